@@ -1,0 +1,33 @@
+"""The Python API: `read_turns`, `call` and `StudyNoteError`. Every other module is internal."""
+
+# Hooks import this package on every keystroke command, so it loads nothing until it is used.
+from __future__ import annotations
+
+from study_note.errors import StudyNoteError
+
+__version__ = "0.1.0"
+__all__ = ["StudyNoteError", "call", "read_turns"]
+
+
+def read_turns(log: str) -> list[dict[str, str]]:
+    """Return a log's finished turns, as `study-note turns --json` prints them."""
+    from pathlib import Path
+
+    from study_note.hosts import Hosts
+
+    return [turn.public() for turn in Hosts().turns_in(Path(log))]
+
+
+def call(
+    command: str, argument: str = "", *, session: str | None = None, log: str | None = None
+) -> dict[str, object]:
+    """Run a `/note` command in the daemon and return its reply: `ok`, `text` and `data`.
+
+    Name the conversation with `session` (`HOST:ID`) or `log`. Raises `StudyNoteError` if there is
+    no such conversation or the daemon does not answer.
+    """
+    from study_note.control import client
+    from study_note.hosts import Hosts
+
+    target = Hosts().resolve(session, log).address() if session or log else {}
+    return client.send(client.request(command, argument, via="python", wait=True, **target))

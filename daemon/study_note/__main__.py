@@ -1,0 +1,3 @@
+from study_note.cli.main import main
+
+main()

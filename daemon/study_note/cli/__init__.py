@@ -1,0 +1,1 @@
+"""The command line: a thin front. `main` serves the frequent commands, and `app` all the rest."""

@@ -1,0 +1,155 @@
+"""Every command's name, options and help. Each loads its implementation only when it runs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from study_note import __version__
+from study_note.cli import note
+from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
+from study_note.places import Places
+
+app = typer.Typer(
+    help="Turns the AI-agent conversations that you opt in into Markdown study notes.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_START, _RECORD, _LOGS = "Getting started", "Recording a conversation", "Logs and privacy"
+Words = Annotated[list[str] | None, typer.Argument(metavar="TOPIC", show_default=False)]
+HostNames = Annotated[list[str] | None, typer.Argument(metavar="HOST...", show_default=False)]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"study-note {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(rich_help_panel=_START)
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("study-note-demo"),
+) -> None:
+    """Record a short made-up conversation in DIR, with no key, host or settings."""
+    from study_note.cli.demo import play
+
+    play(folder.absolute())
+
+
+@app.command(rich_help_panel=_START)
+def setup(hosts: HostNames = None, yes: Yes = False, dry_run: DryRun = False) -> None:
+    """Give your agents the note command. It shows each change, and asks."""
+    from study_note.cli.setup import install
+
+    raise typer.Exit(install(hosts or [], yes=yes, dry_run=dry_run))
+
+
+@app.command(rich_help_panel=_START)
+def uninstall(hosts: HostNames = None, yes: Yes = False, dry_run: DryRun = False) -> None:
+    """Remove what setup added. Notes, settings and state stay."""
+    from study_note.cli.setup import uninstall
+
+    raise typer.Exit(uninstall(hosts or [], yes=yes, dry_run=dry_run))
+
+
+@app.command(rich_help_panel=_START)
+def run() -> None:
+    """Run the daemon in the foreground."""
+    from study_note import logs
+    from study_note.recorder import daemon
+
+    logs.configure(quiet=False)
+    daemon.run(Places())
+
+
+@app.command(rich_help_panel=_RECORD)
+def on(
+    topic: Words = None, session: Session = None, log: LogPath = None, json: Json = False
+) -> None:
+    """Record the turns that begin from now, and pin TOPIC if one is given."""
+    raise typer.Exit(note.run("on", " ".join(topic or []), session=session, log=log, as_json=json))
+
+
+@app.command(rich_help_panel=_RECORD)
+def topic(
+    name: Annotated[list[str], typer.Argument(metavar="NAME")],
+    session: Session = None,
+    log: LogPath = None,
+    json: Json = False,
+) -> None:
+    """Pin the topic, and move the note into its folder."""
+    raise typer.Exit(note.run("topic", " ".join(name), session=session, log=log, as_json=json))
+
+
+@app.command(rich_help_panel=_RECORD)
+def last(
+    turns: Annotated[int, typer.Argument(metavar="[N]")] = 1,
+    session: Session = None,
+    log: LogPath = None,
+    json: Json = False,
+) -> None:
+    """Of the last N finished turns, record those that the note lacks, whether on or off."""
+    raise typer.Exit(note.run("last", str(turns), session=session, log=log, as_json=json))
+
+
+def _add_plain_word(word: str, summary: str) -> None:
+    @app.command(word, help=summary, rich_help_panel=_RECORD)
+    def command(session: Session = None, log: LogPath = None, json: Json = False) -> None:
+        raise typer.Exit(note.run(word, session=session, log=log, as_json=json))
+
+
+_add_plain_word("off", "Stop recording. Once this answers, nothing more is sent or written.")
+_add_plain_word("status", "Show what is recorded, what waits, today's usage and any problem.")
+_add_plain_word("sync", "Record the waiting turns now, and retry the failed ones.")
+_add_plain_word("undo", "Take back the latest automatic change to the note.")
+_add_plain_word("new", "Forget a note that was deleted, so that another can start.")
+_add_plain_word("reindex", "Rebuild the index in the notes folder, with no model call.")
+
+
+@app.command(rich_help_panel=_LOGS)
+def turns(log: Annotated[Path, typer.Argument(metavar="LOG")], json: Json = False) -> None:
+    """Show the finished turns that a log holds."""
+    from study_note.cli.turns import show
+
+    show(log, as_json=json)
+
+
+@app.command("import", rich_help_panel=_LOGS)
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
+    offline: Annotated[bool, typer.Option("--offline", help="Use no model; send nothing.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Make notes from existing logs or folders of logs. It says what that costs, and asks."""
+    from study_note.cli.importing import run
+
+    raise typer.Exit(run(paths, offline=offline, yes=yes, dry_run=dry_run, as_json=json))
+
+
+@app.command(rich_help_panel=_LOGS)
+def forget(
+    session: Session = None,
+    log: LogPath = None,
+    note: Annotated[bool, typer.Option("--note", help="Delete its note too.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Switch a conversation off, and erase its audit files, history and queued text."""
+    from study_note.cli.forget import run
+
+    run(session, log, note=note, yes=yes, dry_run=dry_run, as_json=json)

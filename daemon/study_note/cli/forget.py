@@ -1,0 +1,41 @@
+"""`study-note forget`: list, ask, erase."""
+
+from __future__ import annotations
+
+import sys
+
+from study_note.cli.note import ask
+from study_note.cli.target import resolve
+from study_note.cli.terminal import print_json, require_agreement
+from study_note.control import client
+from study_note.errors import UsageError
+from study_note.language import count
+from study_note.places import Places, tilde
+from study_note.recorder import forget
+from study_note.recorder.alone import open_recorder
+from study_note.state.queue import Backlog
+
+
+def run(
+    session: str | None, path: str | None, *, note: bool, yes: bool, dry_run: bool, as_json: bool
+) -> None:
+    if not session and not path:
+        raise UsageError("Name the conversation with --session HOST:ID or --log PATH.")
+    log, places = resolve(session, path), Places()
+    recorder, conversation = open_recorder(places, create=False), log.conversation
+    files = forget.files_of(recorder, conversation, note=note)
+    backlog = recorder.store.queue.backlogs().get(conversation, Backlog())
+    lines = [
+        f"This switches {conversation} off, and erases:",
+        *(f"  {recorder.vault.root / file}" for file in files),
+        f"  the text of {count(backlog.waiting + backlog.failed, 'turn')} in the database",
+    ]
+    out = sys.stderr if as_json else sys.stdout
+    print(tilde("\n".join(lines)), file=out)
+    if not dry_run:
+        require_agreement("Erase them?", yes=yes)
+        ask(client.request("off", via="terminal", **log.address()), places)
+        files = forget.forget(recorder, conversation, note=note)
+        print(f"Erased {count(len(files), 'file')}. The host's own log is untouched.", file=out)
+    if as_json:
+        print_json({"erased": not dry_run, "files": [str(recorder.vault.root / f) for f in files]})

@@ -1,0 +1,83 @@
+"""`study-note import`: say what it costs, ask, and show progress."""
+
+from __future__ import annotations
+
+import asyncio
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from study_note import settings as config
+from study_note.cli.terminal import print_json, require_agreement
+from study_note.errors import StudyNoteError
+from study_note.language import count
+from study_note.places import Places, tilde
+from study_note.recorder.alone import open_recorder
+from study_note.recorder.core import Recorder
+from study_note.recorder.importer import Importer, Plan
+
+_NO_ROUTE = "Set provider and model in config.toml, or pass --offline to use no model."
+
+
+def run(paths: list[Path], *, offline: bool, yes: bool, dry_run: bool, as_json: bool) -> int:
+    places = Places()
+    settings = config.load(places.config_file)
+    if offline:
+        settings = settings.model_copy(update={"provider": "offline", "hosts": {}})
+    recorder = open_recorder(places, settings, create=not dry_run)
+    importer = Importer(recorder)
+    plan = importer.plan(paths)
+    if not plan.logs_found and not plan.problems:
+        raise StudyNoteError(f"No conversation log was found in {', '.join(map(str, paths))}.")
+
+    with asyncio.Runner() as runner:
+        requests, obstacles = runner.run(importer.destinations(plan))
+        out = sys.stderr if as_json else sys.stdout
+        print(tilde("\n".join([*_estimate(recorder, plan, requests), *obstacles])), file=out)
+        outcomes = Counter[str]()
+        if plan.size and not dry_run:
+            if obstacles:
+                raise StudyNoteError(_NO_ROUTE)
+            require_agreement("Go ahead?", yes=yes)
+            outcomes = _with_progress(runner, importer, plan)
+            left = f", {outcomes['left']} left: run this again to go on" * bool(outcomes["left"])
+            print(f"{outcomes['written']} written, {outcomes['skipped']} skipped{left}.", file=out)
+    if isinstance(index_problem := recorder.store.fact("index_behind"), list) and not dry_run:
+        plan.problems.append(index_problem[0])
+    problems = list(dict.fromkeys(plan.problems))
+    for problem in problems:
+        print(f"! {problem}", file=sys.stderr)
+    if as_json:
+        sizes = {"conversations": len(plan.turns), "turns": plan.size, "requests": requests.total()}
+        done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
+        print_json(sizes | done | {"destinations": list(requests), "problems": problems})
+    return 1 if problems or outcomes["left"] else 0
+
+
+def _estimate(recorder: Recorder, plan: Plan, requests: Counter[str]) -> Iterator[str]:
+    if not plan.size:
+        yield "Nothing new to import."
+        return
+    conversations = count(len(plan.turns), "conversation")
+    yield f"{count(plan.size, 'turn')} from {conversations}, into {recorder.vault.root}."
+    yield from (f"{count(number, 'request')} to {where}." for where, number in requests.items())
+    if (limit := recorder.drafter.limit_for("import")) is not None:
+        room = max(limit - recorder.store.meter.on(recorder.clock.today()).requests, 0)
+        if requests.total() > room:
+            yield f"daily_request_limit lets an import make {room} more today."
+
+
+def _with_progress(runner: asyncio.Runner, importer: Importer, plan: Plan) -> Counter[str]:
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    try:
+        with Progress(*columns, console=Console(stderr=True)) as progress:
+            bar = progress.add_task("Importing", total=plan.size)
+            return runner.run(importer.run(plan, lambda: progress.advance(bar)))
+    except KeyboardInterrupt:
+        raise StudyNoteError("Interrupted. Run the same command again to go on.") from None

@@ -1,0 +1,38 @@
+"""The entry point. What runs all day is dispatched here, before typer and pydantic load."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from study_note.errors import StudyNoteError, UsageError, explain
+from study_note.language import of_locale
+
+
+def main() -> None:
+    try:
+        sys.exit(_dispatch(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        if not isinstance(error, StudyNoteError | OSError) and type(error).__module__ != "sqlite3":
+            raise
+        language = os.environ.get("STUDY_NOTE_LANGUAGE") or of_locale(os.environ.get("LANG", ""))
+        print(explain(error)[language], file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+
+
+def _dispatch(words: list[str]) -> int:
+    match words:
+        case ["status" | "reindex" as word] | ["status" | "reindex" as word, "--json"]:
+            from study_note.cli.note import run
+
+            return run(word, as_json="--json" in words)
+        case _:
+            from study_note.cli.app import app
+
+            app(words, prog_name="study-note")
+            return 0

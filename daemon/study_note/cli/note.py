@@ -1,0 +1,50 @@
+"""The `/note` words in a terminal: sent to the daemon, or carried out here if there is none."""
+
+from __future__ import annotations
+
+import json
+import sys
+
+from study_note.control import client
+from study_note.errors import StudyNoteError
+from study_note.places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def run(
+    word: str,
+    argument: str = "",
+    *,
+    session: str | None = None,
+    log: str | None = None,
+    as_json: bool = False,
+) -> int:
+    fields: dict[str, object] = {"via": "terminal", "wait": True}
+    if session or log:
+        from study_note.cli.target import resolve
+
+        fields |= resolve(session, log).address()
+    reply = ask(client.request(word, argument, **fields), Places())
+    if as_json:
+        print(json.dumps({"ok": reply["ok"], "text": reply["text"], **reply["data"]}))
+    else:
+        print(reply["text"], file=sys.stdout if reply["ok"] else sys.stderr)
+    return 0 if reply["ok"] else 2 if reply["data"].get("error") == "usage" else 1
+
+
+def ask(message: dict[str, Any], places: Places) -> dict[str, Any]:
+    try:
+        return client.send(message, places)
+    except client.NoDaemon:
+        pass
+    from study_note.recorder.alone import obey
+
+    try:
+        return obey(message, places)
+    except StudyNoteError as error:
+        if message["command"] != "off":
+            raise
+        return {"ok": True, "text": f"Recording is off.\n! {error}", "data": {"confirmed": True}}

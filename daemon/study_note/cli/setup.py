@@ -1,0 +1,94 @@
+"""`study-note setup` and `uninstall`: gather the edits, show them, ask once, make them."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import sys
+from collections.abc import Iterator
+
+from study_note import settings as config
+from study_note.cli.terminal import agrees, require_agreement
+from study_note.edits import Edit, Kit, SetupError, read
+from study_note.hosts import Hosts
+from study_note.hosts.contract import Host
+from study_note.hosts.dsh.install import plugin_vault
+from study_note.places import Places, tilde
+from study_note.settings import Settings
+
+
+def install(names: list[str], *, yes: bool, dry_run: bool) -> int:
+    places = Places()
+    settings = config.load(places.config_file)
+    hosts = Hosts(settings.homes)
+    chosen = [hosts[name] for name in names] or [host for host in hosts if host.is_installed()]
+    edits, ready = _plan(chosen, Kit(places))
+    if not chosen:
+        print("No agent was found. Once one is installed, run this again.")
+    elif not ready:
+        return 1
+    if hosts["dsh"] in ready:
+        edits += _keep_plugin_vault(hosts["dsh"], places, settings, yes=yes or dry_run)
+    if _make(edits, yes=yes, dry_run=dry_run):
+        print("\nNext:\n  Start the daemon, and leave it running: study-note run")
+        print("".join(f"  {host.first_step}\n" for host in ready), end="")
+    return 0 if ready == chosen else 1
+
+
+def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
+    hosts = Hosts(config.load(Places().config_file).homes)
+    chosen = [hosts[name] for name in names] or list(hosts)
+    edits, ready = _plan(chosen, None)
+    if _make(edits, yes=yes, dry_run=dry_run):
+        print("Your notes, settings and state were kept.")
+    return 0 if ready == chosen else 1
+
+
+def _plan(hosts: list[Host], kit: Kit | None) -> tuple[list[Edit], list[Host]]:
+    """A host that cannot be changed is reported, and does not hold up the others."""
+    edits, ready = [], []
+    for host in hosts:
+        try:
+            edits += host.edits(kit)
+            ready.append(host)
+        except SetupError as error:
+            print(f"{host.label}: {error}", file=sys.stderr)
+    return edits, ready
+
+
+def _keep_plugin_vault(dsh: Host, places: Places, settings: Settings, *, yes: bool) -> list[Edit]:
+    vault = plugin_vault(dsh.home)
+    if not vault or vault == settings.notes_dir:
+        return []
+    print(tilde(f"The dsh-study-note plugin kept its notes in {vault}."))
+    if "notes_dir" in settings.model_fields_set or settings.notes_dir.exists():
+        print(tilde(f"To keep using them, set notes_dir to that in {places.config_file}."))
+        return []
+    if not agrees("Keep using that folder?", yes=yes):
+        return []
+    before = read(places.config_file)
+    line = f"notes_dir = {json.dumps(tilde(str(vault)), ensure_ascii=False)}\n"
+    return [Edit(places.config_file, before, line + (before or "").removeprefix("\ufeff"))]
+
+
+def _make(edits: list[Edit], *, yes: bool, dry_run: bool) -> bool:
+    """Return whether everything is now as planned."""
+    needed = [edit for edit in edits if edit.is_needed]
+    print("\n".join(line for edit in needed for line in _shown(edit)) or "Nothing to change.")
+    if dry_run:
+        return False
+    if needed:
+        require_agreement("Make these changes?", yes=yes)
+    for edit in needed:
+        edit.make()
+    return True
+
+
+def _shown(edit: Edit) -> Iterator[str]:
+    verb = "Create" if edit.before is None else "Remove" if edit.after is None else "Change"
+    yield tilde(f"{verb} {edit.path}")
+    if not edit.within:
+        # No context lines: a host's settings may hold a key.
+        old, new = (edit.before or "").splitlines(), (edit.after or "").splitlines()
+        changes = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
+        yield from (f"    {line[0]} {line[1:]}" for line in changes if line[0] != "@")

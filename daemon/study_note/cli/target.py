@@ -1,0 +1,42 @@
+"""Finding the conversation that `--session` or `--log` names."""
+
+from __future__ import annotations
+
+from contextlib import closing, suppress
+from pathlib import Path
+
+from study_note.errors import StudyNoteError
+from study_note.hosts import Hosts
+from study_note.hosts.contract import Log, LogError
+from study_note.places import Places
+from study_note.values import Conversation
+
+
+def resolve(session: str | None, log: str | None) -> Log:
+    if log:
+        return Hosts().resolve(session, log)
+    try:
+        return Hosts().resolve(session, None, also=_remembered())
+    except LogError:
+        return configured_hosts().resolve(session, None)  # settings are slow to load
+
+
+def configured_hosts() -> Hosts:
+    from study_note import settings
+
+    return Hosts(settings.load(Places().config_file).homes)
+
+
+def _remembered() -> list[Log]:
+    """The conversations that we have met, whose logs may be elsewhere, or gone by now."""
+    import sqlite3
+
+    from study_note.sqlite import Database
+    from study_note.state.schema import MIGRATIONS
+
+    if not (path := Places().database).exists() or not path.stat().st_size:
+        return []
+    with suppress(sqlite3.Error, StudyNoteError), closing(Database(path, MIGRATIONS)) as database:
+        rows = database.rows("SELECT name, json_extract(memory, '$.log') FROM conversations")
+        return [Log(Conversation.parse(name), Path(log or "")) for name, log in rows]
+    return []

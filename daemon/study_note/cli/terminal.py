@@ -1,0 +1,41 @@
+"""What the commands share in talking to a person."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+import typer
+
+from study_note.errors import StudyNoteError
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and stop.")]
+Session = Annotated[
+    str | None,
+    typer.Option(metavar="HOST:ID", help="The conversation. A unique prefix of its id is enough."),
+]
+LogPath = Annotated[
+    str | None, typer.Option("--log", metavar="PATH", help="The conversation's log file.")
+]
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def agrees(question: str, *, yes: bool) -> bool:
+    if yes:
+        return True
+    try:
+        return typer.confirm(question, err=True)
+    except typer.Abort:
+        raise StudyNoteError(
+            "\nNo answer, so nothing was changed. Pass --yes to go ahead."
+        ) from None
+
+
+def require_agreement(question: str, *, yes: bool) -> None:
+    if not agrees(question, yes=yes):
+        raise StudyNoteError("Nothing was changed.")

@@ -1,0 +1,33 @@
+"""`study-note turns`, printed as the log is read, so that a huge one takes little memory."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from study_note.hosts import Hosts
+from study_note.language import count, printable
+from study_note.values import Turn
+
+
+def show(path: Path, *, as_json: bool) -> None:
+    turns = Hosts().turns_in(path, warn=lambda text: print(text, file=sys.stderr))
+    started = chain(list(islice(turns, 1)), turns)  # a bad log fails before anything is printed
+    sys.stdout.writelines(_as_json(started) if as_json else _as_text(started))
+
+
+def _as_json(turns: Iterator[Turn]) -> Iterator[str]:
+    yield "["
+    for number, turn in enumerate(turns):
+        yield f"{',' if number else ''}\n{json.dumps(turn.public(), ensure_ascii=False)}"
+    yield "\n]\n"
+
+
+def _as_text(turns: Iterator[Turn]) -> Iterator[str]:
+    number = 0
+    for number, turn in enumerate(turns, 1):
+        yield printable(f"── {number}. {turn.model}\nQ: {turn.question}\nA: {turn.answer}\n\n")
+    yield f"{count(number, 'finished turn')}.\n"

@@ -1,0 +1,106 @@
+"""Talking to the daemon. Hooks run this, so it imports little, and only the standard library."""
+
+from __future__ import annotations
+
+import json
+import os
+import socket
+import sys
+import time
+
+from study_note.control import PATIENCE_SECONDS, VERSION
+from study_note.errors import StudyNoteError
+from study_note.language import Text, of_locale
+from study_note.places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Message = dict[str, Any]
+
+_OFF_SECONDS = 1.2
+_MAX_ADDRESS_BYTES = 100
+_OFF_UNCONFIRMED = Text(
+    "Recording is off. The daemon did not answer, so a send or write already begun may finish; "
+    "no other will start.",
+    "记录已关闭。守护进程没有响应，已经开始的发送或写入可能会完成，但不会再开始新的。",
+)
+
+
+class NoDaemon(StudyNoteError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The study-note daemon is not running. Start it with: study-note run",
+            "study-note 守护进程没有运行。请启动：study-note run",
+        )
+
+
+class NoAnswer(StudyNoteError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The study-note daemon did not answer. Check it with: study-note status",
+            "study-note 守护进程没有响应。请检查：study-note status",
+        )
+
+
+def request(command: str, argument: str = "", /, **fields: object) -> Message:
+    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    common = {"version": VERSION, "sent_at": time.time(), "locale": locale}
+    return {**common, "command": command, "argument": argument, **fields}
+
+
+def send(message: Message, places: Places | None = None) -> Message:
+    """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
+    places = places or Places()
+    if message["command"] != "off" or not message.get("session"):
+        slow = message.get("wait") and message["command"] in ("sync", "last", "reindex")
+        return _exchange(message, places, None if slow else PATIENCE_SECONDS)
+
+    from study_note.state.switch import switch_off
+
+    switch_off(places.consent, f"{message['host']}:{message['session']}")
+    try:
+        return _exchange(message, places, _OFF_SECONDS)
+    except NoAnswer:
+        text = _OFF_UNCONFIRMED[of_locale(message["locale"])]
+        return {"version": VERSION, "ok": True, "text": text, "data": {"confirmed": False}}
+
+
+def connect(places: Places, timeout: float | None) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(timeout)
+    try:
+        at_address(str(places.socket), connection.connect)
+    except OSError as error:
+        connection.close()
+        if isinstance(error, FileNotFoundError | ConnectionRefusedError):
+            raise NoDaemon from None
+        if isinstance(error, TimeoutError | BlockingIOError):
+            raise NoAnswer from None
+        raise
+    return connection
+
+
+def at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
+    """A socket's address is short. On Linux, a descriptor of its folder stands in for the rest."""
+    if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES:
+        return bind_or_connect(path)
+    if sys.platform != "linux":
+        raise StudyNoteError(f"{path} is too long for a socket. Set a shorter STUDY_NOTE_HOME.")
+    folder = os.open(os.path.dirname(path), os.O_PATH)
+    try:
+        return bind_or_connect(f"/proc/self/fd/{folder}/{os.path.basename(path)}")
+    finally:
+        os.close(folder)
+
+
+def _exchange(message: Message, places: Places, timeout: float | None) -> Message:
+    with connect(places, timeout) as connection, connection.makefile("rb") as replies:
+        try:
+            connection.sendall(json.dumps(message).encode() + b"\n")
+            reply: Message = json.loads(replies.readline())
+        except (OSError, ValueError):
+            raise NoAnswer from None
+    return reply

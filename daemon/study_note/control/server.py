@@ -1,0 +1,151 @@
+"""The daemon's end of the socket. It serves its owner alone, and no client can hold it up."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import socket
+import struct
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from study_note.control import MAX_LINE_BYTES, VERSION
+from study_note.control.client import at_address
+from study_note.control.protocol import Command, encode, reply
+from study_note.providers.relay import Bridge, Bridges, Message
+from study_note.threads import cancel
+
+_SILENCE_SECONDS = 2.0
+
+
+class _Refused(Exception):
+    pass
+
+
+def listen(path: Path) -> socket.socket:
+    """Call this with `daemon.lock` held: it replaces whatever socket a dead daemon left."""
+    path.unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    at_address(str(path), listener.bind)
+    path.chmod(0o600)  # before `listen`, so nobody else could have connected
+    listener.listen(128)
+    return listener
+
+
+class Server:
+    def __init__(
+        self,
+        obey: Callable[[Command], Awaitable[Message]],
+        bridges: Bridges,
+        on_bridge: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._obey, self._bridges, self._on_bridge = obey, bridges, on_bridge
+        self._clients: set[asyncio.Task[None]] = set()
+
+    async def start(self, listener: socket.socket) -> None:
+        self._server = await asyncio.start_server(self._accept, sock=listener, limit=MAX_LINE_BYTES)
+
+    async def close(self) -> None:
+        self._server.close()
+        await cancel(self._clients)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        task = asyncio.create_task(self._serve(reader, writer))
+        self._clients.add(task)
+        task.add_done_callback(self._clients.discard)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            if not _is_owner(writer.get_extra_info("socket")):
+                raise _Refused("This socket serves only its owner.")
+            if message := await _receive(reader, _SILENCE_SECONDS):
+                await self._dispatch(message, reader, writer)
+        except _Refused as refusal:
+            writer.write(encode(reply(False, str(refusal), {"error": "usage"})))
+        except ConnectionError:
+            pass
+        finally:
+            writer.close()
+
+    async def _dispatch(
+        self, message: Message, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        if message.get("version") != VERSION:
+            raise _Refused(
+                f'This daemon speaks protocol {VERSION}: send "version": {VERSION}, '
+                "or run study-note setup again and restart the daemon."
+            )
+        try:
+            command = Command.model_validate(message)
+        except ValidationError as error:
+            names = ", ".join(str(problem["loc"][0]) for problem in error.errors())
+            raise _Refused(f"These fields are missing, too long or mistyped: {names}.") from None
+        if command.command == "relay":
+            await self._attach_bridge(command.endpoint, reader, writer)
+        elif command.command == "_forward":
+            await self._forward(command.endpoint, message["request"], reader, writer)
+        else:
+            writer.write(encode(await self._obey(command)))
+
+    async def _attach_bridge(
+        self, endpoint: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        bridge = Bridge(endpoint, lambda message: writer.write(encode(message)))
+        writer.write(encode(reply(True, "", {})))
+        self._bridges.connected.append(bridge)
+        try:
+            await self._on_bridge()
+            while message := await _receive(reader, None):
+                bridge.receive(message)
+        finally:
+            self._bridges.connected.remove(bridge)
+            bridge.close()
+
+    async def _forward(
+        self,
+        endpoint: str,
+        request: Message,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        """Lend a bridge to an import, which runs in a process of its own, until it hangs up."""
+
+        async def carry() -> None:
+            async with aclosing(self._bridges.exchange(endpoint, request)) as messages:
+                async for message in messages:
+                    writer.write(encode(message))
+            writer.close()
+
+        carrying = asyncio.create_task(carry())
+        try:
+            with suppress(ConnectionError):
+                await reader.read(1)
+        finally:
+            await cancel([carrying])
+
+
+async def _receive(reader: asyncio.StreamReader, seconds: float | None) -> Message | None:
+    try:
+        line = await asyncio.wait_for(reader.readline(), seconds)
+    except TimeoutError:
+        raise _Refused(f"Send one line of JSON within {seconds:g} seconds.") from None
+    except ValueError:
+        raise _Refused(f"A line may have at most {MAX_LINE_BYTES} bytes.") from None
+    if not line:
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(message := json.loads(line), dict) and message:
+            return message
+    raise _Refused("Each line must be one JSON object with a version and a command, in UTF-8.")
+
+
+def _is_owner(peer: socket.socket) -> bool:
+    if sys.platform != "linux":
+        return True  # the socket's mode decides
+    _, uid, _ = struct.unpack("iII", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    return bool(uid == os.geteuid())

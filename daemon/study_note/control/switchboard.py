@@ -1,0 +1,40 @@
+"""The daemon's dsh bridges, as another process reaches them."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator
+
+from study_note.control import MAX_LINE_BYTES, PATIENCE_SECONDS, client
+from study_note.control.protocol import encode
+from study_note.places import Places
+from study_note.providers.contract import Unreachable
+from study_note.providers.relay import Message
+
+
+class DaemonBridges:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+
+    async def endpoints(self) -> list[str]:
+        try:
+            reply = await asyncio.to_thread(client.send, client.request("_about"), self._places)
+        except (client.NoDaemon, client.NoAnswer):
+            return []
+        return list(reply["data"].get("endpoints", ()))
+
+    async def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+        try:
+            connection = client.connect(self._places, PATIENCE_SECONDS)
+        except (client.NoDaemon, client.NoAnswer) as error:
+            raise Unreachable.saying(error.text) from None
+        reader, writer = await asyncio.open_connection(sock=connection, limit=MAX_LINE_BYTES)
+        try:
+            writer.write(encode(client.request("_forward", endpoint=endpoint, request=request)))
+            async for line in reader:
+                yield json.loads(line)
+        except ConnectionError:
+            return
+        finally:
+            writer.close()

@@ -1,0 +1,1 @@
+"""A turn in, a decision out. Everything here is a pure function."""

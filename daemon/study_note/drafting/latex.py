@@ -1,0 +1,45 @@
+r"""Undoing what JSON does to LaTeX whose backslashes a model did not double.
+
+`\alpha` is no JSON escape and breaks the reply. `\frac` is worse: it parses, as a form feed and
+"rac".
+"""
+
+from __future__ import annotations
+
+import re
+
+_ESCAPE = re.compile(r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})|(\\)')
+_MANGLED = re.compile(r"([\a\x08\t\n\v\f\r])([A-Za-z]+)")
+_LETTER = {"\a": "a", "\b": "b", "\t": "t", "\n": "n", "\v": "v", "\f": "f", "\r": "r"}
+# After a tab or a line break, the rest of these is not a word.
+_CERTAIN = re.compile(
+    r"theta|times|text(?:bf|it|rm|tt|sf|style)?|tilde|tfrac|tanh|triangle\w*|therefore|tbinom"
+    r"|nabla|notin|nleq|ngeq|nexists|nsubseteq|nparallel|nolimits|nonumber"
+)
+# These can be: a line of code may well begin with "e", or with a tab and "op".
+_POSSIBLE = {"tau", "tan", "to", "top", "tag", "ne", "neq", "neg", "ni", "not", "nu", "nmid"}
+
+
+def double_stray_backslashes(json_text: str) -> str:
+    return _ESCAPE.sub(lambda match: "\\\\" if match[1] else match[0], json_text)
+
+
+def restore_commands(text: str, source: str) -> str:
+    """Turn control characters back into the commands that they began."""
+
+    def restored(match: re.Match[str]) -> str:
+        command = _LETTER[match[1]] + match[2]
+        if match[1] in "\t\n":
+            before = text[: match.start()]
+            if before.count("```") % 2 and f"\\{command}" not in source:
+                return match[0]
+            line = before.rpartition("\n")[2]
+            in_formula = line.replace("$$", "$").count("$") % 2 == 1 and line.strip() != "$$"
+            in_source = re.search(rf"(?<!\\)\\\\{command}\b", source)
+            mid_line_tab = match[1] == "\t" and bool(line.strip())
+            likely = in_formula or (in_source and (mid_line_tab or len(command) > 2))
+            if not (_CERTAIN.fullmatch(command) or (command in _POSSIBLE and likely)):
+                return match[0]
+        return "\\" + command
+
+    return _MANGLED.sub(restored, text)

@@ -1,0 +1,60 @@
+"""Changes to other programs' files: planned first, shown, and only then made."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.errors import StudyNoteError
+from study_note.files import write_atomically
+from study_note.places import Places
+
+
+class SetupError(StudyNoteError):
+    pass
+
+
+class Kit(NamedTuple):
+    """What a bridge needs to find study-note."""
+
+    places: Places
+
+
+class Edit(NamedTuple):
+    path: Path
+    before: str | None  # None: there is no such file
+    after: str | None
+    within: Path | None = None  # for a file of ours: the folders below this one came with it
+
+    @classmethod
+    def of_own_file(cls, within: Path, relative: str, text: str | None) -> Edit:
+        return cls(within / relative, read(within / relative), text, within)
+
+    @property
+    def is_needed(self) -> bool:
+        return self.before != self.after
+
+    def make(self) -> None:
+        if read(self.path) != self.before:
+            raise SetupError(f"{self.path} changed meanwhile, and was left alone. Run this again.")
+        if self.after is not None:
+            write_atomically(self.path.resolve(), self.after.encode())  # dotfiles are often links
+        elif self.path.is_symlink():
+            write_atomically(self.path.resolve(), b"")
+        else:
+            self.path.unlink()
+            with suppress(OSError):  # the first folder that is not empty
+                for folder in self.path.parents:
+                    if self.within in folder.parents:
+                        folder.rmdir()
+
+
+def read(path: Path) -> str | None:
+    """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise SetupError(f"{path} is not UTF-8, and was left alone. Save it as UTF-8.") from None

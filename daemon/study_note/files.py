@@ -1,0 +1,66 @@
+"""Writing a file so that a crash leaves the old bytes or the new ones, never a mixture."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create a folder and its missing parents, owner-only and durably."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def write_atomically(
+    path: Path,
+    data: bytes,
+    *,
+    temporary_name: str | None = None,
+    before_rename: Callable[[], object] | None = None,
+) -> None:
+    """Replace `path`, keeping its mode; a new file is owner-only.
+
+    `before_rename` may raise to call the write off. The temporary file's name is fixed, so the
+    next write clears away whatever a crash left.
+    """
+    make_private_folder(path.parent)
+    temporary = path.with_name(temporary_name or f".{path.name}.tmp")
+    temporary.unlink(missing_ok=True)
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+            file.flush()
+            if path.exists():
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+            os.fsync(file.fileno())
+        if before_rename:
+            before_rename()
+        os.replace(temporary, path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        temporary.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def stamp(path: str | Path) -> tuple[int, int, int] | None:
+    """A value that changes when the file does; None if it cannot be seen."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

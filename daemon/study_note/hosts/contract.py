@@ -1,0 +1,125 @@
+"""What every host provides: bytes in, turns out."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Protocol
+
+from study_note.edits import Edit, Kit
+from study_note.errors import StudyNoteError
+from study_note.values import Conversation, Turn
+
+
+class LogError(StudyNoteError):
+    """A log cannot be read. This must never look like "nothing new"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    """Where a conversation is being written at present."""
+
+    conversation: Conversation
+    path: Path
+    subagent: bool = False
+
+    def address(self) -> dict[str, str | bool]:
+        """The fields that name this conversation on the control socket."""
+        return {
+            "host": self.conversation.host,
+            "session": self.conversation.id,
+            "log": str(self.path) if self.path.name else "",
+            "subagent": self.subagent,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Glance:
+    """What the start of a conversation tells about it."""
+
+    title: str = ""
+    question: str = ""
+
+
+class Tail(Protocol):
+    """A reader that remembers its place in one log."""
+
+    @property
+    def cursor(self) -> str:
+        """Where a new tail can start and miss no turn. It holds no conversation text."""
+
+    @property
+    def damaged(self) -> int:
+        """How many records were unreadable or too large."""
+
+    @property
+    def unfamiliar(self) -> bool:
+        """Whether the log has grown by records that make no sense to us."""
+
+    @property
+    def turn_is_open(self) -> bool:
+        """Whether the log ends in the middle of a turn."""
+
+    def poll(self, *, quiet: bool = True) -> Iterator[Turn]:
+        """Yield the turns that finished since the last poll. A turn may be yielded again.
+
+        `quiet` says that the writer has paused, so an answer with no closing record is final.
+        """
+
+
+class Host(ABC):
+    name: ClassVar[str]
+    label: ClassVar[str]
+    program: ClassVar[str]
+    first_step: ClassVar[str]  # what to type once it is set up
+    home_variable: ClassVar[str]
+    default_home: ClassVar[str]
+
+    def __init__(self, home: Path | None = None) -> None:
+        chosen = home or os.environ.get(self.home_variable) or self.default_home
+        self.home = Path(chosen).expanduser().absolute()
+
+    @abstractmethod
+    def recognise(self, path: Path) -> list[Log]:
+        """Return the conversations in a file, judged by its content; none if it is not ours."""
+
+    @abstractmethod
+    def logs(self) -> Iterable[Log]:
+        """List the conversations in this host's home cheaply, by their files' names."""
+
+    @abstractmethod
+    def tail(self, log: Log, cursor: str = "") -> Tail:
+        """Read from a cursor, or from the start if the cursor no longer fits the log."""
+
+    @abstractmethod
+    def end_cursor(self, log: Log) -> str:
+        """Return a cursor for the turns that begin from now, without reading the log."""
+
+    @abstractmethod
+    def glance(self, log: Log) -> Glance:
+        """Read only the start of a log. Raises `LogError` if its format is unknown."""
+
+    def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
+        """Find a conversation's current log, which may have moved on from `hint`."""
+        if hint and hint.is_file():
+            return Log(conversation, hint)
+        return next((log for log in self.logs() if log.conversation == conversation), None)
+
+    def signs_of_life(self, path: Path) -> list[Path]:
+        """Name the paths whose `stat` changes when the log grows or gets a successor."""
+        return [path, path.parent]
+
+    def is_installed(self) -> bool:
+        return self.home.is_dir() or shutil.which(self.program) is not None
+
+    def edits(self, kit: Kit | None) -> list[Edit]:
+        """Plan the changes that install our bridge, or with no kit, that remove it."""
+        return []
+
+    def blank_until(self, log: Log) -> float:
+        """Return until when the host could hand this conversation out as a new one."""
+        return 0

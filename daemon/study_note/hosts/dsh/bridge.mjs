@@ -1,0 +1,196 @@
+// Gives dsh the /note command, and lends study-note dsh's own model service.
+// `study-note setup dsh` installs this file; docs/protocol.md describes what it speaks.
+
+import { createHash, randomUUID } from 'node:crypto'
+import fs from 'node:fs'
+import net from 'node:net'
+import path from 'node:path'
+import readline from 'node:readline'
+
+export const name = 'note-bridge'
+export const inject = ['commands', 'sessions', 'llm']
+
+const VERSION = 1
+const PATIENCE_MS = 8000
+const OFF_PATIENCE_MS = 1200
+const RECONNECT_MS = 1500
+const MAX_PIECE = 32768
+
+const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || ''
+const say = (en, zh) => (locale.startsWith('zh') ? zh : en)
+const sha256 = (text) => createHash('sha256').update(text).digest('hex')
+
+export function apply(ctx, config) {
+  // Another dsh may relay for this one only if it would send the text to the same place.
+  const route = [process.env.DSH_HOME, ctx.baseUrl, process.env.DEEPSEEK_BASE_URL]
+  const endpoint = sha256(JSON.stringify(route.map((part) => String(part ?? '')))).slice(0, 16)
+
+  ctx.effect(() => keepRelaying(ctx, config.socket, endpoint))
+  ctx.effect(() =>
+    ctx.commands.register({
+      name: 'note',
+      description: say('Keep study notes of this conversation', '把本对话记成学习笔记'),
+      input: { hint: 'on [topic] | off | status | sync | topic NAME | last [N] | undo | new | reindex' },
+      handler: ({ agent, rawInput }) => note(ctx, config, endpoint, agent.session, rawInput),
+    }),
+  )
+}
+
+async function note(ctx, config, endpoint, session, rawInput) {
+  const [, word, argument] = rawInput.trim().match(/^(\S*)\s*(.*)$/s)
+  const command = word.toLowerCase() || 'status'
+  const sentAt = Date.now() / 1000
+  const off = command === 'off'
+  if (off) switchOff(config.consent, session.id)
+  else await ctx.sessions.flush(session) // as a first input, the log may not exist yet
+
+  const request = {
+    version: VERSION,
+    command,
+    argument,
+    host: 'dsh',
+    session: session.id,
+    log: ctx.get('sessionPersistence')?.locate(session.header)?.path ?? '',
+    subagent: session.header.origin === 'subagent',
+    via: 'dsh',
+    endpoint,
+    locale,
+    sent_at: sentAt,
+  }
+  try {
+    const reply = await ask(config.socket, request, off ? OFF_PATIENCE_MS : PATIENCE_MS)
+    return { kind: reply.ok ? 'success' : 'error', text: reply.text }
+  } catch (error) {
+    return unanswered(off, ['ENOENT', 'ECONNREFUSED'].includes(error.code))
+  }
+}
+
+function unanswered(off, daemonIsDown) {
+  if (off && daemonIsDown) return { kind: 'success', text: say('Recording is off.', '记录已关闭。') }
+  if (off) {
+    const text = say(
+      'Recording is off. The daemon did not answer, so a send or write already begun may finish; no other will start.',
+      '记录已关闭。守护进程没有响应，已经开始的发送或写入可能会完成，但不会再开始新的。',
+    )
+    return { kind: 'success', text }
+  }
+  const text = daemonIsDown
+    ? say('The study-note daemon is not running. Start it with: study-note run', 'study-note 守护进程没有运行。请启动：study-note run')
+    : say('The study-note daemon did not answer. Check it with: study-note status', 'study-note 守护进程没有响应。请检查：study-note status')
+  return { kind: 'error', text }
+}
+
+// Consent is a file, so `off` holds even when the daemon is down or hung.
+function switchOff(folder, sessionId) {
+  const stem = path.join(folder, sha256(`dsh:${sessionId}`).slice(0, 32))
+  for (const kind of ['once', 'on']) {
+    try {
+      fs.renameSync(`${stem}.${kind}`, `${stem}.off`)
+      const descriptor = fs.openSync(folder, 'r')
+      fs.fsyncSync(descriptor)
+      fs.closeSync(descriptor)
+    } catch (error) {
+      if (error.code !== 'ENOENT') throw new Error(`study-note could not switch off: ${error.code}`)
+    }
+  }
+}
+
+function ask(socketPath, request, patience) {
+  return new Promise((resolve, reject) => {
+    const socket = connect(socketPath, resolve)
+    socket.setTimeout(patience, () => socket.destroy())
+    socket.on('error', reject).on('close', () => reject(new Error('no reply')))
+    send(socket, request)
+  })
+}
+
+function keepRelaying(ctx, socketPath, endpoint) {
+  let socket, timer
+  const open = () => {
+    const running = new Map()
+    const current = connect(socketPath, (message) => {
+      if (message.type === 'cancel') running.get(message.id)?.abort()
+      if (message.type !== 'request') return
+      const controller = new AbortController()
+      running.set(message.id, controller)
+      const emit = (event) => send(current, { id: message.id, ...event })
+      relay(ctx, message, controller.signal, emit).finally(() => running.delete(message.id))
+    })
+    socket = current.unref()
+    current.on('error', () => {}) // `close` follows
+    current.on('close', () => {
+      for (const controller of running.values()) controller.abort()
+      if (socket) timer = setTimeout(open, RECONNECT_MS).unref()
+    })
+    send(current, { version: VERSION, command: 'relay', endpoint })
+  }
+  open()
+  return () => {
+    clearTimeout(timer)
+    socket.destroy()
+    socket = undefined
+  }
+}
+
+async function relay(ctx, request, signal, emit) {
+  try {
+    let finish = await stream(ctx, request, signal, emit, { reasoningEffort: 'off' })
+    if (finish.code === 'UNSUPPORTED_REASONING_EFFORT') finish = await stream(ctx, request, signal, emit, {})
+    emit({ type: 'finish', ...finish })
+  } catch (error) {
+    emit({ type: 'finish', reason: 'error', code: error.code ?? error.name, message: error.message })
+  }
+}
+
+// With no session id, dsh neither logs the request nor uploads the conversation along with it.
+async function stream(ctx, request, signal, emit, effort) {
+  const message = {
+    id: randomUUID(),
+    role: 'user',
+    content: [{ type: 'text', text: request.user }],
+    source: { kind: 'plugin', plugin: name },
+  }
+  const { provider, model, system, max_tokens: maxTokens } = request
+  const finish = {}
+  let heard = false
+  for await (const chunk of ctx.llm.stream({ provider, model, system, messages: [message], maxTokens, signal, ...effort })) {
+    if (chunk.type === 'text-delta' || chunk.type === 'reasoning-delta') {
+      const type = chunk.type === 'text-delta' ? 'text' : 'reasoning'
+      for (let at = 0; at < chunk.text.length; at += MAX_PIECE) emit({ type, text: chunk.text.slice(at, at + MAX_PIECE) })
+    } else if (chunk.type === 'usage') {
+      const { inputTokens = 0, cacheReadTokens = 0, outputTokens = 0 } = chunk.usage
+      Object.assign(finish, { input_tokens: inputTokens + cacheReadTokens, output_tokens: outputTokens })
+    } else if (chunk.type === 'finish') {
+      const { code, message, status, providerRetryAfterMs } = chunk.reason.failure ?? {}
+      const unreachable = code === 'TRANSPORT' && !heard
+      return { ...finish, reason: chunk.reason.kind, code, message, status, retry_after_ms: providerRetryAfterMs, unreachable }
+    }
+    heard = true
+  }
+  return finish
+}
+
+function connect(socketPath, onMessage) {
+  const socket = new net.Socket()
+  // A socket's address is short. On Linux, a descriptor of its folder stands in for the rest.
+  if (Buffer.byteLength(socketPath) > 100 && fs.existsSync(path.dirname(socketPath))) {
+    const folder = fs.openSync(path.dirname(socketPath), 'r')
+    socket.on('close', () => fs.closeSync(folder))
+    socketPath = `/proc/self/fd/${folder}/${path.basename(socketPath)}`
+  }
+  readline
+    .createInterface({ input: socket })
+    .on('error', () => {}) // the socket's own listener hears it too
+    .on('line', (line) => {
+      try {
+        onMessage(JSON.parse(line))
+      } catch {
+        socket.destroy() // half a line from a daemon that died
+      }
+    })
+  return socket.connect(socketPath)
+}
+
+function send(socket, message) {
+  if (!socket.destroyed) socket.write(`${JSON.stringify(message)}\n`)
+}

@@ -1,0 +1,119 @@
+"""Installing the bridge: a file in dsh's home, and a marked row in the patch for all profiles."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from textwrap import indent
+
+import yaml
+
+from study_note.edits import Edit, Kit, SetupError, read
+
+PLUGIN = "dsh-study-note"
+_PATCH = "cordis.patch.yml"
+_BRIDGE = "study-note/bridge.mjs"
+_BEGIN = "# study-note: begin. `study-note uninstall` removes these lines."
+_WAS_EMPTY = " They stand in place of []"
+_END = "# study-note: end"
+_BLOCK = re.compile(rf" *{re.escape(_BEGIN)}(.*?)\r?\n.*?{_END}(\r?\n|\Z)", re.S)
+
+
+def edits(home: Path, kit: Kit | None) -> list[Edit]:
+    path = home / _PATCH
+    before = read(path)
+    if not kit:  # the row goes first: one that names a missing file stops dsh from starting
+        return [Edit(path, before, _without_rows(before)), Edit.of_own_file(home, _BRIDGE, None)]
+    _refuse_old_plugin(home)
+    bridge = files(__package__).joinpath("bridge.mjs").read_text(encoding="utf-8")
+    patched = _with_rows(before or "", _rows(home, kit), path)
+    return [Edit.of_own_file(home, _BRIDGE, bridge), Edit(path, before, patched)]
+
+
+def plugin_vault(home: Path) -> Path | None:
+    """Find the notes that the old plugin wrote."""
+    named = (
+        match[2]
+        for patch in _patches(home)
+        for match in re.finditer(
+            r"""notesDir: *(["']?)([^\r\n#}]+?)\1 *[\r\n#}]""", f"{read(patch)}\n"
+        )
+    )
+    candidates = (*named, home / "study-notes", "~/.dsh/study-notes")
+    folders = (Path(candidate).expanduser() for candidate in candidates)
+    return next((folder for folder in folders if (folder / ".study-note").is_dir()), None)
+
+
+def _rows(home: Path, kit: Kit) -> str:
+    config = {"socket": str(kit.places.socket), "consent": str(kit.places.consent)}
+    rows = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": config}]
+    return yaml.safe_dump([{"insert": rows}], sort_keys=False, allow_unicode=True, width=1 << 16)
+
+
+def _with_rows(text: str, rows: str, path: Path) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+
+    def block(column: int, remark: str = "") -> str:
+        return indent(f"{_BEGIN}{remark}\n{rows}{_END}", " " * column).replace("\n", newline)
+
+    try:
+        root = yaml.compose(text)
+        if old := _BLOCK.search(text):
+            column = len(old[0]) - len(old[0].lstrip(" "))
+            new = text[: old.start()] + block(column, old[1]) + text[old.start(2) :]
+        elif root and root.value == [] and isinstance(root, yaml.SequenceNode):
+            new = text[: root.start_mark.index] + block(0, _WAS_EMPTY) + text[root.end_mark.index :]
+        else:
+            added = block(root.start_mark.column if root else 0)
+            new = text + (added + newline if text[-1:] in ("", "\n") else newline + added)
+        if isinstance(yaml.compose(new), yaml.SequenceNode) and _BLOCK.search(new):
+            return new
+    except yaml.YAMLError:
+        pass
+    raise SetupError(
+        f"{path} is not a plain YAML list, and was left alone. Rewrite it with one `- ` item per "
+        "row, or move it aside, then run setup again."
+    )
+
+
+def _without_rows(text: str | None) -> str | None:
+    if not text or not (old := _BLOCK.search(text)):
+        return text
+    before, after = text[: old.start()], text[old.end() :]
+    others = re.search(r"^(?!---)[ \t]*[^\s#\ufeff]", before + after, re.M)
+    if old[1] and not others:
+        return f"{before}[]{old[2]}{after}"
+    return (before if old[2] else before.removesuffix("\n").removesuffix("\r")) + after or None
+
+
+def _refuse_old_plugin(home: Path) -> None:
+    """Both would answer /note, and both would write notes."""
+    fixes = [
+        f"  dsh plugin --profile {shlex.quote(manifest.parent.name)} remove {PLUGIN}"
+        for manifest in sorted(home.glob("profiles/*/package.json"))
+        if PLUGIN in _bundles(manifest)
+    ]
+    fixes += [
+        f"  delete its row from {patch}"
+        for patch in _patches(home)
+        if re.search(rf"^[^#\n]*\bname: *[^\s#]*{PLUGIN}(?![\w-])", read(patch) or "", re.M)
+    ]
+    if fixes:
+        intro = f"The {PLUGIN} plugin is still loaded. Remove it (its notes stay), then run setup:"
+        raise SetupError("\n".join([intro, *fixes]))
+
+
+def _bundles(manifest: Path) -> list[object]:
+    try:
+        return list(json.loads(manifest.read_bytes())["dsh"]["profile"]["bundles"])
+    except (ValueError, KeyError, TypeError):
+        return []
+
+
+def _patches(home: Path) -> Iterator[Path]:
+    yield from home.glob(_PATCH)
+    yield from sorted(home.glob(f"profiles/*/{_PATCH}"))

@@ -1,0 +1,184 @@
+"""Tailing for the hosts that append JSON records to a file.
+
+A host supplies a `Parser`, which is fed records and knows nothing of files. Offsets are a cache:
+when the bytes before one have changed, the log is read again from its start.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from study_note.hosts.batches import is_boundary, read_batches
+from study_note.hosts.contract import Glance, Host, Log
+from study_note.values import Turn, well_formed
+
+Record = dict[str, Any]
+# What reading a field of a record with an unexpected shape can raise.
+_MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
+_ANCHOR_BYTES = 256
+_UNFAMILIAR_AFTER = 6
+
+
+class Parser(ABC):
+    """Folds a log's records into turns. It may be started at any record."""
+
+    # Records of kinds that we have never met, since the last turn that we understood.
+    strangers = 0
+    title = ""
+
+    @abstractmethod
+    def feed(self, record: Record) -> Iterable[Turn]: ...
+
+    def flush(self, *, quiet: bool) -> Iterable[Turn]:
+        """Release the turns held back in case a later record changed them."""
+        return ()
+
+    @property
+    @abstractmethod
+    def turn_is_open(self) -> bool: ...
+
+    @property
+    def can_resume_here(self) -> bool:
+        """Whether a new parser, started at the next record, would miss nothing."""
+        return not self.turn_is_open
+
+    @property
+    def unfamiliar(self) -> bool:
+        return self.strangers >= _UNFAMILIAR_AFTER
+
+
+class JsonlHost(Host):
+    @abstractmethod
+    def parser(self, log: Log) -> Parser:
+        """Raises `LogError` if the log's format is unknown."""
+
+    def tail(self, log: Log, cursor: str = "") -> JsonlTail:
+        return JsonlTail(self, log, cursor)
+
+    def end_cursor(self, log: Log) -> str:
+        with log.path.open("rb") as file:
+            return _cursor_at(file, file.seek(0, os.SEEK_END))
+
+    def glance(self, log: Log) -> Glance:
+        if not log.path.stat().st_size:
+            return Glance()
+        parser, turns = self.parser(log), list[Turn]()
+        for record in leading_records(log.path, limit=1 << 20):
+            with suppress(*_MISSHAPEN):
+                turns += [*parser.feed(record), *parser.flush(quiet=False)]
+            if len(turns) > 1:
+                break
+        turns += parser.flush(quiet=True)
+        return Glance(parser.title, turns[0].question if turns else "")
+
+
+class JsonlTail:
+    def __init__(self, host: JsonlHost, log: Log, cursor: str) -> None:
+        self._host, self._log = host, log
+        self._parser: Parser | None = None
+        self._position = cursor
+        self.cursor = cursor
+        self.damaged = 0
+
+    @property
+    def turn_is_open(self) -> bool:
+        return bool(self._parser and self._parser.turn_is_open)
+
+    @property
+    def unfamiliar(self) -> bool:
+        return bool(self._parser and self._parser.unfamiliar)
+
+    def poll(self, *, quiet: bool = True) -> Iterator[Turn]:
+        with self._log.path.open("rb") as file:
+            offset = _offset_of(file, self._position)
+            if offset == 0:
+                self._parser, self.cursor, self.damaged = None, "", 0
+                if os.fstat(file.fileno()).st_size == 0:
+                    return
+            parser = self._parser = self._parser or self._host.parser(self._log)
+            resumable = None
+            for batch in read_batches(file, offset):
+                self.damaged += batch.damaged
+                if batch.unterminated and _decode(batch.lines[0]) is None:
+                    break
+                yield from self._feed(parser, batch.lines)
+                if batch.end is not None:
+                    offset = batch.end
+                    resumable = offset if parser.can_resume_here else resumable
+            yield from parser.flush(quiet=quiet)
+            self._position = _cursor_at(file, offset)
+            if resumable is not None:
+                self.cursor = _cursor_at(file, resumable)
+
+    def _feed(self, parser: Parser, lines: list[bytes]) -> Iterator[Turn]:
+        for line in lines:
+            if not line or line.isspace():
+                continue
+            if (record := _decode(line)) is None:
+                self.damaged += 1
+                record = _salvage(line)
+            try:
+                turns = parser.feed(record) if record else ()
+            except _MISSHAPEN:
+                self.damaged += 1
+            else:
+                yield from turns
+
+
+def leading_records(path: Path, *, limit: int) -> Iterator[Record]:
+    """Yield the readable records among about the first `limit` bytes of a log's content."""
+    with path.open("rb") as file:
+        for batch in read_batches(file, 0):
+            for line in batch.lines:
+                if record := _decode(line):
+                    yield record
+                limit -= len(line) + 1
+                if limit <= 0:
+                    return
+            if batch.damaged and batch.end is None:
+                return
+
+
+def text_of(content: str | list[Record], kind: str = "text") -> str:
+    """Join a message's text blocks."""
+    if not isinstance(content, str):
+        texts = (block["text"] for block in content if block.get("type") == kind)
+        content = "\n\n".join(filter(str.strip, texts))
+    return well_formed(content).strip()
+
+
+def _decode(line: bytes) -> Record | None:
+    try:
+        record = json.loads(line.decode("utf-8", "replace").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _salvage(line: bytes) -> Record | None:
+    """Find the whole record that a writer appended to a torn one, or to a crash's NUL bytes."""
+    start = 0
+    for _ in range(20):
+        start = line.find(b'{"', start + 1)
+        if start < 0:
+            break
+        if record := _decode(line[start:]):
+            return record
+    return None
+
+
+def _cursor_at(file: BinaryIO, offset: int) -> str:
+    file.seek(max(offset - _ANCHOR_BYTES, 0))
+    return f"{offset}:{zlib.crc32(file.read(min(offset, _ANCHOR_BYTES))):08x}"
+
+
+def _offset_of(file: BinaryIO, cursor: str) -> int:
+    offset = int(cursor.partition(":")[0] or 0)
+    return offset if cursor == _cursor_at(file, offset) and is_boundary(file, offset) else 0

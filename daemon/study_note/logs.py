@@ -1,0 +1,35 @@
+"""The daemon's log: events and ids, never conversation text or keys."""
+
+from __future__ import annotations
+
+import sys
+import traceback
+from pathlib import Path
+
+import structlog
+
+from study_note.errors import StudyNoteError
+
+log = structlog.get_logger()
+
+
+def configure(*, quiet: bool) -> None:
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger("error" if quiet else "info"),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+
+
+def log_failure(event: str, error: Exception, **fields: object) -> None:
+    """Log a failure's kind and, for a bug, its place. Its message might quote private text."""
+    if isinstance(error, StudyNoteError | OSError):
+        log.warning(event, error=type(error).__name__, **fields)
+    else:
+        frames = traceback.extract_tb(error.__traceback__)
+        place = " ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+        log.error(event, error=type(error).__name__, place=place, **fields)

@@ -1,0 +1,130 @@
+"""What every way of reaching a model provides, and the ways in which a request can fail."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from study_note.errors import StudyNoteError
+from study_note.language import Text
+from study_note.values import Reply, Request, Usage
+
+
+class ProviderError(StudyNoteError):
+    usage = Usage()
+
+
+class Unreachable(ProviderError):
+    """Nothing was sent. The turn waits, and no limit is used."""
+
+
+class Transient(ProviderError):
+    """The request may have been billed, and the same one may work later."""
+
+    retry_after: float | None = None
+
+
+class Suspended(ProviderError):
+    """The route refuses us until a person acts: a bad key, no balance, a plan's limit."""
+
+
+class Rejected(ProviderError):
+    """Repeating this request would fail in the same way."""
+
+
+class Provider(ABC):
+    """One model at one endpoint."""
+
+    sends_text = True
+
+    @property
+    @abstractmethod
+    def label(self) -> Text:
+        """Name the model and where the text goes, for a person."""
+
+    @abstractmethod
+    def describe(self, request: Request) -> Mapping[str, object]:
+        """Give the route and every parameter for the audit file, but no key."""
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Get ready, before the deadline starts. Raises `Unreachable` or `Suspended`."""
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply:
+        """Return a reply that ended normally. The caller sets the deadline, by cancelling."""
+
+
+class Collector:
+    """Gathers streamed content under the byte limit."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._pieces: list[str] = []
+        self._size = 0
+        self.usage = Usage()
+
+    def add(self, text: str | None, *, reasoning: bool = False) -> None:
+        self._size += len((text or "").encode(errors="replace"))
+        if self._size > (limit := self._request.max_bytes):
+            raise Rejected(
+                f"The reply ran past max_output_bytes ({limit}). Raise that setting, then sync.",
+                f"回复超过了 max_output_bytes（{limit}）。请调高该设置，然后 sync。",
+            )
+        if text and not reasoning:
+            self._pieces.append(text)
+
+    def finish(self, reason: str | None, *, success: str, out_of_tokens: tuple[str, ...]) -> Reply:
+        if reason == success:
+            return Reply("".join(self._pieces), self.usage)
+        error: ProviderError
+        if reason is None:
+            error = Transient("The reply was cut off before its end.", "回复在结束前中断了。")
+        elif reason in out_of_tokens:
+            limit = self._request.max_tokens
+            error = Rejected(
+                f"The reply was cut by max_output_tokens ({limit}). Raise that setting, then sync.",
+                f"回复被 max_output_tokens（{limit}）截断。请调高该设置，然后 sync。",
+            )
+        else:
+            error = Rejected(
+                f"The model stopped with {reason[:40]!r}. Retry with sync, or try another model.",
+                f"模型以 {reason[:40]!r} 结束。请用 sync 重试，或换一个模型。",
+            )
+        error.usage = self.usage
+        raise error
+
+
+def failure_for(status: int, detail: str, where: str, key_remedy: Text) -> ProviderError:
+    """Classify an HTTP status. `detail` is the server's message."""
+    detail = " ".join(detail.split())[:200]
+    said = Text(
+        f"{where} answered HTTP {status} ({detail}).", f"{where} 返回 HTTP {status}（{detail}）。"
+    )
+    spent = any(
+        w in detail.lower() for w in ("usage limit", "insufficient_quota", "credit balance")
+    )
+    kind: type[ProviderError]
+    if status in (401, 403):
+        kind, remedy = Suspended, key_remedy
+    elif status == 402 or spent:
+        kind = Suspended
+        remedy = Text(
+            "Add credit or wait for the plan's limit to reset, then sync.",
+            "请充值或等待额度恢复，然后 sync。",
+        )
+    elif status in (200, 408, 409, 429) or status >= 500:  # 200: an error inside the stream
+        kind, remedy = Transient, Text("It may pass by itself.", "可能是暂时的。")
+    elif 300 <= status < 400:
+        kind = Rejected
+        remedy = Text(
+            "Redirects are not followed: set base_url to the final address, then sync.",
+            "不会跟随重定向：请把 base_url 设为最终地址，然后 sync。",
+        )
+    else:
+        kind = Rejected
+        remedy = Text(
+            "Check model, base_url and max_input_bytes, then sync.",
+            "请检查 model、base_url 和 max_input_bytes，然后 sync。",
+        )
+    message = said + remedy
+    return kind(message.en, message.zh)

@@ -1,0 +1,110 @@
+"""No model: the answer's own sentences and code, arranged into a decision."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from study_note.language import Text
+from study_note.providers.contract import Provider
+from study_note.terms import terms
+from study_note.values import Reply, Request
+
+_REFERS_BACK = re.compile(
+    r"^(?:and|but|so|then|ok(?:ay)?|continue|go on)\b|\b(?:it|its|that|this|they|them|those)\b"
+    r"|are you sure|^(?:那|所以|但|继续)|它|这个|这样|上面|刚才|确定吗",
+    re.IGNORECASE,
+)
+_RETRACTS = re.compile(
+    r"\b(?:I apologi[sz]e|my (?:apologies|mistake)|I was wrong|I made (?:a mistake|an error)"
+    r"|you(?:'re| are) (?:absolutely )?(?:right|correct))\b|抱歉|对不起|你说得对|我弄错了|更正",
+    re.IGNORECASE,
+)
+_PLEASANTRY = re.compile(
+    r"(?:sure|certainly|of course|(?:good|great) question|thanks? (?:you )?for|好的|当然|好问题)",
+    re.IGNORECASE,
+)
+_SENTENCE = re.compile(
+    r"(?:(`+).+?\1|\$[^$\s][^$\n]*\$|\b(?:e\.g|i\.e|vs|Mrs?|Dr|St)\.|.)+?(?:[.!?](?=\s|$)|[。！？]|$)",
+    re.DOTALL,
+)
+_NOT_PROSE = re.compile(r"\s*(?:```|~~~|\$\$|[|>#]|[-*+] |\d+[.)] )| {4}")
+
+
+class Offline(Provider):
+    sends_text = False
+
+    @property
+    def label(self) -> Text:
+        return Text("offline (no model, nothing is sent)", "offline（不用模型，不发送任何内容）")
+
+    def describe(self, request: Request) -> Mapping[str, object]:
+        return {"provider": "offline"}
+
+    async def complete(self, request: Request) -> Reply:
+        return Reply(json.dumps(_decide(json.loads(request.user)), ensure_ascii=False))
+
+
+def _decide(message: dict[str, Any]) -> dict[str, object]:
+    question, answer, sections = message["question"], message["answer"], message["sections"]
+    title = _shortened(_first_sentence(question) or question, 80).rstrip("?？.。:： ") or "…"
+    conclusion, explanation = _split(answer)
+    followed = message.get("revises") or _followed_section(question, sections)
+    titles = [section["title"] for section in sections] + ([] if followed else [title])
+    subject = terms(f"{question} {conclusion}")
+    fitting = (topic for topic in message["topics"] if terms(topic) and terms(topic) <= subject)
+    one_question = re.fullmatch(r"[^?？\n]{3,150}[?？]", question)
+    is_card = (
+        one_question and not followed and len(conclusion) <= 250 and conclusion[-1] not in ":："
+    )
+    return {
+        "action": "update" if followed else "create",
+        "section_id": followed,
+        "title": title,
+        "topic": next(fitting, "inbox"),
+        "summary": _shortened(" · ".join(titles), 200),
+        "question": question,
+        "conclusion": conclusion,
+        "explanation": explanation,
+        "cards": [{"front": question, "back": conclusion}] if is_card else [],
+        "corrects": bool(followed and _RETRACTS.search(answer[:200])),
+    }
+
+
+def _followed_section(question: str, sections: list[dict[str, str]]) -> str:
+    """A short question that points back, or names nothing, follows the section before it."""
+    whole = [section for section in sections if "text" in section]
+    points_back = _REFERS_BACK.search(question) or not terms(question)
+    return (
+        whole[-1]["id"]
+        if whole and points_back and len(question) <= 200 and "\n" not in question
+        else ""
+    )
+
+
+def _split(answer: str) -> tuple[str, str]:
+    """Take the first sentence that says something as the conclusion, and leave the rest."""
+    rest = answer
+    while sentence := _first_sentence(rest):
+        after = rest[len(sentence) :].lstrip(" ").lstrip("\n")
+        filler = _PLEASANTRY.match(sentence) or _RETRACTS.search(sentence)
+        if not (filler and len(sentence) <= 70 and _first_sentence(after)):
+            return sentence, after
+        rest = after
+    prose = re.sub(r"(?s)(```|~~~).*?(\1|\Z)", "", answer)
+    lines = (_NOT_PROSE.sub("", line, 1).strip("# ") for line in prose.split("\n"))
+    code = (f"`` {line.strip()} ``" for line in answer.split("\n")[1:] if line.strip())
+    return _shortened(next(filter(None, lines), None) or next(code, answer), 200), answer
+
+
+def _first_sentence(text: str) -> str:
+    paragraph = re.split(rf"\n(?=\s*\n|{_NOT_PROSE.pattern})", text[:1000], maxsplit=1)[0]
+    match = None if _NOT_PROSE.match(text) else _SENTENCE.match(paragraph)
+    return match[0] if match and match.end() < 1000 else ""
+
+
+def _shortened(text: str, most: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else re.sub(r" [!-~]*$", "", text[:most]) + "…"

@@ -1,0 +1,167 @@
+"""Requests carried by a running dsh, through its bridge: its model, its login, no key of ours."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing
+from typing import Any, Protocol
+
+from study_note.language import Text
+from study_note.providers.contract import (
+    Collector,
+    Provider,
+    ProviderError,
+    Transient,
+    Unreachable,
+    failure_for,
+)
+from study_note.values import Reply, Request, Usage
+
+Message = dict[str, Any]
+
+_SIGN_IN = Text(
+    "Fix the key or sign-in in dsh, then sync.", "请在 dsh 中修正密钥或登录，然后 sync。"
+)
+_STATUS_OF_CODE = {
+    "AUTH": 401,
+    "MISSING_CREDENTIAL": 401,
+    "INVALID_CREDENTIAL": 401,
+    "QUOTA": 402,
+    "RATE_LIMIT": 429,
+    "INVALID_REQUEST": 400,
+    "CONTEXT_WINDOW_EXCEEDED": 400,
+    "UNKNOWN_MODEL": 404,
+}
+
+
+class Switchboard(Protocol):
+    """The bridges that can be reached: the daemon's own, or the daemon's from another process."""
+
+    async def endpoints(self) -> list[str]: ...
+
+    def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+        """Yield the bridge's messages up to `finish`; stop early if the bridge goes away."""
+
+
+class Bridge:
+    """One dsh process's connection."""
+
+    def __init__(self, endpoint: str, send: Callable[[Message], None]) -> None:
+        self.endpoint = endpoint
+        self._send = send
+        self._ids = itertools.count(1)
+        self._inboxes: dict[object, asyncio.Queue[Message | None]] = {}
+
+    def receive(self, message: Message) -> None:
+        if inbox := self._inboxes.get(str(message.get("id"))):
+            inbox.put_nowait(message)
+
+    def close(self) -> None:
+        for inbox in self._inboxes.values():
+            inbox.put_nowait(None)
+
+    async def exchange(self, request: Message) -> AsyncGenerator[Message]:
+        request_id = str(next(self._ids))
+        inbox = self._inboxes[request_id] = asyncio.Queue()
+        self._send({**request, "type": "request", "id": request_id})
+        try:
+            while message := await inbox.get():
+                yield message
+        finally:
+            del self._inboxes[request_id]
+            self._send({"type": "cancel", "id": request_id})
+
+
+class Bridges:
+    """The dsh processes that are connected to this daemon."""
+
+    def __init__(self) -> None:
+        self.connected: list[Bridge] = []
+
+    async def endpoints(self) -> list[str]:
+        return sorted({bridge.endpoint for bridge in self.connected})
+
+    async def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+        if bridges := [bridge for bridge in self.connected if bridge.endpoint == endpoint]:
+            async with aclosing(bridges[-1].exchange(request)) as messages:
+                async for message in messages:
+                    yield message
+                    if message.get("type") == "finish":
+                        return
+
+
+class Relay(Provider):
+    def __init__(self, switchboard: Switchboard, endpoint: str, provider: str, model: str) -> None:
+        self._switchboard = switchboard
+        self._consented = self._endpoint = endpoint
+        self._provider, self._model = provider, model
+
+    @property
+    def label(self) -> Text:
+        if not self._model:
+            return Text("the model that answers, through dsh", "作答的模型（经由 dsh）")
+        return Text(f"{self._model}, through dsh", f"{self._model}（经由 dsh）")
+
+    def describe(self, request: Request) -> Mapping[str, object]:
+        route = {"provider": self._provider, "model": self._model}
+        return {**route, "through": "dsh", "endpoint": self._endpoint}
+
+    async def prepare(self) -> None:
+        endpoints = await self._switchboard.endpoints()
+        if not endpoints:
+            raise Unreachable(
+                "No dsh is connected to the daemon. Start dsh (after `study-note setup dsh`), "
+                "or set provider and model.",
+                "没有 dsh 连接到守护进程。请（在 `study-note setup dsh` 之后）启动 dsh，"
+                "或设置 provider 和 model。",
+            )
+        if not self._consented and len(endpoints) == 1:
+            self._endpoint = endpoints[0]
+        elif self._consented not in endpoints:
+            raise Unreachable(
+                "No running dsh is known to use this conversation's endpoint. Start the one that "
+                "did, or type /note on in the dsh that should write the notes.",
+                "正在运行的 dsh 都不确定使用本对话的端点。请启动原来的 dsh，"
+                "或在要用来写笔记的 dsh 中输入 /note on。",
+            )
+
+    async def complete(self, request: Request) -> Reply:
+        outgoing = {
+            "provider": self._provider,
+            "model": self._model,
+            "system": request.system,
+            "user": request.user,
+            "max_tokens": request.max_tokens,
+        }
+        reply, finish = Collector(request), Message()
+        async with aclosing(self._switchboard.exchange(self._endpoint, outgoing)) as messages:
+            async for message in messages:
+                if message.get("type") == "finish":
+                    finish = message
+                else:
+                    reply.add(str(message.get("text", "")), reasoning=message.get("type") != "text")
+        reply.usage = Usage(int(finish.get("input_tokens", 0)), int(finish.get("output_tokens", 0)))
+        if finish.get("reason") in ("error", "aborted"):
+            raise self._failure(finish)
+        return reply.finish(finish.get("reason"), success="stop", out_of_tokens=("max-tokens",))
+
+    def _failure(self, finish: Message) -> ProviderError:
+        code, detail = str(finish.get("code", "")), str(finish.get("message", ""))[:200]
+        if code == "NO_ADAPTER":
+            return Unreachable(
+                f"dsh has no provider called {self._provider}. Add it in dsh, or correct provider.",
+                f"dsh 中没有名为 {self._provider} 的 provider。请添加，或修正 provider 设置。",
+            )
+        if finish.get("unreachable"):
+            return Unreachable(
+                "dsh cannot reach its model. Turns wait until it can.",
+                "dsh 无法连接其模型。恢复之前各轮会等待。",
+            )
+        if not (status := finish.get("status") or _STATUS_OF_CODE.get(code)):
+            return Transient(f"dsh reported {code} ({detail}).", f"dsh 报告 {code}（{detail}）。")
+        failure = failure_for(int(status), detail, "dsh", _SIGN_IN)
+        if isinstance(failure, Transient) and finish.get("retry_after_ms"):
+            failure.retry_after = float(finish["retry_after_ms"]) / 1000
+        return failure

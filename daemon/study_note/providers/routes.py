@@ -1,0 +1,54 @@
+"""Choosing who writes a turn's note. Text goes there or waits; it never falls back elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from study_note.providers.anthropic_api import AnthropicApi
+from study_note.providers.contract import Provider, Unreachable
+from study_note.providers.http_api import HttpApi
+from study_note.providers.offline import Offline
+from study_note.providers.openai_api import OpenAiApi
+from study_note.providers.relay import Relay, Switchboard
+from study_note.settings import Settings
+
+APIS: dict[str, type[HttpApi]] = {"anthropic": AnthropicApi, "openai": OpenAiApi}
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    name: str  # routes with one name share a key or a login, and are suspended together
+    provider: Provider
+    max_input_bytes: int
+
+
+class Routes:
+    def __init__(
+        self, settings: Settings, switchboard: Switchboard, environment: Mapping[str, str]
+    ) -> None:
+        self._settings = settings
+        self._switchboard = switchboard
+        self._environment = environment
+        self._apis: dict[tuple[str, str], HttpApi] = {}
+
+    def choose(
+        self, host: str, *, endpoint: str = "", provider: str = "", model: str = ""
+    ) -> Route:
+        """`endpoint` is the one that was consented to; `provider` and `model` gave the answer."""
+        choice, limit = self._settings.choice_for(host), self._settings.max_input_bytes
+        name, model = choice.provider or "host", choice.model or model
+        if name == "offline":
+            return Route(name, Offline(), limit)
+        if profile := self._settings.providers.get(name):
+            if (name, model) not in self._apis:
+                self._apis[name, model] = APIS[profile.api](name, profile, model, self._environment)
+            return Route(name, self._apis[name, model], profile.max_input_bytes or limit)
+        if host == "dsh":
+            provider = provider if name == "host" else name
+            relay = Relay(self._switchboard, endpoint, provider, model)
+            return Route(f"dsh {endpoint} {provider}", relay, limit)
+        raise Unreachable(
+            f"{host} needs a provider: set provider and model in config.toml.",
+            f"{host} 需要 provider：请在 config.toml 中设置 provider 和 model。",
+        )

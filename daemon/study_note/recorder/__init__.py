@@ -1,0 +1,1 @@
+"""Joins hosts, drafting, providers, vault and state: the watcher, the workers, the commands."""

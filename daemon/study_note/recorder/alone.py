@@ -1,0 +1,49 @@
+"""A recorder inside a command's own process, beside the daemon or in its absence."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import closing, suppress
+from typing import Any
+
+from study_note import logs
+from study_note import settings as config
+from study_note.control import client
+from study_note.control.protocol import Command
+from study_note.control.switchboard import DaemonBridges
+from study_note.errors import StudyNoteError
+from study_note.places import Places
+from study_note.recorder.commands import Commands
+from study_note.recorder.core import Recorder
+from study_note.settings import Settings
+from study_note.state.store import Store
+
+
+def open_recorder(
+    places: Places, settings: Settings | None = None, *, create: bool = True
+) -> Recorder:
+    logs.configure(quiet=True)
+    settings = settings or config.load(places.config_file)
+    with suppress(client.NoDaemon, client.NoAnswer):
+        theirs = client.send(client.request("_about"), places)["data"].get("vault")
+        if theirs and theirs != str(settings.notes_dir):
+            raise StudyNoteError(
+                f"The daemon keeps notes in {theirs}, but notes_dir is {settings.notes_dir} here. "
+                "Make the two agree, or give this command its own STUDY_NOTE_HOME."
+            )
+    return Recorder(places, settings, Store(places, create=create), DaemonBridges(places))
+
+
+def obey(message: dict[str, Any], places: Places) -> dict[str, Any]:
+    """Do what the daemon would have done with a command."""
+    command = Command.model_validate(message | {"sent_at": None})
+    recorder = open_recorder(places, create=command.command not in ("status", "off"))
+
+    async def work() -> dict[str, Any]:
+        try:
+            return await Commands(recorder, stir=None).obey(command)
+        finally:
+            await recorder.workers.close()
+
+    with closing(recorder.store.database):
+        return asyncio.run(work())

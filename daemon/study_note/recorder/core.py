@@ -1,0 +1,82 @@
+"""The recorder's parts, put together. The daemon has one, and so may a lone command."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from study_note.clock import Clock
+from study_note.hosts import Hosts
+from study_note.places import Places
+from study_note.providers.relay import Switchboard
+from study_note.providers.routes import Routes
+from study_note.recorder.drafter import Drafter
+from study_note.recorder.intake import Intake
+from study_note.recorder.scribe import Scribe
+from study_note.recorder.shelf import Shelf
+from study_note.recorder.survey import Survey
+from study_note.recorder.workers import Workers
+from study_note.settings import Settings
+from study_note.state.store import Store
+from study_note.threads import in_thread
+from study_note.values import Conversation
+from study_note.vault.folder import Vault
+
+
+class Recorder:
+    def __init__(
+        self,
+        places: Places,
+        settings: Settings,
+        store: Store,
+        switchboard: Switchboard,
+        *,
+        clock: Clock | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.places, self.settings, self.store = places, settings, store
+        self.switchboard = switchboard
+        self.clock = clock = clock or Clock()
+        self.hosts = Hosts(settings.homes)
+        self.vault = Vault(settings.notes_dir)
+        # A copy, because loading an SDK removes its variables from the real one.
+        self.routes = Routes(settings, switchboard, dict(environment or os.environ))
+        self.survey = Survey(self.vault, store)
+        self.shelf = Shelf(self.vault, store, self.survey, clock)
+        self.intake = Intake(settings, self.hosts, store, self.shelf, clock)
+        self.drafter = Drafter(settings, self.routes, self.vault, store.meter, clock)
+        self.scribe = Scribe(self.vault, store, self.shelf, self.survey, self.drafter, clock)
+        self.workers = Workers(store, self.scribe.work, clock, imports=False)
+        self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._belong_to(settings.notes_dir)
+
+    async def read(self, conversation: Conversation, *, hurry: bool = False) -> bool:
+        """Read a conversation's log into the queue. Return whether to look again soon."""
+        async with self._reading[conversation]:
+            return await in_thread(self.intake.read, conversation, hurry=hurry)
+
+    async def unstall(self) -> None:
+        await in_thread(self.store.queue.unstall)
+        self.workers.wake_all()
+
+    async def close(self) -> None:
+        await self.workers.close()
+        self.store.database.close()
+
+    def _belong_to(self, root: Path) -> None:
+        """Start afresh with another vault, but know the same one in a new place."""
+        store = self.store
+        if (before := store.fact("vault")) == str(root):
+            return
+        with store.transaction():
+            store.catalogue.clear()
+            if before and root.is_dir():
+                self.survey.refresh()
+            for conversation, memory in store.memories.all().items():
+                if memory.note and not store.catalogue.paths_of(conversation):
+                    store.memories.update(conversation, note="", adopted=False)
+                    store.queue.disown_written(conversation)
+            store.set_fact("vault", str(root))

@@ -1,0 +1,161 @@
+"""The daemon's life: one instance, its socket, renewing itself, and a clean stop."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+import study_note
+from study_note import settings as config
+from study_note.clock import Clock
+from study_note.control.protocol import Command, reply
+from study_note.control.server import Server, listen
+from study_note.errors import StudyNoteError, explain
+from study_note.files import make_private_folder, stamp
+from study_note.language import Text
+from study_note.logs import log, log_failure
+from study_note.places import Places
+from study_note.providers.relay import Bridges
+from study_note.recorder.chores import keep_house
+from study_note.recorder.commands import Commands
+from study_note.recorder.core import Recorder
+from study_note.recorder.watcher import TICK_SECONDS, Watcher
+from study_note.state.store import Store
+from study_note.threads import cancel, in_thread
+
+_THREADS = 6
+_UPGRADED = Text(
+    "study-note was upgraded, but its daemon still runs the old code. Restart the daemon.",
+    "study-note 已升级，但守护进程仍在运行旧代码。请重启守护进程。",
+)
+_OLD_SETTINGS = Text("The daemon keeps its earlier settings.", "守护进程仍在使用之前的设置。")
+
+
+def run(places: Places) -> None:
+    """Serve until SIGTERM or SIGINT."""
+
+    async def main() -> None:
+        daemon, loop = Daemon(places), asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, daemon.stopping.set)
+        await daemon.serve()
+
+    asyncio.run(main())
+
+
+class Daemon:
+    def __init__(self, places: Places, clock: Clock | None = None) -> None:
+        self.stopping = asyncio.Event()
+        self._places, self._clock = places, clock or Clock()
+        self._environment = dict(os.environ)
+        self._bridges = Bridges()
+        self._renewing = asyncio.Lock()
+        self._obeying: set[asyncio.Task[Any]] = set()
+        self._code_stamp = stamp(study_note.__file__)
+        self._settings_stamp = stamp(places.config_file)
+        self._settings = config.load(places.config_file)
+        self._settings_problem: Text | None = None
+
+    async def serve(self) -> None:
+        with _only_instance(self._places), listen(self._places.socket) as listener:
+            await self._start()
+            server = Server(self._obey, self._bridges, lambda: self.recorder.unstall())
+            await server.start(listener)
+            log.info("ready", pid=os.getpid(), version=study_note.__version__)
+            try:
+                while not self.stopping.is_set():
+                    await self._tick()
+                    await self._clock.pause(TICK_SECONDS, self.stopping)
+            finally:
+                self._places.socket.unlink(missing_ok=True)
+                await server.close()
+                await self._stop()
+                log.info("stopped")
+
+    async def _tick(self) -> None:
+        await self._renew()
+        try:
+            await self._watcher.tick()
+        except Exception as error:
+            log_failure("poll_failed", error)
+
+    async def _obey(self, command: Command) -> dict[str, Any]:
+        await self._renew()
+        if command.command == "_about":
+            endpoints = await self._bridges.endpoints()
+            return reply(True, "", {"vault": str(self._settings.notes_dir), "endpoints": endpoints})
+        upgraded = _UPGRADED if stamp(study_note.__file__) != self._code_stamp else None
+        warnings = tuple(filter(None, (upgraded, self._settings_problem)))
+        task = asyncio.create_task(self._commands.obey(command, warnings))
+        self._obeying.add(task)
+        task.add_done_callback(self._obeying.discard)
+        return await task
+
+    async def _renew(self) -> None:
+        """Take up changed settings, and start over if the database was lost."""
+        async with self._renewing:
+            before = self._settings
+            if (current := stamp(self._places.config_file)) != self._settings_stamp:
+                self._settings_stamp, self._settings_problem = current, None
+                try:
+                    self._settings = await in_thread(config.load, self._places.config_file)
+                except (StudyNoteError, OSError) as error:
+                    self._settings_problem = explain(error) + _OLD_SETTINGS
+            if self._settings != before or self.recorder.store.is_lost:
+                log.info("renewing")
+                await self._stop()
+                await self._start()
+
+    async def _start(self) -> None:
+        def assemble() -> Recorder:
+            store = Store(self._places, verify=True)
+            with suppress(Exception):  # on a full disk they only wait a little longer
+                store.queue.unstall()
+            return Recorder(
+                *(self._places, self._settings, store, self._bridges),
+                clock=self._clock,
+                environment=self._environment,
+            )
+
+        self.recorder = await in_thread(assemble)
+        self._watcher = Watcher(self.recorder)
+        self._commands = Commands(self.recorder, self._watcher.stir)
+        self._chores = asyncio.create_task(keep_house(self.recorder))
+
+    async def _stop(self) -> None:
+        await cancel([self._chores])
+        await self._watcher.close()
+        await self.recorder.workers.close()
+        await asyncio.gather(*self._obeying, return_exceptions=True)
+        await self.recorder.close()
+
+
+@contextmanager
+def _only_instance(places: Places) -> Iterator[None]:
+    def sign(descriptor: int) -> None:
+        os.ftruncate(descriptor, 0)
+        with suppress(OSError):  # a full disk
+            os.pwrite(descriptor, str(os.getpid()).encode(), 0)
+
+    make_private_folder(places.state)
+    lock = FileLock(places.daemon_lock, mode=0o600, on_acquired=sign)
+    try:
+        lock.acquire(timeout=0.2)
+    except Timeout:
+        pid = places.daemon_lock.read_text() or "unknown"
+        raise StudyNoteError(
+            f"A study-note daemon is already running (pid {pid}). Stop it before starting another.",
+            f"study-note 守护进程已在运行（pid {pid}）。请先停止它。",
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

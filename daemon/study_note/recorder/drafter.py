@@ -1,0 +1,179 @@
+"""One attempt at a decision: the route, the daily limit, the audit file, the deadline."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+
+from study_note import language
+from study_note.clock import Clock
+from study_note.drafting import decision
+from study_note.drafting.frame import Brief, Limits, frame
+from study_note.drafting.redaction import Redactor
+from study_note.errors import StudyNoteError
+from study_note.language import Text
+from study_note.providers.contract import Provider, ProviderError, Suspended, Transient, Unreachable
+from study_note.providers.routes import Route, Routes
+from study_note.settings import Settings
+from study_note.state.consent import Grant
+from study_note.state.queue import Job
+from study_note.state.usage import Meter
+from study_note.threads import cancel, in_thread
+from study_note.values import Decision, Draft, Reply, Request, Usage
+from study_note.vault.audit import AuditFile
+from study_note.vault.folder import Vault, Writer
+
+Permit = Callable[[], Grant]  # raises `Withdrawn`
+
+_SUSPENSION_SECONDS = 3600
+_CONSENT_CHECK_SECONDS = 0.1
+
+
+class LimitReached(StudyNoteError):
+    pass
+
+
+class Drafter:
+    def __init__(
+        self, settings: Settings, routes: Routes, vault: Vault, meter: Meter, clock: Clock
+    ) -> None:
+        self._settings, self._routes, self._vault = settings, routes, vault
+        self._meter, self._clock = meter, clock
+        self._redact = Redactor(settings.secret_patterns)
+        self._suspended: dict[str, tuple[float, Text]] = {}
+
+    def resume_routes(self) -> None:
+        self._suspended.clear()
+
+    def limit_for(self, origin: str) -> int | None:
+        """An import leaves a fifth of the day's requests for live turns."""
+        limit = self._settings.daily_request_limit
+        return (limit * 4 // 5 if origin == "import" else limit) if limit else None
+
+    async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
+        turn, endpoint = job.turn, (await in_thread(permit)).endpoint
+        route = self._routes.choose(
+            job.conversation.host, endpoint=endpoint, provider=turn.provider, model=turn.model
+        )
+        until, reason = self._suspended.get(route.name, (0, Text("")))
+        if self._clock.now() < until:
+            raise Suspended.saying(reason)
+        framed = await in_thread(frame, brief, self._limits(route), self._redact)
+
+        def read(reply: Reply) -> Decision:
+            return decision.parse(
+                reply.text,
+                section_ids=[section.id for section in brief.sections],
+                may_skip=not brief.must_keep,
+                source=framed.request.user,
+                redact=self._redact,
+            )
+
+        await route.provider.prepare()
+        if route.provider.sends_text:
+            decided = await self._ask(job, route, framed.request, read, permit)
+        else:
+            decided = await in_thread(read, await route.provider.complete(framed.request))
+        chosen = self._settings.language
+        return Draft(
+            decided,
+            language=language.detect(turn.question, turn.answer) if chosen == "auto" else chosen,
+            seen=framed.seen,
+            cut=framed.cut,
+            extracted=not route.provider.sends_text,
+        )
+
+    async def _ask(
+        self,
+        job: Job,
+        route: Route,
+        request: Request,
+        read: Callable[[Reply], Decision],
+        permit: Permit,
+    ) -> Decision:
+        day = self._clock.today()
+        audit = AuditFile(job.conversation, job.turn, route.provider.describe(request), request)
+        await in_thread(self._reserve, day, job.origin)
+        sent, usage, outcome = False, Usage(), "cancelled"
+        try:
+            async with asyncio.timeout(self._settings.timeout_ms / 1000):
+                await in_thread(self._in_vault, audit.write, permit)
+                await in_thread(permit)
+                sent = True
+                reply = await _while_permitted(route.provider, request, permit)
+            usage, outcome = reply.usage, "invalid"
+            decided = await in_thread(read, reply)
+            outcome = decided.action
+            return decided
+        except TimeoutError:
+            outcome, limit = "timeout", self._settings.timeout_ms
+            raise Transient(
+                f"No complete reply within timeout_ms ({limit}). Raise it if the model is slow.",
+                f"在 timeout_ms（{limit}）内没有收到完整回复。若模型较慢，请调高该设置。",
+            ) from None
+        except ProviderError as error:
+            # A server's message may echo a key.
+            error.text = Text(self._redact(error.text.en), self._redact(error.text.zh))
+            sent, usage = not isinstance(error, Unreachable), error.usage
+            outcome = f"error: {error.text.en}"
+            if isinstance(error, Suspended):
+                self._suspended[route.name] = self._clock.now() + _SUSPENSION_SECONDS, error.text
+            raise
+        finally:
+            await in_thread(self._account, day, audit, permit, outcome if sent else None, usage)
+
+    def _reserve(self, day: date, origin: str) -> None:
+        if self._meter.reserve(day, self.limit_for(origin)):
+            return
+        limit = self._settings.daily_request_limit
+        if origin == "import":
+            raise LimitReached(
+                f"An import leaves a fifth of daily_request_limit ({limit}) for live turns. "
+                "Run it again tomorrow, or raise that setting."
+            )
+        raise LimitReached(
+            f"Today's daily_request_limit ({limit}) is used up. Turns wait until tomorrow, "
+            "unless you raise that setting.",
+            f"今天的 daily_request_limit（{limit}）已用完。各轮会等到明天，除非调高该设置。",
+        )
+
+    def _account(
+        self, day: date, audit: AuditFile, permit: Permit, outcome: str | None, usage: Usage
+    ) -> None:
+        """With no outcome, nothing was sent. A failure here must not waste a paid reply."""
+        with suppress(Exception):
+            if outcome is None:
+                self._meter.refund(day)
+            elif usage != Usage():
+                self._meter.count_tokens(day, usage)
+        with suppress(StudyNoteError, OSError):
+            if outcome is None:
+                self._in_vault(audit.withdraw, permit)
+            else:
+                self._in_vault(lambda writer: audit.conclude(writer, outcome, usage), permit)
+
+    def _in_vault(self, change: Callable[[Writer], None], permit: Permit) -> None:
+        with self._vault.writing(permit) as writer:
+            change(writer)
+
+    def _limits(self, route: Route) -> Limits:
+        return Limits(
+            input_bytes=route.max_input_bytes,
+            output_bytes=self._settings.max_output_bytes,
+            output_tokens=self._settings.max_output_tokens,
+            full_sections=self._settings.recent_sections,
+            message_chars=self._settings.max_message_chars,
+        )
+
+
+async def _while_permitted(provider: Provider, request: Request, permit: Permit) -> Reply:
+    """An `off` that never reached this process still stops its request."""
+    call = asyncio.create_task(provider.complete(request))
+    try:
+        while not (await asyncio.wait([call], timeout=_CONSENT_CHECK_SECONDS))[0]:
+            await in_thread(permit)
+        return call.result()
+    finally:
+        await cancel([call])

@@ -1,0 +1,36 @@
+"""Erasing what is stored about one conversation."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from study_note.recorder.core import Recorder
+from study_note.values import Conversation
+from study_note.vault import audit, history
+
+
+def files_of(recorder: Recorder, conversation: Conversation, *, note: bool) -> list[str]:
+    vault = recorder.vault
+    found = [*audit.files(vault, conversation), *history.files(vault, conversation)]
+    if note:
+        recorder.survey.refresh(thorough=True)
+        found += recorder.store.catalogue.paths_of(conversation)
+    return found
+
+
+def forget(recorder: Recorder, conversation: Conversation, *, note: bool) -> list[str]:
+    """Switch the conversation off first. Outcomes stay, as ids, so that no turn comes back."""
+    store, erased = recorder.store, list[str]()
+    store.queue.drop_unless_granted(conversation, [])
+    store.memories.update(conversation, notice=None)
+    if recorder.vault.root.exists():
+        with recorder.vault.writing() as writer:
+            for path in (erased := files_of(recorder, conversation, note=note)):
+                writer.remove(path)
+            with suppress(OSError):
+                recorder.vault.path(f"{history.FOLDER}/{conversation.key}").rmdir()
+        if note:
+            store.memories.update(conversation, adopted=True, note="", topic="")
+            recorder.survey.write_index()
+    store.database.scrub()
+    return erased

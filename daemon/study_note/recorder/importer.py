@@ -1,0 +1,149 @@
+"""Notes from existing logs. An import works its own turns, so stopping it stops the spending."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from study_note.drafting.routine import is_routine
+from study_note.errors import StudyNoteError, explain
+from study_note.hosts.contract import Log
+from study_note.providers.contract import ProviderError
+from study_note.providers.routes import Route
+from study_note.recorder.core import Recorder
+from study_note.recorder.optin import OptIn
+from study_note.recorder.workers import SIDE_BY_SIDE, Workers
+from study_note.state.queue import Job
+from study_note.threads import in_thread
+from study_note.values import Conversation, Turn
+
+
+@dataclass
+class Plan:
+    logs_found: int = 0
+    turns: dict[Conversation, list[Turn]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.turns.values()))
+
+
+class Importer:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder, self._store = recorder, recorder.store
+
+    def plan(self, paths: Iterable[Path]) -> Plan:
+        """Read the logs, and change nothing. One bad log does not stop the others."""
+        plan, logs = Plan(), dict[Conversation, list[Log]]()
+        for path in paths:
+            for log in self._logs_under(path, plan):
+                plan.logs_found += 1
+                if not log.subagent:
+                    logs.setdefault(log.conversation, []).append(log)
+        for conversation, its_logs in logs.items():
+            try:
+                if turns := self._wanted(conversation, its_logs, plan):
+                    plan.turns[conversation] = turns
+            except (StudyNoteError, OSError) as error:
+                plan.problems.append(explain(error).en)
+        return plan
+
+    async def destinations(self, plan: Plan) -> tuple[Counter[str], list[str]]:
+        """Count the requests for each destination, and say why any cannot be reached."""
+        asked = Counter(
+            (conversation.host, self._endpoint(conversation), turn.provider, turn.model)
+            for conversation, turns in plan.turns.items()
+            for turn in turns
+        )
+        requests, obstacles = Counter[str](), list[str]()
+        for (host, endpoint, provider, model), turns in asked.items():
+            try:
+                route: Route = self._recorder.routes.choose(
+                    host, endpoint=endpoint, provider=provider, model=model
+                )
+                requests[route.provider.label.en] += turns * route.provider.sends_text
+                await route.provider.prepare()
+            except ProviderError as error:
+                obstacles.append(error.text.en)
+        return requests, list(dict.fromkeys(obstacles))
+
+    async def run(self, plan: Plan, advance: Callable[[], None]) -> Counter[str]:
+        """Return how many turns were written, skipped or left; `plan.problems` says why."""
+        recorder, outcomes = self._recorder, Counter[str]()
+        slots = asyncio.Semaphore(SIDE_BY_SIDE)
+
+        async def work(job: Job) -> None:
+            await recorder.scribe.work(job)
+            if self._state(job.conversation, job.turn) != "waiting":
+                advance()
+
+        async def take(conversation: Conversation, turns: list[Turn]) -> None:
+            async with slots:
+                await recorder.read(conversation)  # settles an earlier `off`
+                try:
+                    await in_thread(self._enqueue, conversation, turns)
+                    await workers.settle(conversation)
+                finally:
+                    await workers.stop(conversation)
+                    plan.problems += self._store.queue.drop_imports(conversation)
+            states = (self._state(conversation, turn) for turn in turns)
+            outcomes.update(s if s in ("written", "skipped") else "left" for s in states)
+
+        workers = Workers(self._store, work, recorder.clock, imports=True)
+        async with asyncio.TaskGroup() as group:
+            for conversation, turns in plan.turns.items():
+                group.create_task(take(conversation, turns))
+        return outcomes
+
+    def _logs_under(self, path: Path, plan: Plan) -> Iterator[Log]:
+        hosts = self._recorder.hosts
+        if not path.is_dir():
+            yield from hosts.logs_in(path)
+            return
+        for folder, subfolders, names in os.walk(path.absolute()):
+            subfolders[:] = sorted(set(subfolders) - {".git", "node_modules"})
+            for name in sorted(names):
+                try:
+                    yield from hosts.recognise(Path(folder, name))
+                except (StudyNoteError, OSError) as error:
+                    plan.problems.append(explain(error).en)
+
+    def _wanted(self, conversation: Conversation, logs: list[Log], plan: Plan) -> list[Turn]:
+        host, latest = self._recorder.hosts[conversation.host], dict[str, Turn]()
+        for log in logs:
+            tail = host.tail(log)
+            latest |= {turn.id: turn for turn in tail.poll()}  # a later answer replaces the earlier
+            if tail.unfamiliar:
+                plan.problems.append(f"{log.path} has records in an unknown format. Upgrade.")
+        memory, consent = self._store.memories[conversation], self._store.consent
+        unsettled_off = consent.get(conversation, "off")
+        off_at = consent.switched_off_at(conversation) if unsettled_off else float("inf")
+        lessons: list[Turn] = []
+        for turn in sorted(latest.values(), key=lambda turn: turn.began_at):
+            was_off = turn.after_off or memory.paused_at(turn.began_at) or turn.began_at >= off_at
+            routine = is_routine(turn, follows_recorded_turn=bool(lessons))
+            if not (turn.inherited or was_off or routine):
+                lessons.append(turn)
+        fresh = [turn for turn in lessons if self._store.queue.is_untaken(conversation, turn.id)]
+        found = self._recorder.shelf.open(conversation) if fresh else None
+        return [turn for turn in fresh if not (found and found.note.holder_of(turn))]
+
+    def _enqueue(self, conversation: Conversation, turns: list[Turn]) -> None:
+        grant = OptIn(self._recorder).once(conversation, via="import", endpoint="")
+        with self._store.transaction():
+            for turn in turns:
+                if self._store.queue.is_untaken(conversation, turn.id):
+                    self._recorder.intake.enqueue(grant, turn, "import")
+
+    def _endpoint(self, conversation: Conversation) -> str:
+        consent = self._store.consent
+        grant = consent.get(conversation) or consent.get(conversation, "once")
+        return grant.endpoint if grant else ""
+
+    def _state(self, conversation: Conversation, turn: Turn) -> str:
+        return self._store.queue.states(conversation, turn.id).get(turn.answer_id, "")

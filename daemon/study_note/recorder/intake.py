@@ -1,0 +1,246 @@
+"""From a log to the queue: the turns that consent covers, masked, together with the cursor."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from study_note import language
+from study_note.clock import Clock
+from study_note.drafting.redaction import Redactor
+from study_note.drafting.routine import is_routine
+from study_note.errors import explain
+from study_note.hosts import Hosts
+from study_note.hosts.contract import Log, LogError, Tail
+from study_note.language import Text, count
+from study_note.logs import log_failure
+from study_note.recorder.shelf import Shelf
+from study_note.settings import Settings
+from study_note.state.consent import Grant, Withdrawn
+from study_note.state.queue import Origin
+from study_note.state.store import Store
+from study_note.values import Conversation, Turn
+
+BLANK_SECONDS = 600
+# An answer with no closing record is final once its log has been still for this long.
+QUIET_SECONDS = 3.0
+_ABANDONED_SECONDS = 300
+_MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
+
+_LAPSED = (
+    "Recording lapsed: this conversation had no turn for ten minutes after /note on. "
+    "Type /note on again; /note last N keeps the N answers since.",
+    "记录已失效：/note on 之后十分钟内本对话没有任何提问。"
+    "请重新输入 /note on；/note last N 可补记其后的 N 个回答。",
+)
+_UNFAMILIAR = (
+    "This conversation's log grows, but holds nothing that study-note understands. "
+    "Its host may have changed format: upgrade study-note.",
+    "本对话的日志在增长，但其中没有 study-note 能理解的内容。宿主可能改了格式：请升级 study-note。",
+)
+
+
+@dataclass
+class _Reading:
+    log: Log
+    since: float
+    tail: Tail
+    damaged_before: int = 0
+
+
+@dataclass
+class _Looking:
+    """A `last N` that is waiting for an open turn."""
+
+    reading: _Reading
+    latest: deque[Turn]
+
+
+class Intake:
+    """Its methods block. Calls for one conversation must not overlap."""
+
+    def __init__(
+        self, settings: Settings, hosts: Hosts, store: Store, shelf: Shelf, clock: Clock
+    ) -> None:
+        self._settings, self._hosts, self._store = settings, hosts, store
+        self._shelf, self._clock = shelf, clock
+        self._redact = Redactor(settings.secret_patterns)
+        self._readings: dict[Conversation, _Reading] = {}
+        self._lookings: dict[Conversation, _Looking] = {}
+        self.taken: dict[Conversation, int] = {}  # how many turns its latest `last` queued
+
+    def read(self, conversation: Conversation, *, hurry: bool = False) -> bool:
+        """Bring the queue up to date. Return whether to read again even if the log stays still."""
+        self._settle_off(conversation)
+        try:
+            return self._read_live(conversation, hurry) | self._read_last(conversation)
+        except Withdrawn:
+            self._settle_off(conversation)
+            return False
+        except Exception as error:
+            log_failure("log_unreadable", error, conversation=conversation.key)
+            problem = explain(error)
+            self._store.memories.update(conversation, log_problem=(problem.en, problem.zh))
+            return not isinstance(error, LogError)
+
+    def enqueue(self, grant: Grant, turn: Turn, origin: Origin, *, delay: float = 0) -> bool:
+        """Return false if the turn is routine, and so done with already."""
+        conversation, queue = grant.conversation, self._store.queue
+        routine = is_routine(turn, follows_recorded_turn=queue.has_recorded(conversation))
+        most = self._settings.max_message_chars + _MASKING_MARGIN
+        question, answer = (
+            "" if routine else self._redact(text[:most]) for text in (turn.question, turn.answer)
+        )
+        masked = replace(turn, question=question, answer=answer)
+        with self._store.transaction():
+            number = queue.add(grant, masked, origin, now=self._clock.now(), delay=delay)
+            if routine:
+                queue.finish(number, "skipped")
+            else:
+                self._store.memories.update(
+                    conversation, language=language.detect(question, answer)
+                )
+        return not routine
+
+    def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
+        known = hint or self._store.memories[conversation].log
+        return self._hosts[conversation.host].locate(conversation, Path(known) if known else None)
+
+    def _read_live(self, conversation: Conversation, hurry: bool) -> bool:
+        # Taken out first: a tail that fails halfway has moved past turns that were not queued.
+        reading = self._readings.pop(conversation, None)
+        if not (grant := self._store.consent.get(conversation)):
+            return False
+        if not (log := self._log_of(grant)):
+            return False
+        if grant.blank and self._has_lapsed(grant, log):
+            self._store.consent.remove(conversation, "on")
+            self._store.memories.update(conversation, notice=_LAPSED)
+            return False
+        if not reading or (reading.log, reading.since) != (log, grant.since):
+            reading = self._resume(grant, log)
+        quiet = hurry or self._stillness(log) >= QUIET_SECONDS
+        turns = _covered(reading.tail.poll(quiet=quiet), grant.since, math.inf)
+        with self._store.transaction():
+            self._store.consent.require(conversation, "on", grant.since)
+            for turn in turns:
+                if turn.answer_id not in self._store.queue.states(conversation, turn.id):
+                    self.enqueue(grant, turn, "live", delay=self._settings.debounce_ms / 1000)
+            self._store.memories.update(
+                conversation,
+                log=str(log.path),
+                cursor=reading.tail.cursor,
+                cursor_since=grant.since,
+                damaged=reading.damaged_before + reading.tail.damaged,
+                log_problem=_UNFAMILIAR if reading.tail.unfamiliar else None,
+            )
+        self._readings[conversation] = reading
+        return reading.tail.turn_is_open and not quiet
+
+    def _read_last(self, conversation: Conversation) -> bool:
+        looking = self._lookings.pop(conversation, None)
+        memory = self._store.memories[conversation]
+        grant = self._store.consent.get(conversation, "once")
+        if not (memory.wanted and grant and (log := self.locate(conversation))):
+            self._store.memories.update(conversation, wanted=0)
+            return False
+        if looking and (looking.reading.log, looking.reading.since) != (log, memory.wanted_at):
+            looking = None
+        first_look = looking is None
+        looking = looking or _Looking(
+            _Reading(log, memory.wanted_at, self._hosts[conversation.host].tail(log)),
+            deque(maxlen=memory.wanted),
+        )
+        tail, latest, stillness = looking.reading.tail, looking.latest, self._stillness(log)
+        one_ended = False
+        for turn in tail.poll(quiet=stillness >= QUIET_SECONDS):
+            one_ended = not first_look
+            if turn.began_at <= memory.wanted_at:
+                for earlier_answer in [old for old in latest if old.id == turn.id]:
+                    latest.remove(earlier_answer)
+                latest.append(turn)
+        if tail.turn_is_open and not one_ended and stillness < _ABANDONED_SECONDS:
+            self._lookings[conversation] = looking
+            return True
+        self._queue_last(grant, list(latest))
+        return False
+
+    def _queue_last(self, grant: Grant, turns: list[Turn]) -> None:
+        conversation = grant.conversation
+        found = self._shelf.open(conversation)
+        lacking = [t for t in turns if not (found and found.note.holder_of(t, this_answer=True))]
+        with self._store.transaction():
+            self._store.consent.require(conversation, "once", grant.since)
+            taken = sum(self.enqueue(grant, turn, "last") for turn in lacking)
+            self._store.memories.update(conversation, wanted=0, log_problem=None)
+        self.taken[conversation] = taken
+
+    def _settle_off(self, conversation: Conversation) -> None:
+        """Finish what an `off` began, which may have been while no daemon ran."""
+        store = self._store
+        if not (ended := store.consent.get(conversation, "off")):
+            return
+        moment = store.consent.switched_off_at(conversation)
+        unread = self._unread(ended, moment) if ended.kind == "on" else []
+        grants = (store.consent.get(conversation, "on"), store.consent.get(conversation, "once"))
+        with store.transaction():
+            for turn in unread:
+                if not store.queue.states(conversation, turn.id):
+                    self.enqueue(ended, turn, "live")
+            dropped = store.queue.drop_unless_granted(conversation, [g.since for g in grants if g])
+            memory = store.memories[conversation]
+            pauses = memory.pauses if memory.paused_at(moment) else (*memory.pauses, (moment, None))
+            store.memories.update(conversation, pauses=pauses, wanted=0, log_problem=None)
+            if dropped:
+                notice = _dropped(len(dropped), store.queue.count_since(conversation, min(dropped)))
+                store.memories.update(conversation, notice=(notice.en, notice.zh))
+        store.consent.remove(conversation, "off")
+
+    def _unread(self, ended: Grant, moment: float) -> list[Turn]:
+        try:
+            log = self._log_of(ended)
+            return (
+                _covered(self._resume(ended, log).tail.poll(), ended.since, moment) if log else []
+            )
+        except (LogError, OSError):
+            return []  # they would only have been counted
+
+    def _log_of(self, grant: Grant) -> Log | None:
+        memory = self._store.memories[grant.conversation]
+        log = self.locate(grant.conversation, memory.log or grant.log)
+        # As a conversation's first input, `on` comes before the log exists.
+        if not log and (grant.cursor or memory.cursor_since == grant.since):
+            path = memory.log or grant.log
+            raise LogError(
+                f"The log {path} is gone. If this conversation is over, type /note off.",
+                f"日志 {path} 不见了。若本对话已结束，请输入 /note off。",
+            )
+        return log
+
+    def _resume(self, grant: Grant, log: Log) -> _Reading:
+        memory, host = self._store.memories[grant.conversation], self._hosts[log.conversation.host]
+        if memory.cursor_since == grant.since:
+            return _Reading(log, grant.since, host.tail(log, memory.cursor), memory.damaged)
+        return _Reading(log, grant.since, host.tail(log, grant.cursor))
+
+    def _has_lapsed(self, grant: Grant, log: Log) -> bool:
+        blank_until = self._hosts[log.conversation.host].blank_until(log)
+        return min(self._clock.now(), blank_until) > grant.since + BLANK_SECONDS
+
+    def _stillness(self, log: Log) -> float:
+        return self._clock.now() - log.path.stat().st_mtime
+
+
+def _covered(turns: Iterable[Turn], start: float, end: float) -> list[Turn]:
+    return [turn for turn in turns if not turn.inherited and start <= turn.began_at < end]
+
+
+def _dropped(number: int, reach: int) -> Text:
+    return Text(
+        f"Switching off dropped {count(number, 'waiting turn')}. "
+        f"To keep {'it' if number == 1 else 'them'}: /note last {reach} (one more per later turn).",
+        f"关闭时丢弃了 {number} 轮待处理的问答。如需保留：/note last {reach}（此后每多一轮加一）。",
+    )

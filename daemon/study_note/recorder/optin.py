@@ -1,0 +1,113 @@
+"""Giving consent: what `on`, `last` and `import` check and store."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from study_note import language
+from study_note.control.protocol import Command
+from study_note.errors import StudyNoteError
+from study_note.hosts.contract import Log, LogError
+from study_note.recorder.core import Recorder
+from study_note.state.consent import Grant
+from study_note.values import Conversation
+
+
+class OptIn:
+    """Its methods block."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder, self._store = recorder, recorder.store
+
+    def on(self, conversation: Conversation, command: Command, endpoint: str) -> Grant:
+        """Consent is stored last, so that whatever fails leaves recording off."""
+        log = self._checked_log(conversation, command)
+        if command.argument.strip():
+            self._recorder.shelf.pin(conversation, command.argument)
+        host = self._recorder.hosts[conversation.host]
+        blank = log is not None and host.blank_until(log) == math.inf
+        old = self._store.consent.get(conversation)
+        if old and not blank:
+            grant = replace(old, endpoint=endpoint or old.endpoint, blank=False)
+        else:
+            grant = Grant(
+                conversation=conversation,
+                kind="on",
+                cursor=host.end_cursor(log) if log else "",
+                since=math.floor(self._recorder.clock.now() * 1000) / 1000,  # as logs count time
+                via=command.via,
+                log=str(log.path) if log else command.log,
+                endpoint=endpoint,
+                blank=blank,
+            )
+        with self._store.transaction():
+            pauses = self._store.memories[conversation].pauses
+            self._store.memories.update(
+                conversation,
+                log=str(log.path) if log else command.log,
+                pauses=tuple((start, end or grant.since) for start, end in pauses),
+                notice=None,
+            )
+            self._store.set_fact("notice", None)
+        self._store.consent.give(grant)
+        return grant
+
+    def last(self, conversation: Conversation, command: Command, endpoint: str, turns: int) -> None:
+        if not (log := self._checked_log(conversation, command)):
+            raise LogError("This conversation has no finished turn.", "本对话还没有完成的问答。")
+        self.once(conversation, via=command.via, endpoint=endpoint)
+        self._store.memories.update(
+            conversation,
+            log=str(log.path),
+            wanted=turns,
+            wanted_at=self._recorder.clock.now(),
+            notice=None,
+            log_problem=None,
+        )
+
+    def once(self, conversation: Conversation, *, via: str, endpoint: str) -> Grant:
+        """Consent for named turns alone. It renews, so that turns already queued stay covered."""
+        consent = self._store.consent
+        old = consent.get(conversation, "once")
+        known = consent.get(conversation) or old
+        grant = Grant(
+            conversation=conversation,
+            kind="once",
+            since=old.since if old else self._recorder.clock.now(),
+            via=via,
+            endpoint=endpoint or (known.endpoint if known else ""),
+        )
+        consent.give(grant)
+        return grant
+
+    def language_of(self, command: Command) -> str:
+        """The language in which a conversation is held; empty if nothing shows it yet."""
+        if not (conversation := command.conversation):
+            return ""
+        if known := self._store.memories[conversation].language:
+            return known
+        log = self._recorder.intake.locate(conversation, command.log)
+        question = self._recorder.hosts[conversation.host].glance(log).question if log else ""
+        return language.detect(question) if question else ""
+
+    def _checked_log(self, conversation: Conversation, command: Command) -> Log | None:
+        host = self._recorder.hosts[conversation.host]
+        log = self._recorder.intake.locate(conversation, command.log)
+        found = (
+            [x for x in host.recognise(log.path) if x.conversation == conversation] if log else []
+        )
+        if command.subagent or any(x.subagent for x in found):
+            raise StudyNoteError(
+                "A subagent cannot be recorded. Use /note on in the main conversation.",
+                "子代理不能记录。请在主对话中输入 /note on。",
+            )
+        if log:
+            host.glance(log)  # refuses a format that we cannot read
+        elif not command.log:
+            raise LogError(
+                f"No log was found for {conversation}. Give its path with --log.",
+                f"找不到 {conversation} 的日志。请用 --log 指定路径。",
+            )
+        self._recorder.shelf.open(conversation)  # refuses a note that is damaged or gone
+        return log

@@ -1,0 +1,50 @@
+"""What becomes of a turn after a failure: it waits, tries again, or fails."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from study_note.drafting.decision import InvalidReply
+from study_note.drafting.frame import TooLarge
+from study_note.errors import StudyNoteError, explain
+from study_note.language import Text
+from study_note.providers.contract import Rejected, Transient
+from study_note.state.queue import Job
+
+MAX_ATTEMPTS = 5
+MAX_INVALID_REPLIES = 2
+_LONGEST_STALL = 30
+_LONGEST_RETRY_AFTER = 24 * 3600
+_GAVE_UP = Text(
+    f"It failed {MAX_ATTEMPTS} times; retry with /note sync.",
+    f"已失败 {MAX_ATTEMPTS} 次；请用 /note sync 重试。",
+)
+
+
+class Verdict(NamedTuple):
+    job: Job
+    problem: Text
+    failed: bool
+
+
+def judge(job: Job, error: Exception, now: float) -> Verdict:
+    problem = explain(error)
+    billed = replace(job, attempts=job.attempts + 1, stalls=0, not_before=now)
+    exhausted = billed.attempts >= MAX_ATTEMPTS
+    if isinstance(error, InvalidReply):
+        billed = replace(billed, invalid_replies=job.invalid_replies + 1)
+        return Verdict(billed, problem, exhausted or billed.invalid_replies >= MAX_INVALID_REPLIES)
+    if isinstance(error, Transient):
+        delay = max(2.0**job.attempts, min(error.retry_after or 0, _LONGEST_RETRY_AFTER))
+        billed = replace(billed, not_before=now + delay)
+        return Verdict(billed, problem + _GAVE_UP if exhausted else problem, exhausted)
+    if isinstance(error, Rejected | TooLarge) or not _is_obstacle(error):
+        return Verdict(billed, problem, failed=True)
+    delay = min(2.0 ** min(job.stalls, 10), _LONGEST_STALL)
+    return Verdict(replace(job, stalls=job.stalls + 1, not_before=now + delay), problem, False)
+
+
+def _is_obstacle(error: Exception) -> bool:
+    """Something outside is in the way: the network, a limit, a damaged note, a full disk."""
+    return isinstance(error, StudyNoteError | OSError) or type(error).__module__ == "sqlite3"

@@ -1,0 +1,102 @@
+"""Taking one queued turn to its outcome: draft, note, index."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from study_note.clock import Clock
+from study_note.drafting.frame import Brief
+from study_note.logs import log, log_failure
+from study_note.recorder import retry
+from study_note.recorder.drafter import Drafter, Permit
+from study_note.recorder.shelf import Shelf
+from study_note.recorder.survey import Survey
+from study_note.state.consent import Withdrawn
+from study_note.state.queue import Job, Outcome
+from study_note.state.store import Store
+from study_note.threads import in_thread
+from study_note.values import Draft
+from study_note.vault import compose, topics
+from study_note.vault.folder import Vault
+
+
+class Scribe:
+    def __init__(
+        self,
+        vault: Vault,
+        store: Store,
+        shelf: Shelf,
+        survey: Survey,
+        drafter: Drafter,
+        clock: Clock,
+    ) -> None:
+        self._vault, self._store, self._shelf, self._survey = vault, store, shelf, survey
+        self._drafter, self._clock = drafter, clock
+
+    async def work(self, job: Job) -> None:
+        """Make one attempt, and store what came of it."""
+        consent = self._store.consent
+        permit = partial(consent.require, job.conversation, job.consent_kind, job.granted_at)
+        try:
+            await self._attempt(job, permit)
+        except Withdrawn:
+            await in_thread(self._drop, job)
+        except Exception as error:
+            log_failure("turn_not_done", error, conversation=job.conversation.key, job=job.number)
+            later, problem, failed = retry.judge(job, error, self._clock.now())
+            await in_thread(self._store.queue.put_back, later, problem, failed=failed)
+
+    async def _attempt(self, job: Job, permit: Permit) -> None:
+        brief = await in_thread(self._brief, job, permit)
+        if brief is None:
+            return
+        if not (draft := job.draft):
+            draft = await self._drafter.draft(job, brief, permit)
+            await in_thread(self._store.queue.keep_draft, job, draft)
+        await in_thread(self._write, job, draft, permit)
+
+    def _brief(self, job: Job, permit: Permit) -> Brief | None:
+        """Return None if the note shows that no request is needed."""
+        permit()
+        conversation, turn = job.conversation, job.turn
+        found = self._shelf.open(conversation)
+        holder = found.note.holder_of(turn) if found else None
+        if found and found.note.holder_of(turn, this_answer=True):
+            self._store.memories.update(conversation, adopted=True, note=found.path)
+            self._survey.mark_index_behind()
+            self._finish(job, "written")
+            return None
+        earlier = self._store.queue.states(conversation, turn.id).values()
+        if not holder and job.origin != "last" and {"written", "undone"} & set(earlier):
+            self._finish(job, "dropped")  # a new answer to a turn whose section was taken out
+            return None
+        return Brief(
+            turn=turn,
+            sections=compose.context_of(found.note) if found else (),
+            topics=topics.existing(self._vault.root),
+            pinned_topic=self._shelf.memory(conversation).topic,
+            must_keep=job.origin == "last",
+            revises=holder.id if holder else "",
+        )
+
+    def _write(self, job: Job, draft: Draft, permit: Permit) -> None:
+        if draft.decision.action == "skip":
+            self._finish(job, "skipped")
+        else:
+            self._shelf.write(job.conversation, job.turn, draft, permit)
+            self._finish(job, "written")
+
+    def _finish(self, job: Job, outcome: Outcome) -> None:
+        if outcome == "written":
+            try:
+                self._survey.write_index()
+            except Exception as error:  # the note is safe, and the index is retried by itself
+                log_failure("index_not_written", error)
+        self._store.queue.finish(job.number, outcome)
+        log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)
+
+    def _drop(self, job: Job) -> None:
+        # While the `.off` file is there, the intake will drop the turn and tell the person.
+        if self._store.consent.get(job.conversation, "off"):
+            raise Withdrawn
+        self._store.queue.finish(job.number, "dropped")

@@ -1,0 +1,160 @@
+"""A conversation's note: finding it wherever it was put, and changing it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from study_note.clock import Clock
+from study_note.recorder.survey import Survey
+from study_note.state.memories import Memory
+from study_note.state.store import Store
+from study_note.values import Conversation, Draft, Turn
+from study_note.vault import compose, history, plugin, topics
+from study_note.vault.errors import Changed, VaultError
+from study_note.vault.folder import Vault, Writer
+from study_note.vault.note import Note, conversation_of, parse
+
+_WRITE_TRIES = 3
+
+
+class Missing(VaultError):
+    """The note was deleted or moved out, and is never made again unasked."""
+
+
+class Shelved(NamedTuple):
+    path: str
+    note: Note
+
+
+class Shelf:
+    def __init__(self, vault: Vault, store: Store, survey: Survey, clock: Clock) -> None:
+        self._vault, self._store, self._survey, self._clock = vault, store, survey, clock
+
+    def memory(self, conversation: Conversation) -> Memory:
+        """What we remember of a conversation, or else what the plugin did."""
+        memories = self._store.memories
+        if not memories[conversation].adopted:
+            topic, note = plugin.remembered(self._vault, conversation)
+            if topic or note:
+                memories.update(conversation, adopted=True, topic=topic, note=note)
+        return memories[conversation]
+
+    def open(self, conversation: Conversation) -> Shelved | None:
+        """Return None if it has no note yet. Raises `Damaged` or `Missing`."""
+        last_seen = self.memory(conversation).note
+        try:
+            if found := self._read(conversation, self._catalogued(conversation, last_seen)):
+                return found
+        except VaultError:
+            pass  # the note may have moved, and another file have taken its name
+        self._survey.refresh()
+        if found := self._read(conversation, self._catalogued(conversation, last_seen)):
+            return found
+        if last_seen:
+            path = self._vault.root / last_seen
+            raise Missing(
+                f"The note {path} was deleted or moved out of the notes folder. Put it back, "
+                "or type /note new and then /note on to start another.",
+                f"笔记 {path} 已被删除或移出笔记目录。"
+                "请放回，或输入 /note new 再 /note on 另起一份。",
+            )
+        return None
+
+    def write(
+        self, conversation: Conversation, turn: Turn, draft: Draft, permit: Callable[[], object]
+    ) -> None:
+        """Apply a draft to the note as it is now, so an edit made meanwhile is kept."""
+        with self._vault.writing(permit) as writer:
+            for _ in range(_WRITE_TRIES - 1):
+                with suppress(Changed):
+                    return self._write(writer, conversation, turn, draft)
+            return self._write(writer, conversation, turn, draft)
+
+    def pin(self, conversation: Conversation, typed: str) -> str:
+        """Pin a topic, and move the note into its folder."""
+        topic = topics.from_typed(typed, topics.existing(self._vault.root))
+        if (folder := self._vault.path(topic)).is_file():
+            raise VaultError(
+                f"{folder} is a file. Choose another topic.", f"{folder} 是文件。请换一个主题。"
+            )
+        if not self.open(conversation):
+            self._store.memories.update(conversation, adopted=True, topic=topic)
+            return topic
+        with self._vault.writing() as writer:
+            path = self._existing(conversation).path
+            if path.partition("/")[0] != topic:
+                old, path = path, f"{topic}/{posixpath.basename(path)}"
+                self._survey.mark_index_behind()
+                writer.move(old, path)
+            self._store.memories.update(conversation, adopted=True, topic=topic, note=path)
+        return topic
+
+    def undo(self, conversation: Conversation) -> None:
+        self._existing(conversation)
+        with self._vault.writing() as writer:
+            self._survey.mark_index_behind()
+            turn_id = history.undo(writer, conversation, *self._existing(conversation))
+        self._store.queue.mark_undone(conversation, turn_id)
+
+    def require_gone(self, conversation: Conversation) -> None:
+        try:
+            found = self.open(conversation)
+        except Missing:
+            found = None
+        if found:
+            path = self._vault.root / found.path
+            raise VaultError(
+                f"The note still exists: {path}. Move it out of the notes folder first.",
+                f"笔记仍然存在：{path}。请先把它移出笔记目录。",
+            )
+
+    def let_go(self, conversation: Conversation) -> None:
+        """Forget a note that is gone, so that the next turn starts another."""
+        with self._store.transaction():
+            if self._store.memories[conversation].note:
+                self._store.memories.update(conversation, adopted=True, note="")
+                self._survey.mark_index_behind()
+
+    def _write(self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft) -> None:
+        found = self.open(conversation)
+        path, note = found or self._begin(conversation, draft)
+        if not note.holder_of(turn, this_answer=True):
+            change = compose.apply(note, turn, draft)
+            history.record(writer, conversation, turn, change)
+            writer.replace(path, change.text, expected=note.text if found else None)
+        with self._store.transaction():
+            self._store.memories.update(conversation, adopted=True, note=path)
+            self._survey.mark_index_behind()
+
+    def _begin(self, conversation: Conversation, draft: Draft) -> Shelved:
+        decision, today = draft.decision, self._clock.today()
+        chosen = topics.matching(decision.topic, topics.existing(self._vault.root))
+        topic = self.memory(conversation).topic or chosen or topics.INBOX
+        title = decision.document_title or decision.title
+        path = f"{topic}/{topics.note_name(title, conversation, today)}"
+        if (taken := self._vault.read(path)) is not None:
+            parse(taken, self._vault.root / path)  # most likely ours, and damaged: this says how
+        return Shelved(path, compose.new_note(title, draft.language, today, conversation))
+
+    def _existing(self, conversation: Conversation) -> Shelved:
+        if found := self.open(conversation):
+            return found
+        raise VaultError("This conversation has no note yet.", "本对话还没有笔记。")
+
+    def _catalogued(self, conversation: Conversation, last_seen: str) -> str:
+        """Stay with the file that we wrote, unless it is a sync-conflict copy of another."""
+        return min(
+            self._store.catalogue.paths_of(conversation),
+            key=lambda path: (len(posixpath.basename(path)), path != last_seen),
+            default=last_seen,
+        )
+
+    def _read(self, conversation: Conversation, path: str) -> Shelved | None:
+        text = self._vault.read(path) if path else None
+        if text is None:
+            return None
+        note = parse(text, self._vault.root / path)
+        return Shelved(path, note) if conversation_of(note.meta) == conversation else None

@@ -1,0 +1,85 @@
+"""Keeping the catalogue true to the vault, and the index true to the catalogue."""
+
+from __future__ import annotations
+
+import posixpath
+import threading
+
+from study_note.errors import explain
+from study_note.state.catalogue import Entry
+from study_note.state.store import Store
+from study_note.vault import index, topics
+from study_note.vault.errors import Changed
+from study_note.vault.folder import Vault
+from study_note.vault.head import read_head
+from study_note.vault.walk import walk
+
+# Up to this many files, looking at each one is cheap enough to do before every index write.
+_SMALL_VAULT = 1000
+
+
+class Survey:
+    def __init__(self, vault: Vault, store: Store) -> None:
+        self._vault, self._store = vault, store
+        self._one_at_a_time = threading.Lock()
+
+    def refresh(self, *, thorough: bool = False) -> None:
+        """Notice new, moved and removed files; if `thorough`, also those edited in place."""
+        catalogue = self._store.catalogue
+        with self._one_at_a_time:
+            known = catalogue.folders()
+            thorough = thorough or not catalogue.holds_more_than(_SMALL_VAULT)
+            for folder, stamp, files in walk(
+                str(self._vault.root), None if thorough else {**known}
+            ):
+                old_stamp = known.pop(folder, None)
+                if files is None:
+                    continue
+                old = catalogue.stamps(folder)
+                changed = [self._entry(folder, *new) for new in files.items() - old.items()]
+                if changed or len(files) != len(old) or stamp != old_stamp:
+                    catalogue.update(folder, stamp, changed, old.keys() - files.keys())
+            for folder in known:
+                catalogue.update(folder, None, [], catalogue.stamps(folder))
+
+    def write_index(self, *, thorough: bool = False) -> int:
+        """Return how many notes it lists. A failure is remembered, for `status` and a retry."""
+        try:
+            try:
+                listed = self._write_index(thorough)
+            except Changed:
+                listed = self._write_index(thorough=False)
+        except Exception as error:
+            problem = explain(error)
+            self._store.set_fact("index_behind", [problem.en, problem.zh])
+            raise
+        return listed
+
+    def mark_index_behind(self) -> None:
+        self._store.set_fact("index_behind", self._store.fact("index_behind") or True)
+
+    @property
+    def index_is_behind(self) -> bool:
+        return bool(self._store.fact("index_behind"))
+
+    def _write_index(self, thorough: bool) -> int:
+        if thorough:
+            self.refresh(thorough=True)  # the slow part, outside the lock
+        with self._vault.writing() as writer:
+            self.refresh()
+            listing = self._store.catalogue.listing()
+            index.write(writer, listing)
+            self._store.set_fact("index_behind", None)
+        return len(listing)
+
+    def _entry(self, folder: str, name: str, stamp: str) -> Entry:
+        path = posixpath.join(folder, name)
+        try:
+            head = read_head(f"{self._vault.root}/{path}")
+        except OSError:
+            return Entry(name, "unreadable")
+        if not head:
+            return Entry(name, stamp)
+        topic = folder.partition("/")[0] or topics.INBOX
+        row = index.row(path, head.title, head.summary)
+        return Entry(name, stamp, head.conversation or None, topic, row)

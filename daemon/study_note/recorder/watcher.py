@@ -1,0 +1,179 @@
+"""Noticing that an opted-in log has changed.
+
+watchdog wakes us for the few conversations that were active lately, since each watch costs a
+thread. A slow `stat` covers the rest, and is the backstop for all.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import ObservedWatch
+
+from study_note.files import stamp
+from study_note.logs import log_failure
+from study_note.recorder.core import Recorder
+from study_note.threads import cancel, in_thread
+from study_note.values import Conversation
+
+MAX_WATCHES = 5
+TICK_SECONDS = 2.0
+_TICKS_PER_ROUND = 3
+_SIDE_BY_SIDE = 2
+# Our own reads cause events too, but none of these.
+_EVENTS: list[type[events.FileSystemEvent]] = [
+    events.FileModifiedEvent,
+    events.FileCreatedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+]
+
+
+@dataclass
+class _Followed:
+    log: Path | None = None
+    signs: dict[str, object] = field(default_factory=dict)  # each path's last stamp
+    active_at: float = 0
+    look_again: bool = False
+
+    def has_changed(self) -> bool:
+        return self.look_again or any(stamp(path) != old for path, old in self.signs.items())
+
+
+class _Handler(events.FileSystemEventHandler):
+    def __init__(self, notify: Callable[[str], object]) -> None:
+        self._notify = notify
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        with suppress(RuntimeError):  # the loop has closed; raising would kill the observer
+            self._notify(os.fsdecode(event.dest_path or event.src_path))
+
+
+class Watcher:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._followed: dict[Conversation, _Followed] = {}
+        self._stirred: set[Conversation] = set()
+        self._readers: dict[Conversation, asyncio.Task[None]] = {}
+        self._slots = asyncio.Semaphore(_SIDE_BY_SIDE)
+        self._observer = Observer()
+        self._watches: dict[tuple[str, int], ObservedWatch] = {}
+        self._rewatching = asyncio.Lock()
+        self._consent_stamp: object = "never seen"
+        self._ticks = 0
+        self._closed = False
+        loop = asyncio.get_running_loop()
+        self._handler = _Handler(lambda path: loop.call_soon_threadsafe(self._changed, path))
+        self._observer.start()
+
+    def stir(self, conversation: Conversation) -> None:
+        """Have a conversation's log read and its queue worked. Bursts make one read."""
+        self._stirred.add(conversation)
+        if conversation not in self._readers and not self._closed:
+            self._readers[conversation] = asyncio.create_task(self._read(conversation))
+
+    async def tick(self) -> None:
+        everyone = self._ticks % _TICKS_PER_ROUND == 0
+        self._ticks += 1
+        followed = dict(self._followed) if everyone else self._lately_active()
+        for conversation in await in_thread(self._poll, followed):
+            self.stir(conversation)
+
+    async def close(self) -> None:
+        self._closed = True
+        await cancel(self._readers.values())
+        self._observer.stop()
+        await in_thread(self._observer.join)
+
+    def _poll(self, followed: dict[Conversation, _Followed]) -> set[Conversation]:
+        changed = {conversation for conversation, state in followed.items() if state.has_changed()}
+        store = self._recorder.store
+        if (current := stamp(store.consent.folder)) != self._consent_stamp:
+            on = {grant.conversation for grant in store.consent.all("on")}
+            on.update(store.memories.having("wanted"))
+            changed |= on ^ self._followed.keys()
+            changed |= {grant.conversation for grant in store.consent.all("off")}
+            changed |= {c for c, backlog in store.queue.backlogs().items() if backlog.waiting}
+            self._consent_stamp = current
+        return changed
+
+    def _changed(self, path: str) -> None:
+        folder = os.path.dirname(path)
+        for conversation, state in self._lately_active().items():
+            if state.log and str(state.log.parent) == folder:
+                self.stir(conversation)
+
+    async def _read(self, conversation: Conversation) -> None:
+        try:
+            while conversation in self._stirred:
+                self._stirred.discard(conversation)
+                async with self._slots:
+                    await self._read_once(conversation)
+        finally:
+            del self._readers[conversation]
+
+    async def _read_once(self, conversation: Conversation) -> None:
+        before = self._followed.get(conversation)
+        try:
+            state = await in_thread(self._look, conversation)
+            if state:
+                self._followed[conversation] = state
+            else:
+                self._followed.pop(conversation, None)
+            async with self._rewatching:
+                if (wanted := self._folders_to_watch()) != self._watches.keys():
+                    await in_thread(self._rewatch, wanted)
+            look_again = await self._recorder.read(conversation)
+            if state:
+                state.look_again = look_again
+            self._recorder.workers.wake(conversation)
+        except Exception as error:
+            log_failure("read_failed", error, conversation=conversation.key)
+            self._followed[conversation] = before = before or _Followed()
+            before.look_again = True
+
+    def _look(self, conversation: Conversation) -> _Followed | None:
+        """Take the stamps before reading, so that a write during the read shows afterwards."""
+        recorder = self._recorder
+        grant, memory = (
+            recorder.store.consent.get(conversation),
+            recorder.store.memories[conversation],
+        )
+        if not grant and not memory.wanted:
+            return None
+        log = recorder.intake.locate(conversation)
+        if not log and not memory.log:
+            return _Followed(look_again=True)
+        path = log.path if log else Path(memory.log)
+        signs = recorder.hosts[conversation.host].signs_of_life(path)
+        active_at = max(memory.wanted_at, grant.since if grant else 0)
+        with suppress(OSError):
+            active_at = max(active_at, path.stat().st_mtime)
+        return _Followed(
+            path.parent.resolve() / path.name, {str(s): stamp(s) for s in signs}, active_at
+        )
+
+    def _lately_active(self) -> dict[Conversation, _Followed]:
+        ranked = sorted(self._followed.items(), key=lambda item: -item[1].active_at)
+        return dict(ranked[:MAX_WATCHES])
+
+    def _folders_to_watch(self) -> set[tuple[str, int]]:
+        # A folder that was deleted and made again needs a new watch, hence the inode.
+        folders = {str(s.log.parent) for s in self._lately_active().values() if s.log}
+        return {(folder, seen[0]) for folder in folders if (seen := stamp(folder))}
+
+    def _rewatch(self, wanted: set[tuple[str, int]]) -> None:
+        for key in self._watches.keys() - wanted:
+            with suppress(KeyError, OSError):
+                self._observer.unschedule(self._watches.pop(key))
+        for key in wanted - self._watches.keys():
+            with suppress(OSError):  # inotify can run out, and then polling is enough
+                watch = self._observer.schedule(self._handler, key[0], event_filter=_EVENTS)
+                self._watches[key] = watch

@@ -1,0 +1,122 @@
+"""A SQLite file with ordered migrations, shared safely by threads and by processes."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from study_note.errors import StudyNoteError
+from study_note.files import make_private_folder
+
+
+def is_corruption(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Database:
+    """With no path, it lives in memory. `user_version` counts the migrations applied."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        migrations: Sequence[str],
+        *,
+        before_migration: Callable[[Database, int], None] | None = None,
+    ) -> None:
+        self.path = path
+        self.corrupt = False
+        self._lock = threading.RLock()
+        if path and not path.exists():
+            make_private_folder(path.parent)
+            path.touch(0o600)
+        self._connection = sqlite3.connect(
+            path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+        )
+        try:
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+                self.run(f"PRAGMA {pragma}")
+            if self.value("PRAGMA user_version") != len(migrations):
+                self._migrate(migrations, before_migration)
+        except BaseException:
+            self.close()
+            raise
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self._using() as connection:
+            return connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        """Return the first column of the first row, or None."""
+        return next((row[0] for row in self.rows(sql, *values)), None)
+
+    def run(self, sql: str, *values: object) -> int:
+        """Return how many rows changed."""
+        with self._using() as connection, closing(connection.execute(sql, values)) as cursor:
+            return cursor.rowcount
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._using() as connection:
+            connection.executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. A nested transaction joins the outer one."""
+        with self._using() as connection:
+            if connection.in_transaction:
+                yield
+                return
+            self.run("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.run("COMMIT")
+            finally:
+                connection.rollback()
+
+    def scrub(self) -> None:
+        """Clear deleted text out of the write-ahead log too."""
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextmanager
+    def _using(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                yield self._connection
+            except sqlite3.Error as error:
+                self.corrupt |= is_corruption(error)
+                raise
+
+    def _migrate(
+        self, migrations: Sequence[str], before: Callable[[Database, int], None] | None
+    ) -> None:
+        with self.transaction():
+            version = self.value("PRAGMA user_version")
+            if version > len(migrations):
+                raise StudyNoteError(
+                    f"A newer study-note wrote {self.path}. Upgrade study-note to use it.",
+                    f"{self.path} 由更新版本的 study-note 写成。请升级 study-note。",
+                )
+            if before and version < len(migrations):
+                before(self, version)
+            for script in migrations[version:]:
+                for statement in script.split(";\n"):  # executescript would commit
+                    self.run(statement)
+            self.run(f"PRAGMA user_version = {len(migrations)}")
+
+
+def set_aside(path: Path, suffix: str) -> Path:
+    """Rename a database together with its log, and return the new name."""
+    kept = path.with_name(path.name + suffix)
+    for ending in ("-wal", "-shm", ""):
+        if os.path.exists(f"{path}{ending}"):
+            os.replace(f"{path}{ending}", f"{kept}{ending}")
+    return kept

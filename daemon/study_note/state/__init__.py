@@ -1,0 +1,1 @@
+"""What the recorder remembers: consent in small files, and the rest in SQLite."""

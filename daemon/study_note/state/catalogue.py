@@ -1,0 +1,72 @@
+"""Which file in the vault is whose note. It is a cache: the vault can always rebuild it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from study_note.sqlite import Database
+from study_note.values import Conversation
+
+
+class Entry(NamedTuple):
+    """A Markdown file. Other people's files are kept too, so that they are read only once."""
+
+    name: str
+    stamp: str
+    conversation: str | None = None
+    topic: str | None = None
+    index_row: str | None = None
+
+
+class Catalogue:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def folders(self) -> dict[str, str]:
+        return dict(self._db.rows("SELECT path, stamp FROM folders"))
+
+    def stamps(self, folder: str) -> dict[str, str]:
+        return dict(self._db.rows("SELECT name, stamp FROM files WHERE folder = ?", folder))
+
+    def holds_more_than(self, files: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM files LIMIT 1 OFFSET ?", files))
+
+    def update(
+        self, folder: str, stamp: str | None, changed: Sequence[Entry], gone: Collection[str]
+    ) -> None:
+        """Record a folder's changes. With no stamp, the folder itself is gone."""
+        with self._db.transaction():
+            touched = {entry.conversation for entry in changed}
+            delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING conversation"
+            for name in (*gone, *(entry.name for entry in changed)):
+                touched.add(self._db.value(delete, folder, name))
+            self._db.run_many(
+                "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+                ((folder, *entry, entry.index_row is not None) for entry in changed),
+            )
+            # Of a note and its sync-conflict copies, the index lists the shortest name.
+            self._db.run_many(
+                "UPDATE files SET listed = NOT listed WHERE conversation = ?1 AND listed != "
+                "((folder, name) = (SELECT folder, name FROM files WHERE conversation = ?1 "
+                "ORDER BY length(name), folder, name LIMIT 1))",
+                ((conversation,) for conversation in touched if conversation),
+            )
+            if stamp is None:
+                self._db.run("DELETE FROM folders WHERE path = ?", folder)
+            else:
+                self._db.run("REPLACE INTO folders VALUES (?, ?)", folder, stamp)
+
+    def paths_of(self, conversation: Conversation) -> list[str]:
+        """The note first, then any copies of it."""
+        sql = "SELECT folder, name FROM files WHERE conversation = ? ORDER BY listed DESC, 1, 2"
+        return [posixpath.join(*row) for row in self._db.rows(sql, str(conversation))]
+
+    def listing(self) -> list[tuple[str, str]]:
+        sql = "SELECT topic, index_row FROM files WHERE listed ORDER BY topic, folder, name"
+        return self._db.rows(sql)
+
+    def clear(self) -> None:
+        self._db.run("DELETE FROM files")
+        self._db.run("DELETE FROM folders")

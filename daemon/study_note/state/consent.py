@@ -1,0 +1,78 @@
+"""Consent: one small file per conversation, looked at before each send and each rename."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from study_note.errors import StudyNoteError
+from study_note.files import write_atomically
+from study_note.state.switch import switch_off
+from study_note.values import Conversation
+
+# `on` covers the turns that begin from now; `once`, those named by `last` or `import`.
+Kind = Literal["on", "once", "off"]
+
+
+class Withdrawn(StudyNoteError):
+    def __init__(self) -> None:
+        super().__init__("Recording was switched off.", "记录已关闭。")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grant:
+    conversation: Conversation
+    kind: Kind
+    since: float
+    via: str
+    log: str = ""
+    cursor: str = ""  # the end of the log when consent was given
+    endpoint: str = ""  # where the host sent its own requests
+    blank: bool = False  # the conversation had no turn yet
+
+
+class Consent:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def give(self, grant: Grant) -> None:
+        content = asdict(grant) | {"conversation": str(grant.conversation)}
+        write_atomically(self._path(grant.conversation, grant.kind), json.dumps(content).encode())
+
+    def get(self, conversation: Conversation, kind: Kind = "on") -> Grant | None:
+        return _read(self._path(conversation, kind))
+
+    def all(self, kind: Kind) -> list[Grant]:
+        return list(filter(None, map(_read, self.folder.glob(f"*.{kind}"))))
+
+    def require(self, conversation: Conversation, kind: Kind, since: float) -> Grant:
+        """Raises `Withdrawn` unless the consent that was given at `since` still stands."""
+        grant = self.get(conversation, kind)
+        if not grant or grant.since != since:
+            raise Withdrawn
+        return grant
+
+    def switch_off(self, conversation: Conversation) -> None:
+        switch_off(self.folder, str(conversation))
+
+    def switched_off_at(self, conversation: Conversation) -> float:
+        return self._path(conversation, "off").stat().st_ctime
+
+    def remove(self, conversation: Conversation, kind: Kind) -> None:
+        self._path(conversation, kind).unlink(missing_ok=True)
+
+    def lock_file(self, conversation: Conversation) -> Path:
+        return self.folder / f"{conversation.key}.lock"
+
+    def _path(self, conversation: Conversation, kind: Kind) -> Path:
+        return self.folder / f"{conversation.key}.{kind}"
+
+
+def _read(path: Path) -> Grant | None:
+    try:
+        content = json.loads(path.read_bytes())
+        return Grant(**content | {"conversation": Conversation.parse(content["conversation"])})
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        return None  # consent that cannot be read is no consent

@@ -1,0 +1,62 @@
+"""What is remembered about each conversation besides its turns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from study_note.sqlite import Database
+from study_note.values import Conversation
+
+Words = tuple[str, str]  # English, Chinese
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    log: str = ""
+    cursor: str = ""
+    cursor_since: float = 0  # the consent that the cursor was read under
+    damaged: int = 0
+    language: str = ""
+    adopted: bool = False  # whether the plugin's state was consulted
+    topic: str = ""
+    note: str = ""  # where its note was last seen
+    wanted: int = 0  # a `last N` that still waits for the log
+    wanted_at: float = 0
+    pauses: tuple[tuple[float, float | None], ...] = ()  # from an explicit `off` to the next `on`
+    log_problem: Words | None = None
+    notice: Words | None = None
+
+    def paused_at(self, moment: float) -> bool:
+        return any(start <= moment and (end is None or moment < end) for start, end in self.pauses)
+
+
+_JSON = TypeAdapter(Memory)
+
+
+class Memories:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def __getitem__(self, conversation: Conversation) -> Memory:
+        sql = "SELECT memory FROM conversations WHERE name = ?"
+        return _JSON.validate_json(self._db.value(sql, str(conversation)) or "{}")
+
+    def all(self) -> dict[Conversation, Memory]:
+        rows = self._db.rows("SELECT name, memory FROM conversations")
+        return {Conversation.parse(name): _JSON.validate_json(memory) for name, memory in rows}
+
+    def having(self, *fields: str) -> list[Conversation]:
+        """List the conversations for which one of these fields is set."""
+        test = " OR ".join(f"json_type(memory, '$.{field}') IS NOT NULL" for field in fields)
+        rows = self._db.rows(f"SELECT name FROM conversations WHERE {test}")
+        return [Conversation.parse(name) for (name,) in rows]
+
+    def update(self, conversation: Conversation, **changes: Any) -> None:
+        with self._db.transaction():
+            old = self[conversation]
+            if (new := replace(old, **changes)) != old:
+                memory = _JSON.dump_json(new, exclude_defaults=True).decode()
+                self._db.run("REPLACE INTO conversations VALUES (?, ?)", str(conversation), memory)

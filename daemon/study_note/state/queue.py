@@ -1,0 +1,184 @@
+"""The durable queue, and the outcome of every turn that passed through it.
+
+A turn's text is kept only while it is waiting or failed.
+"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter
+
+from study_note.language import Text
+from study_note.sqlite import Database
+from study_note.state.consent import Grant, Kind
+from study_note.values import Conversation, Draft, Turn
+
+Origin = Literal["live", "last", "import"]
+Outcome = Literal["written", "skipped", "dropped", "undone"]
+
+_TURN, _DRAFT = TypeAdapter(Turn), TypeAdapter(Draft)
+_UNFINISHED = "conversation = ? AND turn IS NOT NULL"
+_ERASED = "turn = NULL, draft = NULL, problem = NULL"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    number: int
+    conversation: Conversation
+    turn: Turn
+    draft: Draft | None  # kept, so that a failed write costs no second request
+    origin: Origin
+    granted_at: float
+    not_before: float
+    attempts: int  # that may have been billed
+    invalid_replies: int
+    stalls: int  # tries in a row that met an obstacle, and cost nothing
+
+    @property
+    def consent_kind(self) -> Kind:
+        return "on" if self.origin == "live" else "once"
+
+
+class Backlog(NamedTuple):
+    waiting: int = 0
+    failed: int = 0
+    problem: Text | None = None
+    troubled_since: float | None = None
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, grant: Grant, turn: Turn, origin: Origin, *, now: float, delay: float = 0) -> int:
+        """Queue a turn afresh, in place of any earlier answer to it that is not yet written."""
+        name = str(grant.conversation)
+        with self._db.transaction():
+            self._db.run(
+                f"UPDATE turns SET state = 'dropped', {_ERASED} "
+                f"WHERE {_UNFINISHED} AND turn_id = ?",
+                *(name, turn.id),
+            )
+            return int(
+                self._db.value(
+                    "INSERT INTO turns (conversation, turn_id, answer_id, began_at, state, origin, "
+                    "granted_at, queued_at, not_before, turn) "
+                    "VALUES (?1, ?2, ?3, ?4, 'waiting', ?5, ?6, ?7, ?8, ?9) "
+                    "ON CONFLICT (conversation, turn_id, answer_id) DO UPDATE SET "
+                    "state = 'waiting', origin = ?5, granted_at = ?6, queued_at = ?7, "
+                    "not_before = ?8, turn = ?9, attempts = 0, invalid_replies = 0, stalls = 0 "
+                    "RETURNING number",
+                    *(name, turn.id, turn.answer_id, turn.began_at, origin, grant.since),
+                    *(now, now + delay, _TURN.dump_json(turn).decode()),
+                )
+            )
+
+    def states(self, conversation: Conversation, turn_id: str) -> dict[str, str]:
+        """Map each known answer to a turn to its state."""
+        sql = "SELECT answer_id, state FROM turns WHERE conversation = ? AND turn_id = ?"
+        return dict(self._db.rows(sql, str(conversation), turn_id))
+
+    def has_recorded(self, conversation: Conversation) -> bool:
+        sql = "SELECT 1 FROM turns WHERE conversation = ? AND state IN ('waiting', 'written')"
+        return bool(self._db.value(sql + " LIMIT 1", str(conversation)))
+
+    def next(self, conversation: Conversation, *, imports: bool) -> Job | None:
+        """An import works its own turns, so that interrupting it stops the spending."""
+        rows = self._db.rows(
+            "SELECT number, turn, draft, origin, granted_at, not_before, attempts, "
+            f"invalid_replies, stalls FROM turns WHERE {_UNFINISHED} AND state = 'waiting' "
+            "AND (origin = 'import') = ? ORDER BY began_at, number LIMIT 1",
+            *(str(conversation), imports),
+        )
+        if not rows:
+            return None
+        number, turn, draft, *rest = rows[0]
+        kept = _DRAFT.validate_json(draft) if draft else None
+        return Job(number, conversation, _TURN.validate_json(turn), kept, *rest)
+
+    def keep_draft(self, job: Job, draft: Draft) -> None:
+        sql = "UPDATE turns SET draft = ? WHERE number = ? AND state = 'waiting'"
+        self._db.run(sql, _DRAFT.dump_json(draft).decode(), job.number)
+
+    def finish(self, number: int, outcome: Outcome) -> None:
+        self._db.run(f"UPDATE turns SET state = ?, {_ERASED} WHERE number = ?", outcome, number)
+
+    def put_back(self, job: Job, problem: Text, *, failed: bool) -> None:
+        """Store a job's new counts and time, and why it is not done."""
+        self._db.run(
+            "UPDATE turns SET state = ?, not_before = ?, attempts = ?, invalid_replies = ?, "
+            "stalls = ?, problem = ? WHERE number = ? AND state = 'waiting'",
+            *("failed" if failed else "waiting", job.not_before, job.attempts),
+            *(job.invalid_replies, job.stalls, json.dumps([problem.en, problem.zh]), job.number),
+        )
+
+    def retry_now(self, conversation: Conversation) -> None:
+        self._db.run(
+            "UPDATE turns SET state = 'waiting', not_before = 0, attempts = 0, stalls = 0, "
+            "invalid_replies = 0 "
+            f"WHERE {_UNFINISHED} AND origin != 'import'",
+            str(conversation),
+        )
+
+    def unstall(self) -> None:
+        """Something changed, so let the turns that met an obstacle try again."""
+        self._db.run(
+            "UPDATE turns SET not_before = 0, stalls = 0 WHERE turn IS NOT NULL AND stalls"
+        )
+
+    def drop_unless_granted(self, conversation: Conversation, standing: list[float]) -> list[float]:
+        """Drop the turns whose consent is gone, and return when each began."""
+        rows = self._db.rows(
+            f"UPDATE turns SET state = 'dropped', {_ERASED} WHERE {_UNFINISHED} "
+            f"AND granted_at NOT IN ({', '.join('?' * len(standing))}) RETURNING began_at",
+            *(str(conversation), *standing),
+        )
+        return [began_at for (began_at,) in rows]
+
+    def is_untaken(self, conversation: Conversation, turn_id: str) -> bool:
+        """Whether a turn has no outcome that an import must respect, and no other worker."""
+        return not self._db.value(
+            "SELECT 1 FROM turns WHERE conversation = ? AND turn_id = ? AND state != 'dropped' "
+            "AND (turn IS NULL OR state = 'waiting' AND origin != 'import')",
+            *(str(conversation), turn_id),
+        )
+
+    def drop_imports(self, conversation: Conversation) -> list[str]:
+        """Drop what an import leaves undone, and return the reasons."""
+        theirs = f"{_UNFINISHED} AND origin = 'import'"
+        with self._db.transaction():
+            rows = self._db.rows(f"SELECT problem FROM turns WHERE {theirs}", str(conversation))
+            sql = f"UPDATE turns SET state = 'dropped', {_ERASED} WHERE {theirs}"
+            self._db.run(sql, str(conversation))
+        return [json.loads(problem)[0] for (problem,) in rows if problem]
+
+    def count_since(self, conversation: Conversation, moment: float) -> int:
+        sql = "SELECT count(DISTINCT turn_id) FROM turns WHERE conversation = ? AND began_at >= ?"
+        return int(self._db.value(sql, str(conversation), moment))
+
+    def mark_undone(self, conversation: Conversation, turn_id: str) -> None:
+        sql = "UPDATE turns SET state = 'undone' WHERE conversation = ? AND turn_id = ?"
+        self._db.run(sql + " AND state = 'written'", str(conversation), turn_id)
+
+    def disown_written(self, conversation: Conversation) -> None:
+        """Its note is gone for good, so an import may take these turns again."""
+        sql = "UPDATE turns SET state = 'dropped' WHERE conversation = ? AND state = 'written'"
+        self._db.run(sql, str(conversation))
+
+    def backlogs(self) -> dict[Conversation, Backlog]:
+        found: dict[Conversation, Backlog] = {}
+        for name, state, problem, queued_at in self._db.rows(
+            "SELECT conversation, state, problem, queued_at FROM turns INDEXED BY unfinished "
+            "WHERE turn IS NOT NULL ORDER BY state, began_at"  # a waiting turn's problem wins
+        ):
+            old = found.get(conversation := Conversation.parse(name), Backlog())
+            found[conversation] = Backlog(
+                old.waiting + (state == "waiting"),
+                old.failed + (state == "failed"),
+                Text(*json.loads(problem)) if problem else old.problem,
+                old.troubled_since or (queued_at if problem else None),
+            )
+        return found

@@ -1,0 +1,47 @@
+"""The recorder's tables. Released migrations never change: append a new one."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE conversations (name TEXT PRIMARY KEY, memory TEXT NOT NULL);
+    CREATE TABLE turns (
+        number INTEGER PRIMARY KEY,
+        conversation TEXT NOT NULL,
+        turn_id TEXT NOT NULL,
+        answer_id TEXT NOT NULL,
+        began_at REAL NOT NULL,
+        state TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        granted_at REAL NOT NULL,
+        queued_at REAL NOT NULL,
+        not_before REAL NOT NULL,
+        attempts INTEGER NOT NULL DEFAULT 0,
+        invalid_replies INTEGER NOT NULL DEFAULT 0,
+        stalls INTEGER NOT NULL DEFAULT 0,
+        problem TEXT,
+        turn TEXT,
+        draft TEXT,
+        UNIQUE (conversation, turn_id, answer_id)
+    );
+    CREATE INDEX unfinished ON turns (conversation, state) WHERE turn IS NOT NULL;
+    CREATE TABLE usage (
+        day TEXT PRIMARY KEY,
+        requests INTEGER NOT NULL DEFAULT 0,
+        input_tokens INTEGER NOT NULL DEFAULT 0,
+        output_tokens INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE folders (path TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE files (
+        folder TEXT NOT NULL,
+        name TEXT NOT NULL,
+        stamp TEXT NOT NULL,
+        conversation TEXT,
+        topic TEXT,
+        index_row TEXT,
+        listed INTEGER NOT NULL,
+        PRIMARY KEY (folder, name)
+    ) WITHOUT ROWID;
+    CREATE INDEX notes_of ON files (conversation) WHERE conversation IS NOT NULL;
+    CREATE INDEX listing ON files (topic, folder, name, index_row, listed) WHERE listed
+    """,
+]

@@ -1,0 +1,94 @@
+"""Opening the recorder's state, and starting over safely when its database is lost."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import time
+from typing import Any
+
+from study_note.language import Text
+from study_note.places import Places
+from study_note.sqlite import Database, is_corruption, set_aside
+from study_note.state.catalogue import Catalogue
+from study_note.state.consent import Consent
+from study_note.state.memories import Memories
+from study_note.state.queue import Queue
+from study_note.state.schema import MIGRATIONS
+from study_note.state.usage import Meter
+
+
+class Store:
+    """With `create` false and nothing stored yet, no file is made. `verify` reads every page."""
+
+    def __init__(self, places: Places, *, create: bool = True, verify: bool = False) -> None:
+        self.consent = Consent(places.consent)
+        wanted = create or places.database.exists() or places.consent.exists()
+        self._path = places.database if wanted else None
+        self._was_lost = False
+        self.database = self._open(verify)
+        self._inode = self._current_inode()
+        self.transaction = self.database.transaction
+        self.memories = Memories(self.database)
+        self.queue = Queue(self.database)
+        self.meter = Meter(self.database)
+        self.catalogue = Catalogue(self.database)
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the database was deleted, replaced or corrupted while open."""
+        return self.database.corrupt or self._current_inode() != self._inode
+
+    def fact(self, name: str) -> Any:
+        sql = "SELECT value FROM facts WHERE name = ?"
+        return json.loads(self.database.value(sql, name) or "null")
+
+    def set_fact(self, name: str, value: object) -> None:
+        if value != self.fact(name):
+            self.database.run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+
+    def _open(self, verify: bool) -> Database:
+        try:
+            database = self._connect()
+            try:
+                sound = not verify or database.value("PRAGMA quick_check(1)") == "ok"
+            except sqlite3.Error:
+                database.close()
+                raise
+            if sound:
+                return self._noting_loss(database, Text("was missing.", "不见了。"))
+            database.close()
+        except sqlite3.Error as error:
+            if not is_corruption(error):
+                raise
+        assert self._path
+        kept = set_aside(self._path, f".corrupt-{time.time_ns()}")
+        self._was_lost = True
+        cause = Text(f"was corrupt, and is kept as {kept}.", f"已损坏，原文件保留为 {kept}。")
+        return self._noting_loss(self._connect(), cause)
+
+    def _connect(self) -> Database:
+        return Database(self._path, MIGRATIONS, before_migration=self._revoke_if_new)
+
+    def _revoke_if_new(self, _: Database, version: int) -> None:
+        # With no record of outcomes, reading on would bring back sections that were deleted.
+        if version == 0 and self.consent.folder.exists():
+            self._was_lost = True
+            for grant in (*self.consent.all("on"), *self.consent.all("once")):
+                self.consent.remove(grant.conversation, grant.kind)
+
+    def _noting_loss(self, database: Database, cause: Text) -> Database:
+        if self._was_lost:
+            notice = Text("The recorder's database", "记录器的数据库") + cause
+            notice += Text(
+                "Your notes are whole and were catalogued again. Every conversation is off: "
+                "type /note on where you want it.",
+                "笔记完好，已重新编目。所有对话都已关闭：需要时请输入 /note on。",
+            )
+            database.run(
+                "REPLACE INTO facts VALUES ('notice', ?)", json.dumps([notice.en, notice.zh])
+            )
+        return database
+
+    def _current_inode(self) -> int | None:
+        return self._path.stat().st_ino if self._path and self._path.exists() else None

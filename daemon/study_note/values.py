@@ -1,0 +1,136 @@
+"""The frozen values that hosts, drafting, providers and the vault pass to each other."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+
+def digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON can carry but UTF-8 cannot."""
+    return (
+        text
+        if text.isascii()
+        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    host: str
+    id: str
+
+    @classmethod
+    def parse(cls, name: str) -> Conversation:
+        host, _, session = name.partition(":")
+        return cls(host, session)
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.id}"
+
+    @property
+    def key(self) -> str:
+        """Names the conversation's files, whatever its id holds. Bridges compute it too."""
+        return digest(str(self), 32)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """The human's text and the final, complete answer to it."""
+
+    id: str
+    answer_id: str
+    question: str
+    answer: str
+    began_at: float
+    model: str = ""
+    provider: str = ""
+    number: int | None = None
+    events: tuple[str, ...] = ()
+    inherited: bool = False  # copied from the conversation that this one was forked from
+    after_off: bool = False  # the log shows that the person had switched recording off
+
+    def public(self) -> dict[str, str]:
+        return {
+            "id": self.id,
+            "question": self.question,
+            "answer": self.answer,
+            "model": self.model,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    front: str
+    back: str
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What the note model wants done with a turn."""
+
+    action: Literal["skip", "create", "update"]
+    section_id: str = ""
+    title: str = ""
+    document_title: str = ""
+    topic: str = ""
+    summary: str = ""
+    question: str = ""
+    conclusion: str = ""
+    explanation: str = ""
+    example: str = ""
+    understanding: str = ""
+    open_questions: tuple[str, ...] = ()
+    cards: tuple[Card, ...] = ()
+    corrects: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A decision, and what the vault must know about how it was made."""
+
+    decision: Decision
+    language: str
+    seen: tuple[str, ...] = ()  # sections that the model read whole; no other may be replaced
+    cut: bool = False  # the model read only the start of the question or the answer
+    extracted: bool = False  # arranged by `offline`, not written by a model
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A section of the note, as the note model may be shown it."""
+
+    id: str
+    title: str
+    conclusion: str
+    read: Callable[[], str]  # the full text, which is costly and wanted for few sections
+    touched_at: float
+    supplements: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    system: str
+    user: str
+    schema: dict[str, object]
+    max_tokens: int
+    max_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    usage: Usage = Usage()

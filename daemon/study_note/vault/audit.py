@@ -1,0 +1,62 @@
+"""`.study-note/requests/`: what was sent, written before it is sent."""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from study_note.values import Conversation, Request, Turn, Usage, digest
+from study_note.vault.folder import PRIVATE, Vault, Writer
+
+FOLDER = f"{PRIVATE}/requests"
+
+
+class AuditFile:
+    """One attempt at one request."""
+
+    def __init__(
+        self, conversation: Conversation, turn: Turn, route: Mapping[str, object], request: Request
+    ) -> None:
+        now = datetime.now(UTC)
+        self._path = (
+            f"{FOLDER}/{conversation.key}-{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:6]}.json"
+        )
+        self._content: dict[str, object] = {
+            "version": 1,
+            "recorded_at": now.isoformat(timespec="milliseconds"),
+            "conversation": str(conversation),
+            "turn": turn.id,
+            "source_events": turn.events,
+            "route": route,
+            "system": request.system,
+            "messages": [{"role": "user", "content": request.user}],
+            "max_tokens": request.max_tokens,
+            "outcome": None,
+        }
+
+    def write(self, writer: Writer) -> None:
+        writer.put(self._path, json.dumps(self._content, ensure_ascii=False, indent=2) + "\n")
+
+    def conclude(self, writer: Writer, outcome: str, usage: Usage) -> None:
+        tokens = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+        self._content |= {"outcome": outcome, "usage": tokens}
+        self.write(writer)
+
+    def withdraw(self, writer: Writer) -> None:
+        """Nothing left this machine, so a laptop that is offline piles up no copies."""
+        writer.remove(self._path)
+
+
+def files(vault: Vault, conversation: Conversation) -> list[str]:
+    prefixes = [conversation.key]
+    if conversation.host == "dsh":
+        prefixes.append(digest(conversation.id, 16))  # the plugin's files
+    folder = vault.path(FOLDER)
+    return sorted(f"{FOLDER}/{p.name}" for start in prefixes for p in folder.glob(f"{start}-*"))
+
+
+def older_than(vault: Vault, cutoff: float) -> list[str]:
+    paths = vault.path(FOLDER).glob("*.json")
+    return [f"{FOLDER}/{path.name}" for path in paths if path.lstat().st_mtime < cutoff]

@@ -1,0 +1,202 @@
+"""Applying a draft to a note, as pure splices: bytes that are not ours never change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import date
+from difflib import SequenceMatcher
+from functools import partial
+
+from study_note.values import Card, Context, Conversation, Decision, Draft, Turn, digest
+from study_note.vault import layout, markers
+from study_note.vault.markdown import content_hash
+from study_note.vault.note import Meta, Note, Section, conversation_of, parse, source_of
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One section written: the note's new text, and what undoing it needs."""
+
+    text: str
+    section_id: str
+    replaced: str  # the section as it was, markers included; empty if it is new
+    summary_before: str
+
+
+def new_note(title: str, language: str, day: date, conversation: Conversation | None) -> Note:
+    meta: Meta = {
+        "version": markers.FORMAT,
+        "kind": "conversation" if conversation else "questions",
+    }
+    if conversation:
+        meta["conversation"] = str(conversation)
+    meta |= {"created": day.isoformat(), "title": " ".join(title.split()), "summary": ""}
+    caveat = f"\n{layout.UNVERIFIED[language]}\n" if conversation else ""
+    return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{caveat}", title)
+
+
+def context_of(note: Note) -> list[Context]:
+    """Describe the sections for the note model, oldest first."""
+    ordered = sorted(note.written_sections, key=lambda s: (s.sources or [{}])[0].get("at", 0))
+    return [
+        Context(
+            id=section.id,
+            title=layout.title_of(section.body),
+            conclusion=layout.conclusion_of(section.body),
+            read=partial(_as_context, section),
+            touched_at=section.touched_at,
+            supplements=section.supplements,
+        )
+        for section in ordered
+    ]
+
+
+def apply(note: Note, turn: Turn, draft: Draft) -> Change:
+    note = _upgraded(note)
+    decision = draft.decision
+    # A later answer to a turn revises that turn's section, whatever the model chose.
+    target = note.holder_of(turn) or note.section(decision.section_id)
+    replaced = target and _replaceable(note, target, turn, draft)
+    original = target and (note.section(target.supplements) or target)
+    beside = original if original is not replaced else None
+
+    section_id = replaced.id if replaced else _unused_id(note, turn)
+    if replaced and draft.extracted and not replaced.holds(turn):
+        decision = layout.extended(replaced.body, decision, draft.language)
+    decision = replace(decision, cards=_cards(decision, replaced, beside, section_id + turn.id))
+    meta = _section_meta(turn, draft, replaced, beside)
+    beside_title = layout.title_of(beside.body) if beside else ""
+    body = layout.render(decision, meta, draft.language, beside=beside_title)
+    block = section_block(section_id, meta, body)
+
+    if replaced:
+        text = _splice(note, replaced.start, replaced.end, block)
+    elif beside:
+        end = max(s.end for s in note.sections if beside.id in (s.id, s.supplements))
+        text = _splice(note, end, end, "\n\n" + block)
+    else:
+        text = append(note, block)
+    summary_before = str(note.meta.get("summary", ""))
+    summary = decision.summary or summary_before or decision.conclusion
+    return Change(
+        text=_with_summary(parse(text, "the new note"), " ".join(summary.split())),
+        section_id=section_id,
+        replaced=note.text[replaced.start : replaced.end] if replaced else "",
+        summary_before=summary_before,
+    )
+
+
+def revert(note: Note, section: Section, replaced: str, summary: str) -> str:
+    start, end = section.start, section.end
+    if not replaced and note.text.endswith(note.newline * 2, 0, start):
+        start -= 2 * len(note.newline)  # the blank line that came with the section
+    text = _splice(note, start, end, replaced.replace("\r\n", "\n"))
+    return _with_summary(parse(text, "the restored note"), summary)
+
+
+def section_block(section_id: str, meta: Meta, body: str) -> str:
+    start = markers.section_start(section_id, {"hash": content_hash(body), **meta})
+    return f"{start}\n\n{body}\n\n{markers.section_end(section_id)}"
+
+
+def append(note: Note, block: str) -> str:
+    ending = note.text[-4:].replace("\r", "")
+    gap = "" if ending.endswith("\n\n") else "\n" if ending.endswith("\n") else "\n\n"
+    return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
+
+
+def _as_context(section: Section) -> str:
+    return ("[Edited by the learner]\n" if section.edited else "") + layout.prose_of(section.body)
+
+
+def _replaceable(note: Note, target: Section, turn: Turn, draft: Draft) -> Section | None:
+    """Choose the section to rewrite: the target, else its latest supplement, else none."""
+    supplements = [s for s in note.written_sections if s.supplements == target.id]
+    latest = sorted(supplements, key=lambda s: s.touched_at)[-1:]
+    for section in (target, *latest):
+        older = source_of(turn)["at"] < section.touched_at
+        if section.id in draft.seen and not older and not section.edited:
+            return section
+    return None
+
+
+def _section_meta(
+    turn: Turn, draft: Draft, replaced: Section | None, beside: Section | None
+) -> Meta:
+    before = replaced.meta if replaced else {}
+    facts = {
+        "supplements": beside and beside.id,
+        "corrects": beside and (draft.decision.corrects or before.get("corrects")),
+        "cut": draft.cut or before.get("cut"),
+        "extracted": draft.extracted,
+    }
+    sources = [*before.get("sources", []), source_of(turn)]
+    return {"sources": sources} | {name: value for name, value in facts.items() if value}
+
+
+def _cards(
+    decision: Decision, replaced: Section | None, beside: Section | None, seed: str
+) -> tuple[Card, ...]:
+    """Give each card an id, the old one if it is recognisably the same card."""
+    old = [placed.card for placed in layout.cards_in(replaced.body)] if replaced else []
+    if not decision.cards:
+        return () if decision.corrects else tuple(old)
+    shown_beside = [placed.card for placed in layout.cards_in(beside.body)] if beside else []
+    cards = []
+    for card in sorted(
+        decision.cards, key=lambda c: -max((_likeness(c, o) for o in old), default=0)
+    ):
+        if not decision.corrects and any(_likeness(card, other) == 1 for other in shown_beside):
+            continue
+        twin = max(old, key=lambda other: _likeness(card, other), default=None)
+        if twin and _likeness(card, twin) >= 0.7:
+            old.remove(twin)
+            cards.append(replace(card, id=twin.id))
+        else:
+            cards.append(replace(card, id=digest(f"{seed}{len(cards)}{card.front}", 12)))
+    return tuple(cards)
+
+
+def _likeness(one: Card, other: Card) -> float:
+    front = SequenceMatcher(None, one.front.casefold()[:500], other.front.casefold()[:500]).ratio()
+    return max(front, 0.7) if one.back == other.back and front >= 0.4 else front
+
+
+def _unused_id(note: Note, turn: Turn) -> str:
+    # Derived from the turn, so that a write repeated after a crash gives the same bytes.
+    section_id = digest(f"{note.meta.get('conversation')} {turn.id} {turn.answer_id}", 16)
+    while any(section.id == section_id for section in note.sections):
+        section_id = digest(section_id, 16)
+    return section_id
+
+
+def _with_summary(note: Note, summary: str) -> str:
+    return _splice(note, *note.marker_span, markers.document(note.meta | {"summary": summary}))
+
+
+def _upgraded(note: Note) -> Note:
+    """Rewrite the markers, and nothing else, of a note that the plugin wrote."""
+    if note.meta["version"] == markers.FORMAT:
+        return note
+    document = {
+        "version": markers.FORMAT,
+        "kind": "conversation",
+        "conversation": str(conversation_of(note.meta)),
+        "created": str(note.meta.get("createdAt", ""))[:10],
+        "title": note.meta.get("title", ""),
+        "summary": note.meta.get("summary", ""),
+    }
+    splices = [(*note.marker_span, markers.document(document))]
+    for section in note.sections:
+        # An edited section keeps the hash that it no longer matches, and so stays protected.
+        fresh = {} if section.edited else {"hash": content_hash(section.body)}
+        marker = markers.section_start(section.id, section.meta | fresh)
+        splices.append((section.start, section.body_start, marker))
+    text = note.text
+    for start, end, marker in sorted(splices, reverse=True):
+        text = text[:start] + marker + text[end:]
+    return parse(text, "the upgraded note")
+
+
+def _splice(note: Note, start: int, end: int, new: str) -> str:
+    return note.text[:start] + new.replace("\n", note.newline) + note.text[end:]

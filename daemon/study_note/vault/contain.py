@@ -1,0 +1,115 @@
+"""Keeps a model's or a person's text as text, changing as little of it as possible.
+
+Code is never touched. Outside code nothing may become HTML, load an image, enter the note's
+outline, or stay open past its own end.
+"""
+
+from __future__ import annotations
+
+import re
+
+from study_note.vault.markdown import fence, parser, walk
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufdd0\ufdd1]")
+_HAZARD = re.compile(
+    r"<(?=[!?]|/[A-Za-z]|[A-Za-z][A-Za-z0-9-]*(?:[\s/>]|$)|(?i:javascript|vbscript|data):)"
+    r"|(?<=!)\[|(?<=\])\((?=\s*<?(?i:javascript|vbscript|data):)"
+    r"|^<(?=<{6} )|^>(?=>{6} )",  # the edges of a merge conflict
+    re.M,
+)
+_ESCAPED = {"<": "&lt;", ">": "&gt;", "[": "\\[", "(": "\\("}
+_PROBE = re.compile("\ufdd0(\\d+)\ufdd1")  # non-characters, which `_CONTROL` keeps out of the text
+_CODE = ("fence", "code_block", "code_inline")
+
+
+def block(text: str) -> str:
+    """Contain Markdown of any number of paragraphs."""
+    text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
+    text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
+    text = _escape(_close_formula(_close_blocks(_demote_headings(text))))
+    return text if is_inert(text) else fence(text, "text")
+
+
+def line(text: str) -> str:
+    """Contain text that continues a line of ours, such as a title."""
+    text = _CONTROL.sub("", " ".join(text.split()))
+    text = _escape(f": {text}")[2:]  # the prefix stops it from being read as a block
+    return (
+        text if is_inert(f": {text}") else re.sub(r"([\\`\[])", r"\\\1", text).replace("<", "&lt;")
+    )
+
+
+def is_inert(text: str) -> bool:
+    """Whether a renderer would find no HTML and no image in the text."""
+    if "<" not in text and "![" not in text:
+        return True
+    return not any(t.type.startswith(("html", "image")) for t in walk(parser().parse(text)))
+
+
+def _demote_headings(text: str) -> str:
+    lines = text.split("\n")
+    tokens = parser(html=False, math=True).parse(text)
+    for index, token in reversed(list(enumerate(tokens))):
+        if token.type != "heading_open" or not token.map or token.tag > "h3":
+            continue
+        first, last = token.map
+        if token.markup.startswith("#"):
+            lines[first] = lines[first].replace(token.markup, "####", 1)
+        elif token.level == 0:
+            lines[first:last] = ["#### " + tokens[index + 1].content.replace("\n", " ")]
+        else:
+            lines[last - 1] = lines[last - 1].replace(token.markup, "\\" + token.markup, 1)
+    return "\n".join(lines)
+
+
+def _close_blocks(text: str) -> str:
+    tokens = parser(html=False).parse(text + "\n\nend")
+    if tokens[-1].type == "fence":
+        text += "\n" + tokens[-1].markup
+    # An indented start would join a list that comes just before it in the note.
+    if tokens[0].type == "code_block" and tokens[0].map:
+        rest = text.split("\n")[tokens[0].map[1] :]
+        return "\n".join([fence(tokens[0].content.rstrip("\n")), *rest])
+    return text if tokens[0].type == "fence" else text.lstrip()
+
+
+def _close_formula(text: str) -> str:
+    """An unmatched `$$` at the start of a line would turn the rest of the note into a formula."""
+    if "$$" not in text:
+        return text
+    prose = [t for t in parser(html=False).parse(text) if t.type == "inline" and t.map]
+    if sum(child.content.count("$$") for t in prose for child in t.children or ()) % 2 == 0:
+        return text
+    lines = text.split("\n")
+    for number in reversed([n for t in prose for n in range(*t.map or (0, 0))]):
+        if "$$" in lines[number]:
+            lines[number] = re.sub(r"^(\s*)\$\$(?!.*\$\$)", r"\1\\$\\$", lines[number])
+            break
+    return "\n".join(lines)
+
+
+def _escape(text: str) -> str:
+    # Tokens carry no columns, so each hazard gets a numbered probe, and we see where that lands.
+    probed = _HAZARD.sub(lambda match: f"\ufdd0{match.start()}\ufdd1{match[0]}", text)
+    if probed == text:
+        return text
+    in_code = _probes(probed, _CODE, math=False)
+    in_formula = _probes(probed, ("math",), math=True)
+
+    def neutral(match: re.Match[str]) -> str:
+        at, hazard = match.start(), match[0]
+        if at in in_code:
+            return hazard
+        if at in in_formula:  # LaTeX ignores a space, and would show an escape
+            closer = ">" if hazard == "<" else "]("
+            spaced = "< " if hazard == "<" else " " + hazard
+            return spaced if closer in text[at:].split("\n\n")[0] else hazard
+        backslashes = at - len(text[:at].rstrip("\\"))
+        return hazard if backslashes % 2 else _ESCAPED[hazard]
+
+    return _HAZARD.sub(neutral, text)
+
+
+def _probes(probed: str, kinds: tuple[str, ...], *, math: bool) -> set[int]:
+    tokens = walk(parser(html=False, math=math).parse(probed))
+    return {int(n) for t in tokens if t.type.startswith(kinds) for n in _PROBE.findall(t.content)}

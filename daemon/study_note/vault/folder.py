@@ -1,0 +1,131 @@
+"""The vault on disk: guarded reads and writes, and the writer lock."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from study_note.files import make_private_folder, sync_folder, write_atomically
+from study_note.language import Text
+from study_note.vault.errors import Changed, Damaged, VaultError
+
+PRIVATE = ".study-note"
+MAX_NOTE_BYTES = 10 << 20
+_LOCK_PATIENCE = 10.0
+_TEMPORARY = ".study-note.tmp"  # one name is enough under the writer lock
+
+
+class Vault:
+    """Paths are relative to the root, with `/`. The root may be a link; nothing below it may."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def path(self, relative: str) -> Path:
+        path = self.root
+        for part in relative.split("/"):
+            path /= part
+            if part == ".." or path.is_symlink():
+                raise VaultError(
+                    f"{path} is a link, and study-note follows none inside the notes folder. "
+                    "Replace it with the real file or folder.",
+                    f"{path} 是链接，study-note 不跟随笔记目录内的链接。请换成真实的文件或目录。",
+                )
+        return path
+
+    def read(self, relative: str, *, limit: int = MAX_NOTE_BYTES) -> str | None:
+        """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
+        path = self.path(relative)
+        try:
+            if path.stat().st_size > limit:
+                mib = limit >> 20
+                problem = Text(
+                    f"the file is over {mib} MiB. Move some of its text to another file.",
+                    f"文件超过 {mib} MiB。请把部分内容移到其他文件。",
+                )
+                raise Damaged(path, 1, problem)
+            return path.read_bytes().decode()
+        except FileNotFoundError:
+            return None
+        except UnicodeDecodeError as error:
+            problem = Text("this is not UTF-8. Save it as UTF-8.", "不是 UTF-8。请以 UTF-8 保存。")
+            raise Damaged(path, error.object.count(b"\n", 0, error.start) + 1, problem) from None
+
+    @contextmanager
+    def writing(self, permit: Callable[[], object] = lambda: None) -> Iterator[Writer]:
+        """Hold the writer lock. `permit` is asked before each rename, and raises to forbid it."""
+
+        def check_permit() -> bool:
+            permit()
+            return False
+
+        make_private_folder(self.path(PRIVATE))
+        path = self.path(f"{PRIVATE}/writer.lock")
+        lock = FileLock(path, mode=0o600, fallback_to_soft=False)
+        try:
+            lock.acquire(_LOCK_PATIENCE, poll_interval=0.005, cancel_check=check_permit)
+        except Timeout:
+            raise VaultError(
+                f"Another process holds {path}. Wait for it or stop it; do not delete the file.",
+                f"另一个进程持有 {path}。请等待或结束该进程，不要删除该文件。",
+            ) from None
+        try:
+            writer = Writer(self, permit)
+            if not self.path(f"{PRIVATE}/.gitignore").exists():
+                writer.put(f"{PRIVATE}/.gitignore", "*\n")
+            yield writer
+        finally:
+            lock.release()
+
+
+class Writer:
+    """The only way to change the vault. It exists while the writer lock is held."""
+
+    def __init__(self, vault: Vault, permit: Callable[[], object]) -> None:
+        self.vault = vault
+        self._permit = permit
+
+    def put(self, relative: str, text: str) -> None:
+        """Write a file that is ours alone."""
+        self._write(relative, text, self._permit)
+
+    def replace(self, relative: str, text: str, *, expected: str | None) -> None:
+        """Write a file that people edit too, unless it is no longer as the caller saw it."""
+
+        def check_unchanged() -> None:
+            path = self.vault.path(relative)
+            found = path.read_bytes() if path.exists() else None
+            if found != (None if expected is None else expected.encode()):
+                raise Changed(path)
+            self._permit()
+
+        self._write(relative, text, check_unchanged)
+
+    def move(self, source: str, target: str) -> None:
+        old, new = self.vault.path(source), self.vault.path(target)
+        if new.exists():
+            raise VaultError(
+                f"{new} already exists. Rename or remove it first.",
+                f"{new} 已存在。请先重命名或删除它。",
+            )
+        make_private_folder(new.parent)
+        os.rename(old, new)
+        sync_folder(new.parent)
+        sync_folder(old.parent)
+
+    def remove(self, relative: str) -> None:
+        path = self.vault.path(relative)
+        path.unlink(missing_ok=True)
+        sync_folder(path.parent)
+
+    def _write(self, relative: str, text: str, check: Callable[[], object]) -> None:
+        path = self.vault.path(relative)
+        if path.exists() and not os.access(path, os.W_OK):
+            raise VaultError(
+                f"{path} is read-only. Make it writable.", f"{path} 是只读的。请允许写入。"
+            )
+        write_atomically(path, text.encode(), temporary_name=_TEMPORARY, before_rename=check)

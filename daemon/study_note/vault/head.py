@@ -1,0 +1,57 @@
+"""Telling our notes from other files by their first bytes, fast enough for a whole vault."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import NamedTuple
+
+from study_note.vault import markers
+from study_note.vault.note import conversation_of
+
+# Front matter may come before our marker, but not this much of it.
+HEAD_BYTES = 64 << 10
+_FIRST_READ = 4096
+_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n.*?^(?:---|\.\.\.)[ \t]*\r?$", re.M | re.S)
+_MARKER = re.compile(rf"^\ufeff? {{0,3}}({markers.DOCUMENT.pattern})", re.M)
+_TITLE_OR_BODY = re.compile(r"^\ufeff?(?:#[ \t]+(\S.*)|```|~~~|<!-- dsh-study-note:section)", re.M)
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.M)
+
+
+class Head(NamedTuple):
+    conversation: str  # empty for a note that has none
+    title: str
+    summary: str
+
+
+def read_head(path: str) -> Head | None:
+    """Return None unless the file is one of our notes, of whatever format."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        data = os.read(descriptor, _FIRST_READ)
+        head = _parse(data)
+        if len(data) == _FIRST_READ and not (head and b"dsh-study-note:section" in data):
+            head = _parse(data + os.read(descriptor, HEAD_BYTES - _FIRST_READ))
+        return head
+    finally:
+        os.close(descriptor)
+
+
+def _parse(data: bytes) -> Head | None:
+    if b"dsh-study-note:document" not in data:
+        return None
+    text = data.decode(errors="replace")
+    front_matter = _FRONT_MATTER.match(text)
+    start = front_matter.end() if front_matter else 0
+    marker = _MARKER.search(text, start) or _MARKER.search(text)
+    if not marker or len(_FENCE.findall(text, start, marker.start())) % 2:
+        return None  # at most a page that quotes our marker
+    try:
+        meta = json.loads(marker["meta"])
+    except ValueError:
+        return None
+    heading = _TITLE_OR_BODY.search(text, start)
+    title = (heading and heading[1]) or str(meta.get("title") or "Untitled")
+    summary = str(meta.get("summary") or "")
+    return Head(str(conversation_of(meta) or ""), title.strip(), " ".join(summary.split()))

@@ -1,0 +1,72 @@
+"""`.study-note/history/`: one file per automatic change, holding the text that it replaced."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass
+
+from study_note.values import Conversation, Turn, digest
+from study_note.vault import compose, markers
+from study_note.vault.errors import VaultError
+from study_note.vault.folder import PRIVATE, Vault, Writer
+from study_note.vault.note import Meta, Note, source_of
+
+FOLDER = f"{PRIVATE}/history"
+_UNDONE = ".undone.md"
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    path: str
+    meta: Meta
+    replaced: str
+
+
+def record(writer: Writer, conversation: Conversation, turn: Turn, change: compose.Change) -> None:
+    """Call this before writing the note. Repeating it for the same answer replaces the entry."""
+    meta = {
+        "version": markers.FORMAT,
+        "at": time.time(),
+        "section": change.section_id,
+        "turn_id": turn.id,
+        "source": source_of(turn),
+        "summary_before": change.summary_before,
+    }
+    name = f"{change.section_id}-{digest(turn.id + turn.answer_id, 10)}.md"
+    writer.put(f"{FOLDER}/{conversation.key}/{name}", markers.change(meta) + change.replaced)
+
+
+def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> str:
+    """Take back the latest change that is still in the note, and return its turn's id."""
+    for entry in _newest_first(writer.vault, conversation):
+        section = note.section(entry.meta["section"])
+        if section and entry.meta["source"] not in section.sources:
+            continue  # a crash came between writing this entry and writing the note
+        if not section or section.edited:
+            raise VaultError(
+                "That section was edited or deleted since, so nothing was undone. "
+                f"Earlier text is in {writer.vault.root / FOLDER}.",
+                f"该小节之后被修改或删除过，未撤销。之前的文字在 {writer.vault.root / FOLDER}。",
+            )
+        taken_back = note.text[section.start : section.end]
+        writer.put(entry.path.removesuffix(".md") + _UNDONE, taken_back + "\n")
+        restored = compose.revert(note, section, entry.replaced, entry.meta["summary_before"])
+        writer.replace(path, restored, expected=note.text)
+        writer.remove(entry.path)
+        return str(entry.meta["turn_id"])
+    raise VaultError("There is nothing to undo.", "没有可撤销的改动。")
+
+
+def files(vault: Vault, conversation: Conversation) -> list[str]:
+    folder = f"{FOLDER}/{conversation.key}"
+    return sorted(f"{folder}/{path.name}" for path in vault.path(folder).glob("*"))
+
+
+def _newest_first(vault: Vault, conversation: Conversation) -> list[_Entry]:
+    entries = []
+    for path in files(vault, conversation):
+        text = vault.read(path) or ""
+        if match := markers.CHANGE.match(text):
+            entries.append(_Entry(path, json.loads(match["meta"]), text[match.end() :]))
+    return sorted(entries, key=lambda entry: -entry.meta["at"])

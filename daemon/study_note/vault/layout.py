@@ -1,0 +1,193 @@
+"""How a section reads: writing its Markdown, and finding its parts again after edits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from textwrap import dedent
+
+from study_note.language import Text
+from study_note.values import Card, Decision
+from study_note.vault import contain, markers
+from study_note.vault.markdown import fence, parser
+from study_note.vault.note import Meta
+
+UNVERIFIED = Text(
+    "*Made from an AI conversation and not verified. Edit freely: your edits are never replaced.*",
+    "*整理自 AI 对话，内容未经核实。可随意修改：你的改动不会被覆盖。*",
+)
+_QUESTION = Text("**Question:**", "**问题：**")
+_CONCLUSION = Text("**In short:**", "**结论：**")
+_FOLLOW_UP = Text("**Follow-up:**", "**追问：**")
+_UNDERSTANDING = Text(
+    "**My understanding** (AI draft, to rewrite in your own words)",
+    "**我的理解**（AI 草稿，请用自己的话改写）",
+)
+_OPEN = Text("**Open questions**", "**遗留疑问**")
+_RECALL = Text("**Recall**", "**自测**")
+_FRONT, _BACK = Text("Q:", "问："), Text("A:", "答：")
+_SUPPLEMENT = Text("Supplement to “{}”.", "对“{}”的补充。")
+_CORRECTION = Text("Correction to “{}”.", "对“{}”的更正。")
+_CUT = Text(
+    "*The turn was too long and was cut: this section covers only its start.*",
+    "*原文过长，已截断：本节只涵盖开头部分。*",
+)
+_SOURCE = Text("Source: ", "来源：")
+_EXTRACTED = Text("extracted without a model", "直接摘录，未使用模型")
+
+_CARD_FRONT = re.compile(r"(?:\*\*)?(?:Q|问)(?:\*\*)?[:：](?:\*\*)?\s*")
+_CARD_BACK = re.compile(
+    r"^[ \t]*(?:[-*+][ \t]+)?(?:\*\*)?(?:A|答)(?:\*\*)?[:：](?:\*\*)?[ \t]*", re.M
+)
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+")
+_SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*\s*\Z", re.M)
+_CONCLUSION_LINE = re.compile(
+    r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
+)
+_QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
+
+
+@dataclass(frozen=True, slots=True)
+class PlacedCard:
+    card: Card
+    lines: tuple[int, int]  # in the text that it was read from, from 0, end excluded
+
+
+def render(decision: Decision, meta: Meta, language: str, *, beside: str = "") -> str:
+    """Write a section's body. `beside` is the title of the section that it supplements."""
+    body = _render(decision, meta, language, beside)
+    if contain.is_inert(markers.CARD.sub("", body)):
+        return body
+    # Harmless parts combined into something live, so show them literally.
+    literal = replace(
+        decision,
+        question=fence(decision.question),
+        explanation=fence("\n\n".join([decision.explanation, decision.example]).strip()),
+        example="",
+        understanding="",
+        open_questions=(),
+        cards=(),
+    )
+    return _render(literal, meta, language, beside)
+
+
+def heading(level: int, title: str) -> str:
+    return "#" * level + " " + re.sub(r"(?<= )(?=#+$)", r"\\", contain.line(title))
+
+
+def render_card(card: Card, language: str) -> str:
+    first, newline, rest = _labelled(_FRONT[language], card.front).partition("\n")
+    front = f"{first} {markers.card(card.id)}{newline}{rest}" if card.id else first + newline + rest
+    return _item(f"{front}\n{_item(_labelled(_BACK[language], card.back))}")
+
+
+def extended(body: str, follow_up: Decision, language: str) -> Decision:
+    """Add an extracted follow-up to a section; a model would have merged the two itself."""
+    said = _CONCLUSION_LINE.search(body)
+    asked = _QUESTION_BLOCK.search(body[: said.start()]) if said else None
+    if not said or not asked:
+        return follow_up
+    earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL[language]}\n")[0]
+    added = [_labelled(_FOLLOW_UP[language], follow_up.question), follow_up.conclusion]
+    kept = [] if follow_up.corrects else [earlier.strip(), *added]
+    return replace(
+        follow_up,
+        title=title_of(body),
+        question=asked[1].strip(),
+        conclusion=follow_up.conclusion if follow_up.corrects else said[1],
+        explanation="\n\n".join(filter(None, [*kept, follow_up.explanation])),
+    )
+
+
+def title_of(body: str) -> str:
+    match = re.search(r"^#{1,6}[ \t]+(.+)", body, re.M) or re.search(r"(\S.{0,80})", body)
+    return match[1].strip() if match else ""
+
+
+def conclusion_of(body: str) -> str:
+    match = _CONCLUSION_LINE.search(body)
+    return " ".join((match[1] if match else prose_of(body).partition("\n")[2][:200]).split())
+
+
+def prose_of(body: str) -> str:
+    """The section without our bookkeeping."""
+    return _SOURCE_LINE.sub("", markers.CARD.sub("", body)).strip()
+
+
+def cards_in(text: str) -> Iterator[PlacedCard]:
+    """Find the list items that start with `Q:` and hold an `A:`, whoever wrote them."""
+    if not _CARD_BACK.search(text):
+        return
+    lines = text.split("\n")
+    items = [t.map for t in parser().parse(text) if t.type == "list_item_open" and t.map]
+    for first, last in items:
+        bullet = _BULLET.match(lines[first])
+        if not bullet or not (label := _CARD_FRONT.match(lines[first], bullet.end())):
+            continue
+        # People also type the answer as the next item, level with the question.
+        if not any(map(_CARD_BACK.match, lines[first + 1 : last])):
+            last = next((b for a, b in items if a == last and _CARD_BACK.match(lines[a])), last)
+        item = "\n".join([lines[first][label.end() :], *lines[first + 1 : last]]).rstrip()
+        if answer := _CARD_BACK.search(item, 1):
+            marker = markers.CARD.search(item)
+            front, back = _unindented(item[: answer.start()]), _unindented(item[answer.end() :])
+            if front and back:
+                card = Card(front, back, marker["id"] if marker else "")
+                yield PlacedCard(card, (first, first + item.count("\n") + 1))
+
+
+def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
+    relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT)[language]
+    questions = "\n".join(_item(contain.block(text)) for text in decision.open_questions)
+    cards = "\n".join(render_card(card, language) for card in decision.cards)
+    understanding = contain.block(decision.understanding)
+    quoted = "\n".join(f"> {line}".rstrip() for line in understanding.split("\n"))
+    blocks = [
+        heading(2, decision.title),
+        beside and relation.format(contain.line(beside)),
+        _labelled(_QUESTION[language], decision.question),
+        _labelled(_CONCLUSION[language], decision.conclusion),
+        contain.block(decision.explanation),
+        contain.block(decision.example),
+        understanding and f"{_UNDERSTANDING[language]}\n\n{quoted}",
+        questions and f"{_OPEN[language]}\n\n{questions}",
+        cards and f"{_RECALL[language]}\n\n{cards}",
+        _CUT[language] if meta.get("cut") else "",
+        _source_line(meta, language),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _labelled(label: str, text: str) -> str:
+    text = contain.block(text)
+    opening = parser(math=True).parse(text)[:1]
+    runs_on = opening and opening[0].type == "paragraph_open" and opening[0].map == [0, 1]
+    if not runs_on:
+        return f"{label}\n\n{text}"
+    return label + ("" if label.endswith("：") else " ") + text
+
+
+def _item(text: str) -> str:
+    return "- " + re.sub(r"\n(?=.)", "\n  ", text)
+
+
+def _unindented(text: str) -> str:
+    first, _, rest = markers.CARD.sub("", text).partition("\n")
+    return f"{first}\n{dedent(rest)}".strip()
+
+
+def _source_line(meta: Meta, language: str) -> str:
+    sources = meta["sources"]
+    comma = "、" if language == "zh" else ", "
+    numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))
+    turns = comma.join(numbers)
+    events = comma.join(dict.fromkeys(e for s in sources for e in s.get("events", [])))
+    parts = [
+        datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat(),
+        turns and Text(f"turn{'s' * (len(numbers) > 1)} {turns}", f"第 {turns} 轮")[language],
+        events and Text(f"events {events}", f"事件 {events}")[language],
+        _EXTRACTED[language] if meta.get("extracted") else "",
+    ]
+    return f"*{_SOURCE[language]}{contain.line(' · '.join(filter(None, parts)))}*"

@@ -1,0 +1,88 @@
+"""Reading Markdown as renderers do, and hashing it so that a formatter's run is no edit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from study_note.language import HAN
+from study_note.values import digest
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+HASH_NAME = "md1"
+# Prettier also rewrites code in these languages.
+_RESTYLED_CODE = {
+    *("js", "javascript", "jsx", "mjs", "ts", "typescript", "tsx", "json", "jsonc", "json5"),
+    *("css", "scss", "less", "graphql", "html", "vue"),
+}
+_WIDE = f"[{HAN}\u3000-\u30ff\uff00-\uffef$]"
+
+
+@cache
+def parser(*, html: bool = True, math: bool = False) -> MarkdownIt:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+    markdown = MarkdownIt("commonmark", {"html": html}).enable(["table", "strikethrough"])
+    return (
+        markdown.use(dollarmath_plugin, allow_space=False, double_inline=True) if math else markdown
+    )
+
+
+def walk(tokens: Iterable[Token]) -> Iterator[Token]:
+    for token in tokens:
+        yield token
+        yield from walk(token.children or ())
+
+
+def fenced_lines(text: str) -> set[int]:
+    """Return the numbers, from 0, of the lines that are code."""
+    fences = (t.map for t in parser().parse(text) if t.type == "fence" and t.map)
+    return {line for first, last in fences for line in range(first, last)}
+
+
+def fence(text: str, language: str = "") -> str:
+    ticks = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def content_hash(text: str) -> str:
+    """Hash what the text says and how it is structured, but not how that is spelt."""
+    return f"{HASH_NAME}:{digest(_normalised(text), 16)}"
+
+
+def _normalised(text: str) -> str:
+    return "\0".join(map(_block, parser().parse(text)))
+
+
+def _block(token: Token) -> str:
+    if token.type == "inline":
+        prose = " ".join("".join(map(_inline, token.children or ())).split())
+        return re.sub(f"(?<={_WIDE}) | (?={_WIDE})", "", prose)
+    if token.type in ("fence", "code_block"):
+        return f"code {token.info.strip()}\n{_code(token.content, token.info.strip().lower())}"
+    return f"{token.type} {token.tag} {token.attrs} {token.content.strip()}"
+
+
+def _inline(token: Token) -> str:
+    if token.type in ("softbreak", "hardbreak"):
+        return " "
+    return (
+        token.content if token.type == "text" else f"\1{token.type}{token.attrs}{token.content}\1"
+    )
+
+
+def _code(code: str, language: str) -> str:
+    if language in ("md", "markdown"):
+        return _normalised(code)
+    if language in _RESTYLED_CODE:
+        code = re.sub(r"[\s;]", "", code).replace("'", '"')
+        return re.sub(r",(?=[)\]}])|\((\w+)\)(?==>)", lambda m: m[1] or "", code)
+    if language in ("yaml", "yml"):
+        code = re.sub(r"(?<=\S) +", "", code).replace("'", '"')
+    return "\n".join(line.rstrip() for line in code.split("\n")).strip("\n")

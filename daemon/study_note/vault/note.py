@@ -1,0 +1,225 @@
+"""Parsing a note. A `Note` is its whole text plus the places of our parts, so nothing is lost."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from study_note.language import Text
+from study_note.values import Conversation, Turn, digest
+from study_note.vault import markers
+from study_note.vault.errors import Damaged
+from study_note.vault.markdown import content_hash, fenced_lines
+
+Meta = dict[str, Any]
+
+_CONFLICT = Text("a merge conflict. Resolve it.", "存在合并冲突。请先解决。")
+_UNREADABLE = Text(
+    "this study-note marker is broken. Restore the line as it was.",
+    "这条 study-note 标记已损坏。请把该行恢复原样。",
+)
+_NO_END = Text(
+    "this section has no end marker. Restore that, or delete this line too.",
+    "该小节缺少结束标记。请恢复它，或把这一行也删掉。",
+)
+_NO_START = Text(
+    "this end marker has no start marker. Restore that, or delete this line too.",
+    "该结束标记缺少开始标记。请恢复它，或把这一行也删掉。",
+)
+_REPEATED = Text(
+    "this marker appears twice. Delete the markers of one copy.",
+    "该标记出现了两次。请删除其中一份的标记。",
+)
+_NO_DOCUMENT = Text(
+    "the note's first marker (dsh-study-note:document) is gone. Restore it.",
+    "笔记开头的标记（dsh-study-note:document）不见了。请恢复它。",
+)
+_NEWER = Text(
+    "a newer study-note wrote this note. Upgrade to continue it.",
+    "这份笔记由更新版本的 study-note 写成。请升级后继续。",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    id: str
+    meta: Meta
+    body: str  # between the markers, with LF line ends
+    start: int  # of the start marker
+    body_start: int  # just past the start marker
+    end: int  # just past the end marker
+
+    @property
+    def sources(self) -> list[Meta]:
+        return list(self.meta.get("sources", []))
+
+    @property
+    def supplements(self) -> str:
+        """The id of the section that this one stands beside."""
+        return str(self.meta.get("supplements", ""))
+
+    @property
+    def touched_at(self) -> float:
+        return float(max((source.get("at", 0) for source in self.sources), default=0))
+
+    @property
+    def edited(self) -> bool:
+        recorded = str(self.meta.get("hash", ""))
+        if recorded.startswith("sha256:"):  # the plugin hashed the bytes
+            return recorded != "sha256:" + hashlib.sha256(self.body.encode()).hexdigest()
+        return recorded != content_hash(self.body)
+
+    def holds(self, turn: Turn, *, this_answer: bool = False) -> bool:
+        wanted = source_of(turn)
+        for source in self.sources:
+            if "turn" not in source:  # the plugin kept only the turn's number
+                if turn.number is not None and source.get("number") == turn.number:
+                    return True
+            elif source["turn"] == wanted["turn"] and (
+                not this_answer or source.get("answer") == wanted["answer"]
+            ):
+                return True
+        return False
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    text: str
+    meta: Meta
+    marker_span: tuple[int, int]
+    sections: tuple[Section, ...]
+
+    @property
+    def newline(self) -> str:
+        return newline_of(self.text)
+
+    @property
+    def written_sections(self) -> list[Section]:
+        """A pair of markers with nothing between them is a section that was deleted."""
+        return [section for section in self.sections if section.body.strip()]
+
+    def section(self, section_id: str) -> Section | None:
+        return next((s for s in self.written_sections if s.id == section_id), None)
+
+    def holder_of(self, turn: Turn, *, this_answer: bool = False) -> Section | None:
+        holders = [s for s in self.written_sections if s.holds(turn, this_answer=this_answer)]
+        return holders[-1] if holders else None
+
+
+def source_of(turn: Turn) -> Meta:
+    """Describe a turn for a section's marker. Digests keep the host's long ids off the page."""
+    return {
+        "turn": digest(turn.id, 10),
+        "answer": digest(turn.answer_id, 6),
+        "at": round(turn.began_at, 3),
+        **({"number": turn.number} if turn.number is not None else {}),
+        "events": [event[:8] for event in turn.events],
+    }
+
+
+def conversation_of(meta: Meta) -> Conversation | None:
+    if "sessionId" in meta:
+        return Conversation("dsh", str(meta["sessionId"]))
+    return Conversation.parse(str(meta["conversation"])) if "conversation" in meta else None
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+
+
+def marker_lines(text: str, *, skip_code: bool) -> list[re.Match[str]]:
+    lines = list(markers.LINE.finditer(text))
+    if skip_code:
+        code = fenced_lines(text.replace("\r", " "))
+        return [line for line in lines if text.count("\n", 0, line.start()) not in code]
+    return lines
+
+
+def line_number(match: re.Match[str]) -> int:
+    return match.string.count("\n", 0, match.start()) + 1
+
+
+def parse(text: str, path: object) -> Note:
+    """Raises `Damaged`, naming `path`, the line and the fix."""
+    # A lesson may quote markers in a code block, and a person may leave a code block open.
+    # Each reading is right for one of these, and the wrong one never balances.
+    try:
+        return _assemble(text, marker_lines(text, skip_code=False), path)
+    except Damaged:
+        return _assemble(text, marker_lines(text, skip_code=True), path)
+
+
+def _assemble(text: str, lines: list[re.Match[str]], path: object) -> Note:
+    if conflict := next((line for line in lines if not line["marker"]), None):
+        raise Damaged(path, line_number(conflict), _CONFLICT)
+    found = [(line, markers.DOCUMENT.match(text, *line.span("marker"))) for line in lines]
+    documents = [match for _, match in found if match]
+    if len(documents) > 1:
+        raise Damaged(path, line_number(documents[1]), _REPEATED)
+    if not documents:
+        broken = next((line for line in lines if ":document" in line[0]), None)
+        raise Damaged(path, *((line_number(broken), _UNREADABLE) if broken else (1, _NO_DOCUMENT)))
+    meta = _meta(documents[0], path)
+    if not isinstance(meta.get("version"), int):
+        raise Damaged(path, line_number(documents[0]), _UNREADABLE)
+    if meta["version"] > markers.FORMAT:
+        raise Damaged(path, line_number(documents[0]), _NEWER)
+    try:
+        inherited = _plugin_sections(meta)
+    except (KeyError, TypeError):
+        raise Damaged(path, line_number(documents[0]), _UNREADABLE) from None
+    others = [line for line, match in found if not match]
+    return Note(text, meta, documents[0].span(), tuple(_sections(others, inherited, path)))
+
+
+def _sections(
+    lines: list[re.Match[str]], inherited: dict[str, Meta], path: object
+) -> Iterable[Section]:
+    opened: re.Match[str] | None = None
+    seen: set[str] = set()
+    for line in lines:
+        marker = markers.SECTION.match(line.string, *line.span("marker"))
+        if not marker:
+            raise Damaged(path, line_number(line), _UNREADABLE)
+        if opened and (marker["edge"], marker["id"]) != ("end", opened["id"]):
+            raise Damaged(path, line_number(opened), _NO_END)
+        if opened:
+            meta = _meta(opened, path) if opened["meta"] else inherited.get(opened["id"], {})
+            body = line.string[opened.end() : line.start()].replace("\r\n", "\n")
+            body = re.sub(r"\A[ \t]*\n", "", body)
+            yield Section(opened["id"], meta, body, opened.start(), opened.end(), marker.end())
+            opened = None
+        elif marker["edge"] == "end":
+            raise Damaged(path, line_number(marker), _NO_START)
+        elif marker["id"] in seen:
+            raise Damaged(path, line_number(marker), _REPEATED)
+        else:
+            opened = marker
+            seen.add(marker["id"])
+    if opened:
+        raise Damaged(path, line_number(opened), _NO_END)
+
+
+def _meta(marker: re.Match[str], path: object) -> Meta:
+    try:
+        meta: Meta = json.loads(marker["meta"])
+        if all(isinstance(source.get("at", 0), int | float) for source in meta.get("sources", [])):
+            return meta
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise Damaged(path, line_number(marker), _UNREADABLE)
+
+
+def _plugin_sections(meta: Meta) -> dict[str, Meta]:
+    """Format 1 kept every section's metadata in the document marker."""
+    sections = {}
+    for entry in meta.get("sections", []):
+        sources: list[Meta] = [{"number": number} for number in entry["turns"]]
+        if sources:
+            sources[-1]["events"] = [str(seq) for seq in entry["sourceSeqs"]]
+        sections[entry["id"]] = {"hash": f"sha256:{entry['hash']}", "sources": sources}
+    return sections

@@ -1,0 +1,95 @@
+"""Topics are the vault's top-level folders; this names them, and the notes inside them."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from study_note.errors import UsageError
+from study_note.values import Conversation
+
+INBOX = "inbox"
+_NOT_TOPICS = {"assets", "attachments", "images", "media", "templates", "node_modules", "附件"}
+_MAX_NAME_BYTES = 255
+
+
+def is_valid(topic: str) -> bool:
+    return (
+        1 <= len(topic) <= 64
+        and len(topic.encode()) <= _MAX_NAME_BYTES
+        and topic[0].isalnum()
+        and all(map(_is_name_character, topic))
+    )
+
+
+def from_typed(typed: str, existing: list[str]) -> str:
+    """Turn what a person typed into a topic: `Linear Algebra` becomes `Linear-Algebra`."""
+    typed = unicodedata.normalize("NFC", typed).strip().strip("\"'“”‘’").strip()
+    topic = typed if is_valid(typed) else _slug(typed)
+    if re.search(r"[/\\\0]|^[.~]", typed) or not is_valid(topic):
+        example = topic[:60] if is_valid(topic[:60]) else "python"
+        raise UsageError(
+            f"A topic is one folder name of 1-64 letters, digits, _ or -. Try: {example}",
+            f"主题是一个文件夹名，由 1-64 个文字、数字、_ 或 - 组成。可以试试：{example}",
+        )
+    return matching(topic, existing) or topic
+
+
+def matching(topic: str, existing: list[str]) -> str | None:
+    """Find a folder whatever the case, so that Linux and macOS agree."""
+    if topic in existing:
+        return topic
+    return next((name for name in existing if _folded(name) == _folded(topic)), None)
+
+
+def existing(root: Path) -> list[str]:
+    """List the folders that a note could go in, leaving out links and heaps of attachments."""
+    return sorted({INBOX, *_topic_folders(root)}) if root.is_dir() else [INBOX]
+
+
+def note_name(title: str, conversation: Conversation, day: date) -> str:
+    slug = _slug(unicodedata.normalize("NFKC", title))[:50].rstrip("-") or "note"
+    return f"{day.isoformat()}-{slug}-{conversation.key[:10]}.md"
+
+
+def _topic_folders(root: Path) -> Iterator[str]:
+    with os.scandir(root) as entries:
+        for entry in entries:
+            if (
+                entry.is_dir(follow_symlinks=False)
+                and is_valid(entry.name)
+                and entry.name.lower() not in _NOT_TOPICS
+                and os.access(entry.path, os.R_OK | os.X_OK)
+                and _could_hold_notes(entry.path)
+            ):
+                yield entry.name
+
+
+def _could_hold_notes(folder: str) -> bool:
+    others = 0
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".md") or entry.is_dir():
+                return True
+            others += not entry.name.startswith(".")
+            if others > 200:
+                break
+    return others == 0
+
+
+def _slug(text: str) -> str:
+    text = re.sub(r"(?<=[A-Za-z])#", "sharp", re.sub(r"(?<=[A-Za-z])\+\+", "pp", text))
+    dashed = "".join(c if _is_name_character(c) else "-" for c in text)
+    return re.sub("-+", "-", dashed).strip("-_")
+
+
+def _is_name_character(character: str) -> bool:
+    return character in "_-" or unicodedata.category(character)[0] in "LMN"
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,69 @@
+"""Finding the Markdown files of a vault, without following a link or entering a dot folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+_NOT_OURS = ("node_modules",)
+
+
+class Listing(NamedTuple):
+    folder: str  # relative to the root, which is ""
+    stamp: str
+    files: dict[str, str] | None  # name to stamp; None if the folder is as it was
+
+
+def walk(root: str, unchanged: Mapping[str, str] | None = None) -> Iterator[Listing]:
+    """Yield every folder. One whose stamp is still the one in `unchanged` is not listed again."""
+    children: dict[str, list[str]] = {}
+    for known in filter(None, unchanged or ()):
+        children.setdefault(known.rpartition("/")[0], []).append(known)
+    pending = [""]
+    while pending:
+        folder = pending.pop()
+        try:
+            # Taken before the listing, so that a change during it shows the next time.
+            stamp = _stamp(os.lstat(os.path.join(root, folder)))
+            if unchanged and unchanged.get(folder) == stamp:
+                files, subfolders = None, children.get(folder, [])
+            else:
+                files, subfolders = _list(root, folder)
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            continue
+        pending += subfolders
+        yield Listing(folder, stamp, files)
+
+
+def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
+    files, subfolders = {}, []
+    descriptor = os.open(os.path.join(root, folder), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        with os.scandir(descriptor) as entries:
+            for entry in entries:
+                name = entry.name
+                if name[0] == "." or not (name.isascii() or _is_text(name)):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    if name not in _NOT_OURS:
+                        subfolders.append(f"{folder}/{name}" if folder else name)
+                elif name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                    try:
+                        files[name] = _stamp(entry.stat(follow_symlinks=False))
+                    except FileNotFoundError:
+                        continue
+    finally:
+        os.close(descriptor)
+    if not folder:
+        files.pop("README.md", None)
+    return files, subfolders
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ctime_ns} {status.st_size}"
+
+
+def _is_text(name: str) -> bool:
+    """A name that is not UTF-8 could be neither stored nor linked to."""
+    return name.encode(errors="replace").decode() == name

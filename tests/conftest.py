@@ -1,0 +1,102 @@
+"""Every test gets a scratch home and a bare environment, and so does each process it starts."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kit.model import Model
+from kit.world import World
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+# Our own copies of the hosts, which `.ci/install-hosts` puts here.
+INSTALLED_HOSTS = Path(os.environ.get("TEST_HOSTS", ROOT / ".hosts"))
+HOSTS_ARE_REQUIRED = bool(os.environ.get("TEST_HOSTS"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    ambient = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(
+        HOME=str(home),
+        PATH=f"{home}/bin:/usr/bin:/bin",
+        LANG="C.UTF-8",
+        STUDY_NOTE_HOME=str(home / "sn"),
+        XDG_CONFIG_HOME=str(home / ".config"),
+        XDG_STATE_HOME=str(home / ".local/state"),
+        XDG_DATA_HOME=str(home / ".local/share"),
+        XDG_CACHE_HOME=str(home / ".cache"),
+        XDG_RUNTIME_DIR=str(home / ".run"),
+        PYTEST_CURRENT_TEST="",
+    )
+    monkeypatch.chdir(home)
+    yield home
+    os.environ.clear()
+    os.environ.update(ambient)
+
+
+@pytest.fixture
+def model():
+    with Model() as model:
+        yield model
+
+
+@pytest.fixture
+def idle(home, model):
+    """A configured machine whose daemon has not been started."""
+    with World(home, model) as world:
+        yield world
+
+
+@pytest.fixture
+def world(idle):
+    """A machine with the daemon running."""
+    idle.start()
+    return idle
+
+
+@pytest.fixture
+def chat(world):
+    """A dsh conversation that is being recorded."""
+    return world.recording()
+
+
+@pytest.fixture
+def samples():
+    """Logs written by the real hosts. They are optional, and read-only."""
+    folder = ROOT.parent / "shared/samples"
+    if not folder.is_dir():
+        pytest.skip("no sample logs")
+    return folder
+
+
+@pytest.fixture
+def installed():
+    def find(pattern):
+        found = next(INSTALLED_HOSTS.glob(pattern), None)
+        if not found:
+            (pytest.fail if HOSTS_ARE_REQUIRED else pytest.skip)("run .ci/install-hosts first")
+        return found
+
+    return find
+
+
+@pytest.fixture
+def as_plain_user():
+    """Root ignores file modes, so its commands run without that power."""
+    if os.geteuid() or sys.platform != "linux":
+        return []
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]

@@ -1,0 +1,219 @@
+"""A model on loopback that speaks the OpenAI, Anthropic and Responses protocols."""
+
+import json
+import threading
+import uuid
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+OUR_PROMPT = "You keep a learner's study note"
+
+
+@dataclass
+class Seen:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def is_ours(self):
+        system = [self.body.get("system"), self.body.get("instructions")]
+        return OUR_PROMPT in json.dumps([system, self.body.get("messages", [])[:1]])
+
+    @property
+    def texts(self):
+        messages = self.body.get("messages") or self.body.get("input") or []
+        contents = [message.get("content") or [] for message in messages]
+        blocks = [[{"text": c}] if isinstance(c, str) else c for c in contents]
+        return [block.get("text", "") for content in blocks for block in content]
+
+    @property
+    def message(self):
+        """The JSON object that study-note framed."""
+        return json.loads(next(text for text in self.texts if text.startswith('{"topics"')))
+
+
+@dataclass
+class Say:
+    text: str = ""
+    ending: str | None = "stop"  # or "length"; None cuts the stream
+    reasoning: str = ""
+    piece: int = 4096
+
+
+@dataclass
+class Refuse:
+    status: int
+    message: str = "no"
+    headers: dict = field(default_factory=dict)
+
+
+class Hold:
+    """Keeps a request open, with keep-alive bytes, until it is released or hung up on."""
+
+    def __init__(self, then=None):
+        self.then = then
+        self.reached, self.release, self.hung_up = (threading.Event() for _ in range(3))
+
+
+def create(message, **fields):
+    question, answer = message["question"], message["answer"]
+    return {
+        "action": "create",
+        "title": question.rstrip("?？")[:60],
+        "summary": f"About {question[:60]}",
+        "question": question,
+        "conclusion": answer.split("\n")[0],
+        "explanation": answer.partition("\n")[2],
+    } | fields
+
+
+def update(message, **fields):
+    return create(message, action="update", section_id=message["sections"][0]["id"]) | fields
+
+
+def decide(message):
+    """A question that starts with "And" follows up the first section."""
+    follows = message["question"].startswith("And") and message["sections"]
+    return update(message) if follows else create(message)
+
+
+class Model:
+    """`script` holds the next replies to study-note; `answers` maps a host's question to its."""
+
+    def __init__(self):
+        self.script, self.default, self.answers = deque(), decide, {}
+        self.everything = []
+        self.closing = threading.Event()
+        self.port = 0
+
+    @property
+    def requests(self):
+        return [seen for seen in self.everything if seen.is_ours]
+
+    @property
+    def questions(self):
+        return [seen.message["question"] for seen in self.requests]
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def will(self, *replies):
+        self.script.extend(replies)
+        return replies[0]
+
+    def __enter__(self):
+        self.closing.clear()
+        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), _Handler)
+        self._server.model, self.port = self, self._server.server_port
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def reply_to(self, seen):
+        if seen.is_ours:
+            return self.script.popleft() if self.script else self.default
+        asked = (a for text in reversed(seen.texts) for q, a in self.answers.items() if q in text)
+        return next(asked, "A title")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        model = self.server.model
+        with suppress(ConnectionError, json.JSONDecodeError):  # a client that was killed
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            seen = Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
+            model.everything.append(seen)
+            self._play(model.reply_to(seen), seen)
+
+    def _play(self, reply, seen):
+        if isinstance(reply, Refuse):
+            self._head(reply.status, {"content-type": "application/json", **reply.headers})
+            error = {"type": "error", "error": {"type": "error", "message": reply.message}}
+            self.wfile.write(json.dumps(error).encode())
+            return
+        self._head(200, {"content-type": "text/event-stream"})
+        if isinstance(reply, Hold):
+            self._hold(reply)
+            reply = reply.then or decide
+        reply = reply(seen.message) if callable(reply) else reply
+        reply = json.dumps(reply, ensure_ascii=False) if isinstance(reply, dict) else reply
+        say = Say(reply) if isinstance(reply, str) else reply
+        path = self.path.partition("?")[0]
+        speak = {"completions": _chat, "messages": _messages, "responses": _responses}
+        self.wfile.write("".join(speak[path.rpartition("/")[2]](say, seen)).encode())
+
+    def _head(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _hold(self, hold):
+        hold.reached.set()
+        try:
+            while not (hold.release.wait(0.02) or self.server.model.closing.is_set()):
+                self.wfile.write(b": wait\n\n")
+        except ConnectionError:
+            hold.hung_up.set()
+            raise
+
+
+def _pieces(text, size):
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def _event(kind, **fields):
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _chat(say, _):
+    def chunk(delta, finish=None):
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        return f"data: {json.dumps({'choices': [choice]})}\n\n"
+
+    yield from (chunk({"reasoning_content": p}) for p in _pieces(say.reasoning, say.piece))
+    yield from (chunk({"content": p}) for p in _pieces(say.text, say.piece))
+    if say.ending:
+        yield chunk({}, say.ending)
+        usage = {"prompt_tokens": 100, "completion_tokens": 20}
+        yield f"data: {json.dumps({'choices': [], 'usage': usage})}\n\ndata: [DONE]\n\n"
+
+
+def _messages(say, seen):
+    usage = {"input_tokens": 100, "output_tokens": 0}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
+    message |= {"model": seen.body["model"], "content": [], "stop_reason": None, "usage": usage}
+    yield _event("message_start", message=message)
+    blocks = [("thinking", say.reasoning)] * bool(say.reasoning) + [("text", say.text)]
+    for index, (kind, text) in enumerate(blocks):
+        yield _event("content_block_start", index=index, content_block={"type": kind, kind: ""})
+        for piece in _pieces(text, say.piece):
+            delta = {"type": f"{kind}_delta", kind: piece}
+            yield _event("content_block_delta", index=index, delta=delta)
+        yield _event("content_block_stop", index=index)
+    if say.ending:
+        reason = {"stop": "end_turn", "length": "max_tokens"}.get(say.ending, say.ending)
+        yield _event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": 20})
+        yield _event("message_stop")
+
+
+def _responses(say, _):
+    content = [{"type": "output_text", "text": say.text}]
+    item = {"type": "message", "role": "assistant", "phase": "final_answer", "content": content}
+    yield _event("response.output_item.done", item=item)
+    if say.ending:
+        usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
+        yield _event("response.completed", response={"id": "r1", "usage": usage})

@@ -1,0 +1,218 @@
+"""A scratch machine: settings, a vault, conversations, and the real daemon on its real socket."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+
+from kit.dsh import DshLog
+from study_note import logs
+from study_note.clock import Clock
+from study_note.control import client
+from study_note.places import Places
+from study_note.recorder.daemon import Daemon
+from study_note.vault.note import parse
+
+PROGRAM = [sys.executable, "-m", "study_note"]
+
+
+def until(condition, each=lambda: None, seconds=60):
+    """Wait for a condition, and return its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        each()
+        time.sleep(0.01)
+    return value
+
+
+def cli(*words, input="", before=(), **environment):
+    command = [*before, *PROGRAM, *map(str, words)]
+    environment = os.environ | environment
+    return subprocess.run(command, input=input, env=environment, capture_output=True, text=True)
+
+
+def files_under(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+class MovableClock(Clock):
+    """Runs at the real pace, and jumps when told to."""
+
+    def __init__(self):
+        self.offset = 0.0
+
+    def now(self):
+        return time.time() + self.offset
+
+    def advance(self, seconds):
+        self.offset += seconds
+
+    async def pause(self, seconds, woken):
+        end = self.now() + seconds
+        while self.now() < end and not woken.is_set():
+            await super().pause(0.01, woken)
+
+
+class World:
+    def __init__(self, home, model):
+        self.home, self.model, self.places = home, model, Places()
+        self.vault, self.clock = home / "study-notes", MovableClock()
+        self.process = self._thread = None
+        self.settings = {"debounce_ms": 0, "provider": "local", "model": "note-model"}
+        self.profile = {"api": "openai", "base_url": f"{model.url}/v1"}
+        self.configure()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def configure(self, extra="", **settings):
+        self.settings |= settings
+
+        def lines(table):
+            return "".join(f"{k} = {json.dumps(v)}\n" for k, v in table.items() if v is not None)
+
+        self.places.config.mkdir(parents=True, exist_ok=True)
+        new = self.places.config / "new.toml"
+        new.write_text(f"{lines(self.settings)}[providers.local]\n{lines(self.profile)}{extra}")
+        new.replace(self.places.config_file)
+
+    def start(self):
+        """Run the daemon on a thread, with a clock that the test can move."""
+
+        async def serve():
+            daemon, loop = Daemon(self.places, self.clock), asyncio.get_running_loop()
+            self._interrupt = lambda: loop.call_soon_threadsafe(daemon.stopping.set)
+            await daemon.serve()
+
+        logs.configure(quiet=False)
+        self._thread = threading.Thread(target=lambda: asyncio.run(serve()), daemon=True)
+        self._thread.start()
+        until(lambda: self.is_up() or not self._thread.is_alive())
+
+    def spawn(self, before=(), **environment):
+        """Run the daemon as a process, as people do."""
+        self.output = self.home / "daemon.log"
+        with self.output.open("ab") as output:
+            self.process = subprocess.Popen(
+                [*before, *PROGRAM, "run"], env=os.environ | environment, stderr=output
+            )
+        until(lambda: self.is_up() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output.read_text()
+        return self.process
+
+    def stop(self):
+        if self._thread and self._thread.is_alive():
+            self._interrupt()
+            self._thread.join()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def is_up(self):
+        try:
+            return self.send("status")["ok"]
+        except (client.NoDaemon, client.NoAnswer):
+            return False
+
+    def send(self, command, argument="", **fields):
+        return client.send(client.request(command, argument, **fields), self.places)
+
+    def until(self, condition, step=1.0):
+        """Wait for a condition while time flies."""
+        return until(condition, lambda: self.clock.advance(step))
+
+    def conversation(self, kind=DshLog, **options):
+        return Chat(self, kind(self.home, now=self.clock.now, **options))
+
+    def recording(self, topic="", kind=DshLog, **options):
+        chat = self.conversation(kind, **options)
+        chat.ok("on", topic)
+        return chat
+
+    @property
+    def notes(self):
+        found = (p for p in self.vault.rglob("*.md") if ".study-note" not in p.parts)
+        return sorted(path for path in found if path.name != "README.md")
+
+    @property
+    def index(self):
+        path = self.vault / "README.md"
+        return path.read_text() if path.exists() else ""
+
+    @property
+    def audits(self):
+        paths = sorted(self.vault.glob(".study-note/requests/*.json"))
+        return [json.loads(path.read_text()) for path in paths]
+
+    def holds(self, text):
+        """Name the files of ours in which this text occurs."""
+        files = files_under(self.vault) | files_under(self.places.state)
+        return [name for name, content in files.items() if text.encode() in content]
+
+
+class Chat:
+    """One conversation: its log, its commands and its note."""
+
+    def __init__(self, world, log):
+        self.world, self.log, self.turn = world, log, log.turn
+        self.name = f"{log.host}:{log.id}"
+
+    def say(self, command, argument="", **fields):
+        address = {"host": self.log.host, "session": self.log.id, "log": str(self.log.path)}
+        return self.world.send(command, argument, **{"wait": True, **address, **fields})
+
+    def ok(self, command, argument="", **fields):
+        reply = self.say(command, argument, **fields)
+        assert reply["ok"], reply["text"]
+        return reply["text"]
+
+    def refused(self, command, argument="", **fields):
+        reply = self.say(command, argument, **fields)
+        assert not reply["ok"], reply["text"]
+        return reply["text"]
+
+    def learn(self, question, answer=None):
+        self.turn(question, answer)
+        self.ok("sync")
+
+    @property
+    def status(self):
+        return self.say("status")["data"]["conversations"][0]
+
+    @property
+    def problems(self):
+        return " ".join(self.status["problems"])
+
+    @property
+    def path(self):
+        ours = (path for path in self.world.notes if self.log.id.encode() in path.read_bytes())
+        return min(ours, key=lambda path: len(path.name), default=None)
+
+    @property
+    def text(self):
+        return self.path.read_bytes().decode() if self.path else ""
+
+    @property
+    def sections(self):
+        return parse(self.text, self.path).written_sections if self.path else []
+
+    @property
+    def titles(self):
+        return [
+            section.body.strip().split("\n")[0].removeprefix("## ") for section in self.sections
+        ]
+
+    def edit(self, change):
+        path = self.path
+        path.write_bytes(change(self.text).encode())
