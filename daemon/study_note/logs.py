@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import sys
+import os
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -11,6 +12,14 @@ import structlog
 from study_note.errors import StudyNoteError
 
 log = structlog.get_logger()
+
+
+class _Stderr:
+    def info(self, line: str) -> None:
+        with suppress(OSError):  # a full disk must not turn each report into another failure
+            os.write(2, f"{line}\n".encode())
+
+    warning = error = info
 
 
 def configure(*, quiet: bool) -> None:
@@ -21,7 +30,7 @@ def configure(*, quiet: bool) -> None:
             structlog.processors.LogfmtRenderer(key_order=["timestamp", "level", "event"]),
         ],
         wrapper_class=structlog.make_filtering_bound_logger("error" if quiet else "info"),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
     )
 
 

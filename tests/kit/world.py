@@ -17,9 +17,10 @@ from study_note.recorder.daemon import Daemon
 from study_note.vault.note import parse
 
 PROGRAM = [sys.executable, "-m", "study_note"]
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))  # seconds, spent only by a failing test
 
 
-def until(condition, each=lambda: None, seconds=60):
+def until(condition, each=lambda: None, seconds=PATIENCE):
     """Wait for a condition, and return its value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

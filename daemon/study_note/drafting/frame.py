@@ -124,7 +124,13 @@ def _relevant(brief: Brief) -> list[Context]:
     if not sections:
         return []
     asked = terms(brief.turn.question[:2000])
-    titled = {s.id: asked & terms(s.title) for s in sections}
+    # "How do people prepare for it?" names no subject, but its answer soon does.
+    opening = terms(brief.turn.answer[:300])
+    titled = {}
+    for section in sections:
+        title = terms(section.title)
+        echoed = opening & title
+        titled[section.id] = (asked & title) | (echoed if 2 * len(echoed) > len(title) else set())
     shared = {s.id: titled[s.id] | (asked & terms(s.conclusion)) for s in sections}
     spread = Counter(term for found in shared.values() for term in found)
     # A word that most sections have says nothing about which one is meant.

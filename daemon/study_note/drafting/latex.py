@@ -26,20 +26,24 @@ def double_stray_backslashes(json_text: str) -> str:
 
 def restore_commands(text: str, source: str) -> str:
     """Turn control characters back into the commands that they began."""
-
-    def restored(match: re.Match[str]) -> str:
+    done, position = "", 0
+    for match in _MANGLED.finditer(text):
+        done, position = done + text[position : match.start()], match.end()
         command = _LETTER[match[1]] + match[2]
-        if match[1] in "\t\n":
-            before = text[: match.start()]
-            if before.count("```") % 2 and f"\\{command}" not in source:
-                return match[0]
-            line = before.rpartition("\n")[2]
-            in_formula = line.replace("$$", "$").count("$") % 2 == 1 and line.strip() != "$$"
-            in_source = re.search(rf"(?<!\\)\\\\{command}\b", source)
-            mid_line_tab = match[1] == "\t" and bool(line.strip())
-            likely = in_formula or (in_source and (mid_line_tab or len(command) > 2))
-            if not (_CERTAIN.fullmatch(command) or (command in _POSSIBLE and likely)):
-                return match[0]
-        return "\\" + command
+        meant = match[1] in "\t\n" and not _is_command(command, done, source)
+        done += match[0] if meant else "\\" + command
+    return done + text[position:]
 
-    return _MANGLED.sub(restored, text)
+
+def _is_command(command: str, before: str, source: str) -> bool:
+    """Judge a tab or a line break, which unlike a form feed may well be meant."""
+    if command not in _POSSIBLE and not _CERTAIN.fullmatch(command):
+        return False
+    if before.count("```") % 2 and f"\\{command}" not in source:
+        return False
+    line = before.rpartition("\n")[2]
+    in_formula = line.replace("$$", "$").count("$") % 2 == 1 and line.strip() != "$$"
+    in_source = bool(re.search(rf"(?<!\\)\\\\{command}\b", source))
+    mid_line_tab = command[0] == "t" and bool(line.strip())
+    likely = in_formula or (in_source and (mid_line_tab or len(command) > 2))
+    return likely or command not in _POSSIBLE

@@ -26,6 +26,7 @@ _UNDERSTANDING = Text(
     "**我的理解**（AI 草稿，请用自己的话改写）",
 )
 _OPEN = Text("**Open questions**", "**遗留疑问**")
+_DOUBT = Text("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
 _RECALL = Text("**Recall**", "**自测**")
 _FRONT, _BACK = Text("Q:", "问："), Text("A:", "答：")
 _SUPPLEMENT = Text("Supplement to “{}”.", "对“{}”的补充。")
@@ -140,7 +141,9 @@ def cards_in(text: str) -> Iterator[PlacedCard]:
 
 def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT)[language]
-    questions = "\n".join(_item(contain.block(text)) for text in decision.open_questions)
+    doubts = [text.lstrip("⚠\ufe0f ") for text in decision.open_questions if text.startswith("⚠")]
+    unresolved = (text for text in decision.open_questions if not text.startswith("⚠"))
+    questions = "\n".join(_item(contain.block(text)) for text in unresolved)
     cards = "\n".join(render_card(card, language) for card in decision.cards)
     understanding = contain.block(decision.understanding)
     quoted = "\n".join(f"> {line}".rstrip() for line in understanding.split("\n"))
@@ -149,6 +152,7 @@ def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
         beside and relation.format(contain.line(beside)),
         _labelled(_QUESTION[language], decision.question),
         _labelled(_CONCLUSION[language], decision.conclusion),
+        *(_labelled(_DOUBT[language], doubt) for doubt in doubts),  # right under the claim
         contain.block(decision.explanation),
         contain.block(decision.example),
         understanding and f"{_UNDERSTANDING[language]}\n\n{quoted}",

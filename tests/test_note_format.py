@@ -1,0 +1,144 @@
+"""Text stays text, and parsing then writing back changes nothing."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from study_note.values import Card, Conversation, Decision, Draft, Turn
+from study_note.vault import compose, index, layout, markers
+from study_note.vault.markdown import content_hash, parser, walk
+from study_note.vault.note import parse
+
+END = markers.section_end("a" * 16)
+PIECES = [
+    *("$$", "$&", "$'", "$`", "\\1", "\\g<0>", "\\", "```", "~~~", "`", "\n", "\n\n", "\r", " "),
+    *("# H", "## H", "===", "---", "- ", "> ", "    ", "<!--", "-->", "<script>", "<img src=x>"),
+    *("![x](https://e.example/x.png)", "[x](javascript:y)", "[", "]", "<<<<<<< HEAD", "中", "a"),
+    *(END, markers.INDEX_END, markers.document({"version": 2}), markers.card("b" * 12)),
+]
+hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip)
+PLAIN = Decision("create", title="T", question="Q?", conclusion="C.")
+
+
+def written(*decisions):
+    note = compose.new_note(decisions[0].title, "en", date(2026, 1, 1), Conversation("dsh", "s"))
+    for number, decision in enumerate(decisions):
+        ids = tuple(section.id for section in note.sections)
+        decision = replace(decision, section_id=ids[0] if decision.action == "update" else "")
+        turn = Turn(str(number), "a", "q", "a", began_at=1e9 + number, number=number)
+        note = parse(compose.apply(note, turn, Draft(decision, "en", seen=ids)).text, "note")
+    return note
+
+
+def is_live(text):
+    for token in walk(parser().parse(text)):
+        ours = re.fullmatch(r"<!-- dsh-study-note:((?!-->).)*-->\s*", token.content, re.S)
+        if token.type == "image" or (token.type.startswith("html") and not ours):
+            return True
+    return False
+
+
+@settings(max_examples=150)
+@given(texts=st.lists(hostile, min_size=9, max_size=9))
+def test_no_text_can_damage_a_note_or_become_live(texts):
+    names = ("title", "summary", "question", "conclusion", "explanation", "example")
+    fields = dict(zip(names, texts, strict=False))
+    extras = {
+        "understanding": texts[6],
+        "open_questions": (texts[7],),
+        "cards": (Card(*texts[7:]),),
+    }
+    decision = Decision("create", **fields, **extras)
+    note = written(decision, PLAIN, replace(decision, action="update"))
+    assert [section.edited for section in note.sections] == [False, False]
+    assert not is_live(note.text)
+    outline = [
+        t.tag for t in parser().parse(note.text) if t.type == "heading_open" and t.tag < "h3"
+    ]
+    assert outline == ["h1", "h2", "h2"]
+
+
+@settings(max_examples=200)
+@given(title=hostile, summary=hostile)
+def test_no_text_can_damage_the_index(title, summary):
+    row = index.row("a/b c).md", " ".join(title.split()), " ".join(summary.split()))
+    region = f"{markers.INDEX_START}\n\n{row}\n\n{markers.INDEX_END}"
+    readme = index.splice(None, region, "README.md")
+    assert index.splice(readme, region, "README.md") == readme
+    assert not is_live(readme)
+
+
+@pytest.mark.parametrize(
+    "lesson",
+    [
+        "$$E=mc^2$$ and `echo $$`, `$&`, `IFS=$'\\n'`",
+        "Use `vector<int>` or `<!-- a comment -->`.",
+        f"```html\n{END}\n<script>x</script>\n# not a heading\n```",
+        "If $a<b$ and a < b, then $\\frac{\\beta}{\\theta}$.",
+    ],
+)
+def test_a_lesson_about_such_text_is_kept_as_it_is(lesson):
+    note = written(PLAIN, replace(PLAIN, action="update", explanation=lesson))
+    assert lesson in note.sections[0].body
+
+
+def test_html_in_prose_still_reads_as_it_was_written():
+    note = written(replace(PLAIN, explanation="Write <!-- this --> or <b>that</b>."))
+    assert "Write &lt;!-- this --&gt; or &lt;b&gt;that&lt;/b&gt;." in parser().render(note.text)
+
+
+@given(between=st.lists(st.text(st.characters(codec="utf-8"), max_size=20), min_size=3, max_size=3))
+def test_adding_and_undoing_a_section_changes_no_byte(between):
+    note = written(PLAIN, PLAIN)
+    one, two = (note.text[s.start : s.end] for s in note.sections)
+    marker = note.text[: note.marker_span[1]]
+    text = f"{marker}\n{between[0]}\n{one}\n{between[1]}\n{two}\n{between[2]}"
+    note = parse(text, "note")
+    update = Draft(
+        replace(PLAIN, action="update", section_id=note.sections[0].id),
+        "en",
+        (note.sections[0].id,),
+    )
+    change = compose.apply(note, Turn("9", "a", "q", "a", 2e9), update)
+    changed = parse(change.text, "note")
+    assert (
+        compose.revert(changed, changed.sections[0], change.replaced, change.summary_before) == text
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("* a\n* b", "- a\n- b", True),
+        ("*a* __b__", "_a_ **b**", True),
+        ("a  \nb", "a\nb", True),
+        ("a b", "a c", False),
+        ("a b", "a **b**", False),
+        ("```py\nif a:\n  b\n```", "```py\nif a:\nb\n```", False),
+        ("[a](x)", "[a](y)", False),
+    ],
+)
+def test_only_a_change_of_content_changes_the_hash(one, other, same):
+    assert (content_hash(one) == content_hash(other)) == same
+
+
+def test_empty_parts_are_left_out_and_a_doubt_stands_under_its_claim():
+    decision = replace(PLAIN, explanation="Long.", open_questions=("⚠ Is it not D?",))
+    blocks = written(decision).sections[0].body.strip().split("\n\n")
+    assert blocks[:-1] == [
+        "## T",
+        "**Question:** Q?",
+        "**In short:** C.",
+        "⚠ **Possibly wrong:** Is it not D?",
+        "Long.",
+    ]
+
+
+def test_cards_are_read_back_as_they_were_written():
+    card = Card("What does this print?\n\n```py\nprint(1)\n```", "One.\n\n- a\n- b")
+    (placed,) = layout.cards_in(written(replace(PLAIN, cards=(card,))).text)
+    assert replace(placed.card, id="") == card

@@ -1,0 +1,72 @@
+"""A mistake in the settings names the file, the key and the fix."""
+
+import os
+import re
+
+import pytest
+
+from conftest import ROOT
+from study_note.settings import Settings, SettingsError, load
+
+
+@pytest.fixture
+def read(home):
+    def read(text, encoding="utf-8"):
+        (home / "config.toml").write_bytes(text.encode(encoding))
+        return load(home / "config.toml")
+
+    return read
+
+
+def test_no_file_is_needed(home):
+    assert load(home / "absent.toml").notes_dir == home / "study-notes"
+
+
+def test_the_plugins_spellings_windows_files_and_the_environment(read):
+    os.environ["STUDY_NOTE_TIMEOUT_MS"] = "5"
+    settings = read("\ufeffnotesDir = '/n'\r\ndebounceMs = 0\r\ntimeoutMs = 9\r\n")
+    assert (str(settings.notes_dir), settings.debounce_ms, settings.timeout_ms) == ("/n", 0, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("note_dir = '/n'", "note_dir: unknown key; did you mean notes_dir"),
+        ("notes_dir = 'relative'", "notes_dir: write an absolute path"),
+        ("timeout_ms = -1", "timeout_ms: .*greater than 0"),
+        ("debounce_ms = true", "debounce_ms: write a whole number"),
+        ("model = 'm'", "both or neither"),
+        ("provider = 'openai'", "both or neither"),
+        ("provider = ''\nmodel = ''", "provider: .*at least 1"),
+        ("provider = 'opnai'\nmodel = 'm'", "did you mean openai"),
+        ("language = 'fr'", "language: .*'zh'"),
+        ("secret_patterns = ['(']", "secret_patterns.0: write a valid regular"),
+        ("[providers.x]\napi = 'openai'", "providers.x.base_url: missing"),
+        ("[providers.openai]\nlanguage = 'en'", "move it above"),
+        ("[hosts.claude]", "did you mean claude-code"),
+        ("notes_dir = /n", "not valid TOML"),
+    ],
+)
+def test_mistakes(read, text, fix):
+    with pytest.raises(SettingsError, match=f"config.toml.*{fix}"):
+        read(text)
+
+
+def test_a_pasted_key_is_not_echoed(read):
+    with pytest.raises(SettingsError, match="not the key itself") as caught:
+        read("[providers.openai]\napi_key_env = 'sk-secret'")
+    assert "sk-secret" not in str(caught.value)
+
+
+def test_a_bad_variable_or_encoding_is_named(read):
+    with pytest.raises(SettingsError, match="Save it as UTF-8"):
+        read("language = 'en'", "utf-16")
+    os.environ["STUDY_NOTE_DEBOUNCE_MS"] = "soon"
+    with pytest.raises(SettingsError, match="STUDY_NOTE_DEBOUNCE_MS: debounce_ms"):
+        read("")
+
+
+def test_the_example_file_holds_the_defaults_and_names_every_key(read):
+    example = (ROOT / "config.example.toml").read_text()
+    assert read(example).model_dump() == read("").model_dump()
+    assert set(Settings.model_fields) <= set(re.findall(r"\w+", example))
