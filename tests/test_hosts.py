@@ -8,6 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kit.claude_code import ClaudeLog
+from kit.codex import CodexLog
+from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog, frame
 from kit.world import cli
 from study_note.hosts import Hosts
@@ -17,8 +20,11 @@ from study_note.hosts.contract import Log, LogError
 APPENDING = {
     "dsh": DshLog,
     "dsh-0-plain": lambda home: DshLog(home, version=0, compressed=False),
+    "claude-code": ClaudeLog,
+    "codex": CodexLog,
+    "codex-legacy": lambda home: CodexLog(home, legacy=True),
 }
-WRITERS = {**APPENDING}
+WRITERS = {**APPENDING, "deeptutor": DeepTutorLog}
 AWKWARD = "闭包 🙂 a\u2028b \\n `$x`\r\nend"
 
 
@@ -77,6 +83,9 @@ def test_a_conversation_is_found_by_a_prefix_of_its_id(writer):
 
 
 def test_a_turn_goes_from_log_to_note(world, writer):
+    writer.turn("Before?")
+    world.clock.advance(1)
+    writer.now = world.clock.now
     chat = world.recording(kind=lambda *_, **__: writer)
     chat.turn("One?")
     world.until(lambda: chat.titles == ["One"], step=0.1)
@@ -105,7 +114,7 @@ def test_any_split_of_the_bytes_gives_the_same_turns(home, kind, data):
     for cut in [*sorted(cuts), len(whole)]:
         writer.path.write_bytes(whole[:cut])
         tail = host.tail(log, tail.cursor) if data.draw(st.booleans()) else tail
-        seen += tail.poll()
+        seen += tail.poll(stillness=0)
         assert tail.damaged == 0
     assert (list(dict.fromkeys(seen)), len(expected)) == (expected, 3)
 
@@ -160,7 +169,7 @@ def test_anything_else_is_an_error_and_not_an_empty_list(home, content):
     assert "not a conversation log" in result.stderr
 
 
-@pytest.mark.parametrize("host", ["dsh"])
+@pytest.mark.parametrize("host", ["dsh", "claude-code", "codex", "deeptutor"])
 def test_the_real_hosts_logs(samples, home, host):
     cases = sorted(shutil.copytree(samples / host, home / host).rglob("expected*.json"))
     assert cases

@@ -26,7 +26,7 @@ def call(
     Name the conversation with `session` (`HOST:ID`) or `log`. Raises `StudyNoteError` if there is
     no such conversation or the daemon does not answer.
     """
-    from study_note.control import client
+    import study_note.control.client as client
     from study_note.hosts import Hosts
 
     target = Hosts().resolve(session, log).address() if session or log else {}

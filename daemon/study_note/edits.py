@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +18,23 @@ class SetupError(StudyNoteError):
 
 
 class Kit(NamedTuple):
-    """What a bridge needs to find study-note."""
+    """What a bridge or a service needs to find study-note, and the optional parts to install."""
 
     places: Places
+    codex_hook: bool = True
+
+    @property
+    def program(self) -> list[str]:
+        script = Path(sys.executable).with_name("study-note")
+        # -P keeps the folder that the host works in off the import path.
+        return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
+
+    def shell_line(self, *words: str) -> str:
+        """A hook may run in another terminal's environment, so the line names our places."""
+        variables = [
+            f"{name}={shlex.quote(value)}" for name, value in self.places.variables.items()
+        ]
+        return " ".join([*variables, shlex.join([*self.program, *words])])
 
 
 class Edit(NamedTuple):

@@ -21,6 +21,15 @@ class Places:
         self.socket = self.state / "control.sock"
         self.consent = self.state / "consent"
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment in which another process finds these same places."""
+        if self.config == self.state == self.data:
+            return {"STUDY_NOTE_HOME": str(self.state)}
+        folders = {"CONFIG": self.config, "STATE": self.state, "DATA": self.data}
+        named = {f"XDG_{kind}_HOME": str(folder.parent) for kind, folder in folders.items()}
+        return {name: folder for name, folder in named.items() if os.environ.get(name)}
+
 
 def xdg(variable: str, default: str) -> Path:
     # The XDG specification says to ignore a relative value.

@@ -148,6 +148,9 @@ class HostSettings(Choice):
     home: AbsolutePath | None = Field(
         None, description="The host's own folder, if its usual variable does not name it."
     )
+    program: AbsolutePath | None = Field(
+        None, description="The `claude` or `codex` program, if it is not on the daemon's PATH."
+    )
 
 
 class Settings(BaseSettings, Choice):
@@ -172,6 +175,9 @@ class Settings(BaseSettings, Choice):
     )
     secret_patterns: tuple[Annotated[str, AfterValidator(_secret_pattern)], ...] = Field(
         (), description="Regular expressions for more secrets to mask."
+    )
+    notifications: bool = Field(
+        True, description="One desktop notification when turns are stuck for ten minutes."
     )
     providers: dict[str, Profile] = Field(
         {}, description="Endpoints, by name.", validate_default=True

@@ -54,6 +54,7 @@ class Turn:
     number: int | None = None
     events: tuple[str, ...] = ()
     inherited: bool = False  # copied from the conversation that this one was forked from
+    carried: bool = False  # read from an earlier file of the same conversation
     after_off: bool = False  # the log shows that the person had switched recording off
 
     def public(self) -> dict[str, str]:

@@ -20,7 +20,9 @@ class Seen:
     @property
     def is_ours(self):
         system = [self.body.get("system"), self.body.get("instructions")]
-        return OUR_PROMPT in json.dumps([system, self.body.get("messages", [])[:1]])
+        return OUR_PROMPT in json.dumps([system, self.body.get("messages", [])[:1]]) or any(
+            text.startswith(OUR_PROMPT) for text in self.texts
+        )
 
     @property
     def texts(self):

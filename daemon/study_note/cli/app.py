@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from study_note import __version__
-from study_note.cli import note
+from study_note.cli import note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
 from study_note.places import Places
 
@@ -49,11 +49,26 @@ def demo(
 
 
 @app.command(rich_help_panel=_START)
-def setup(hosts: HostNames = None, yes: Yes = False, dry_run: DryRun = False) -> None:
-    """Give your agents the note command. It shows each change, and asks."""
+def setup(
+    hosts: HostNames = None,
+    codex_hook: Annotated[bool, typer.Option(help="Let Codex take `note on` as a prompt.")] = True,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Give your agents the note command, and start the daemon at login. It shows and asks."""
     from study_note.cli.setup import install
+    from study_note.edits import Kit
 
-    raise typer.Exit(install(hosts or [], yes=yes, dry_run=dry_run))
+    kit = Kit(Places(), codex_hook=codex_hook)
+    raise typer.Exit(install(hosts or [], kit, yes=yes, dry_run=dry_run))
+
+
+@app.command(rich_help_panel=_START)
+def doctor(json: Json = False) -> None:
+    """Check everything, with no paid request, and say how to fix what fails."""
+    from study_note.cli.doctor import examine
+
+    raise typer.Exit(examine(as_json=json))
 
 
 @app.command(rich_help_panel=_START)
@@ -72,6 +87,9 @@ def run() -> None:
 
     logs.configure(quiet=False)
     daemon.run(Places())
+
+
+app.add_typer(service.app, name="service", rich_help_panel=_START)
 
 
 @app.command(rich_help_panel=_RECORD)
@@ -116,6 +134,16 @@ _add_plain_word("sync", "Record the waiting turns now, and retry the failed ones
 _add_plain_word("undo", "Take back the latest automatic change to the note.")
 _add_plain_word("new", "Forget a note that was deleted, so that another can start.")
 _add_plain_word("reindex", "Rebuild the index in the notes folder, with no model call.")
+
+
+@app.command("list", rich_help_panel=_RECORD)
+def list_(
+    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20, json: Json = False
+) -> None:
+    """Show the recent conversations of every host, with their switch and note."""
+    from study_note.cli.conversations import show
+
+    show(limit, as_json=json)
 
 
 @app.command(rich_help_panel=_LOGS)

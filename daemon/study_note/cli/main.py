@@ -31,6 +31,10 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli.note import run
 
             return run(word, as_json="--json" in words)
+        case ["hook", "claude-code" | "codex" as host]:
+            from study_note.cli.hook import answer
+
+            return answer(host)
         case _:
             from study_note.cli.app import app
 

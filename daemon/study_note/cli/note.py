@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
+from contextlib import suppress
 
 from study_note.control import client
 from study_note.errors import StudyNoteError
@@ -27,6 +29,14 @@ def run(
         from study_note.cli.target import resolve
 
         fields |= resolve(session, log).address()
+    elif thread := os.environ.get("CODEX_THREAD_ID"):  # typed in Codex, after a `!`
+        from study_note import endpoints
+        from study_note.cli.target import resolve
+
+        fields = {"via": "codex", "host": "codex", "session": thread}
+        fields |= {"endpoint": endpoints.describe("codex", os.environ)}
+        with suppress(StudyNoteError):  # `off` must work even if the log cannot be found
+            fields |= resolve(f"codex:{thread}", None).address()
     reply = ask(client.request(word, argument, **fields), Places())
     if as_json:
         print(json.dumps({"ok": reply["ok"], "text": reply["text"], **reply["data"]}))

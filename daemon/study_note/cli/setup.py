@@ -5,41 +5,58 @@ from __future__ import annotations
 import difflib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from study_note import settings as config
 from study_note.cli.terminal import agrees, require_agreement
+from study_note.control import client
 from study_note.edits import Edit, Kit, SetupError, read
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
 from study_note.hosts.dsh.install import plugin_vault
 from study_note.places import Places, tilde
+from study_note.service.managers import running_manager, this_systems_manager
 from study_note.settings import Settings
 
 
-def install(names: list[str], *, yes: bool, dry_run: bool) -> int:
-    places = Places()
-    settings = config.load(places.config_file)
-    hosts = Hosts(settings.homes)
+def install(names: list[str], kit: Kit, *, yes: bool, dry_run: bool) -> int:
+    """With hosts named, only they are touched. Otherwise every host found, and the service."""
+    settings = config.load(kit.places.config_file)
+    hosts, manager = Hosts(settings.homes), None if names else running_manager()
     chosen = [hosts[name] for name in names] or [host for host in hosts if host.is_installed()]
-    edits, ready = _plan(chosen, Kit(places))
-    if not chosen:
-        print("No agent was found. Once one is installed, run this again.")
-    elif not ready:
+    print(f"Agents: {', '.join(host.label for host in chosen) or 'none found'}")
+    edits, ready = _plan(chosen, kit)
+    if names and not ready:
         return 1
     if hosts["dsh"] in ready:
-        edits += _keep_plugin_vault(hosts["dsh"], places, settings, yes=yes or dry_run)
-    if _make(edits, yes=yes, dry_run=dry_run):
-        print("\nNext:\n  Start the daemon, and leave it running: study-note run")
-        print("".join(f"  {host.first_step}\n" for host in ready), end="")
+        edits += _keep_plugin_vault(hosts["dsh"], kit.places, settings, yes=yes or dry_run)
+    units = manager.edits(kit) if manager else []
+    remarks = [remark for host in ready for remark in host.remarks(kit)]
+    if _make(edits + units, remarks, yes=yes, dry_run=dry_run):
+        steps = [host.first_step for host in ready]
+        if manager:
+            print(manager.bring_up(kit.places, changed=any(edit.is_needed for edit in units)))
+        elif not (daemon := client.about(kit.places)):
+            reason = "" if names else "No service manager was found. "
+            steps.insert(0, f"{reason}Start the daemon, and leave it running: study-note run")
+        elif daemon["stale"]:
+            steps.insert(0, f"Restart the daemon (pid {daemon['pid']}): it runs older code.")
+        print("\n  ".join(["\nNext:", *steps, "To check it all: study-note doctor"]))
     return 0 if ready == chosen else 1
 
 
 def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
-    hosts = Hosts(config.load(Places().config_file).homes)
+    homes = None
+    with suppress(config.SettingsError):  # broken settings must not trap anyone
+        homes = config.load(Places().config_file).homes
+    hosts, manager = Hosts(homes), this_systems_manager()
     chosen = [hosts[name] for name in names] or list(hosts)
     edits, ready = _plan(chosen, None)
-    if _make(edits, yes=yes, dry_run=dry_run):
+    units = [] if names else [edit for edit in manager.edits(None) if edit.is_needed]
+    if _make(edits + units, [], yes=yes, dry_run=dry_run, first=manager.stop if units else None):
+        if units:
+            manager.reload()
         print("Your notes, settings and state were kept.")
     return 0 if ready == chosen else 1
 
@@ -71,14 +88,24 @@ def _keep_plugin_vault(dsh: Host, places: Places, settings: Settings, *, yes: bo
     return [Edit(places.config_file, before, line + (before or "").removeprefix("\ufeff"))]
 
 
-def _make(edits: list[Edit], *, yes: bool, dry_run: bool) -> bool:
+def _make(
+    edits: list[Edit],
+    remarks: list[str],
+    *,
+    yes: bool,
+    dry_run: bool,
+    first: Callable[[], None] | None = None,
+) -> bool:
     """Return whether everything is now as planned."""
     needed = [edit for edit in edits if edit.is_needed]
-    print("\n".join(line for edit in needed for line in _shown(edit)) or "Nothing to change.")
+    shown = [line for edit in needed for line in _shown(edit)]
+    print("\n".join([*shown, *remarks]) if needed else "Nothing to change.")
     if dry_run:
         return False
     if needed:
         require_agreement("Make these changes?", yes=yes)
+    if first:
+        first()
     for edit in needed:
         edit.make()
     return True

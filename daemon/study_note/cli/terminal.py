@@ -9,12 +9,25 @@ import typer
 
 from study_note.errors import StudyNoteError
 
+
+def _sessions(incomplete: str) -> list[str]:
+    from study_note.cli.conversations import recent
+    from study_note.cli.target import configured_hosts
+
+    names = (str(log.conversation) for log, _ in recent(configured_hosts(), 50))
+    return [name for name in names if name.startswith(incomplete)]
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and stop.")]
 Session = Annotated[
     str | None,
-    typer.Option(metavar="HOST:ID", help="The conversation. A unique prefix of its id is enough."),
+    typer.Option(
+        metavar="HOST:ID",
+        help="The conversation. A unique prefix of its id is enough.",
+        autocompletion=_sessions,
+    ),
 ]
 LogPath = Annotated[
     str | None, typer.Option("--log", metavar="PATH", help="The conversation's log file.")

@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 
+from study_note import __version__
 from study_note.control import PATIENCE_SECONDS, VERSION
 from study_note.errors import StudyNoteError
 from study_note.language import Text, of_locale
@@ -40,8 +41,8 @@ class NoDaemon(StudyNoteError):
 class NoAnswer(StudyNoteError):
     def __init__(self) -> None:
         super().__init__(
-            "The study-note daemon did not answer. Check it with: study-note status",
-            "study-note 守护进程没有响应。请检查：study-note status",
+            "The study-note daemon did not answer. Check it with: study-note doctor",
+            "study-note 守护进程没有响应。请检查：study-note doctor",
         )
 
 
@@ -66,6 +67,14 @@ def send(message: Message, places: Places | None = None) -> Message:
     except NoAnswer:
         text = _OFF_UNCONFIRMED[of_locale(message["locale"])]
         return {"version": VERSION, "ok": True, "text": text, "data": {"confirmed": False}}
+
+
+def about(places: Places) -> Message | None:
+    """Ask the daemon who it is; None if none answers. This exchange is not public."""
+    try:
+        return dict(send(request("_about", __version__), places)["data"])
+    except (NoDaemon, NoAnswer):
+        return None
 
 
 def connect(places: Places, timeout: float | None) -> socket.socket:

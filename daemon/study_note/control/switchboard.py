@@ -18,11 +18,8 @@ class DaemonBridges:
         self._places = places
 
     async def endpoints(self) -> list[str]:
-        try:
-            reply = await asyncio.to_thread(client.send, client.request("_about"), self._places)
-        except (client.NoDaemon, client.NoAnswer):
-            return []
-        return list(reply["data"].get("endpoints", ()))
+        daemon = await asyncio.to_thread(client.about, self._places)
+        return list(daemon["endpoints"]) if daemon else []
 
     async def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
         try:

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from study_note.errors import UsageError
+from study_note.hosts.claude_code import ClaudeCode
+from study_note.hosts.codex import Codex
 from study_note.hosts.contract import Host, Log, LogError
+from study_note.hosts.deeptutor import DeepTutor
 from study_note.hosts.dsh import Dsh
 from study_note.language import count
 from study_note.values import Conversation, Turn
 
-HOSTS: tuple[type[Host], ...] = (Dsh,)
+HOSTS: tuple[type[Host], ...] = (Dsh, ClaudeCode, Codex, DeepTutor)
 
 
 class Hosts:
@@ -56,7 +59,7 @@ class Hosts:
             tail, understood = self[log.conversation.host].tail(log), False
             for turn in tail.poll():
                 understood = True
-                if not turn.inherited:
+                if not (turn.inherited or turn.carried):
                     yield turn
             if tail.damaged and warn:
                 warn(f"{path}: passed over {count(tail.damaged, 'record')}, damaged or too large.")
@@ -69,15 +72,18 @@ class Hosts:
 
     def resolve(self, session: str | None, path: str | None, also: Iterable[Log] = ()) -> Log:
         """Find the conversation that `--session HOST:ID` or `--log PATH` names."""
-        wanted = Conversation.parse(session or "")
-        if session and not wanted.id:
-            raise UsageError(f"Write --session as HOST:ID, such as dsh:{session}.")
+        named, _, prefix = (session or "").partition(":")
+        if session and not prefix:  # a bare id, which any host may own
+            named, prefix = "", session
+        hosts, wanted = [self[named]] if named else list(self), Conversation(named, prefix)
         if path:
             candidates = self.logs_in(Path(path).expanduser())
         else:
-            candidates = [log for log in also if log.conversation.host == wanted.host]
+            candidates = [log for log in also if named in ("", log.conversation.host)]
             if all(log.conversation != wanted for log in candidates):
-                candidates += self[wanted.host].logs()
+                for host in hosts:
+                    exact = host.locate(wanted, None) if named else None
+                    candidates += [exact] if exact else host.logs()
         matches = {
             log.conversation: log
             for log in candidates
@@ -87,7 +93,11 @@ class Hosts:
         if wanted in matches:
             matches = {wanted: matches[wanted]}
         if not matches:
-            raise LogError(f"No conversation matches {session}. Check the id, or use --log PATH.")
+            where = f"{hosts[0].home} (`home` under [hosts.{named}])" if named else "any host"
+            raise LogError(
+                f"No conversation matches {session} in {path or where}. "
+                "See `study-note list`, or name its file with --log."
+            )
         if len(matches) > 1:
             some = ", ".join(map(str, list(matches)[:3]))
             raise UsageError(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -13,6 +14,9 @@ from typing import ClassVar, Protocol
 from study_note.edits import Edit, Kit
 from study_note.errors import StudyNoteError
 from study_note.values import Conversation, Turn
+
+QUIET_SECONDS = 3.0  # after this, a complete answer with no closing record is final
+ABANDONED_SECONDS = 300.0  # after this, an open turn is not waited for
 
 
 class LogError(StudyNoteError):
@@ -64,10 +68,14 @@ class Tail(Protocol):
     def turn_is_open(self) -> bool:
         """Whether the log ends in the middle of a turn."""
 
-    def poll(self, *, quiet: bool = True) -> Iterator[Turn]:
+    @property
+    def rewound(self) -> Set[str]:
+        """The ids of the turns that the person took back, some of which were yielded before."""
+
+    def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
         """Yield the turns that finished since the last poll. A turn may be yielded again.
 
-        `quiet` says that the writer has paused, so an answer with no closing record is final.
+        `stillness` is the seconds since the log changed: some answers have no closing record.
         """
 
 
@@ -113,11 +121,18 @@ class Host(ABC):
         """Name the paths whose `stat` changes when the log grows or gets a successor."""
         return [path, path.parent]
 
+    def last_active(self, log: Log) -> float:
+        return log.path.stat().st_mtime
+
     def is_installed(self) -> bool:
         return self.home.is_dir() or shutil.which(self.program) is not None
 
     def edits(self, kit: Kit | None) -> list[Edit]:
         """Plan the changes that install our bridge, or with no kit, that remove it."""
+        return []
+
+    def remarks(self, kit: Kit) -> list[str]:
+        """State the side effects of those changes."""
         return []
 
     def blank_until(self, log: Log) -> float:

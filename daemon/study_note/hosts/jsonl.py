@@ -7,11 +7,13 @@ when the bytes before one have changed, the log is read again from its start.
 from __future__ import annotations
 
 import json
+import math
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,21 +26,33 @@ Record = dict[str, Any]
 _MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
 _ANCHOR_BYTES = 256
 _UNFAMILIAR_AFTER = 6
+_MOST_HELD = 200
 
 
 class Parser(ABC):
     """Folds a log's records into turns. It may be started at any record."""
 
-    # Records of kinds that we have never met, since the last turn that we understood.
-    strangers = 0
-    title = ""
+    def __init__(self) -> None:
+        self.title = ""
+        self.strangers = 0  # records of unknown kinds, since the last turn that we understood
+        self.rewound: set[str] = set()
+        self._held: dict[str, Turn] = {}
 
     @abstractmethod
     def feed(self, record: Record) -> Iterable[Turn]: ...
 
-    def flush(self, *, quiet: bool) -> Iterable[Turn]:
+    def flush(self, *, stillness: float) -> Iterable[Turn]:
         """Release the turns held back in case a later record changed them."""
-        return ()
+        held, self._held = self._held, {}
+        return [turn for turn in held.values() if turn.id not in self.rewound]
+
+    def hold(self, turn: Turn) -> Iterable[Turn]:
+        """Hold a turn back, in place of an earlier answer to it. Return any that overflow."""
+        self._held[turn.id] = turn
+        if len(self._held) <= _MOST_HELD:
+            return ()
+        oldest = self._held.pop(next(iter(self._held)))
+        return () if oldest.id in self.rewound else (oldest,)
 
     @property
     @abstractmethod
@@ -72,10 +86,10 @@ class JsonlHost(Host):
         parser, turns = self.parser(log), list[Turn]()
         for record in leading_records(log.path, limit=1 << 20):
             with suppress(*_MISSHAPEN):
-                turns += [*parser.feed(record), *parser.flush(quiet=False)]
+                turns += [*parser.feed(record), *parser.flush(stillness=0)]
             if len(turns) > 1:
                 break
-        turns += parser.flush(quiet=True)
+        turns += parser.flush(stillness=math.inf)
         return Glance(parser.title, turns[0].question if turns else "")
 
 
@@ -95,7 +109,11 @@ class JsonlTail:
     def unfamiliar(self) -> bool:
         return bool(self._parser and self._parser.unfamiliar)
 
-    def poll(self, *, quiet: bool = True) -> Iterator[Turn]:
+    @property
+    def rewound(self) -> Set[str]:
+        return self._parser.rewound if self._parser else frozenset()
+
+    def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
         with self._log.path.open("rb") as file:
             offset = _offset_of(file, self._position)
             if offset == 0:
@@ -112,7 +130,7 @@ class JsonlTail:
                 if batch.end is not None:
                     offset = batch.end
                     resumable = offset if parser.can_resume_here else resumable
-            yield from parser.flush(quiet=quiet)
+            yield from parser.flush(stillness=stillness)
             self._position = _cursor_at(file, offset)
             if resumable is not None:
                 self.cursor = _cursor_at(file, resumable)
@@ -152,6 +170,10 @@ def text_of(content: str | list[Record], kind: str = "text") -> str:
         texts = (block["text"] for block in content if block.get("type") == kind)
         content = "\n\n".join(filter(str.strip, texts))
     return well_formed(content).strip()
+
+
+def seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()
 
 
 def _decode(line: bytes) -> Record | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
@@ -48,6 +49,10 @@ class Provider(ABC):
 
     async def prepare(self) -> None:  # noqa: B027
         """Get ready, before the deadline starts. Raises `Unreachable` or `Suspended`."""
+
+    async def check(self) -> None:
+        """Find out what can be found out with no paid request. Raises as `prepare` does."""
+        await self.prepare()
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
@@ -100,9 +105,7 @@ def failure_for(status: int, detail: str, where: str, key_remedy: Text) -> Provi
     said = Text(
         f"{where} answered HTTP {status} ({detail}).", f"{where} 返回 HTTP {status}（{detail}）。"
     )
-    spent = any(
-        w in detail.lower() for w in ("usage limit", "insufficient_quota", "credit balance")
-    )
+    spent = re.search("(?<!not your )usage limit|insufficient_quota|credit balance", detail, re.I)
     kind: type[ProviderError]
     if status in (401, 403):
         kind, remedy = Suspended, key_remedy

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 from study_note.language import Text
 from study_note.providers.contract import (
@@ -72,6 +73,16 @@ class HttpApi(Provider):
         if self.client is None or key != self._key:
             await asyncio.to_thread(self._build_client, key)
 
+    async def check(self) -> None:
+        self.read_key()
+        host, address = self._address.hostname or "", self._address
+        if _is_loopback(host) or not getproxies():
+            try:
+                port = address.port or (443 if address.scheme == "https" else 80)
+                (await asyncio.open_connection(host, port))[1].close()
+            except OSError:
+                raise self._unreachable() from None
+
     async def complete(self, request: Request) -> Reply:
         extras = self._accepted_extras(request)
         try:
@@ -83,10 +94,7 @@ class HttpApi(Provider):
             if isinstance(
                 error.__cause__, _transport_errors("ConnectError", "ConnectTimeout", "ProxyError")
             ):
-                raise Unreachable(
-                    f"Cannot reach {where}. Turns wait until it answers; check base_url.",
-                    f"无法连接 {where}。恢复之前各轮会等待；请检查 base_url。",
-                ) from None
+                raise self._unreachable() from None
             raise Transient(
                 f"The reply from {where} broke off.", f"来自 {where} 的回复中断了。"
             ) from None
@@ -119,6 +127,13 @@ class HttpApi(Provider):
         return Text(
             f"Set {variable} for the daemon, or api_key_file under {table}, and restart it.",
             f"请为守护进程设置 {variable}，或在 {table} 下设置 api_key_file，然后重启。",
+        )
+
+    def _unreachable(self) -> Unreachable:
+        where = self._address.netloc
+        return Unreachable(
+            f"Cannot reach {where}. Turns wait until it answers; check base_url.",
+            f"无法连接 {where}。恢复之前各轮会等待；请检查 base_url。",
         )
 
     def _build_client(self, key: str) -> None:

@@ -6,14 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from study_note.providers.anthropic_api import AnthropicApi
+from study_note.providers.claude_program import ClaudeProgram
+from study_note.providers.codex_program import CodexProgram
 from study_note.providers.contract import Provider, Unreachable
 from study_note.providers.http_api import HttpApi
 from study_note.providers.offline import Offline
 from study_note.providers.openai_api import OpenAiApi
+from study_note.providers.program import HostProgram
 from study_note.providers.relay import Relay, Switchboard
-from study_note.settings import Settings
+from study_note.settings import HostSettings, Settings
 
 APIS: dict[str, type[HttpApi]] = {"anthropic": AnthropicApi, "openai": OpenAiApi}
+PROGRAMS: dict[str, type[HostProgram]] = {"claude-code": ClaudeProgram, "codex": CodexProgram}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +52,12 @@ class Routes:
             provider = provider if name == "host" else name
             relay = Relay(self._switchboard, endpoint, provider, model)
             return Route(f"dsh {endpoint} {provider}", relay, limit)
+        if host in PROGRAMS and name == "host":
+            own = self._settings.hosts.get(host, HostSettings())
+            program = PROGRAMS[host](own, self._environment, endpoint, provider, model)
+            return Route(f"{host} {endpoint} {provider}", program, limit)
         raise Unreachable(
-            f"{host} needs a provider: set provider and model in config.toml.",
+            f"{host} needs a provider: set provider and model in config.toml"
+            + (f", where no [providers.{name}] is defined." if name != "host" else "."),
             f"{host} 需要 provider：请在 config.toml 中设置 provider 和 model。",
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from study_note import logs
@@ -24,20 +24,18 @@ def open_recorder(
 ) -> Recorder:
     logs.configure(quiet=True)
     settings = settings or config.load(places.config_file)
-    with suppress(client.NoDaemon, client.NoAnswer):
-        theirs = client.send(client.request("_about"), places)["data"].get("vault")
-        if theirs and theirs != str(settings.notes_dir):
-            raise StudyNoteError(
-                f"The daemon keeps notes in {theirs}, but notes_dir is {settings.notes_dir} here. "
-                "Make the two agree, or give this command its own STUDY_NOTE_HOME."
-            )
+    if (daemon := client.about(places)) and daemon["vault"] != str(settings.notes_dir):
+        raise StudyNoteError(
+            f"The daemon keeps notes in {daemon['vault']}, but notes_dir is {settings.notes_dir} "
+            "here. Make the two agree, or give this command its own STUDY_NOTE_HOME."
+        )
     return Recorder(places, settings, Store(places, create=create), DaemonBridges(places))
 
 
 def obey(message: dict[str, Any], places: Places) -> dict[str, Any]:
     """Do what the daemon would have done with a command."""
     command = Command.model_validate(message | {"sent_at": None})
-    recorder = open_recorder(places, create=command.command not in ("status", "off"))
+    recorder = open_recorder(places, create=command.command not in ("status", "off", "_routes"))
 
     async def work() -> dict[str, Any]:
         try:

@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import asyncio
 import math
+import os
+import re
 from collections.abc import Callable
+from pathlib import Path
 
+from study_note.language import Text, of_locale
 from study_note.logs import log_failure
+from study_note.places import tilde
 from study_note.recorder.core import Recorder
+from study_note.service import desktop
 from study_note.threads import in_thread
 from study_note.vault import audit
 
 _ROUND_SECONDS = 15
 _HOUR = 3600
+_STUCK_SECONDS = 600
+_STUCK = Text("study-note cannot write your notes", "study-note 无法写入笔记")
 
 
 async def keep_house(recorder: Recorder) -> None:
     schedule: dict[Callable[[Recorder], None], float] = {
         _catch_index_up: 0,
+        _raise_alarm: 0,
         _expire_audit_files: _HOUR,
         _survey_vault: _HOUR,
     }
@@ -36,6 +45,25 @@ async def keep_house(recorder: Recorder) -> None:
 def _catch_index_up(recorder: Recorder) -> None:
     if recorder.survey.index_is_behind:
         recorder.survey.write_index()
+
+
+def _raise_alarm(recorder: Recorder) -> None:
+    """Notify once per spell of trouble."""
+    store, overdue = recorder.store, recorder.clock.now() - _STUCK_SECONDS
+    backlogs = store.queue.backlogs().values()
+    problems = [b.problem for b in backlogs if b.problem and (b.troubled_since or 0) <= overdue]
+    already_told = store.fact("alarmed")
+    store.set_fact("alarmed", bool(problems) or None)
+    if problems and not already_told and recorder.settings.notifications:
+        chosen = recorder.settings.language
+        spoken = of_locale(os.environ.get("LANG", "")) if chosen == "auto" else chosen
+        desktop.notify(_STUCK[spoken], _impersonal(problems[0][spoken], recorder.vault.root))
+
+
+def _impersonal(problem: str, vault: Path) -> str:
+    """A note's name and a server's message may both quote the conversation."""
+    problem = re.sub(rf"{re.escape(str(vault))}/.*\.md", f"{vault}/…", problem)
+    return tilde(re.sub(r"(?s) ?[(（](?!\d+[)）]).*[)）]", "", problem))
 
 
 def _expire_audit_files(recorder: Recorder) -> None:

@@ -15,12 +15,12 @@ from study_note import language
 from study_note.control import PATIENCE_SECONDS
 from study_note.control.protocol import Answer, Command, reply
 from study_note.errors import StudyNoteError, UsageError, explain
+from study_note.hosts.contract import QUIET_SECONDS
 from study_note.language import Text, count
 from study_note.logs import log_failure
 from study_note.places import tilde
 from study_note.recorder import status
 from study_note.recorder.core import Recorder
-from study_note.recorder.intake import QUIET_SECONDS
 from study_note.recorder.optin import OptIn
 from study_note.state.queue import Backlog
 from study_note.threads import in_thread
@@ -33,7 +33,12 @@ _USAGE = Text(
     "Usage: /note on [topic] | off | status | sync | topic NAME | last [N] | undo | new | reindex",
     "用法：/note on [主题] | off | status | sync | topic 名称 | last [N] | undo | new | reindex",
 )
-_SPELLINGS = {"terminal": "study-note", "python": "study-note", "codex": "!study-note"}
+_SPELLINGS = {
+    "terminal": "study-note",
+    "python": "study-note",
+    "codex": "!study-note",
+    "codex-hook": "note",
+}
 
 
 class Commands:
@@ -75,6 +80,8 @@ class Commands:
         }
         if conversation:
             self._recorder.hosts[conversation.host]  # refuses an unknown one
+        if word == "_routes":
+            return await status.check_routes(self._recorder, command.argument.split())
         if word == "help":
             return Answer([_USAGE])
         # Words after `off` never stop it from working.
@@ -232,7 +239,7 @@ class Commands:
             return Answer([Text("The note is up to date.", "笔记已是最新。")], data=data)
         if not command.wait:
             busy = Text(f"Recording {count(waiting, 'turn')}.", f"正在记录 {waiting} 轮问答。")
-            return Answer([busy], data=data)
+            return Answer([busy, *([] if self._stir else [status.NO_DAEMON])], data=data)
         left = Text(f"{waiting} waiting, {failed} failed.", f"{waiting} 轮等待，{failed} 轮失败。")
         return Answer([left + problem if problem else left], ok=False, data=data)
 

@@ -27,13 +27,15 @@ from study_note.recorder.chores import keep_house
 from study_note.recorder.commands import Commands
 from study_note.recorder.core import Recorder
 from study_note.recorder.watcher import TICK_SECONDS, Watcher
+from study_note.service import SERVICE_MARK, systemd
 from study_note.state.store import Store
 from study_note.threads import cancel, in_thread
 
 _THREADS = 6
 _UPGRADED = Text(
-    "study-note was upgraded, but its daemon still runs the old code. Restart the daemon.",
-    "study-note 已升级，但守护进程仍在运行旧代码。请重启守护进程。",
+    "study-note was upgraded, but its daemon still runs the old code. "
+    "Run study-note setup, or restart the daemon.",
+    "study-note 已升级，但守护进程仍在运行旧代码。请运行 study-note setup，或重启守护进程。",
 )
 _OLD_SETTINGS = Text("The daemon keeps its earlier settings.", "守护进程仍在使用之前的设置。")
 
@@ -65,17 +67,20 @@ class Daemon:
         self._settings_problem: Text | None = None
 
     async def serve(self) -> None:
-        with _only_instance(self._places), listen(self._places.socket) as listener:
+        inherited = systemd.inherited_socket()
+        with _only_instance(self._places), inherited or listen(self._places.socket) as listener:
             await self._start()
             server = Server(self._obey, self._bridges, lambda: self.recorder.unstall())
             await server.start(listener)
+            systemd.notify("READY=1")
             log.info("ready", pid=os.getpid(), version=study_note.__version__)
             try:
                 while not self.stopping.is_set():
                     await self._tick()
                     await self._clock.pause(TICK_SECONDS, self.stopping)
             finally:
-                self._places.socket.unlink(missing_ok=True)
+                if not inherited:
+                    self._places.socket.unlink(missing_ok=True)
                 await server.close()
                 await self._stop()
                 log.info("stopped")
@@ -89,10 +94,16 @@ class Daemon:
 
     async def _obey(self, command: Command) -> dict[str, Any]:
         await self._renew()
-        if command.command == "_about":
-            endpoints = await self._bridges.endpoints()
-            return reply(True, "", {"vault": str(self._settings.notes_dir), "endpoints": endpoints})
         upgraded = _UPGRADED if stamp(study_note.__file__) != self._code_stamp else None
+        if command.command == "_about":
+            about = {
+                "pid": os.getpid(),
+                "vault": str(self._settings.notes_dir),
+                "endpoints": await self._bridges.endpoints(),
+                "stale": bool(upgraded) or command.argument not in ("", study_note.__version__),
+                "service": SERVICE_MARK in self._environment,
+            }
+            return reply(True, "", about)
         warnings = tuple(filter(None, (upgraded, self._settings_problem)))
         task = asyncio.create_task(self._commands.obey(command, warnings))
         self._obeying.add(task)

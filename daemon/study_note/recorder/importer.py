@@ -115,9 +115,12 @@ class Importer:
 
     def _wanted(self, conversation: Conversation, logs: list[Log], plan: Plan) -> list[Turn]:
         host, latest = self._recorder.hosts[conversation.host], dict[str, Turn]()
+        rewound = set[str]()
         for log in logs:
             tail = host.tail(log)
-            latest |= {turn.id: turn for turn in tail.poll()}  # a later answer replaces the earlier
+            # A later answer replaces the earlier one.
+            latest |= {turn.id: turn for turn in tail.poll() if not turn.carried}
+            rewound |= tail.rewound
             if tail.unfamiliar:
                 plan.problems.append(f"{log.path} has records in an unknown format. Upgrade.")
         memory, consent = self._store.memories[conversation], self._store.consent
@@ -127,7 +130,7 @@ class Importer:
         for turn in sorted(latest.values(), key=lambda turn: turn.began_at):
             was_off = turn.after_off or memory.paused_at(turn.began_at) or turn.began_at >= off_at
             routine = is_routine(turn, follows_recorded_turn=bool(lessons))
-            if not (turn.inherited or was_off or routine):
+            if not (turn.inherited or turn.id in rewound or was_off or routine):
                 lessons.append(turn)
         fresh = [turn for turn in lessons if self._store.queue.is_untaken(conversation, turn.id)]
         found = self._recorder.shelf.open(conversation) if fresh else None

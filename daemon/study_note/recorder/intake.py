@@ -14,7 +14,7 @@ from study_note.drafting.redaction import Redactor
 from study_note.drafting.routine import is_routine
 from study_note.errors import explain
 from study_note.hosts import Hosts
-from study_note.hosts.contract import Log, LogError, Tail
+from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS, Log, LogError, Tail
 from study_note.language import Text, count
 from study_note.logs import log_failure
 from study_note.recorder.shelf import Shelf
@@ -25,9 +25,6 @@ from study_note.state.store import Store
 from study_note.values import Conversation, Turn
 
 BLANK_SECONDS = 600
-# An answer with no closing record is final once its log has been still for this long.
-QUIET_SECONDS = 3.0
-_ABANDONED_SECONDS = 300
 _MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
 
 _LAPSED = (
@@ -122,13 +119,14 @@ class Intake:
             return False
         if not reading or (reading.log, reading.since) != (log, grant.since):
             reading = self._resume(grant, log)
-        quiet = hurry or self._stillness(log) >= QUIET_SECONDS
-        turns = _covered(reading.tail.poll(quiet=quiet), grant.since, math.inf)
+        stillness = max(self._stillness(log), QUIET_SECONDS if hurry else 0)
+        turns = _covered(reading.tail.poll(stillness=stillness), grant.since, math.inf)
         with self._store.transaction():
             self._store.consent.require(conversation, "on", grant.since)
             for turn in turns:
                 if turn.answer_id not in self._store.queue.states(conversation, turn.id):
                     self.enqueue(grant, turn, "live", delay=self._settings.debounce_ms / 1000)
+            self._store.queue.drop_rewound(conversation, reading.tail.rewound)
             self._store.memories.update(
                 conversation,
                 log=str(log.path),
@@ -138,7 +136,7 @@ class Intake:
                 log_problem=_UNFAMILIAR if reading.tail.unfamiliar else None,
             )
         self._readings[conversation] = reading
-        return reading.tail.turn_is_open and not quiet
+        return reading.tail.turn_is_open and stillness < ABANDONED_SECONDS
 
     def _read_last(self, conversation: Conversation) -> bool:
         looking = self._lookings.pop(conversation, None)
@@ -156,16 +154,16 @@ class Intake:
         )
         tail, latest, stillness = looking.reading.tail, looking.latest, self._stillness(log)
         one_ended = False
-        for turn in tail.poll(quiet=stillness >= QUIET_SECONDS):
+        for turn in tail.poll(stillness=stillness):
             one_ended = not first_look
             if turn.began_at <= memory.wanted_at:
                 for earlier_answer in [old for old in latest if old.id == turn.id]:
                     latest.remove(earlier_answer)
                 latest.append(turn)
-        if tail.turn_is_open and not one_ended and stillness < _ABANDONED_SECONDS:
+        if tail.turn_is_open and not one_ended and stillness < ABANDONED_SECONDS:
             self._lookings[conversation] = looking
             return True
-        self._queue_last(grant, list(latest))
+        self._queue_last(grant, [turn for turn in latest if turn.id not in tail.rewound])
         return False
 
     def _queue_last(self, grant: Grant, turns: list[Turn]) -> None:
@@ -231,7 +229,7 @@ class Intake:
         return min(self._clock.now(), blank_until) > grant.since + BLANK_SECONDS
 
     def _stillness(self, log: Log) -> float:
-        return self._clock.now() - log.path.stat().st_mtime
+        return self._clock.now() - self._hosts[log.conversation.host].last_active(log)
 
 
 def _covered(turns: Iterable[Turn], start: float, end: float) -> list[Turn]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 
 from study_note import __version__
+from study_note.control import PATIENCE_SECONDS
 from study_note.control.protocol import Answer
 from study_note.errors import StudyNoteError, explain
 from study_note.hosts.batches import MAX_RECORD_BYTES
@@ -90,6 +92,22 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
         "conversations": [standing.public() for standing in standings],
     }
     return Answer(lines, data=data)
+
+
+async def check_routes(recorder: Recorder, hosts: list[str]) -> Answer:
+    """Try each host's route as far as it goes with no request, in this process's environment."""
+
+    async def check(host: str) -> dict[str, object]:
+        try:
+            provider = recorder.routes.choose(host).provider
+            await asyncio.wait_for(provider.check(), PATIENCE_SECONDS - 2)
+        except ProviderError as error:
+            return {"ok": False, "text": error.text.en}
+        except TimeoutError:
+            return {"ok": False, "text": "It did not answer in time. Check the network."}
+        return {"ok": True, "text": provider.label.en}
+
+    return Answer([], data=dict(zip(hosts, await asyncio.gather(*map(check, hosts)), strict=True)))
 
 
 def route_label(recorder: Recorder, conversation: Conversation | None) -> Text:

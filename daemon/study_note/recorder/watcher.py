@@ -11,6 +11,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from watchdog import events
@@ -43,17 +44,18 @@ class _Followed:
     active_at: float = 0
     look_again: bool = False
 
-    def has_changed(self) -> bool:
+    def has_changed(self, stamp: Callable[[str], object]) -> bool:
         return self.look_again or any(stamp(path) != old for path, old in self.signs.items())
 
 
 class _Handler(events.FileSystemEventHandler):
-    def __init__(self, notify: Callable[[str], object]) -> None:
+    def __init__(self, notify: Callable[[str, bool], object]) -> None:
         self._notify = notify
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         with suppress(RuntimeError):  # the loop has closed; raising would kill the observer
-            self._notify(os.fsdecode(event.dest_path or event.src_path))
+            path = os.fsdecode(event.dest_path or event.src_path)
+            self._notify(path, not isinstance(event, events.FileModifiedEvent))
 
 
 class Watcher:
@@ -70,7 +72,7 @@ class Watcher:
         self._ticks = 0
         self._closed = False
         loop = asyncio.get_running_loop()
-        self._handler = _Handler(lambda path: loop.call_soon_threadsafe(self._changed, path))
+        self._handler = _Handler(lambda *event: loop.call_soon_threadsafe(self._changed, *event))
         self._observer.start()
 
     def stir(self, conversation: Conversation) -> None:
@@ -93,7 +95,8 @@ class Watcher:
         await in_thread(self._observer.join)
 
     def _poll(self, followed: dict[Conversation, _Followed]) -> set[Conversation]:
-        changed = {conversation for conversation, state in followed.items() if state.has_changed()}
+        stamp_once = cache(stamp)  # conversations share folders
+        changed = {c for c, state in followed.items() if state.has_changed(stamp_once)}
         store = self._recorder.store
         if (current := stamp(store.consent.folder)) != self._consent_stamp:
             on = {grant.conversation for grant in store.consent.all("on")}
@@ -104,10 +107,10 @@ class Watcher:
             self._consent_stamp = current
         return changed
 
-    def _changed(self, path: str) -> None:
-        folder = os.path.dirname(path)
+    def _changed(self, path: str, may_be_successor: bool) -> None:
         for conversation, state in self._lately_active().items():
-            if state.log and str(state.log.parent) == folder:
+            beside = state.log and str(state.log.parent) == os.path.dirname(path)
+            if beside and (may_be_successor or path.startswith(str(state.log))):
                 self.stir(conversation)
 
     async def _read(self, conversation: Conversation) -> None:
@@ -152,10 +155,11 @@ class Watcher:
         if not log and not memory.log:
             return _Followed(look_again=True)
         path = log.path if log else Path(memory.log)
-        signs = recorder.hosts[conversation.host].signs_of_life(path)
+        host = recorder.hosts[conversation.host]
+        signs = host.signs_of_life(path)
         active_at = max(memory.wanted_at, grant.since if grant else 0)
         with suppress(OSError):
-            active_at = max(active_at, path.stat().st_mtime)
+            active_at = max(active_at, host.last_active(log) if log else 0)
         return _Followed(
             path.parent.resolve() / path.name, {str(s): stamp(s) for s in signs}, active_at
         )

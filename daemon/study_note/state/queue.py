@@ -6,6 +6,7 @@ A turn's text is kept only while it is waiting or failed.
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -137,6 +138,13 @@ class Queue:
             *(str(conversation), *standing),
         )
         return [began_at for (began_at,) in rows]
+
+    def drop_rewound(self, conversation: Conversation, turn_ids: Iterable[str]) -> None:
+        """A rewind takes back the turns that still wait, and leaves written ones alone."""
+        self._db.run_many(
+            f"UPDATE turns SET state = 'dropped', {_ERASED} WHERE {_UNFINISHED} AND turn_id = ?",
+            ((str(conversation), turn_id) for turn_id in turn_ids),
+        )
 
     def is_untaken(self, conversation: Conversation, turn_id: str) -> bool:
         """Whether a turn has no outcome that an import must respect, and no other worker."""

@@ -15,7 +15,7 @@ from study_note.vault.folder import Writer
 from study_note.vault.note import line_number, marker_lines, newline_of
 
 PATH = "README.md"
-_MAX_BYTES = 256 << 20
+MAX_BYTES = 256 << 20
 _PLAIN = re.compile(r"[^<\[\]\\`\0-\x1f\x7f-\x9f]*")
 _UNPAIRED = Text(
     f"the index needs one {markers.INDEX_START} line, then one {markers.INDEX_END} line, "
@@ -45,7 +45,7 @@ def write(writer: Writer, rows: Iterable[tuple[str, str]]) -> None:
         for topic, group in groupby(rows, itemgetter(0))
     ]
     region = "\n\n".join([markers.INDEX_START, *groups, markers.INDEX_END])
-    old = writer.vault.read(PATH, limit=_MAX_BYTES)
+    old = writer.vault.read(PATH, limit=MAX_BYTES)
     new = splice(old, region, writer.vault.root / PATH)
     if new != old:
         writer.replace(PATH, new, expected=old)

@@ -76,7 +76,7 @@ function unanswered(off, daemonIsDown) {
   }
   const text = daemonIsDown
     ? say('The study-note daemon is not running. Start it with: study-note run', 'study-note 守护进程没有运行。请启动：study-note run')
-    : say('The study-note daemon did not answer. Check it with: study-note status', 'study-note 守护进程没有响应。请检查：study-note status')
+    : say('The study-note daemon did not answer. Check it with: study-note doctor', 'study-note 守护进程没有响应。请检查：study-note doctor')
   return { kind: 'error', text }
 }
 

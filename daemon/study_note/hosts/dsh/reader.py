@@ -27,9 +27,9 @@ class _OpenTurn:
 
 class DshParser(Parser):
     def __init__(self, header: Record) -> None:
+        super().__init__()
         self._seed_length = header.get("seedLength") or 0  # how format 0 marks a fork
         self._seeded = bool(header.get("isSeeded"))
-        self._held: list[Turn] = []
         self._open: _OpenTurn | None = None
         self._off = False
         self._hollow_turn = False
@@ -67,12 +67,8 @@ class DshParser(Parser):
                     self._off = word == ["off"]
             case "session/end-seed" if record["data"].get("inherited"):
                 self._open = None
-                return [replace(turn, inherited=True) for turn in self.flush(quiet=False)]
+                return [replace(turn, inherited=True) for turn in self.flush(stillness=0)]
         return ()
-
-    def flush(self, *, quiet: bool) -> Iterable[Turn]:
-        held, self._held = self._held, []
-        return held
 
     def _close(self, end: Record) -> Iterable[Turn]:
         opened, self._open, self.strangers = self._open, None, 0
@@ -84,7 +80,7 @@ class DshParser(Parser):
         if not (turn := self._turn(opened)):
             return ()
         if self._seeded:  # only a later record shows where the copied history ends
-            self._held.append(turn)
+            self._held[turn.id] = turn
             return ()
         return [turn]
 

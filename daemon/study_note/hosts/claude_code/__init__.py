@@ -1,0 +1,62 @@
+"""Claude Code: `$CLAUDE_CONFIG_DIR/projects/<project>/<session>.jsonl`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from study_note.edits import Edit, Kit
+from study_note.hosts.claude_code.reader import ClaudeParser
+from study_note.hosts.contract import Log
+from study_note.hosts.jsonl import JsonlHost, leading_records
+from study_note.values import Conversation
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class ClaudeCode(JsonlHost):
+    name = "claude-code"
+    label = "Claude Code"
+    program = "claude"
+    first_step = "In a new Claude Code session, type /note on and ask something."
+    home_variable = "CLAUDE_CONFIG_DIR"
+    default_home = "~/.claude"
+
+    def recognise(self, path: Path) -> list[Log]:
+        session = ""
+        for record in leading_records(path, limit=256 << 10):
+            if isinstance(record.get("sessionId"), str) and "type" in record:
+                session = record["sessionId"]
+                if record.get("isSidechain"):  # its session id is its parent's
+                    agent = Conversation(self.name, f"agent-{record.get('agentId')}")
+                    return [Log(agent, path, subagent=True)]
+                if "uuid" in record:
+                    break
+        # A copied history can still carry the id of the session that it came from.
+        own = path.stem if _UUID.fullmatch(path.stem) else session
+        return [Log(Conversation(self.name, own), path)] if session else []
+
+    def logs(self) -> Iterator[Log]:
+        for path in self.home.glob("projects/*/*.jsonl"):
+            if not path.name.startswith("agent-"):
+                yield Log(Conversation(self.name, path.stem), path)
+
+    def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
+        if hint and hint.is_file():
+            return Log(conversation, hint)
+        # /cd moves the file to another project's folder.
+        roots = [hint.parent.parent] if hint else []
+        folders = (
+            folder for root in (*roots, self.home / "projects") for folder in root.glob("*/")
+        )
+        paths = (folder / f"{conversation.id}.jsonl" for folder in folders)
+        return next((Log(conversation, path) for path in paths if path.is_file()), None)
+
+    def parser(self, log: Log) -> ClaudeParser:
+        return ClaudeParser(log.conversation.id)
+
+    def edits(self, kit: Kit | None) -> list[Edit]:
+        from study_note.hosts.claude_code.install import edits
+
+        return edits(self.home, kit)

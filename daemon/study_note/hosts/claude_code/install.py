@@ -1,0 +1,62 @@
+"""Installing `/note`: one plugin folder under `skills/`, and no edit to anybody's settings."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from study_note.edits import Edit, Kit, SetupError
+
+_FOLDER = "skills/study-note"
+_OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
+_MANIFEST = {"name": "study-note", "description": "Turns this conversation into study notes."}
+# The model reads this only if the hook did not run.
+_NOTE_SKILL = """\
+---
+name: note
+description: Keep study notes of this conversation
+argument-hint: on [topic] | off | status | sync | topic NAME | last [N] | undo | new | reindex
+disable-model-invocation: true
+---
+Tell the user that study-note's hook did not run, so their /note command had no effect, and that
+`study-note doctor` in a terminal says why. Do nothing else.
+"""
+
+
+def edits(home: Path, kit: Kit | None) -> list[Edit]:
+    files: dict[str, object] = dict.fromkeys(
+        [".claude-plugin/plugin.json", "hooks/hooks.json", "skills/note/SKILL.md"]
+    )
+    if kit:
+        _refuse_old_version()
+        # Without `|| exit 2`, a failing hook would pass the command on to the model.
+        hook = {"type": "command", "command": kit.shell_line("hook", "claude-code") + " || exit 2"}
+        entry = {"matcher": "^(study-note:)?note$", "hooks": [hook | {"timeout": 30}]}
+        files[".claude-plugin/plugin.json"] = _MANIFEST
+        files["hooks/hooks.json"] = {"hooks": {"UserPromptExpansion": [entry]}}
+        files["skills/note/SKILL.md"] = _NOTE_SKILL
+    return [Edit.of_own_file(home, f"{_FOLDER}/{name}", _text(c)) for name, c in files.items()]
+
+
+def _text(content: object) -> str | None:
+    if content is None or isinstance(content, str):
+        return content
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+
+
+def _refuse_old_version() -> None:
+    if not (program := shutil.which("claude")):
+        return
+    try:
+        said = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        ).stdout.decode(errors="replace")
+    except (OSError, subprocess.TimeoutExpired):
+        return
+    version = re.match(r"(\d+)\.(\d+)\.(\d+)", said)
+    if version and tuple(map(int, version.groups())) < _OLDEST:
+        needed = ".".join(map(str, _OLDEST))
+        raise SetupError(f"{version[0]} is too old for /note, which needs {needed}. Update it.")

@@ -1,0 +1,182 @@
+"""systemd and launchd behind one interface."""
+
+from __future__ import annotations
+
+import os
+import plistlib
+import re
+import shutil
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from importlib.resources import files
+from pathlib import Path
+
+from study_note.control import client
+from study_note.edits import Edit, Kit, SetupError
+from study_note.files import make_private_folder
+from study_note.places import Places, xdg
+from study_note.service import SERVICE_MARK
+
+_PROGRAMS = ("claude", "codex", "node", "notify-send")
+_PASSED_ON = ("DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DEEPTUTOR_HOME", "LANG")
+_UNITS = ("study-note.socket", "study-note.service")
+_LABEL = "study-note"
+
+
+class Manager(ABC):
+    name: str
+
+    @abstractmethod
+    def definition(self, kit: Kit) -> str:
+        """The `.service` unit or the plist."""
+
+    @abstractmethod
+    def edits(self, kit: Kit | None) -> list[Edit]:
+        """Plan the files that install the service, or with no kit, their removal."""
+
+    @abstractmethod
+    def is_running(self) -> bool:
+        """Whether this manager is there to be talked to."""
+
+    @abstractmethod
+    def is_active(self) -> bool: ...
+
+    @abstractmethod
+    def start(self, places: Places) -> None:
+        """Enable the service, and start it afresh."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Stop and disable the service, if it is there."""
+
+    def reload(self) -> None:  # noqa: B027
+        """Take note that the files have changed."""
+
+    def is_installed(self) -> bool:
+        return any(edit.is_needed for edit in self.edits(None))
+
+    def bring_up(self, places: Places, *, changed: bool) -> str:
+        """Leave a current daemon running, and say what was done."""
+        daemon = client.about(places)
+        if daemon and not daemon["service"]:
+            raise SetupError(
+                f"The service is installed, but a daemon started by hand (pid {daemon['pid']}) "
+                "is in its way. Stop that one, then run: study-note service install"
+            )
+        if daemon and not daemon["stale"] and not changed:
+            return f"The daemon is running under {self.name}."
+        self.start(places)
+        return f"The daemon was started under {self.name}, and will start at each login."
+
+
+class Systemd(Manager):
+    name = "systemd"
+
+    def definition(self, kit: Kit) -> str:
+        command = " ".join(_quoted(word).replace("$", "$$") for word in [*kit.program, "run"])
+        variables = (f"Environment={_quoted(f'{k}={v}')}" for k, v in _environment(kit).items())
+        return _filled("study-note.service", "ExecStart", "\n".join([command, *variables]))
+
+    def edits(self, kit: Kit | None) -> list[Edit]:
+        texts: list[str | None] = [None, None]
+        if kit:
+            address = str(kit.places.socket).replace("%", "%%")
+            texts = [_filled("study-note.socket", "ListenStream", address), self.definition(kit)]
+        folder = xdg("XDG_CONFIG_HOME", ".config") / "systemd/user"
+        return [Edit.of_own_file(folder, *unit) for unit in zip(_UNITS, texts, strict=True)]
+
+    def is_running(self) -> bool:
+        return _run("systemctl", "--user", "show-environment", check=False)
+
+    def is_active(self) -> bool:
+        return _run("systemctl", "--user", "is-active", _UNITS[1], check=False)
+
+    def start(self, places: Places) -> None:
+        self.reload()
+        _run("systemctl", "--user", "enable", *_UNITS)
+        _run("systemctl", "--user", "stop", *_UNITS)
+        _run("systemctl", "--user", "start", *_UNITS)
+
+    def stop(self) -> None:
+        _run("systemctl", "--user", "disable", "--now", *_UNITS, check=False)
+
+    def reload(self) -> None:
+        _run("systemctl", "--user", "daemon-reload", check=False)
+
+
+class Launchd(Manager):
+    name = "launchd"
+
+    def definition(self, kit: Kit) -> str:
+        agent = {
+            "Label": _LABEL,
+            "ProgramArguments": [*kit.program, "run"],
+            "EnvironmentVariables": _environment(kit),
+            "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "Nice": 10,
+            "LowPriorityIO": True,
+            "Umask": 0o077,
+            "StandardErrorPath": str(kit.places.state / "daemon.log"),
+        }
+        return plistlib.dumps(agent).decode()
+
+    def edits(self, kit: Kit | None) -> list[Edit]:
+        text = self.definition(kit) if kit else None
+        return [Edit.of_own_file(Path.home() / "Library/LaunchAgents", f"{_LABEL}.plist", text)]
+
+    def is_running(self) -> bool:
+        return _run("launchctl", "print", self._domain, check=False)
+
+    def is_active(self) -> bool:
+        return _run("launchctl", "print", f"{self._domain}/{_LABEL}", check=False)
+
+    def start(self, places: Places) -> None:
+        make_private_folder(places.state)  # for its log
+        self.stop()
+        _run("launchctl", "bootstrap", self._domain, str(self.edits(None)[0].path))
+
+    def stop(self) -> None:
+        _run("launchctl", "bootout", f"{self._domain}/{_LABEL}", check=False)
+
+    @property
+    def _domain(self) -> str:
+        return f"gui/{os.getuid()}"
+
+
+def this_systems_manager() -> Manager:
+    return Launchd() if sys.platform == "darwin" else Systemd()
+
+
+def running_manager() -> Manager | None:
+    manager = this_systems_manager()
+    return manager if manager.is_running() else None
+
+
+def _environment(kit: Kit) -> dict[str, str]:
+    """A service inherits almost nothing. Keys are never copied: they belong in a file."""
+    folders = [os.path.dirname(found) for name in _PROGRAMS if (found := shutil.which(name))]
+    path = dict.fromkeys([*filter(os.path.isabs, folders), "/usr/local/bin", "/usr/bin", "/bin"])
+    passed_on = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    return {SERVICE_MARK: "1", "PATH": ":".join(path), **kit.places.variables, **passed_on}
+
+
+def _filled(unit: str, key: str, value: str) -> str:
+    template = files(__package__).joinpath(unit).read_text(encoding="utf-8")
+    return re.sub(f"(?m)^{key}=.*", lambda _: f"{key}={value}", template)
+
+
+def _quoted(word: str) -> str:
+    escaped = re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%").replace("\n", "\\n")
+    return escaped if re.fullmatch(r"[\w/.:=-]+", escaped) else f'"{escaped}"'
+
+
+def _run(*command: str, check: bool = True) -> bool:
+    try:
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    except FileNotFoundError:
+        return False
+    if check and result.returncode:
+        raise SetupError(f"`{' '.join(command)}` failed: {result.stderr.strip()}")
+    return result.returncode == 0

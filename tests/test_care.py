@@ -1,0 +1,217 @@
+"""setup, the service, doctor, list and notifications."""
+
+import json
+import os
+import plistlib
+import shutil
+import socket
+import subprocess
+
+import pytest
+
+import study_note
+from kit.claude_code import ClaudeLog
+from kit.codex import CodexLog
+from kit.deeptutor import DeepTutorLog
+from kit.dsh import DshLog
+from kit.model import Refuse
+from kit.world import PROGRAM, cli, files_under, until
+
+MINE = '{"hooks": [{"type": "command", "command": "mine"}]}'
+
+
+def program(home, name, body=""):
+    """Put a script on the PATH that logs its arguments; return a reader of that log."""
+    (home / "bin").mkdir(exist_ok=True)
+    (home / "bin" / name).write_text(f'#!/bin/sh\necho "$@" >> {home}/{name}.calls\n{body}\n')
+    (home / "bin" / name).chmod(0o755)
+    calls = home / f"{name}.calls"
+    return lambda: calls.read_text().splitlines() if calls.exists() else []
+
+
+@pytest.fixture
+def agents(home):
+    for folder in (".dsh", ".claude", ".codex"):
+        (home / folder).mkdir()
+    (home / ".claude/settings.json").write_text("// not even JSON")
+    (home / ".codex/config.toml").write_text("# mine\nmodel = 'x'")
+
+
+def test_setup_with_no_service_manager_then_uninstall(home, agents):
+    before = files_under(home)
+    result = cli("setup", input="y\n")
+    assert (result.returncode, result.stderr.count("?")) == (0, 1)
+    for words in ("study-note run", "/note on", "!study-note on", "cancels that answer"):
+        assert words in result.stdout
+    installed = files_under(home)
+    assert "Nothing to change" in cli("setup").stdout
+    assert files_under(home) == installed
+    cli("uninstall", "--yes")
+    assert files_under(home) == before
+    assert sorted(path.name for path in (home / ".claude").iterdir()) == ["settings.json"]
+
+
+def test_setup_of_one_host_touches_it_alone_in_the_home_that_its_variable_names(home, agents):
+    systemctl, before = program(home, "systemctl"), files_under(home)
+    cli("setup", "claude-code", "--yes", CLAUDE_CONFIG_DIR=str(home / "other"))
+    assert {name.partition("/")[0] for name in files_under(home).keys() - before} == {"other"}
+    assert not systemctl()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}",
+        '{"hooks":{}}\n',
+        f'{{\r\n\t"hooks": {{\r\n\t\t"Stop": [{MINE}]\r\n\t}}\r\n}}',
+        f'{{"note": "hooks", "hooks": {{"UserPromptSubmit": [\n {MINE}\n]}}}}',
+    ],
+)
+def test_other_codex_hooks_keep_their_bytes_and_their_place(home, agents, text):
+    hooks = home / ".codex/hooks.json"
+    hooks.write_bytes(text.encode())
+    cli("setup", "codex", "--yes")
+    entries = json.loads(hooks.read_text())["hooks"]["UserPromptSubmit"]
+    assert entries[-1]["hooks"][0]["command"].endswith("hook codex")
+    cli("setup", "codex", "--yes", "--no-codex-hook")
+    assert hooks.read_bytes() == text.encode()
+
+
+def test_our_codex_hook_is_removed_even_after_the_file_was_reformatted(home, agents):
+    cli("setup", "codex", "--yes")
+    hooks = home / ".codex/hooks.json"
+    content = json.loads(hooks.read_text())
+    content["hooks"]["UserPromptSubmit"].append(json.loads(MINE))
+    hooks.write_text(json.dumps(content, indent=4))
+    cli("uninstall", "--yes")
+    assert json.loads(hooks.read_text()) == {"hooks": {"UserPromptSubmit": [json.loads(MINE)]}}
+
+
+def test_a_host_that_cannot_be_set_up_is_left_alone_and_holds_up_no_other(home, agents):
+    (home / ".codex/hooks.json").write_text("{oops")
+    program(home, "claude", "echo 2.0.50")
+    result = cli("setup", "--yes")
+    assert result.returncode == 1
+    assert "hooks.json is not valid JSON" in result.stderr
+    assert "2.0.50 is too old" in result.stderr
+    assert (home / ".codex/hooks.json").read_text() == "{oops"
+    assert (home / ".dsh/cordis.patch.yml").exists()
+
+
+def test_the_units_are_installed_verified_and_removed(home):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("needs systemd")
+    systemctl = program(home, "systemctl")
+    program(home, "codex")
+    os.environ.update(STUDY_NOTE_HOME=str(home / 'a "b" 100%'), OPENAI_API_KEY="secret")
+    assert cli("setup", "--yes").returncode == 0
+    assert "--user start study-note.socket study-note.service" in systemctl()
+    units = sorted((home / ".config/systemd/user").iterdir())
+    assert units[0].read_text() == cli("service", "print", "--systemd").stdout
+    assert f"PATH={home}/bin:" in units[0].read_text()
+    assert "secret" not in units[0].read_text()
+    (home / ".run").mkdir()
+    verify = ["systemd-analyze", "--user", "verify", "--recursive-errors=no", *units]
+    assert subprocess.run(verify).returncode == 0
+    assert json.loads(cli("service", "status", "--json").stdout)["installed"]
+    cli("uninstall", "--yes")
+    assert "--user disable --now study-note.socket study-note.service" in systemctl()
+    assert not any(unit.exists() for unit in units)
+
+
+def test_the_plist_needs_no_service_manager(home):
+    agent = plistlib.loads(cli("service", "print", "--launchd").stdout.encode())
+    assert os.path.isabs(agent["ProgramArguments"][0])
+    assert agent["EnvironmentVariables"]["STUDY_NOTE_HOME"] == str(home / "sn")
+    assert "study-note run" in cli("service", "install").stderr
+
+
+def test_the_daemon_takes_systemds_socket_and_says_that_it_is_ready(idle):
+    with (
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager,
+        socket.create_server(str(idle.places.socket), family=socket.AF_UNIX) as listener,
+    ):
+        manager.bind(str(idle.home / "notify"))
+        manager.settimeout(60)
+        activate = 'LISTEN_PID=$$ LISTEN_FDS=1 exec "$@" 3<&0 </dev/null'
+        idle.process = subprocess.Popen(
+            ["sh", "-c", activate, "sh", *PROGRAM, "run"],
+            stdin=listener,
+            env=os.environ | {"NOTIFY_SOCKET": str(idle.home / "notify")},
+        )
+        assert json.loads(cli("status", "--json").stdout)["pid"] == idle.process.pid
+        assert manager.recv(100) == b"READY=1"
+        idle.process.terminate()
+        assert (idle.process.wait(30), idle.places.socket.exists()) == (0, True)
+
+
+def test_a_daemon_whose_code_was_upgraded_says_so(idle):
+    package = shutil.copytree(os.path.dirname(study_note.__file__), idle.home / "site/study_note")
+    idle.spawn(PYTHONPATH=str(package.parent))
+    assert "upgraded" not in cli("status").stdout
+    (package / "__init__.py").touch()
+    assert "upgraded" in cli("status").stdout
+    assert "older code" in cli("doctor").stdout
+
+
+def test_doctor_gives_each_failure_its_fix_and_makes_no_request(idle):
+    (idle.home / ".dsh").mkdir()
+    idle.profile["api_key_file"] = "~/key"
+    idle.configure()
+    sick = cli("doctor")
+    assert sick.returncode == 1
+    for fix in ("study-note run", "study-note setup dsh", "Put a valid key, alone, in ~/key"):
+        assert fix in sick.stdout
+    (idle.home / "key").write_text("top-secret-key")
+    cli("setup", "--yes")
+    idle.start()
+    well = cli("doctor", "--json")
+    assert (well.returncode, json.loads(well.stdout)["ok"]) == (0, True), well.stdout
+    assert "top-secret" not in well.stdout
+    assert not idle.model.everything
+    (idle.home / ".dsh/study-note/bridge.mjs").write_text("// old")
+    assert "bridge.mjs is missing or outdated" in cli("doctor").stdout
+
+
+def test_list_shows_every_hosts_conversations_and_a_prefix_names_one(world):
+    chats = [world.conversation(kind) for kind in (DshLog, ClaudeLog, CodexLog, DeepTutorLog)]
+    for chat in chats:
+        chat.turn("What is \x1b[2J[bold]this?")
+    DshLog.subagent(world.home)
+    assert cli("last", "--session", chats[1].log.id[:6]).returncode == 0
+    rows = {row["id"]: row for row in json.loads(cli("list", "--json").stdout)}
+    assert rows.keys() == {chat.name for chat in chats}
+    assert rows[chats[1].name]["note"] == str(chats[1].path)
+    shown = cli("list").stdout
+    assert "What is [2J[bold]this?" in shown
+    for line in shown.splitlines()[1:]:
+        assert cli("status", "--session", line.split()[0]).returncode == 0
+
+
+def test_shell_completion_offers_commands_and_conversations(home):
+    log = DshLog(home)
+
+    def complete(line):
+        words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return cli(_STUDY_NOTE_COMPLETE="complete_bash", **words).stdout.split()
+
+    assert complete("study-note rei") == ["reindex"]
+    assert complete("study-note on --session d") == [f"dsh:{log.id}"]
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_one_notification_after_ten_minutes_with_no_conversation_text(world, chat, wanted):
+    notifications = program(world.home, "notify-send")
+    world.configure(notifications=wanted)
+    world.model.will(Refuse(400, "cannot digest (a) Private words"))
+    chat.turn("Private words?")
+    until(lambda: chat.status["failed"])
+    world.clock.advance(500)
+    world.restart()
+    assert not notifications()
+    for _ in range(3):
+        world.clock.advance(600)
+        world.until(lambda: len(notifications()) == wanted)
+        world.restart()
+    assert len(notifications()) == wanted
+    assert all("then sync" in text and "Private" not in text for text in notifications())

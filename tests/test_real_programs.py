@@ -1,0 +1,156 @@
+"""The real Claude Code and the real Codex, against a loopback model."""
+
+import json
+import os
+import subprocess
+import uuid
+
+import pytest
+
+from kit.model import Hold, Refuse
+from kit.world import cli, files_under, until
+
+
+class RealHost:
+    def __init__(self, world):
+        self.world, self.session = world, None
+
+    def run(self, *words):
+        command = [self.program, *words]
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def cli(self, *words):
+        return cli(*words, "--session", f"{self.name}:{self.session}")
+
+    @property
+    def status(self):
+        return self.world.send("status", host=self.name, session=self.session)["data"][
+            "conversations"
+        ][0]
+
+
+class RealClaude(RealHost):
+    name, program, prefix = "claude-code", "claude", "/"
+    binary = "node_modules/@anthropic-ai/claude-code-*/claude"
+
+    def configure(self):
+        self.home = self.world.home / "claude home"
+        self.home.mkdir()
+        login = {"accessToken": "own-login", "refreshToken": "x", "expiresAt": 4102444800000}
+        login |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "pro"}
+        (self.home / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        (self.home / "CLAUDE.md").write_text("PRIVATE INSTRUCTIONS")
+        os.environ.update(
+            CLAUDE_CONFIG_DIR=str(self.home),
+            ANTHROPIC_BASE_URL=self.world.model.url,
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            CLAUDE_CODE_TMPDIR=str(self.world.home),
+            DISABLE_AUTOUPDATER="1",
+        )
+
+    def type(self, text):
+        first, self.session = not self.session, self.session or str(uuid.uuid4())
+        return self.run("-p", "--session-id" if first else "--resume", self.session, text)
+
+
+class RealCodex(RealHost):
+    name, program, prefix = "codex", "codex", ""
+    binary = "node_modules/@openai/codex-*/vendor/*/bin/codex"
+
+    def configure(self):
+        self.home = self.world.home / "codex home"
+        (self.home / "skills/private").mkdir(parents=True)
+        skill = "---\nname: private\ndescription: x\n---\nPRIVATE INSTRUCTIONS"
+        (self.home / "skills/private/SKILL.md").write_text(skill)
+        (self.home / "config.toml").write_text(
+            'model = "gpt-5.5"\nmodel_provider = "mock"\nanalytics.enabled = false\n'
+            "features.plugins = false\n"
+            f'[model_providers.mock]\nname = "Mock"\nbase_url = "{self.world.model.url}/v1"\n'
+            'wire_api = "responses"\nexperimental_bearer_token = "own-login"\n'
+        )
+        os.environ["CODEX_HOME"] = str(self.home)
+
+    def type(self, text):
+        flags = ["--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+        output = self.run("exec", *flags, *(["resume", self.session] if self.session else []), text)
+        self.session = json.loads(output.partition("\n")[0])["thread_id"]
+        return output
+
+
+@pytest.fixture(params=[RealClaude, RealCodex], ids=["claude-code", "codex"])
+def host(request, idle, installed):
+    host = request.param(idle)
+    (idle.home / "bin").mkdir()
+    (idle.home / "bin" / host.program).symlink_to(installed(host.binary))
+    host.configure()
+    idle.configure(provider=None, model=None)
+    host.before_setup = files_under(host.home)
+    result = cli("setup", "--yes")
+    assert result.returncode == 0, result.stderr
+    return host
+
+
+def children(pid):
+    return subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
+
+
+def test_setup_note_on_a_question_a_note_note_off_uninstall(idle, host):
+    model, added = idle.model, files_under(host.home).keys() - host.before_setup.keys()
+    (idle.home / "private.txt").write_text("PRIVATE FILE")
+    lesson = f"A closure keeps its scope. See @{idle.home}/private.txt and $private too."
+    model.answers = {"What is a closure?": lesson}
+    idle.spawn()
+    assert cli("doctor").returncode == 0, cli("doctor").stdout
+
+    host.type(f"{host.prefix}note on python")
+    assert (host.status["on"], model.everything) == (True, [])
+    host.type("What is a closure?")
+    until(lambda: "What is a closure" in idle.index or host.status["problems"])
+    assert host.status["problems"] == []
+    host.type(f"{host.prefix}note off")
+    host.type("Something private?")
+    assert not host.status["on"]
+
+    (note,), (sent,) = idle.notes, model.requests
+    assert (note.parent.name, lesson in note.read_text()) == ("python", True)
+    assert sent.headers["authorization"] == "Bearer own-login"
+    assert not sent.body.get("tools")
+    assert "PRIVATE" not in json.dumps(sent.body)
+    assert not [seen for seen in model.everything if "note on python" in json.dumps(seen.body)]
+    assert not [name for name, data in files_under(host.home).items() if b"pinned_topic" in data]
+    (listed,) = json.loads(cli("list", "--json").stdout)
+    assert (listed["id"], listed["note"]) == (f"{host.name}:{host.session}", str(note))
+
+    assert cli("uninstall", "--yes").returncode == 0
+    after = files_under(host.home)
+    assert not [name for name in added & after.keys() if "note" in name or "hooks" in name]
+    assert b"study" not in after.get("config.toml", b"")
+
+
+def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):
+    model, daemon = idle.model, idle.spawn()
+    host.type(f"{host.prefix}note on")
+    model.will(*[Refuse(401)] * 2)  # Claude Code tries its login twice
+    host.type("One?")
+    until(lambda: "Sign in" in " ".join(host.status["problems"]))
+
+    model.__exit__()
+    assert "cannot reach" in host.cli("sync").stderr
+    assert len(idle.audits) == 1
+    model.__enter__()
+    model.script.clear()
+    model.everything.clear()
+    model.will(Refuse(500), Refuse(429))
+    assert host.cli("sync").returncode == 0
+    assert (len(idle.notes), len(model.requests), len(idle.audits)) == (1, 3, 4)
+
+    for end_it in (lambda: host.cli("off"), daemon.terminate):
+        host.cli("on")
+        hold = model.will(Hold())
+        host.type("Two?")
+        assert hold.reached.wait(60)
+        (child,) = children(daemon.pid)
+        end_it()
+        until(lambda child=child: not os.path.exists(f"/proc/{child}"))
