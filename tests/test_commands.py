@@ -8,6 +8,7 @@ import time
 import pytest
 
 import study_note
+from kit.bridge import Peer
 from kit.dsh import DshLog
 from kit.model import Hold, Refuse
 from kit.world import Chat, cli, files_under, until
@@ -316,3 +317,39 @@ def test_the_demo_records_a_conversation_and_stays_in_its_folder(home):
     assert "Follow-up" in result.stdout
     assert note.name in (home / "here/notes/README.md").read_text()
     assert [path.name for path in home.iterdir()] == ["here"]
+
+
+def test_an_off_that_was_sent_before_an_on_does_not_undo_it(world):
+    chat, sent_at = world.conversation(), time.time()
+    chat.ok("on")
+    late = Peer(world)
+    late.send(version=1, command="off", host="dsh", session=chat.log.id, sent_at=sent_at)
+    assert late.receive()["ok"]
+    assert chat.status["on"]
+
+
+def test_off_finds_a_conversation_whose_log_has_moved(chat):
+    chat.log.path.unlink()
+    assert cli("off", "--log", chat.log.path).returncode == 0
+    assert not chat.status["on"]
+
+
+def test_last_outlives_a_skip_that_was_already_under_way(world, chat):
+    hold = world.model.will(Hold({"action": "skip"}))
+    chat.turn("One?")
+    assert hold.reached.wait(30)
+    world.clock.advance(1)
+    chat.ok("last", wait=False)
+    hold.release.set()
+    until(lambda: chat.titles == ["One"])
+
+
+def test_off_counts_the_turns_that_followed_a_dropped_last(world):
+    chat = world.conversation()
+    chat.turn("One?")
+    world.model.will(Refuse(400))
+    until(lambda: time.time() > chat.log.records[-1]["time"] / 1000)
+    assert "retry with /note last" in chat.refused("last")
+    chat.turn("Two?")
+    chat.ok("status")
+    assert "/note last 2" in chat.ok("off")

@@ -107,3 +107,23 @@ def test_it_needs_a_route_or_offline(idle, old):
 def test_something_that_is_no_log_is_named(idle, path):
     result = cli("import", path, "--yes")
     assert (result.returncode, path in result.stderr) == (1, True)
+
+
+def test_off_stops_a_conversation_that_is_still_waiting_its_turn(idle):
+    chats = [idle.conversation(id=str(number)) for number in range(5)]
+    for chat in chats:
+        chat.turn(f"Why {chat.log.id}?")
+    idle.model.default = hold = Hold()
+    process = subprocess.Popen([*PROGRAM, "import", ".dsh", "--yes"])
+    assert hold.reached.wait(60)
+    cli("off", "--session", "dsh:4")
+    hold.release.set()
+    assert (process.wait(30), len(idle.notes), len(idle.model.requests)) == (1, 4, 4)
+
+
+def test_another_vault_gets_its_own_notes_and_costs_this_one_nothing(idle, old):
+    cli("import", ".dsh", "--yes")
+    old.edit(lambda text: text[: old.sections[2].start])
+    other = {"STUDY_NOTE_NOTES_DIR": str(idle.home / "other")}
+    assert "3 written" in cli("import", ".dsh", "--yes", **other).stdout
+    assert "Nothing new" in cli("import", ".dsh", "--yes").stdout

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from study_note.values import Card, Conversation, Decision, Draft, Turn
-from study_note.vault import compose, index, layout, markers
+from study_note.vault import compose, index, markers, recall
 from study_note.vault.markdown import content_hash, parser, walk
 from study_note.vault.note import parse
 
@@ -140,5 +140,5 @@ def test_empty_parts_are_left_out_and_a_doubt_stands_under_its_claim():
 
 def test_cards_are_read_back_as_they_were_written():
     card = Card("What does this print?\n\n```py\nprint(1)\n```", "One.\n\n- a\n- b")
-    (placed,) = layout.cards_in(written(replace(PLAIN, cards=(card,))).text)
+    (placed,) = recall.cards_in(written(replace(PLAIN, cards=(card,))).text)
     assert replace(placed.card, id="") == card

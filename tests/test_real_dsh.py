@@ -11,7 +11,7 @@ import uuid
 
 import pytest
 
-from kit.model import Hold, Refuse
+from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, until
 from study_note.hosts import Hosts
 from study_note.hosts.jsonl import leading_records
@@ -126,6 +126,24 @@ def test_a_conversation_becomes_a_note_with_no_key_of_ours(idle, start_dsh):
     history = [seen.body for seen in model.everything if not seen.is_ours]
     history += leading_records(dsh.log(session), limit=1 << 30)
     assert "pinned_topic" not in json.dumps(history)
+    assert "mcp__study-note__next_question" in json.dumps(history)
+    assert "study-note-quiz" in json.dumps(history)
+
+
+def test_only_a_request_that_never_left_is_free(idle, start_dsh):
+    idle.configure(debounce_ms=600_000)
+    idle.spawn()
+    dsh = start_dsh()
+    session = dsh.create()
+    dsh.note(session, "on")
+    dsh.ask(session, "One?")
+    idle.model.__exit__()
+    assert "cannot reach" in cli("sync", "--session", session).stderr
+    assert not idle.audits
+    idle.model.will(HANG_UP)
+    idle.model.__enter__()
+    assert cli("sync", "--session", session).returncode == 0
+    assert len(idle.audits) == len(idle.model.requests) == 2
 
 
 def test_several_dsh_share_the_daemon_and_either_side_can_restart(idle, start_dsh):

@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from kit.model import Hold, Refuse
+from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, files_under, until
 
 
@@ -118,6 +118,11 @@ def test_setup_note_on_a_question_a_note_note_off_uninstall(idle, host):
     assert sent.headers["authorization"] == "Bearer own-login"
     assert not sent.body.get("tools")
     assert "PRIVATE" not in json.dumps(sent.body)
+    offered = json.dumps([seen.body for seen in model.everything])
+    assert (
+        "study-note-quiz" in offered,
+        "next_question" in offered or "tool_search" in offered,
+    ) == (True, True)
     assert not [seen for seen in model.everything if "note on python" in json.dumps(seen.body)]
     assert not [name for name, data in files_under(host.home).items() if b"pinned_topic" in data]
     (listed,) = json.loads(cli("list", "--json").stdout)
@@ -142,7 +147,7 @@ def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):
     model.__enter__()
     model.script.clear()
     model.everything.clear()
-    model.will(Refuse(500), Refuse(429))
+    model.will(Refuse(429), HANG_UP)
     assert host.cli("sync").returncode == 0
     assert (len(idle.notes), len(model.requests), len(idle.audits)) == (1, 3, 4)
 

@@ -242,6 +242,10 @@ def test_a_blank_conversations_opt_in_lapses_by_the_logs_times(world):
     assert "/note last" in late.problems
     prompt.learn("Later?")
     assert world.model.questions == ["In time?", "Later?"]
+    prompt.log.path.write_bytes(
+        prompt.log.encode([{"type": "session", "version": 4, "id": prompt.log.id}])
+    )
+    assert prompt.status["on"]
 
 
 def test_the_model_chooses_only_among_existing_folders(world):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from kit.model import Hold, Model, Refuse, Say, create
+from kit.model import HANG_UP, Hold, Model, Refuse, Say, create
 from kit.world import cli, until
 
 KEY = "sk-test-0123456789ABCDEFGHIJKLMN"
@@ -56,7 +56,9 @@ def test_an_invalid_reply_gets_one_more_attempt_then_later_turns_go_on(world, ch
     assert chat.titles == ["Sound", "Bad"]
 
 
-@pytest.mark.parametrize("trouble", [Refuse(429), Refuse(503), Say('{"action":"skip"}', None)])
+@pytest.mark.parametrize(
+    "trouble", [Refuse(429), Refuse(503), HANG_UP, Say('{"action":"skip"}', None)]
+)
 def test_a_passing_failure_is_retried_unaided_while_later_turns_wait(world, chat, trouble):
     world.model.will(trouble, trouble)
     chat.turn("One?")

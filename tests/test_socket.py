@@ -77,6 +77,8 @@ def test_text_goes_only_to_the_endpoint_that_was_consented_to(world, keyless):
     assert "No dsh is connected" in keyless.refused("sync")
     other = Relay(world, "home")
     assert "endpoint" in keyless.refused("sync")
+    keyless.ok("on")  # from a terminal, which names no endpoint
+    assert "endpoint" in keyless.refused("sync")
     right = Relay(world, "work")
     request = right.request()
     assert (request["provider"], request["model"]) == ("deepseek-official", "mock-model")

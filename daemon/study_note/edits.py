@@ -22,12 +22,19 @@ class Kit(NamedTuple):
 
     places: Places
     codex_hook: bool = True
+    tutor: bool = True
 
     @property
     def program(self) -> list[str]:
         script = Path(sys.executable).with_name("study-note")
         # -P keeps the folder that the host works in off the import path.
         return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
+
+    @property
+    def mcp_server(self) -> dict[str, object]:
+        """Hosts start a server with almost no environment."""
+        command, *arguments = self.program
+        return {"command": command, "args": [*arguments, "mcp"], "env": self.places.variables}
 
     def shell_line(self, *words: str) -> str:
         """A hook may run in another terminal's environment, so the line names our places."""
@@ -64,6 +71,11 @@ class Edit(NamedTuple):
                 for folder in self.path.parents:
                     if self.within in folder.parents:
                         folder.rmdir()
+
+
+def tutor_skill(kit: Kit | None) -> str | None:
+    skill = Path(__file__).with_name("mcp") / "SKILL.md"
+    return skill.read_text(encoding="utf-8") if kit and kit.tutor else None
 
 
 def read(path: Path) -> str | None:

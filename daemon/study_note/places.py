@@ -19,6 +19,9 @@ class Places:
         self.database = self.state / "recorder.db"
         self.daemon_lock = self.state / "daemon.lock"
         self.socket = self.state / "control.sock"
+        self.search_cache = self.state / "search.db"
+        self.card_cache = self.state / "cards.db"
+        self.study = self.data / "study.db"
         self.consent = self.state / "consent"
 
     @property

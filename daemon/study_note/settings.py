@@ -176,6 +176,7 @@ class Settings(BaseSettings, Choice):
     secret_patterns: tuple[Annotated[str, AfterValidator(_secret_pattern)], ...] = Field(
         (), description="Regular expressions for more secrets to mask."
     )
+    new_cards_per_day: Count = Field(20, description="How many unseen cards a day's review takes.")
     notifications: bool = Field(
         True, description="One desktop notification when turns are stuck for ten minutes."
     )

@@ -120,3 +120,8 @@ def set_aside(path: Path, suffix: str) -> Path:
         if os.path.exists(f"{path}{ending}"):
             os.replace(f"{path}{ending}", f"{kept}{ending}")
     return kept
+
+
+def discard(path: Path) -> None:
+    for ending in ("-wal", "-shm", ""):
+        Path(f"{path}{ending}").unlink(missing_ok=True)

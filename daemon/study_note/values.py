@@ -55,6 +55,7 @@ class Turn:
     events: tuple[str, ...] = ()
     inherited: bool = False  # copied from the conversation that this one was forked from
     carried: bool = False  # read from an earlier file of the same conversation
+    tutoring: bool = False  # part of a quiz on the notes themselves
     after_off: bool = False  # the log shows that the person had switched recording off
 
     def public(self) -> dict[str, str]:
@@ -71,6 +72,7 @@ class Card:
     front: str
     back: str
     id: str = ""
+    hints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

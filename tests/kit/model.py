@@ -1,12 +1,14 @@
 """A model on loopback that speaks the OpenAI, Anthropic and Responses protocols."""
 
 import json
+import socket
 import threading
 import uuid
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from weakref import WeakSet
 
 OUR_PROMPT = "You keep a learner's study note"
 
@@ -52,6 +54,9 @@ class Refuse:
     headers: dict = field(default_factory=dict)
 
 
+HANG_UP = object()  # reads the request, and closes the connection without a word
+
+
 class Hold:
     """Keeps a request open, with keep-alive bytes, until it is released or hung up on."""
 
@@ -89,7 +94,7 @@ class Model:
         self.script, self.default, self.answers = deque(), decide, {}
         self.everything = []
         self.closing = threading.Event()
-        self.port = 0
+        self.port, self.connections = 0, WeakSet()
 
     @property
     def requests(self):
@@ -118,6 +123,9 @@ class Model:
         self.closing.set()
         self._server.shutdown()
         self._server.server_close()
+        for connection in list(self.connections):  # a client may have opened one ahead
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def reply_to(self, seen):
         if seen.is_ours:
@@ -132,6 +140,10 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def setup(self):
+        super().setup()
+        self.server.model.connections.add(self.connection)
+
     def do_POST(self):
         model = self.server.model
         with suppress(ConnectionError, json.JSONDecodeError):  # a client that was killed
@@ -141,6 +153,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._play(model.reply_to(seen), seen)
 
     def _play(self, reply, seen):
+        if reply is HANG_UP:
+            return
         if isinstance(reply, Refuse):
             self._head(reply.status, {"content-type": "application/json", **reply.headers})
             error = {"type": "error", "error": {"type": "error", "message": reply.message}}

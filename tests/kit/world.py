@@ -83,6 +83,8 @@ class World:
         new = self.places.config / "new.toml"
         new.write_text(f"{lines(self.settings)}[providers.local]\n{lines(self.profile)}{extra}")
         new.replace(self.places.config_file)
+        if self._thread:
+            self.is_up()  # any command makes the daemon take the change up
 
     def start(self):
         """Run the daemon on a thread, with a clock that the test can move."""

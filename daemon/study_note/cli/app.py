@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from study_note import __version__
 from study_note.cli import note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
+from study_note.errors import UsageError
 from study_note.places import Places
 
 app = typer.Typer(
@@ -18,7 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_START, _RECORD, _LOGS = "Getting started", "Recording a conversation", "Logs and privacy"
+_START, _RECORD = "Getting started", "Recording a conversation"
+_STUDY, _LOGS = "Studying", "Logs and privacy"
+Topic = Annotated[str, typer.Option(help="Only this topic.", show_default=False)]
 Words = Annotated[list[str] | None, typer.Argument(metavar="TOPIC", show_default=False)]
 HostNames = Annotated[list[str] | None, typer.Argument(metavar="HOST...", show_default=False)]
 
@@ -52,6 +55,7 @@ def demo(
 def setup(
     hosts: HostNames = None,
     codex_hook: Annotated[bool, typer.Option(help="Let Codex take `note on` as a prompt.")] = True,
+    tutor: Annotated[bool, typer.Option(help="Let agents read the notes and quiz you.")] = True,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
@@ -59,7 +63,7 @@ def setup(
     from study_note.cli.setup import install
     from study_note.edits import Kit
 
-    kit = Kit(Places(), codex_hook=codex_hook)
+    kit = Kit(Places(), codex_hook=codex_hook, tutor=tutor)
     raise typer.Exit(install(hosts or [], kit, yes=yes, dry_run=dry_run))
 
 
@@ -146,6 +150,71 @@ def list_(
     show(limit, as_json=json)
 
 
+@app.command(rich_help_panel=_STUDY, context_settings={"ignore_unknown_options": True})
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS")],
+    topic: Topic = "",
+    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 20,
+    json: Json = False,
+) -> None:
+    """Find the sections that hold all of these words, best first."""
+    from study_note.cli.search import show
+
+    show(" ".join(words), topic=topic, limit=limit, as_json=json)
+
+
+@app.command("open", rich_help_panel=_STUDY)
+def open_(words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]")] = None) -> None:
+    """Open the latest note, or the one that best matches WORDS."""
+    from study_note.cli.opening import find, launch
+
+    launch(*find(" ".join(words or [])))
+
+
+@app.command(rich_help_panel=_STUDY)
+def review(
+    topic: Topic = "",
+    gaps: Annotated[bool, typer.Option("--gaps", help="Drill the open gaps, due or not.")] = False,
+) -> None:
+    """Go through the cards that are due; with --topic, through all of that topic's."""
+    from study_note.cli.review import run
+
+    run(topic, gaps=gaps)
+
+
+@app.command(rich_help_panel=_STUDY)
+def gaps(topic: Topic = "", json: Json = False) -> None:
+    """Show what you have missed and not yet made good, by topic."""
+    from study_note.cli.gaps import show
+
+    show(topic, as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY)
+def export(
+    target: Annotated[Literal["html", "anki", "teacher", "deeptutor", "json"], typer.Argument()],
+    out: Annotated[str, typer.Argument(metavar="OUT")],
+    topic: Topic = "",
+    note: Annotated[
+        str, typer.Option(metavar="PATH|WORDS", help="Only this note; as html, one page.")
+    ] = "",
+    force: Annotated[bool, typer.Option("--force", help="Overwrite others' files.")] = False,
+    json: Json = False,
+) -> None:
+    """Export to a folder of pages, an Anki deck, a question file, a DeepTutor notebook or JSON."""
+    from study_note.cli.exporting import run
+
+    run(target, out, topic=topic, note=note, force=force, as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY)
+def mcp() -> None:
+    """Serve the tutor's tools to an agent, over stdio. `setup` installs this."""
+    from study_note.mcp.server import serve
+
+    serve()
+
+
 @app.command(rich_help_panel=_LOGS)
 def turns(log: Annotated[Path, typer.Argument(metavar="LOG")], json: Json = False) -> None:
     """Show the finished turns that a log holds."""
@@ -158,14 +227,21 @@ def turns(log: Annotated[Path, typer.Argument(metavar="LOG")], json: Json = Fals
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
     offline: Annotated[bool, typer.Option("--offline", help="Use no model; send nothing.")] = False,
+    topic: Annotated[str, typer.Option(help="The topic for question files.")] = "",
     yes: Yes = False,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Make notes from existing logs or folders of logs. It says what that costs, and asks."""
-    from study_note.cli.importing import run
+    """Make notes from logs, folders of logs, or question files. It says what that costs."""
+    from study_note.cli import importing, questions
 
-    raise typer.Exit(run(paths, offline=offline, yes=yes, dry_run=dry_run, as_json=json))
+    files = [path for path in paths if path.suffix.lower() in questions.SUFFIXES]
+    logs = [path for path in paths if path not in files]
+    if files and logs:
+        raise UsageError("Import question files and logs in separate commands.")
+    if files:
+        raise typer.Exit(questions.run(files, topic=topic, dry_run=dry_run, as_json=json))
+    raise typer.Exit(importing.run(logs, offline=offline, yes=yes, dry_run=dry_run, as_json=json))
 
 
 @app.command(rich_help_panel=_LOGS)

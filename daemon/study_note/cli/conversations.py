@@ -47,7 +47,7 @@ def show(limit: int, *, as_json: bool) -> None:
         print_json(rows)
         return
     if not rows:
-        print("No conversation was found in any host.")
+        print("No conversation was found. For DeepTutor, set home under [hosts.deeptutor].")
         return
     table = Table(Column("Session", no_wrap=True), "Active", "", "Title", "Note", box=None)
     for row in rows:

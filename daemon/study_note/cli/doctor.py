@@ -49,6 +49,7 @@ def _findings(places: Places) -> Iterator[Finding]:
     file = places.config_file
     yield Finding("settings", True, str(file) if file.exists() else f"defaults (no {file})")
     hosts = [host for host in Hosts(settings.homes) if host.is_installed()]
+    yield Finding("agents", True, ", ".join(host.label for host in hosts) or "none found")
     checks = {
         "daemon": _daemon(places, settings),
         "service": _service(places),

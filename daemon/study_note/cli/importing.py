@@ -73,7 +73,8 @@ def _estimate(recorder: Recorder, plan: Plan, requests: Counter[str]) -> Iterato
 
 
 def _with_progress(runner: asyncio.Runner, importer: Importer, plan: Plan) -> Counter[str]:
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     try:
         with Progress(*columns, console=Console(stderr=True)) as progress:

@@ -31,6 +31,11 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli.note import run
 
             return run(word, as_json="--json" in words)
+        case ["search", first, *rest] if first[:1] != "-" and _only_json_among(rest):
+            from study_note.cli.search import show
+
+            show(" ".join(w for w in (first, *rest) if w != "--json"), as_json="--json" in rest)
+            return 0
         case ["hook", "claude-code" | "codex" as host]:
             from study_note.cli.hook import answer
 
@@ -40,3 +45,7 @@ def _dispatch(words: list[str]) -> int:
 
             app(words, prog_name="study-note")
             return 0
+
+
+def _only_json_among(words: list[str]) -> bool:
+    return all(word == "--json" or word[:1] != "-" for word in words)

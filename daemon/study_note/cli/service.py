@@ -43,8 +43,8 @@ def uninstall() -> None:
 def status(json: Json = False) -> None:
     """Say whether the service is installed and active."""
     manager = managers.this_systems_manager()
-    facts = {"installed": manager.is_installed(), "active": manager.is_active()}
-    facts["running"] = bool(client.about(Places()))
+    running = bool(client.about(Places()))  # first, since it may start the service
+    facts = {"installed": manager.is_installed(), "active": manager.is_active(), "running": running}
     if json:
         print_json({"manager": manager.name if manager.is_running() else None, **facts})
     else:

@@ -19,6 +19,11 @@ from study_note.places import Places, tilde
 from study_note.service.managers import running_manager, this_systems_manager
 from study_note.settings import Settings
 
+_TUTOR = (
+    "The tutor (an MCP server and a skill) lets the agent read your notes, and so send them to its "
+    "model.\nTo go without it, pass --no-tutor."
+)
+
 
 def install(names: list[str], kit: Kit, *, yes: bool, dry_run: bool) -> int:
     """With hosts named, only they are touched. Otherwise every host found, and the service."""
@@ -33,6 +38,8 @@ def install(names: list[str], kit: Kit, *, yes: bool, dry_run: bool) -> int:
         edits += _keep_plugin_vault(hosts["dsh"], kit.places, settings, yes=yes or dry_run)
     units = manager.edits(kit) if manager else []
     remarks = [remark for host in ready for remark in host.remarks(kit)]
+    if kit.tutor and any(host.has_tutor for host in ready):
+        remarks.append(_TUTOR)
     if _make(edits + units, remarks, yes=yes, dry_run=dry_run):
         steps = [host.first_step for host in ready]
         if manager:

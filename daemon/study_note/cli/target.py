@@ -14,7 +14,9 @@ from study_note.values import Conversation
 
 def resolve(session: str | None, log: str | None) -> Log:
     if log:
-        return Hosts().resolve(session, log)
+        path = Path(log).expanduser().absolute()
+        moved = [] if path.exists() else [known for known in _remembered() if known.path == path]
+        return moved[0] if len(moved) == 1 else Hosts().resolve(session, log)
     try:
         return Hosts().resolve(session, None, also=_remembered())
     except LogError:

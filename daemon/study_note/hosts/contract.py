@@ -84,6 +84,8 @@ class Host(ABC):
     label: ClassVar[str]
     program: ClassVar[str]
     first_step: ClassVar[str]  # what to type once it is set up
+    reuses_blank: ClassVar[bool] = False  # hands out a conversation with no turn as a new one
+    has_tutor: ClassVar[bool] = True
     home_variable: ClassVar[str]
     default_home: ClassVar[str]
 

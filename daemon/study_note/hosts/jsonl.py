@@ -19,6 +19,7 @@ from typing import Any, BinaryIO
 
 from study_note.hosts.batches import is_boundary, read_batches
 from study_note.hosts.contract import Glance, Host, Log
+from study_note.hosts.sitting import Sitting
 from study_note.values import Turn, well_formed
 
 Record = dict[str, Any]
@@ -36,6 +37,7 @@ class Parser(ABC):
         self.title = ""
         self.strangers = 0  # records of unknown kinds, since the last turn that we understood
         self.rewound: set[str] = set()
+        self.sitting = Sitting()
         self._held: dict[str, Turn] = {}
 
     @abstractmethod

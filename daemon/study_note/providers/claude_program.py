@@ -23,7 +23,8 @@ _SWITCHES = {
     "MAX_THINKING_TOKENS": "0",
 }
 _NO_CONNECTION = re.compile(
-    r"unable to connect|ECONNREFUSED|ConnectionRefused|ENOTFOUND|connection refused", re.I
+    "connection ?refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|FailedToOpenSocket",
+    re.I,
 )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from study_note.inline_toml import inline_toml
 from study_note.providers.contract import (
     Collector,
     Suspended,
@@ -99,7 +100,7 @@ class CodexProgram(HostProgram):
                 *("exec", "--json", *self.isolation_flags, "--sandbox=read-only"),
                 *(f"--model={self.model}", f"--output-schema={folder}/schema.json"),
                 *(f"--disable={feature}" for feature in _FEATURES_OFF),
-                *(f"--config={name}={_toml(value)}" for name, value in settings.items()),
+                *(f"--config={name}={inline_toml(value)}" for name, value in settings.items()),
             ]
             # The same JSON, but Codex would read and send the skill that a `$name` mentions.
             text = re.sub(r"\$(?=[\w-])", r"\\u0024", request.user)
@@ -160,15 +161,9 @@ class CodexProgram(HostProgram):
             return failure_for(402, said, self.title, self.sign_in)
         if status := re.search(r"status:? (\d{3})", said):
             return failure_for(int(status[1]), said, self.title, self.sign_in)
-        if re.search("error sending request|connection (failed|refused)", said, re.I):
+        if re.search("connection (failed|refused)", said, re.I):
             return Unreachable(
                 "Codex cannot reach its model. Turns wait until it can.",
                 "Codex 无法连接其模型。恢复之前各轮会等待。",
             )
         return Transient(f"Codex failed ({said[:200]}).", f"Codex 失败（{said[:200]}）。")
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)

@@ -48,6 +48,7 @@ class Commands:
         self._recorder, self._store, self._stir = recorder, recorder.store, stir
         self._opt_in = OptIn(recorder)
         self._switching: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._on_sent_at: dict[Conversation, float] = {}
         self._off_sent_at: dict[Conversation, float] = {}
         self._unfinished: set[asyncio.Task[Any]] = set()
 
@@ -103,8 +104,8 @@ class Commands:
     async def _on(self, conversation: Conversation, command: Command) -> Answer:
         async with self._switching[conversation]:
             await self._catch_up(conversation)
-            self._refuse_if_overtaken(conversation, command)
-            endpoint = await self._endpoint(command)
+            self._claim(conversation, command)
+            endpoint = await self._endpoint(conversation, command)
             grant = await in_thread(self._opt_in.on, conversation, command, endpoint)
         await self._update_index()
         await self._recorder.unstall()
@@ -129,12 +130,9 @@ class Commands:
         return Answer(lines + ([] if self._stir else [status.NO_DAEMON]))
 
     async def _off(self, conversation: Conversation, command: Command) -> Answer:
-        self._off_sent_at[conversation] = command.sent_at or self._recorder.clock.now()
-        await self._switch_off(conversation)
-        notice = (await in_thread(self._store.memories.__getitem__, conversation)).notice
+        await self._switch_off(conversation, command)
+        notice = self._store.memories[conversation].notice
         lines = [Text("Recording is off.", "记录已关闭。"), *([Text(*notice)] if notice else [])]
-        if notice:  # it has now been told
-            await in_thread(self._store.memories.update, conversation, notice=None)
         return Answer(lines, data={"confirmed": True})
 
     async def _status(self, conversation: Conversation | None) -> Answer:
@@ -170,8 +168,8 @@ class Commands:
             )
         async with self._switching[conversation]:
             await self._catch_up(conversation)
-            self._refuse_if_overtaken(conversation, command)
-            endpoint = await self._endpoint(command)
+            self._claim(conversation, command)
+            endpoint = await self._endpoint(conversation, command)
             await in_thread(self._opt_in.last, conversation, command, endpoint, int(typed))
         recorder.drafter.resume_routes()
         recorder.intake.taken.pop(conversation, None)
@@ -205,9 +203,9 @@ class Commands:
         await self._update_index()
         return Answer([Text("The latest change was undone.", "已撤销最近一次改动。")])
 
-    async def _new(self, conversation: Conversation, _: Command) -> Answer:
+    async def _new(self, conversation: Conversation, command: Command) -> Answer:
         await in_thread(self._recorder.shelf.require_gone, conversation)
-        await self._switch_off(conversation)
+        await self._switch_off(conversation, command)
         await in_thread(self._recorder.shelf.let_go, conversation)
         await self._update_index()
         done = Text(
@@ -239,14 +237,22 @@ class Commands:
             return Answer([Text("The note is up to date.", "笔记已是最新。")], data=data)
         if not command.wait:
             busy = Text(f"Recording {count(waiting, 'turn')}.", f"正在记录 {waiting} 轮问答。")
+            busy = busy + problem if problem else busy
             return Answer([busy, *([] if self._stir else [status.NO_DAEMON])], data=data)
         left = Text(f"{waiting} waiting, {failed} failed.", f"{waiting} 轮等待，{failed} 轮失败。")
-        return Answer([left + problem if problem else left], ok=False, data=data)
+        lines = [left + problem if problem else left]
+        if not self._store.consent.get(conversation):
+            lines.append(
+                Text("While off, retry with /note last N.", "记录关闭时，请用 /note last N 重试。")
+            )
+        return Answer(lines, ok=False, data=data)
 
-    async def _switch_off(self, conversation: Conversation) -> None:
-        await in_thread(self._store.consent.switch_off, conversation)
+    async def _switch_off(self, conversation: Conversation, command: Command) -> None:
+        sent_at = self._off_sent_at[conversation] = command.sent_at or time.time()
         async with self._switching[conversation]:
-            await in_thread(self._store.consent.switch_off, conversation)  # an `on` was under way
+            if sent_at < self._on_sent_at.get(conversation, -math.inf):
+                return
+            await in_thread(self._store.consent.switch_off, conversation)
             await self._recorder.workers.stop(conversation)
             await self._recorder.read(conversation)
         self._watch(conversation)
@@ -257,19 +263,20 @@ class Commands:
         if not grant or grant.blank:
             await self._recorder.read(conversation)
 
-    def _refuse_if_overtaken(self, conversation: Conversation, command: Command) -> None:
-        """A daemon that was frozen finds old commands in its socket."""
-        now = self._recorder.clock.now()
-        sent_at = command.sent_at or now
+    def _claim(self, conversation: Conversation, command: Command) -> None:
+        """Of `on` and `off`, the one sent later wins: a frozen daemon meets them in any order."""
+        sent_at = command.sent_at or time.time()
         if sent_at <= self._off_sent_at.get(conversation, -math.inf):
             raise StudyNoteError("A later /note off won.", "之后的 /note off 已生效。")
         if time.time() - sent_at > PATIENCE_SECONDS:
             raise StudyNoteError("This command came too late. Repeat it.", "命令已过期，请重试。")
+        self._on_sent_at[conversation] = sent_at
 
-    async def _endpoint(self, command: Command) -> str:
+    async def _endpoint(self, conversation: Conversation, command: Command) -> str:
         """A terminal does not know dsh's endpoint, but with one dsh running there is no doubt."""
-        if command.endpoint or command.host != "dsh":
-            return command.endpoint
+        known = command.endpoint or self._store.consent.endpoint_of(conversation)
+        if known or command.host != "dsh":
+            return known
         endpoints = await self._recorder.switchboard.endpoints()
         return endpoints[0] if len(endpoints) == 1 else ""
 

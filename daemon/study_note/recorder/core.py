@@ -67,16 +67,8 @@ class Recorder:
         self.store.database.close()
 
     def _belong_to(self, root: Path) -> None:
-        """Start afresh with another vault, but know the same one in a new place."""
-        store = self.store
-        if (before := store.fact("vault")) == str(root):
-            return
-        with store.transaction():
-            store.catalogue.clear()
-            if before and root.is_dir():
-                self.survey.refresh()
-            for conversation, memory in store.memories.all().items():
-                if memory.note and not store.catalogue.paths_of(conversation):
-                    store.memories.update(conversation, note="", adopted=False)
-                    store.queue.disown_written(conversation)
-            store.set_fact("vault", str(root))
+        """The catalogue is of one vault. Nothing else is lost by pointing at another."""
+        if self.store.fact("vault") != str(root):
+            with self.store.transaction():
+                self.store.catalogue.clear()
+                self.store.set_fact("vault", str(root))

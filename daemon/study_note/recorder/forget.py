@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from study_note.recorder.core import Recorder
+from study_note.sqlite import discard
 from study_note.values import Conversation
 from study_note.vault import audit, history
 
@@ -30,7 +31,9 @@ def forget(recorder: Recorder, conversation: Conversation, *, note: bool) -> lis
             with suppress(OSError):
                 recorder.vault.path(f"{history.FOLDER}/{conversation.key}").rmdir()
         if note:
-            store.memories.update(conversation, adopted=True, note="", topic="")
+            recorder.shelf.remember(conversation, "", topic="")
             recorder.survey.write_index()
+            for cache in (recorder.places.search_cache, recorder.places.card_cache):
+                discard(cache)
     store.database.scrub()
     return erased

@@ -6,6 +6,7 @@ import asyncio
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from study_note.providers.routes import Route
 from study_note.recorder.core import Recorder
 from study_note.recorder.optin import OptIn
 from study_note.recorder.workers import SIDE_BY_SIDE, Workers
+from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job
 from study_note.threads import in_thread
 from study_note.values import Conversation, Turn
@@ -56,7 +58,12 @@ class Importer:
     async def destinations(self, plan: Plan) -> tuple[Counter[str], list[str]]:
         """Count the requests for each destination, and say why any cannot be reached."""
         asked = Counter(
-            (conversation.host, self._endpoint(conversation), turn.provider, turn.model)
+            (
+                conversation.host,
+                self._store.consent.endpoint_of(conversation),
+                turn.provider,
+                turn.model,
+            )
             for conversation, turns in plan.turns.items()
             for turn in turns
         )
@@ -84,9 +91,8 @@ class Importer:
 
         async def take(conversation: Conversation, turns: list[Turn]) -> None:
             async with slots:
-                await recorder.read(conversation)  # settles an earlier `off`
                 try:
-                    await in_thread(self._enqueue, conversation, turns)
+                    await in_thread(self._enqueue, grants[conversation], turns)
                     await workers.settle(conversation)
                 finally:
                     await workers.stop(conversation)
@@ -94,6 +100,8 @@ class Importer:
             states = (self._state(conversation, turn) for turn in turns)
             outcomes.update(s if s in ("written", "skipped") else "left" for s in states)
 
+        # All consent is stored first, so that an `off` also stops a conversation yet to be begun.
+        grants = {each: await in_thread(self._grant, each) for each in plan.turns}
         workers = Workers(self._store, work, recorder.clock, imports=True)
         async with asyncio.TaskGroup() as group:
             for conversation, turns in plan.turns.items():
@@ -130,23 +138,30 @@ class Importer:
         for turn in sorted(latest.values(), key=lambda turn: turn.began_at):
             was_off = turn.after_off or memory.paused_at(turn.began_at) or turn.began_at >= off_at
             routine = is_routine(turn, follows_recorded_turn=bool(lessons))
-            if not (turn.inherited or turn.id in rewound or was_off or routine):
+            if not (turn.inherited or turn.id in rewound or was_off or routine or turn.tutoring):
                 lessons.append(turn)
-        fresh = [turn for turn in lessons if self._store.queue.is_untaken(conversation, turn.id)]
+        fresh = self._untaken(conversation, lessons)
         found = self._recorder.shelf.open(conversation) if fresh else None
         return [turn for turn in fresh if not (found and found.note.holder_of(turn))]
 
-    def _enqueue(self, conversation: Conversation, turns: list[Turn]) -> None:
-        grant = OptIn(self._recorder).once(conversation, via="import", endpoint="")
-        with self._store.transaction():
-            for turn in turns:
-                if self._store.queue.is_untaken(conversation, turn.id):
-                    self._recorder.intake.enqueue(grant, turn, "import")
+    def _untaken(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
+        """What was written to another vault is missing from this one, unless its note came too."""
+        vaults = self._store.memories[conversation].notes
+        is_elsewhere = bool(vaults) and str(self._recorder.vault.root) not in vaults
+        new_vault = is_elsewhere and not self._recorder.shelf.open(conversation)
+        is_untaken = self._store.queue.is_untaken
+        return [turn for turn in turns if is_untaken(conversation, turn.id, new_vault=new_vault)]
 
-    def _endpoint(self, conversation: Conversation) -> str:
-        consent = self._store.consent
-        grant = consent.get(conversation) or consent.get(conversation, "once")
-        return grant.endpoint if grant else ""
+    def _grant(self, conversation: Conversation) -> Grant:
+        self._recorder.intake.read(conversation)  # settles an earlier `off`
+        return OptIn(self._recorder).once(conversation, via="import", endpoint="")
+
+    def _enqueue(self, grant: Grant, turns: list[Turn]) -> None:
+        untaken = self._untaken(grant.conversation, turns)
+        with suppress(Withdrawn), self._store.transaction():
+            self._store.consent.require(grant.conversation, "once", grant.since)
+            for turn in untaken:
+                self._recorder.intake.enqueue(grant, turn, "import")
 
     def _state(self, conversation: Conversation, turn: Turn) -> str:
         return self._store.queue.states(conversation, turn.id).get(turn.answer_id, "")

@@ -27,7 +27,7 @@ from study_note.values import Conversation, Turn
 BLANK_SECONDS = 600
 _MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
 
-_LAPSED = (
+_LAPSED = Text(
     "Recording lapsed: this conversation had no turn for ten minutes after /note on. "
     "Type /note on again; /note last N keeps the N answers since.",
     "记录已失效：/note on 之后十分钟内本对话没有任何提问。"
@@ -87,6 +87,7 @@ class Intake:
         """Return false if the turn is routine, and so done with already."""
         conversation, queue = grant.conversation, self._store.queue
         routine = is_routine(turn, follows_recorded_turn=queue.has_recorded(conversation))
+        routine |= turn.tutoring and origin != "last"
         most = self._settings.max_message_chars + _MASKING_MARGIN
         question, answer = (
             "" if routine else self._redact(text[:most]) for text in (turn.question, turn.answer)
@@ -95,7 +96,7 @@ class Intake:
         with self._store.transaction():
             number = queue.add(grant, masked, origin, now=self._clock.now(), delay=delay)
             if routine:
-                queue.finish(number, "skipped")
+                queue.skip(number)
             else:
                 self._store.memories.update(
                     conversation, language=language.detect(question, answer)
@@ -115,7 +116,7 @@ class Intake:
             return False
         if grant.blank and self._has_lapsed(grant, log):
             self._store.consent.remove(conversation, "on")
-            self._store.memories.update(conversation, notice=_LAPSED)
+            self._tell(conversation, _LAPSED)
             return False
         if not reading or (reading.log, reading.since) != (log, grant.since):
             reading = self._resume(grant, log)
@@ -192,10 +193,17 @@ class Intake:
             memory = store.memories[conversation]
             pauses = memory.pauses if memory.paused_at(moment) else (*memory.pauses, (moment, None))
             store.memories.update(conversation, pauses=pauses, wanted=0, log_problem=None)
-            if dropped:
-                notice = _dropped(len(dropped), store.queue.count_since(conversation, min(dropped)))
-                store.memories.update(conversation, notice=(notice.en, notice.zh))
+            if dropped and ended.kind == "on":
+                reach = store.queue.count_since(conversation, min(dropped))
+                self._tell(conversation, _dropped(len(dropped), reach))
+        if dropped and ended.kind == "once":  # the turns since then never entered the queue
+            since_then = self._unread(replace(ended, since=min(dropped)), moment)
+            self._tell(conversation, _dropped(len(dropped), len({t.id for t in since_then}) or 1))
         store.consent.remove(conversation, "off")
+
+    def _tell(self, conversation: Conversation, notice: Text) -> None:
+        words, now = (notice.en, notice.zh), self._clock.now()
+        self._store.memories.update(conversation, notice=words, notice_at=now)
 
     def _unread(self, ended: Grant, moment: float) -> list[Turn]:
         try:
@@ -225,8 +233,13 @@ class Intake:
         return _Reading(log, grant.since, host.tail(log, grant.cursor))
 
     def _has_lapsed(self, grant: Grant, log: Log) -> bool:
+        if self._store.memories[grant.conversation].had_turn:
+            return False
         blank_until = self._hosts[log.conversation.host].blank_until(log)
-        return min(self._clock.now(), blank_until) > grant.since + BLANK_SECONDS
+        lapsed = min(self._clock.now(), blank_until) > grant.since + BLANK_SECONDS
+        if not lapsed and blank_until < math.inf:  # remembered, since logs get truncated
+            self._store.memories.update(grant.conversation, had_turn=True)
+        return lapsed
 
     def _stillness(self, log: Log) -> float:
         return self._clock.now() - self._hosts[log.conversation.host].last_active(log)

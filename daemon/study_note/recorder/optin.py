@@ -26,7 +26,7 @@ class OptIn:
         if command.argument.strip():
             self._recorder.shelf.pin(conversation, command.argument)
         host = self._recorder.hosts[conversation.host]
-        blank = log is not None and host.blank_until(log) == math.inf
+        blank = host.reuses_blank and (not log or host.blank_until(log) == math.inf)
         old = self._store.consent.get(conversation)
         if old and not blank:
             grant = replace(old, endpoint=endpoint or old.endpoint, blank=False)
@@ -70,13 +70,12 @@ class OptIn:
         """Consent for named turns alone. It renews, so that turns already queued stay covered."""
         consent = self._store.consent
         old = consent.get(conversation, "once")
-        known = consent.get(conversation) or old
         grant = Grant(
             conversation=conversation,
             kind="once",
             since=old.since if old else self._recorder.clock.now(),
             via=via,
-            endpoint=endpoint or (known.endpoint if known else ""),
+            endpoint=endpoint or consent.endpoint_of(conversation),
         )
         consent.give(grant)
         return grant

@@ -62,7 +62,7 @@ class Scribe:
         found = self._shelf.open(conversation)
         holder = found.note.holder_of(turn) if found else None
         if found and found.note.holder_of(turn, this_answer=True):
-            self._store.memories.update(conversation, adopted=True, note=found.path)
+            self._shelf.remember(conversation, found.path)
             self._survey.mark_index_behind()
             self._finish(job, "written")
             return None
@@ -74,7 +74,7 @@ class Scribe:
             turn=turn,
             sections=compose.context_of(found.note) if found else (),
             topics=topics.existing(self._vault.root),
-            pinned_topic=self._shelf.memory(conversation).topic,
+            pinned_topic=self._store.memories[conversation].topic,
             must_keep=job.origin == "last",
             revises=holder.id if holder else "",
         )
@@ -92,11 +92,11 @@ class Scribe:
                 self._survey.write_index()
             except Exception as error:  # the note is safe, and the index is retried by itself
                 log_failure("index_not_written", error)
-        self._store.queue.finish(job.number, outcome)
+        self._store.queue.finish(job, outcome)
         log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)
 
     def _drop(self, job: Job) -> None:
         # While the `.off` file is there, the intake will drop the turn and tell the person.
         if self._store.consent.get(job.conversation, "off"):
             raise Withdrawn
-        self._store.queue.finish(job.number, "dropped")
+        self._store.queue.finish(job, "dropped")

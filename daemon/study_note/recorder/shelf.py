@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from study_note.clock import Clock
 from study_note.recorder.survey import Survey
-from study_note.state.memories import Memory
 from study_note.state.store import Store
 from study_note.values import Conversation, Draft, Turn
 from study_note.vault import compose, history, plugin, topics
@@ -32,19 +32,26 @@ class Shelved(NamedTuple):
 class Shelf:
     def __init__(self, vault: Vault, store: Store, survey: Survey, clock: Clock) -> None:
         self._vault, self._store, self._survey, self._clock = vault, store, survey, clock
+        self.lately_written = deque[str](maxlen=20)
 
-    def memory(self, conversation: Conversation) -> Memory:
-        """What we remember of a conversation, or else what the plugin did."""
-        memories = self._store.memories
-        if not memories[conversation].adopted:
-            topic, note = plugin.remembered(self._vault, conversation)
-            if topic or note:
-                memories.update(conversation, adopted=True, topic=topic, note=note)
-        return memories[conversation]
+    def last_seen(self, conversation: Conversation) -> str:
+        """Where its note was in this vault, as we remember it or else as the plugin did."""
+        memory, root = self._store.memories[conversation], str(self._vault.root)
+        if root in memory.notes:
+            return memory.notes[root]
+        topic, path = plugin.remembered(self._vault, conversation)
+        if topic or path:
+            self.remember(conversation, path, topic=memory.topic or topic)
+        return path
+
+    def remember(self, conversation: Conversation, path: str, **more: str) -> None:
+        with self._store.transaction():
+            notes = self._store.memories[conversation].notes | {str(self._vault.root): path}
+            self._store.memories.update(conversation, notes=notes, **more)
 
     def open(self, conversation: Conversation) -> Shelved | None:
         """Return None if it has no note yet. Raises `Damaged` or `Missing`."""
-        last_seen = self.memory(conversation).note
+        last_seen = self.last_seen(conversation)
         try:
             if found := self._read(conversation, self._catalogued(conversation, last_seen)):
                 return found
@@ -81,7 +88,7 @@ class Shelf:
                 f"{folder} is a file. Choose another topic.", f"{folder} 是文件。请换一个主题。"
             )
         if not self.open(conversation):
-            self._store.memories.update(conversation, adopted=True, topic=topic)
+            self._store.memories.update(conversation, topic=topic)
             return topic
         with self._vault.writing() as writer:
             path = self._existing(conversation).path
@@ -89,7 +96,7 @@ class Shelf:
                 old, path = path, f"{topic}/{posixpath.basename(path)}"
                 self._survey.mark_index_behind()
                 writer.move(old, path)
-            self._store.memories.update(conversation, adopted=True, topic=topic, note=path)
+            self.remember(conversation, path, topic=topic)
         return topic
 
     def undo(self, conversation: Conversation) -> None:
@@ -114,8 +121,8 @@ class Shelf:
     def let_go(self, conversation: Conversation) -> None:
         """Forget a note that is gone, so that the next turn starts another."""
         with self._store.transaction():
-            if self._store.memories[conversation].note:
-                self._store.memories.update(conversation, adopted=True, note="")
+            if self.last_seen(conversation):
+                self.remember(conversation, "")
                 self._survey.mark_index_behind()
 
     def _write(self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft) -> None:
@@ -125,16 +132,17 @@ class Shelf:
             change = compose.apply(note, turn, draft)
             history.record(writer, conversation, turn, change)
             writer.replace(path, change.text, expected=note.text if found else None)
+            self.lately_written.append(path)
         with self._store.transaction():
-            self._store.memories.update(conversation, adopted=True, note=path)
+            self.remember(conversation, path)
             self._survey.mark_index_behind()
 
     def _begin(self, conversation: Conversation, draft: Draft) -> Shelved:
         decision, today = draft.decision, self._clock.today()
         chosen = topics.matching(decision.topic, topics.existing(self._vault.root))
-        topic = self.memory(conversation).topic or chosen or topics.INBOX
+        topic = self._store.memories[conversation].topic or chosen or topics.INBOX
         title = decision.document_title or decision.title
-        path = f"{topic}/{topics.note_name(title, conversation, today)}"
+        path = f"{topic}/{topics.note_name(title, conversation.key, today)}"
         if (taken := self._vault.read(path)) is not None:
             parse(taken, self._vault.root / path)  # most likely ours, and damaged: this says how
         return Shelved(path, compose.new_note(title, draft.language, today, conversation))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -16,7 +17,9 @@ from study_note.hosts.batches import MAX_RECORD_BYTES
 from study_note.language import Text, count
 from study_note.providers.contract import ProviderError
 from study_note.recorder.core import Recorder
+from study_note.recorder.survey import SMALL_VAULT
 from study_note.state.queue import Backlog
+from study_note.study.deck import Deck
 from study_note.values import Conversation
 
 NO_DAEMON = Text(
@@ -24,6 +27,7 @@ NO_DAEMON = Text(
     "守护进程没有运行，启动之前不会记录：study-note run",
 )
 _MOST_NAMED = 10
+_NOTICE_SECONDS = 86400
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +56,8 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
         concerned = [conversation]
     else:
         on = (grant.conversation for grant in store.consent.all("on"))
-        concerned = sorted({*on, *backlogs, *store.memories.having("notice")}, key=str)
+        told = store.memories.having("notice_at", above=recorder.clock.now() - _NOTICE_SECONDS)
+        concerned = sorted({*on, *backlogs, *told}, key=str)
     standings = [
         _standing(recorder, each, backlogs.get(each, Backlog()), inspect=bool(conversation))
         for each in concerned
@@ -61,6 +66,11 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
     route, spent = route_label(recorder, conversation), store.meter.on(recorder.clock.today())
     facts = (store.fact("notice"), store.fact("index_behind"))
     problems = [Text(*words) for words in facts if isinstance(words, list)]
+
+    try:
+        due = _cards_due(recorder)
+    except (StudyNoteError, OSError, sqlite3.Error) as error:
+        due, problems = 0, [*problems, explain(error)]
 
     limit = f"/{settings.daily_request_limit}" if settings.daily_request_limit else ""
     lines = [
@@ -77,6 +87,7 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
             f"今日：{spent.requests}{limit} 次请求，"
             f"输入 {spent.input_tokens:,}、输出 {spent.output_tokens:,} 个 token",
         ),
+        Text(f"Review: {count(due, 'card')} due", f"复习：{due} 张卡片到期"),
         *_problems(problems, standings, named=not conversation),
     ]
     data = {
@@ -88,6 +99,7 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
         "today": {**spent._asdict(), "limit": settings.daily_request_limit},
         "waiting": waiting,
         "failed": failed,
+        "cards_due": due,
         "problems": [problem.en for problem in problems],
         "conversations": [standing.public() for standing in standings],
     }
@@ -116,7 +128,17 @@ def route_label(recorder: Recorder, conversation: Conversation | None) -> Text:
     try:
         return recorder.routes.choose(conversation.host if conversation else "dsh").provider.label
     except ProviderError as error:
-        return Text("none.", "无。") + error.text
+        return Text("none yet, so turns will wait.", "暂无，各轮会等待。") + error.text
+
+
+def _cards_due(recorder: Recorder) -> int:
+    """A large vault is not searched for edits here; `review` does that."""
+    if not recorder.vault.root.is_dir():
+        return 0
+    is_large = recorder.store.catalogue.holds_more_than(SMALL_VAULT)
+    changed = set(recorder.shelf.lately_written.copy()) if is_large else None
+    with Deck(recorder.places, recorder.settings, recorder.clock, only=changed) as deck:
+        return len(deck.due())
 
 
 def _standing(
@@ -127,7 +149,7 @@ def _standing(
     grant, memory = store.consent.get(conversation), store.memories[conversation]
     problems = [Text(*words) for words in (memory.notice, memory.log_problem) if words]
     problems += [backlog.problem] if backlog.problem else []
-    note = memory.note
+    note = memory.notes.get(str(root), "")
     if inspect and (grant or note):
         try:
             recorder.survey.refresh()

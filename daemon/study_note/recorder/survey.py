@@ -15,7 +15,7 @@ from study_note.vault.head import read_head
 from study_note.vault.walk import walk
 
 # Up to this many files, looking at each one is cheap enough to do before every index write.
-_SMALL_VAULT = 1000
+SMALL_VAULT = 1000
 
 
 class Survey:
@@ -28,7 +28,7 @@ class Survey:
         catalogue = self._store.catalogue
         with self._one_at_a_time:
             known = catalogue.folders()
-            thorough = thorough or not catalogue.holds_more_than(_SMALL_VAULT)
+            thorough = thorough or not catalogue.holds_more_than(SMALL_VAULT)
             for folder, stamp, files in walk(
                 str(self._vault.root), None if thorough else {**known}
             ):

@@ -47,6 +47,10 @@ class Consent:
     def all(self, kind: Kind) -> list[Grant]:
         return list(filter(None, map(_read, self.folder.glob(f"*.{kind}"))))
 
+    def endpoint_of(self, conversation: Conversation) -> str:
+        grants = (self.get(conversation, "on"), self.get(conversation, "once"))
+        return next((grant.endpoint for grant in grants if grant and grant.endpoint), "")
+
     def require(self, conversation: Conversation, kind: Kind, since: float) -> Grant:
         """Raises `Withdrawn` unless the consent that was given at `since` still stands."""
         grant = self.get(conversation, kind)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -20,14 +20,15 @@ class Memory:
     cursor_since: float = 0  # the consent that the cursor was read under
     damaged: int = 0
     language: str = ""
-    adopted: bool = False  # whether the plugin's state was consulted
+    had_turn: bool = False
     topic: str = ""
-    note: str = ""  # where its note was last seen
+    notes: dict[str, str] = field(default_factory=dict)  # where its note was last seen, by vault
     wanted: int = 0  # a `last N` that still waits for the log
     wanted_at: float = 0
     pauses: tuple[tuple[float, float | None], ...] = ()  # from an explicit `off` to the next `on`
     log_problem: Words | None = None
     notice: Words | None = None
+    notice_at: float = 0
 
     def paused_at(self, moment: float) -> bool:
         return any(start <= moment and (end is None or moment < end) for start, end in self.pauses)
@@ -44,15 +45,9 @@ class Memories:
         sql = "SELECT memory FROM conversations WHERE name = ?"
         return _JSON.validate_json(self._db.value(sql, str(conversation)) or "{}")
 
-    def all(self) -> dict[Conversation, Memory]:
-        rows = self._db.rows("SELECT name, memory FROM conversations")
-        return {Conversation.parse(name): _JSON.validate_json(memory) for name, memory in rows}
-
-    def having(self, *fields: str) -> list[Conversation]:
-        """List the conversations for which one of these fields is set."""
-        test = " OR ".join(f"json_type(memory, '$.{field}') IS NOT NULL" for field in fields)
-        rows = self._db.rows(f"SELECT name FROM conversations WHERE {test}")
-        return [Conversation.parse(name) for (name,) in rows]
+    def having(self, name: str, *, above: float = 0) -> list[Conversation]:
+        sql = "SELECT name FROM conversations WHERE json_extract(memory, '$.' || ?) > ?"
+        return [Conversation.parse(name) for (name,) in self._db.rows(sql, name, above)]
 
     def update(self, conversation: Conversation, **changes: Any) -> None:
         with self._db.transaction():

@@ -22,6 +22,8 @@ Outcome = Literal["written", "skipped", "dropped", "undone"]
 
 _TURN, _DRAFT = TypeAdapter(Turn), TypeAdapter(Draft)
 _UNFINISHED = "conversation = ? AND turn IS NOT NULL"
+# A turn that was queued again or dropped meanwhile is no longer this job's to change.
+_SAME_JOB = "number = ? AND queued_at = ?"
 _ERASED = "turn = NULL, draft = NULL, problem = NULL"
 
 
@@ -33,6 +35,7 @@ class Job:
     draft: Draft | None  # kept, so that a failed write costs no second request
     origin: Origin
     granted_at: float
+    queued_at: float
     not_before: float
     attempts: int  # that may have been billed
     invalid_replies: int
@@ -89,7 +92,7 @@ class Queue:
     def next(self, conversation: Conversation, *, imports: bool) -> Job | None:
         """An import works its own turns, so that interrupting it stops the spending."""
         rows = self._db.rows(
-            "SELECT number, turn, draft, origin, granted_at, not_before, attempts, "
+            "SELECT number, turn, draft, origin, granted_at, queued_at, not_before, attempts, "
             f"invalid_replies, stalls FROM turns WHERE {_UNFINISHED} AND state = 'waiting' "
             "AND (origin = 'import') = ? ORDER BY began_at, number LIMIT 1",
             *(str(conversation), imports),
@@ -101,19 +104,24 @@ class Queue:
         return Job(number, conversation, _TURN.validate_json(turn), kept, *rest)
 
     def keep_draft(self, job: Job, draft: Draft) -> None:
-        sql = "UPDATE turns SET draft = ? WHERE number = ? AND state = 'waiting'"
-        self._db.run(sql, _DRAFT.dump_json(draft).decode(), job.number)
+        sql = f"UPDATE turns SET draft = ? WHERE {_SAME_JOB} AND state = 'waiting'"
+        self._db.run(sql, _DRAFT.dump_json(draft).decode(), job.number, job.queued_at)
 
-    def finish(self, number: int, outcome: Outcome) -> None:
-        self._db.run(f"UPDATE turns SET state = ?, {_ERASED} WHERE number = ?", outcome, number)
+    def finish(self, job: Job, outcome: Outcome) -> None:
+        sql = f"UPDATE turns SET state = ?, {_ERASED} WHERE {_SAME_JOB}"
+        self._db.run(sql, outcome, job.number, job.queued_at)
+
+    def skip(self, number: int) -> None:
+        self._db.run(f"UPDATE turns SET state = 'skipped', {_ERASED} WHERE number = ?", number)
 
     def put_back(self, job: Job, problem: Text, *, failed: bool) -> None:
         """Store a job's new counts and time, and why it is not done."""
         self._db.run(
             "UPDATE turns SET state = ?, not_before = ?, attempts = ?, invalid_replies = ?, "
-            "stalls = ?, problem = ? WHERE number = ? AND state = 'waiting'",
+            f"stalls = ?, problem = ? WHERE {_SAME_JOB} AND state = 'waiting'",
             *("failed" if failed else "waiting", job.not_before, job.attempts),
-            *(job.invalid_replies, job.stalls, json.dumps([problem.en, problem.zh]), job.number),
+            *(job.invalid_replies, job.stalls, json.dumps([problem.en, problem.zh])),
+            *(job.number, job.queued_at),
         )
 
     def retry_now(self, conversation: Conversation) -> None:
@@ -146,12 +154,13 @@ class Queue:
             ((str(conversation), turn_id) for turn_id in turn_ids),
         )
 
-    def is_untaken(self, conversation: Conversation, turn_id: str) -> bool:
+    def is_untaken(self, conversation: Conversation, turn_id: str, *, new_vault: bool) -> bool:
         """Whether a turn has no outcome that an import must respect, and no other worker."""
         return not self._db.value(
-            "SELECT 1 FROM turns WHERE conversation = ? AND turn_id = ? AND state != 'dropped' "
+            "SELECT 1 FROM turns WHERE conversation = ? AND turn_id = ? "
+            "AND state NOT IN ('dropped', ?) "
             "AND (turn IS NULL OR state = 'waiting' AND origin != 'import')",
-            *(str(conversation), turn_id),
+            *(str(conversation), turn_id, "written" if new_vault else ""),
         )
 
     def drop_imports(self, conversation: Conversation) -> list[str]:
@@ -171,16 +180,12 @@ class Queue:
         sql = "UPDATE turns SET state = 'undone' WHERE conversation = ? AND turn_id = ?"
         self._db.run(sql + " AND state = 'written'", str(conversation), turn_id)
 
-    def disown_written(self, conversation: Conversation) -> None:
-        """Its note is gone for good, so an import may take these turns again."""
-        sql = "UPDATE turns SET state = 'dropped' WHERE conversation = ? AND state = 'written'"
-        self._db.run(sql, str(conversation))
-
     def backlogs(self) -> dict[Conversation, Backlog]:
         found: dict[Conversation, Backlog] = {}
         for name, state, problem, queued_at in self._db.rows(
             "SELECT conversation, state, problem, queued_at FROM turns INDEXED BY unfinished "
-            "WHERE turn IS NOT NULL ORDER BY state, began_at"  # a waiting turn's problem wins
+            "WHERE turn IS NOT NULL AND origin != 'import' "  # an import reports on itself
+            "ORDER BY state, began_at"  # a waiting turn's problem wins
         ):
             old = found.get(conversation := Conversation.parse(name), Backlog())
             found[conversation] = Backlog(

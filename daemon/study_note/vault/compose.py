@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
-from difflib import SequenceMatcher
 from functools import partial
 
+from study_note.language import Text, count
 from study_note.values import Card, Context, Conversation, Decision, Draft, Turn, digest
-from study_note.vault import layout, markers
+from study_note.vault import layout, markers, recall
 from study_note.vault.markdown import content_hash
 from study_note.vault.note import Meta, Note, Section, conversation_of, parse, source_of
 
@@ -24,15 +25,32 @@ class Change:
 
 
 def new_note(title: str, language: str, day: date, conversation: Conversation | None) -> Note:
-    meta: Meta = {
-        "version": markers.FORMAT,
-        "kind": "conversation" if conversation else "questions",
-    }
-    if conversation:
-        meta["conversation"] = str(conversation)
+    """With no conversation it is a set of questions, known by the title that it came with."""
+    kind = "conversation" if conversation else "questions"
+    identity = {"conversation": str(conversation)} if conversation else {"id": digest(title, 16)}
+    meta: Meta = {"version": markers.FORMAT, "kind": kind, **identity}
     meta |= {"created": day.isoformat(), "title": " ".join(title.split()), "summary": ""}
     caveat = f"\n{layout.UNVERIFIED[language]}\n" if conversation else ""
     return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{caveat}", title)
+
+
+def with_questions(note: Note, cards: Iterable[Card], language: str) -> str:
+    """Give each imported question a section. One that is there is renewed, unless edited."""
+    text, added = note.text, []
+    blocks = {digest(card.id, 16): card for card in cards}
+    for section_id, card in blocks.items():
+        if not any(section.id == section_id for section in note.sections):
+            added.append(_question_block(section_id, card, language))
+    for section in reversed(note.sections):
+        if section.id in blocks and not section.edited:
+            block = _question_block(section.id, blocks[section.id], language)
+            text = text[: section.start] + block.replace("\n", note.newline) + text[section.end :]
+    note = parse(text, "the question set")
+    note = parse(append(note, "\n\n".join(added)), "the question set") if added else note
+    size = len(note.written_sections)
+    return _with_summary(
+        note, Text(count(size, "imported question"), f"导入的 {size} 道题")[language]
+    )
 
 
 def context_of(note: Note) -> list[Context]:
@@ -105,6 +123,11 @@ def append(note: Note, block: str) -> str:
     return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
 
 
+def _question_block(section_id: str, card: Card, language: str) -> str:
+    title = layout.heading(2, card.front.partition("\n")[0][:80])
+    return section_block(section_id, {}, f"{title}\n\n{recall.render(card, language)}")
+
+
 def _as_context(section: Section) -> str:
     return ("[Edited by the learner]\n" if section.edited else "") + layout.prose_of(section.body)
 
@@ -138,28 +161,25 @@ def _cards(
     decision: Decision, replaced: Section | None, beside: Section | None, seed: str
 ) -> tuple[Card, ...]:
     """Give each card an id, the old one if it is recognisably the same card."""
-    old = [placed.card for placed in layout.cards_in(replaced.body)] if replaced else []
+    old = [placed.card for placed in recall.cards_in(replaced.body)] if replaced else []
     if not decision.cards:
         return () if decision.corrects else tuple(old)
-    shown_beside = [placed.card for placed in layout.cards_in(beside.body)] if beside else []
+    shown_beside = [placed.card for placed in recall.cards_in(beside.body)] if beside else []
     cards = []
     for card in sorted(
-        decision.cards, key=lambda c: -max((_likeness(c, o) for o in old), default=0)
+        decision.cards, key=lambda c: -max((recall.likeness(c, o) for o in old), default=0)
     ):
-        if not decision.corrects and any(_likeness(card, other) == 1 for other in shown_beside):
+        if not decision.corrects and any(
+            recall.likeness(card, other) == 1 for other in shown_beside
+        ):
             continue
-        twin = max(old, key=lambda other: _likeness(card, other), default=None)
-        if twin and _likeness(card, twin) >= 0.7:
+        twin = max(old, key=lambda other: recall.likeness(card, other), default=None)
+        if twin and recall.likeness(card, twin) >= recall.SAME_CARD:
             old.remove(twin)
             cards.append(replace(card, id=twin.id))
         else:
             cards.append(replace(card, id=digest(f"{seed}{len(cards)}{card.front}", 12)))
     return tuple(cards)
-
-
-def _likeness(one: Card, other: Card) -> float:
-    front = SequenceMatcher(None, one.front.casefold()[:500], other.front.casefold()[:500]).ratio()
-    return max(front, 0.7) if one.back == other.back and front >= 0.4 else front
 
 
 def _unused_id(note: Note, turn: Turn) -> str:

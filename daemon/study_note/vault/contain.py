@@ -39,6 +39,19 @@ def line(text: str) -> str:
     )
 
 
+def labelled(label: str, text: str) -> str:
+    text = block(text)
+    opening = parser(math=True).parse(text)[:1]
+    runs_on = opening and opening[0].type == "paragraph_open" and opening[0].map == [0, 1]
+    if not runs_on:
+        return f"{label}\n\n{text}"
+    return label + ("" if label.endswith("：") else " ") + text
+
+
+def item(text: str) -> str:
+    return "- " + re.sub(r"\n(?=.)", "\n  ", text)
+
+
 def is_inert(text: str) -> bool:
     """Whether a renderer would find no HTML and no image in the text."""
     if "<" not in text and "![" not in text:

@@ -13,7 +13,7 @@ from study_note.vault.note import conversation_of
 # Front matter may come before our marker, but not this much of it.
 HEAD_BYTES = 64 << 10
 _FIRST_READ = 4096
-_FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n.*?^(?:---|\.\.\.)[ \t]*\r?$", re.M | re.S)
+FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n.*?^(?:---|\.\.\.)[ \t]*\r?$", re.M | re.S)
 _MARKER = re.compile(rf"^\ufeff? {{0,3}}({markers.DOCUMENT.pattern})", re.M)
 _TITLE_OR_BODY = re.compile(r"^\ufeff?(?:#[ \t]+(\S.*)|```|~~~|<!-- dsh-study-note:section)", re.M)
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.M)
@@ -23,6 +23,7 @@ class Head(NamedTuple):
     conversation: str  # empty for a note that has none
     title: str
     summary: str
+    identity: str  # the same for a note and its copies
 
 
 def read_head(path: str) -> Head | None:
@@ -42,7 +43,7 @@ def _parse(data: bytes) -> Head | None:
     if b"dsh-study-note:document" not in data:
         return None
     text = data.decode(errors="replace")
-    front_matter = _FRONT_MATTER.match(text)
+    front_matter = FRONT_MATTER.match(text)
     start = front_matter.end() if front_matter else 0
     marker = _MARKER.search(text, start) or _MARKER.search(text)
     if not marker or len(_FENCE.findall(text, start, marker.start())) % 2:
@@ -54,4 +55,6 @@ def _parse(data: bytes) -> Head | None:
     heading = _TITLE_OR_BODY.search(text, start)
     title = (heading and heading[1]) or str(meta.get("title") or "Untitled")
     summary = str(meta.get("summary") or "")
-    return Head(str(conversation_of(meta) or ""), title.strip(), " ".join(summary.split()))
+    conversation = str(conversation_of(meta) or "")
+    identity = conversation or str(meta.get("id", title))
+    return Head(conversation, title.strip(), " ".join(summary.split()), identity)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from textwrap import dedent
 
 from study_note.language import Text
-from study_note.values import Card, Decision
-from study_note.vault import contain, markers
-from study_note.vault.markdown import fence, parser
+from study_note.values import Decision
+from study_note.vault import contain, markers, recall
+from study_note.vault.markdown import fence
 from study_note.vault.note import Meta
 
 UNVERIFIED = Text(
@@ -28,7 +26,6 @@ _UNDERSTANDING = Text(
 _OPEN = Text("**Open questions**", "**遗留疑问**")
 _DOUBT = Text("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
 _RECALL = Text("**Recall**", "**自测**")
-_FRONT, _BACK = Text("Q:", "问："), Text("A:", "答：")
 _SUPPLEMENT = Text("Supplement to “{}”.", "对“{}”的补充。")
 _CORRECTION = Text("Correction to “{}”.", "对“{}”的更正。")
 _CUT = Text(
@@ -38,22 +35,26 @@ _CUT = Text(
 _SOURCE = Text("Source: ", "来源：")
 _EXTRACTED = Text("extracted without a model", "直接摘录，未使用模型")
 
-_CARD_FRONT = re.compile(r"(?:\*\*)?(?:Q|问)(?:\*\*)?[:：](?:\*\*)?\s*")
-_CARD_BACK = re.compile(
-    r"^[ \t]*(?:[-*+][ \t]+)?(?:\*\*)?(?:A|答)(?:\*\*)?[:：](?:\*\*)?[ \t]*", re.M
-)
-_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+")
 _SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*\s*\Z", re.M)
 _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )
 _QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
-
-
-@dataclass(frozen=True, slots=True)
-class PlacedCard:
-    card: Card
-    lines: tuple[int, int]  # in the text that it was read from, from 0, end excluded
+_LABELS = re.compile(
+    "|".join(
+        re.escape(label[language])
+        for label in (
+            UNVERIFIED,
+            _QUESTION,
+            _CONCLUSION,
+            _FOLLOW_UP,
+            _UNDERSTANDING,
+            _OPEN,
+            _RECALL,
+        )
+        for language in ("en", "zh")
+    )
+)
 
 
 def render(decision: Decision, meta: Meta, language: str, *, beside: str = "") -> str:
@@ -78,12 +79,6 @@ def heading(level: int, title: str) -> str:
     return "#" * level + " " + re.sub(r"(?<= )(?=#+$)", r"\\", contain.line(title))
 
 
-def render_card(card: Card, language: str) -> str:
-    first, newline, rest = _labelled(_FRONT[language], card.front).partition("\n")
-    front = f"{first} {markers.card(card.id)}{newline}{rest}" if card.id else first + newline + rest
-    return _item(f"{front}\n{_item(_labelled(_BACK[language], card.back))}")
-
-
 def extended(body: str, follow_up: Decision, language: str) -> Decision:
     """Add an extracted follow-up to a section; a model would have merged the two itself."""
     said = _CONCLUSION_LINE.search(body)
@@ -91,7 +86,7 @@ def extended(body: str, follow_up: Decision, language: str) -> Decision:
     if not said or not asked:
         return follow_up
     earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL[language]}\n")[0]
-    added = [_labelled(_FOLLOW_UP[language], follow_up.question), follow_up.conclusion]
+    added = [contain.labelled(_FOLLOW_UP[language], follow_up.question), follow_up.conclusion]
     kept = [] if follow_up.corrects else [earlier.strip(), *added]
     return replace(
         follow_up,
@@ -117,42 +112,31 @@ def prose_of(body: str) -> str:
     return _SOURCE_LINE.sub("", markers.CARD.sub("", body)).strip()
 
 
-def cards_in(text: str) -> Iterator[PlacedCard]:
-    """Find the list items that start with `Q:` and hold an `A:`, whoever wrote them."""
-    if not _CARD_BACK.search(text):
-        return
-    lines = text.split("\n")
-    items = [t.map for t in parser().parse(text) if t.type == "list_item_open" and t.map]
-    for first, last in items:
-        bullet = _BULLET.match(lines[first])
-        if not bullet or not (label := _CARD_FRONT.match(lines[first], bullet.end())):
-            continue
-        # People also type the answer as the next item, level with the question.
-        if not any(map(_CARD_BACK.match, lines[first + 1 : last])):
-            last = next((b for a, b in items if a == last and _CARD_BACK.match(lines[a])), last)
-        item = "\n".join([lines[first][label.end() :], *lines[first + 1 : last]]).rstrip()
-        if answer := _CARD_BACK.search(item, 1):
-            marker = markers.CARD.search(item)
-            front, back = _unindented(item[: answer.start()]), _unindented(item[answer.end() :])
-            if front and back:
-                card = Card(front, back, marker["id"] if marker else "")
-                yield PlacedCard(card, (first, first + item.count("\n") + 1))
+def split_source(body: str) -> tuple[str, str]:
+    """Return a section without its source line, and that line."""
+    source = _SOURCE_LINE.search(body)
+    return (body[: source.start()], source[0].strip()) if source else (body, "")
+
+
+def without_labels(text: str) -> str:
+    """Leave out the words that every section has, which no search should find."""
+    return _LABELS.sub("", prose_of(text))
 
 
 def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT)[language]
     doubts = [text.lstrip("⚠\ufe0f ") for text in decision.open_questions if text.startswith("⚠")]
     unresolved = (text for text in decision.open_questions if not text.startswith("⚠"))
-    questions = "\n".join(_item(contain.block(text)) for text in unresolved)
-    cards = "\n".join(render_card(card, language) for card in decision.cards)
+    questions = "\n".join(contain.item(contain.block(text)) for text in unresolved)
+    cards = "\n".join(recall.render(card, language) for card in decision.cards)
     understanding = contain.block(decision.understanding)
     quoted = "\n".join(f"> {line}".rstrip() for line in understanding.split("\n"))
     blocks = [
         heading(2, decision.title),
         beside and relation.format(contain.line(beside)),
-        _labelled(_QUESTION[language], decision.question),
-        _labelled(_CONCLUSION[language], decision.conclusion),
-        *(_labelled(_DOUBT[language], doubt) for doubt in doubts),  # right under the claim
+        contain.labelled(_QUESTION[language], decision.question),
+        contain.labelled(_CONCLUSION[language], decision.conclusion),
+        *(contain.labelled(_DOUBT[language], doubt) for doubt in doubts),  # right under the claim
         contain.block(decision.explanation),
         contain.block(decision.example),
         understanding and f"{_UNDERSTANDING[language]}\n\n{quoted}",
@@ -162,24 +146,6 @@ def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
         _source_line(meta, language),
     ]
     return "\n\n".join(filter(None, blocks))
-
-
-def _labelled(label: str, text: str) -> str:
-    text = contain.block(text)
-    opening = parser(math=True).parse(text)[:1]
-    runs_on = opening and opening[0].type == "paragraph_open" and opening[0].map == [0, 1]
-    if not runs_on:
-        return f"{label}\n\n{text}"
-    return label + ("" if label.endswith("：") else " ") + text
-
-
-def _item(text: str) -> str:
-    return "- " + re.sub(r"\n(?=.)", "\n  ", text)
-
-
-def _unindented(text: str) -> str:
-    first, _, rest = markers.CARD.sub("", text).partition("\n")
-    return f"{first}\n{dedent(rest)}".strip()
 
 
 def _source_line(meta: Meta, language: str) -> str:

@@ -34,6 +34,14 @@ def parser(*, html: bool = True, math: bool = False) -> MarkdownIt:
     )
 
 
+@cache
+def blocks() -> MarkdownIt:
+    """A faster parser, for when only the blocks matter."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "text_join"])
+
+
 def walk(tokens: Iterable[Token]) -> Iterator[Token]:
     for token in tokens:
         yield token

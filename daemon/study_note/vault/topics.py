@@ -10,7 +10,6 @@ from datetime import date
 from pathlib import Path
 
 from study_note.errors import UsageError
-from study_note.values import Conversation
 
 INBOX = "inbox"
 _NOT_TOPICS = {"assets", "attachments", "images", "media", "templates", "node_modules", "附件"}
@@ -51,9 +50,9 @@ def existing(root: Path) -> list[str]:
     return sorted({INBOX, *_topic_folders(root)}) if root.is_dir() else [INBOX]
 
 
-def note_name(title: str, conversation: Conversation, day: date) -> str:
+def note_name(title: str, key: str, day: date) -> str:
     slug = _slug(unicodedata.normalize("NFKC", title))[:50].rstrip("-") or "note"
-    return f"{day.isoformat()}-{slug}-{conversation.key[:10]}.md"
+    return f"{day.isoformat()}-{slug}-{key[:10]}.md"
 
 
 def _topic_folders(root: Path) -> Iterator[str]:

@@ -36,6 +36,13 @@ def walk(root: str, unchanged: Mapping[str, str] | None = None) -> Iterator[List
         yield Listing(folder, stamp, files)
 
 
+def stamp_of(path: str) -> str | None:
+    try:
+        return _stamp(os.lstat(path))
+    except OSError:
+        return None
+
+
 def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     files, subfolders = {}, []
     descriptor = os.open(os.path.join(root, folder), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

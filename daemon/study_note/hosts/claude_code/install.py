@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from study_note.edits import Edit, Kit, SetupError
+from study_note.edits import Edit, Kit, SetupError, tutor_skill
 
 _FOLDER = "skills/study-note"
 _OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
@@ -27,18 +27,25 @@ Tell the user that study-note's hook did not run, so their /note command had no 
 
 
 def edits(home: Path, kit: Kit | None) -> list[Edit]:
-    files: dict[str, object] = dict.fromkeys(
-        [".claude-plugin/plugin.json", "hooks/hooks.json", "skills/note/SKILL.md"]
-    )
     if kit:
         _refuse_old_version()
-        # Without `|| exit 2`, a failing hook would pass the command on to the model.
-        hook = {"type": "command", "command": kit.shell_line("hook", "claude-code") + " || exit 2"}
-        entry = {"matcher": "^(study-note:)?note$", "hooks": [hook | {"timeout": 30}]}
-        files[".claude-plugin/plugin.json"] = _MANIFEST
-        files["hooks/hooks.json"] = {"hooks": {"UserPromptExpansion": [entry]}}
-        files["skills/note/SKILL.md"] = _NOTE_SKILL
+    files = {
+        ".claude-plugin/plugin.json": kit and _MANIFEST,
+        "hooks/hooks.json": kit and _hooks(kit),
+        "skills/note/SKILL.md": kit and _NOTE_SKILL,
+        "skills/study-note-quiz/SKILL.md": tutor_skill(kit),
+        ".mcp.json": {"mcpServers": {"study-note": kit.mcp_server}} if kit and kit.tutor else None,
+    }
     return [Edit.of_own_file(home, f"{_FOLDER}/{name}", _text(c)) for name, c in files.items()]
+
+
+def _hooks(kit: Kit) -> object:
+    # Without `|| exit 2`, a failing hook would pass the command on to the model.
+    command = kit.shell_line("hook", "claude-code") + " || exit 2"
+    hook = {"type": "command", "command": command, "timeout": 30}
+    return {
+        "hooks": {"UserPromptExpansion": [{"matcher": "^(study-note:)?note$", "hooks": [hook]}]}
+    }
 
 
 def _text(content: object) -> str | None:

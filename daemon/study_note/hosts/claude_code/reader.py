@@ -136,6 +136,7 @@ class ClaudeParser(Parser):
                 break
         self.rewound.discard(first["uuid"])
         self._asked.append(first)
+        self.sitting.begin_turn()
         self._open, self.strangers = _OpenTurn(first, [typed], self._off, self._route), 0
         recent = {prompt["uuid"] for prompt in self._asked}
         self._awaited = {k: v for k, v in self._awaited.items() if v.first["uuid"] in recent}
@@ -157,6 +158,8 @@ class ClaudeParser(Parser):
         texts = [b["text"] for b in blocks if b["type"] == "text" and b["text"].strip()]
         calls = [block for block in blocks if block["type"] == "tool_use"]
         opened.tool_calls |= {c["id"]: bool(c["input"].get("run_in_background")) for c in calls}
+        for call in calls:
+            self.sitting.hear_tool(str(call.get("name")))
         opened.released = None
         last.texts += texts
         last.stop_reason, last.record = message.get("stop_reason"), record
@@ -183,17 +186,20 @@ class ClaudeParser(Parser):
         ):
             return None
         answered_in = last.record.get("requestSessionId", self._session)
+        question = "\n\n".join(filter(None, opened.prompts))
+        answer = text_of(opened.earlier_pieces + "\n\n".join(last.texts))
         return Turn(
             id=first["uuid"],
             answer_id=last.id,
-            question="\n\n".join(filter(None, opened.prompts)),
-            answer=text_of(opened.earlier_pieces + "\n\n".join(last.texts)),
+            question=question,
+            answer=answer,
             began_at=seconds(first["timestamp"]),
             model=last.model,
             provider=opened.route,
             number=first.get("turnPosition", {}).get("promptIndex"),
             events=(first["uuid"], last.record["uuid"]),
             inherited="forkedFrom" in first or answered_in != self._session,
+            tutoring=self.sitting.covers(question, answer),
             after_off=opened.after_off,
         )
 

@@ -82,12 +82,12 @@ class Codex(JsonlHost):
         return replace(super().glance(log), title=self._titles.get(log.conversation.id, ""))
 
     def edits(self, kit: Kit | None) -> list[Edit]:
-        from study_note.hosts.codex.install import edits
+        from study_note.hosts.codex import hook, tutor
 
-        return edits(self.home, kit)
+        return [*hook.edits(self.home, kit), *tutor.edits(self.home, kit)]
 
     def remarks(self, kit: Kit) -> list[str]:
-        from study_note.hosts.codex.install import HOOK_EFFECTS
+        from study_note.hosts.codex.hook import HOOK_EFFECTS
 
         return [HOOK_EFFECTS] if kit.codex_hook else []
 

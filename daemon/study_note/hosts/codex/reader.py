@@ -52,6 +52,8 @@ class CodexParser(Parser):
         match kind := str(record.get("type")):
             case "event_msg":
                 return self._hear(record, record["payload"])
+            case "response_item" if name := record["payload"].get("name"):
+                self.sitting.hear_tool(f"{record['payload'].get('namespace')} {name}")
             case "turn_context":
                 self._model = str(record["payload"].get("model", ""))
             case "session_meta" if record["payload"]["id"] == self._meta["id"]:
@@ -65,6 +67,9 @@ class CodexParser(Parser):
         match event["type"]:
             case "task_started":
                 self._open = _OpenTurn(event["turn_id"], _began_at(record))
+                self.sitting.begin_turn()
+            case "mcp_tool_call_end":
+                self.sitting.hear_tool("{server} {tool}".format_map(event["invocation"]))
             case "thread_settings_applied":
                 self._provider = event["thread_settings"].get("model_provider_id", self._provider)
             case "thread_rolled_back":
@@ -86,6 +91,8 @@ class CodexParser(Parser):
                     self._prompt(opened, record, item["content"])
                 elif item["type"] == "AgentMessage":
                     opened.phase, opened.heard_from = item.get("phase"), True
+                elif item["type"] == "McpToolCall":
+                    self.sitting.hear_tool(f"{item.get('server')} {item.get('tool')}")
                 elif item["type"] == "Plan":
                     opened.plan = text_of(item["text"])
         return ()
@@ -115,6 +122,7 @@ class CodexParser(Parser):
             model=self._model,
             provider=self._provider,
             events=(*opened.events, str(end["ordinal"])) if "ordinal" in end else (opened.id,),
+            tutoring=self.sitting.covers(question, answer),
             inherited=self._is_inherited(opened),
         )
 

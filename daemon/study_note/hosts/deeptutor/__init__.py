@@ -33,9 +33,10 @@ class DeepTutor(Host):
     label = "DeepTutor"
     program = "deeptutor"
     first_step = (
-        "For DeepTutor, set a provider, and `home` under [hosts.deeptutor]; then: "
-        "study-note on --session deeptutor:ID"
+        "For DeepTutor: study-note on --session deeptutor:ID "
+        "(it needs a provider, and `home` under [hosts.deeptutor])"
     )
+    has_tutor = False
     home_variable = "DEEPTUTOR_HOME"
     default_home = "~/.deeptutor"
 

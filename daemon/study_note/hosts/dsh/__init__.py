@@ -21,6 +21,7 @@ class Dsh(JsonlHost):
     label = "DeepSeek Harness"
     program = "dsh"
     first_step = "In dsh, type /note on and ask something."
+    reuses_blank = True
     home_variable = "DSH_HOME"
     default_home = "~/.dsh"
 

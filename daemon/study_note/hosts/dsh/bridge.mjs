@@ -2,6 +2,7 @@
 // `study-note setup dsh` installs this file; docs/protocol.md describes what it speaks.
 
 import { createHash, randomUUID } from 'node:crypto'
+import diagnostics from 'node:diagnostics_channel'
 import fs from 'node:fs'
 import net from 'node:net'
 import path from 'node:path'
@@ -19,6 +20,10 @@ const MAX_PIECE = 32768
 const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || ''
 const say = (en, zh) => (locale.startsWith('zh') ? zh : en)
 const sha256 = (text) => createHash('sha256').update(text).digest('hex')
+
+// dsh words a refused connection and a broken one alike, but only the first cannot have been billed.
+let connectFailures = 0
+diagnostics.subscribe('undici:client:connectError', () => connectFailures++)
 
 export function apply(ctx, config) {
   // Another dsh may relay for this one only if it would send the text to the same place.
@@ -152,6 +157,7 @@ async function stream(ctx, request, signal, emit, effort) {
   }
   const { provider, model, system, max_tokens: maxTokens } = request
   const finish = {}
+  const failuresBefore = connectFailures
   let heard = false
   for await (const chunk of ctx.llm.stream({ provider, model, system, messages: [message], maxTokens, signal, ...effort })) {
     if (chunk.type === 'text-delta' || chunk.type === 'reasoning-delta') {
@@ -162,7 +168,7 @@ async function stream(ctx, request, signal, emit, effort) {
       Object.assign(finish, { input_tokens: inputTokens + cacheReadTokens, output_tokens: outputTokens })
     } else if (chunk.type === 'finish') {
       const { code, message, status, providerRetryAfterMs } = chunk.reason.failure ?? {}
-      const unreachable = code === 'TRANSPORT' && !heard
+      const unreachable = connectFailures > failuresBefore && !heard && !status
       return { ...finish, reason: chunk.reason.kind, code, message, status, retry_after_ms: providerRetryAfterMs, unreachable }
     }
     heard = true

@@ -12,7 +12,7 @@ from textwrap import indent
 
 import yaml
 
-from study_note.edits import Edit, Kit, SetupError, read
+from study_note.edits import Edit, Kit, SetupError, read, tutor_skill
 
 PLUGIN = "dsh-study-note"
 _PATCH = "cordis.patch.yml"
@@ -26,12 +26,14 @@ _BLOCK = re.compile(rf" *{re.escape(_BEGIN)}(.*?)\r?\n.*?{_END}(\r?\n|\Z)", re.S
 def edits(home: Path, kit: Kit | None) -> list[Edit]:
     path = home / _PATCH
     before = read(path)
+    skill = Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(kit))
     if not kit:  # the row goes first: one that names a missing file stops dsh from starting
-        return [Edit(path, before, _without_rows(before)), Edit.of_own_file(home, _BRIDGE, None)]
+        unpatch = Edit(path, before, _without_rows(before))
+        return [unpatch, Edit.of_own_file(home, _BRIDGE, None), skill]
     _refuse_old_plugin(home)
     bridge = files(__package__).joinpath("bridge.mjs").read_text(encoding="utf-8")
     patched = _with_rows(before or "", _rows(home, kit), path)
-    return [Edit.of_own_file(home, _BRIDGE, bridge), Edit(path, before, patched)]
+    return [Edit.of_own_file(home, _BRIDGE, bridge), skill, Edit(path, before, patched)]
 
 
 def plugin_vault(home: Path) -> Path | None:
@@ -50,7 +52,10 @@ def plugin_vault(home: Path) -> Path | None:
 
 def _rows(home: Path, kit: Kit) -> str:
     config = {"socket": str(kit.places.socket), "consent": str(kit.places.consent)}
-    rows = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": config}]
+    rows: list[object] = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": config}]
+    if kit.tutor:
+        server = {"transport": "stdio", "serverName": "study-note", **kit.mcp_server}
+        rows.append({"id": "note-tutor", "name": "@deepseek-ai/dsh-mcp-client", "config": server})
     return yaml.safe_dump([{"insert": rows}], sort_keys=False, allow_unicode=True, width=1 << 16)
 
 

@@ -49,6 +49,7 @@ class DshParser(Parser):
         match kind:
             case "turn/start":
                 self._open = _OpenTurn(record, self._off)
+                self.sitting.begin_turn()
             case "user/message" if self._open:
                 self._open.heard_from = True
                 if record["data"]["source"]["kind"] == "user":
@@ -57,6 +58,8 @@ class DshParser(Parser):
             case "assistant/message" if self._open:
                 self._open.heard_from = True
                 self._open.answer = record
+                for block in record["data"]["message"]["content"]:
+                    self.sitting.hear_tool(str(block.get("name", "")))
             case "turn/end":
                 return self._close(record)
             case "session/title":
@@ -107,5 +110,6 @@ class DshParser(Parser):
             number=number,
             events=tuple(str(event["seq"]) for event in (*opened.prompts, opened.answer)),
             inherited=opened.start["seq"] < self._seed_length,
+            tutoring=self.sitting.covers(question, answer),
             after_off=opened.after_off,
         )

@@ -1,4 +1,4 @@
-"""Installing the optional prompt hook. `!study-note on` needs nothing installed."""
+"""The optional prompt hook, in `hooks.json`. `!study-note on` needs nothing installed."""
 
 from __future__ import annotations
 

@@ -1,0 +1,42 @@
+"""`study-note export`."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from pathlib import Path
+
+from study_note import settings as config
+from study_note.cli.opening import find
+from study_note.cli.terminal import print_json
+from study_note.errors import StudyNoteError
+from study_note.export import TARGETS
+from study_note.export.selection import Selection
+from study_note.language import count
+from study_note.places import Places, tilde
+from study_note.study.deck import Deck
+
+
+def run(target: str, out: str, *, topic: str, note: str, force: bool, as_json: bool) -> None:
+    places = Places()
+    settings = config.load(places.config_file)
+    with Deck(places, settings) as deck:
+        topic = deck.cards.topic_named(topic)
+        paths = [_named(note, settings.notes_dir)] if note else deck.cards.paths(topic)
+        selection = Selection(deck, settings, paths, topic=topic, one_note=bool(note), force=force)
+        if not selection.pages and target != "json":
+            raise StudyNoteError(f"There is no note to export in {settings.notes_dir / topic}.")
+        where = importlib.import_module(TARGETS[target]).export(selection, out)
+    notes, cards = len(selection.pages), len(selection.cards)
+    if as_json:
+        print_json({"out": where, "notes": notes, "cards": cards})
+    else:
+        print(tilde(f"Exported {count(notes, 'note')} with {count(cards, 'card')} to {where}"))
+
+
+def _named(note: str, root: Path) -> str:
+    files = (path for path in (Path(note).expanduser(), root / note) if os.path.isfile(path))
+    path = next(files, None) or find(note)[0]
+    if not path.resolve().is_relative_to(root.resolve()):
+        raise StudyNoteError(f"{path} is not in the notes folder, {root}.")
+    return str(path.resolve().relative_to(root.resolve()))

@@ -1,0 +1,65 @@
+"""Everything as one JSON file. `docs/exports.md` describes it."""
+
+from __future__ import annotations
+
+import json
+from datetime import UTC, datetime
+
+from study_note.export.selection import Selection
+from study_note.study.ledger import Gap
+from study_note.vault import markers
+from study_note.vault.page import Page
+
+
+def export(selection: Selection, out: str) -> str:
+    ledger, cards = selection.deck.ledger, {card.id: card for card in selection.cards}
+    schedules = ledger.schedules()
+    everything = not selection.topic and not selection.one_note  # dropped cards' history too
+    content = {
+        "version": 1,
+        "notes": [_note(page) for page in selection.pages],
+        "cards": [
+            {
+                "id": card.id,
+                "note": card.path,
+                "section": card.section or None,
+                "topic": card.topic,
+                "front": card.card.front,
+                "back": card.card.back,
+                "hints": card.card.hints,
+                "suspended": card.id in selection.suspended,
+                "due": _time(schedules[card.id].due) if card.id in schedules else None,
+            }
+            for card in cards.values()
+        ],
+        "reviews": [
+            review._asdict() | {"at": _time(review.at)}
+            for review in ledger.reviews()
+            if everything or review.card in cards
+        ],
+        "gaps": [gap_as_json(gap) for gap in ledger.gaps() if everything or gap.card in cards],
+    }
+    return selection.save(out, json.dumps(content, ensure_ascii=False, indent=2).encode() + b"\n")
+
+
+def gap_as_json(gap: Gap) -> dict[str, object]:
+    facts = {name: getattr(gap, name) for name in ("card", "topic", "question", "kind", "words")}
+    return facts | {"opened_at": _time(gap.opened_at), "closed_at": _time(gap.closed_at)}
+
+
+def _note(page: Page) -> dict[str, object]:
+    return {
+        "path": page.path,
+        "title": page.head.title,
+        "summary": page.head.summary,
+        "topic": page.topic,
+        "conversation": page.head.conversation or None,
+        "sections": [
+            {"id": p.id or None, "title": p.title, "text": markers.CARD.sub("", p.text).strip("\n")}
+            for p in page.passages
+        ],
+    }
+
+
+def _time(moment: float | None) -> str | None:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None

@@ -1,0 +1,55 @@
+"""The figures behind the picture of progress."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from study_note.export.selection import Selection
+from study_note.study.ledger import GOOD
+
+_DAYS_BACK, _DAYS_AHEAD, _WEAKEST = 28, 14, 4
+
+
+class Day(NamedTuple):
+    day: date
+    total: int
+    missed: int = 0
+
+
+class WeakTopic(NamedTuple):
+    name: str
+    missed: int
+    total: int
+    gaps: int
+
+
+class Progress(NamedTuple):
+    reviews: list[Day]
+    coming: list[Day]
+    weak: list[WeakTopic]
+
+
+def progress_of(selection: Selection) -> Progress:
+    deck, today = selection.deck, selection.deck.clock.today()
+    topic_of = {card.id: card.topic for card in selection.cards}
+    past = [today - timedelta(days) for days in reversed(range(_DAYS_BACK))]
+    dated = ((date.fromtimestamp(r.at), r) for r in deck.ledger.reviews() if r.card in topic_of)
+    recent = [(day, topic_of[r.card], r.rating < GOOD) for day, r in dated if day >= past[0]]
+    done = Counter(key for day, topic, _ in recent for key in (day, topic))
+    missed = Counter(key for day, topic, miss in recent if miss for key in (day, topic))
+
+    due_now = {card.id for card in deck.due(selection.topic)}
+    coming = Counter({today: len(due_now)})
+    for card, schedule in deck.ledger.schedules().items():
+        if card in topic_of and card not in due_now and card not in selection.suspended:
+            coming[date.fromtimestamp(schedule.due)] += 1
+
+    gaps = Counter(topic for topic, _ in {(gap.topic, gap.card) for gap in deck.open_gaps()})
+    weak = [WeakTopic(t, missed[t], done[t], gaps[t]) for t in set(topic_of.values()) if missed[t]]
+    return Progress(
+        reviews=[Day(day, done[day], missed[day]) for day in past],
+        coming=[Day(day := today + timedelta(days), coming[day]) for days in range(_DAYS_AHEAD)],
+        weak=sorted(weak, key=lambda topic: (-topic.missed / topic.total, topic.name))[:_WEAKEST],
+    )

@@ -1,0 +1,76 @@
+"""Markdown to HTML in which nothing can run a script or load a resource."""
+
+from __future__ import annotations
+
+import html
+import re
+from functools import cache
+from typing import Any
+from xml.etree import ElementTree
+
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.texmath import texmath_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+_LINKABLE = re.compile(r"https?://|mailto:|#", re.I)
+# LaTeX can also name a link, a style or a class.
+_HARMLESS_ATTRIBUTES = {
+    *("display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "fence", "form"),
+    *("accent", "accentunder", "linethickness", "lspace", "rspace", "minsize", "maxsize"),
+    *("width", "height", "depth", "columnalign", "movablelimits", "largeop", "notation"),
+}
+
+
+def to_html(markdown: str, *, for_anki: bool = False) -> str:
+    return str(_renderer(for_anki).render(markdown))
+
+
+@cache
+def _renderer(for_anki: bool) -> MarkdownIt:
+    options = {"html": False, "highlight": None if for_anki else _highlighted}
+    markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
+    markdown.use(texmath_plugin, delimiters="brackets")
+    markdown.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    markdown.validateLink = lambda url: bool(_LINKABLE.match(url))  # type: ignore[method-assign]
+
+    def formula(_: Any, tokens: list[Token], index: int, *__: Any) -> str:
+        token = tokens[index]
+        latex, block = token.content.strip(), token.type != "math_inline"
+        if for_anki:  # which has its own MathJax
+            return ("\\[{}\\]" if block else "\\({}\\)").format(html.escape(latex))
+        return _mathml(latex, block)
+
+    def image(_: Any, tokens: list[Token], index: int, *__: Any) -> str:
+        address, words = str(tokens[index].attrs["src"]), tokens[index].content or "image"
+        return f'<a href="{html.escape(address)}">{html.escape(words)}</a>'
+
+    for kind in ("inline", "inline_double", "block", "block_label", "block_eqno"):
+        markdown.add_render_rule(f"math_{kind}", formula)
+    markdown.add_render_rule("image", image)
+    return markdown
+
+
+def _highlighted(code: str, language: str, _: str) -> str:
+    try:
+        lexer = get_lexer_by_name(language, stripnl=False)
+    except ClassNotFound:
+        return ""  # markdown-it then escapes it
+    return highlight(code, lexer, HtmlFormatter(nowrap=True))
+
+
+def _mathml(latex: str, block: bool) -> str:
+    aligned = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", latex)
+    try:
+        root = convert_to_element(aligned, display="block" if block else "inline")
+    except Exception:  # the converter has no common base class for its errors
+        return f"<code>{html.escape(latex)}</code>"
+    for element in root.iter():
+        element.attrib = {k: v for k, v in element.attrib.items() if k in _HARMLESS_ATTRIBUTES}
+        element.text = element.text and html.unescape(element.text)  # and escaped again below
+    return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)

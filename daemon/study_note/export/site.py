@@ -1,0 +1,93 @@
+"""Study pages that work from `file://`. Each page is self-contained, and may load nothing."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+
+from study_note import language
+from study_note.errors import StudyNoteError
+from study_note.export.progress import progress_of
+from study_note.export.render import to_html
+from study_note.export.selection import Selection
+from study_note.values import digest
+from study_note.vault import layout, markers, recall
+from study_note.vault.page import Page, Passage
+
+_PAGES = "notes"
+
+
+def export(selection: Selection, out: str) -> str:
+    templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    templates.filters |= {
+        "html": lambda text: Markup(to_html(text)),
+        "inline": lambda text: Markup(re.sub(r"</?(p|a)\b[^>]*>", "", to_html(f"\u200b{text}"))),
+        "count": language.count,
+    }
+
+    def page_of(page: Page) -> bytes:
+        passages = [(passage, list(_blocks(passage))) for passage in page.passages]
+        return (
+            templates.get_template("note.html")
+            .render(page=page, passages=passages, alone=alone, lang=language.detect(page.markdown))
+            .encode()
+        )
+
+    folder = Path(out).expanduser().absolute()
+    if alone := selection.one_note or folder.suffix == ".html":
+        if len(selection.pages) > 1:
+            raise StudyNoteError(
+                "One page holds one note. Choose it with --note, or name a folder."
+            )
+        return selection.save(out, page_of(selection.pages[0]))
+
+    script = templates.get_template("search.js").render()
+    index = templates.get_template("index.html").render(
+        topics=[
+            (topic, list(pages)) for topic, pages in groupby(selection.pages, lambda p: p.topic)
+        ],
+        notes=len(selection.pages),
+        cards=len(selection.cards),
+        progress=progress_of(selection),
+        address=_address,
+        searchable=[entry for page in selection.pages for entry in _searchable(page)],
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        lang="en",
+    )
+    files = {_address(page): page_of(page) for page in selection.pages}
+    selection.save_all(folder, files | {"index.html": index.encode()}, prune=_PAGES)
+    return str(folder / "index.html")
+
+
+def _address(page: Page) -> str:
+    return f"{_PAGES}/{digest(page.head.identity, 16)}.html"
+
+
+def _blocks(passage: Passage) -> Iterator[tuple[str, Any]]:
+    """Cut a passage into prose, cards and its source line."""
+    body, source = layout.split_source(passage.text)
+    lines, position = body.split("\n"), 0
+    for card, first, end in recall.cards_in(body):
+        if first >= position:
+            yield "prose", markers.CARD.sub("", "\n".join(lines[position:first]))
+            yield "card", card
+            position = end
+    yield "prose", markers.CARD.sub("", "\n".join(lines[position:]))
+    yield "source", source
+
+
+def _searchable(page: Page) -> Iterator[list[str]]:
+    for passage in page.passages:
+        text = re.sub(r"\A#.*|```\w*|\*\*|`", "", layout.without_labels(passage.text))
+        if text.strip():
+            address = f"{_address(page)}#s{passage.id}"
+            yield [address, passage.title, page.topic, " ".join(text.split())]

@@ -1,0 +1,66 @@
+"""The tutor in Codex: a skill, and one table in `config.toml`."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from study_note.edits import Edit, Kit, SetupError, read, tutor_skill
+from study_note.inline_toml import inline_toml
+
+# Codex adds tables of its own anywhere, so ours is found by name and not between markers.
+_OUR_TABLE = re.compile(
+    r"""(\r?\n)?^\[mcp_servers\.["']?study-note["']?(?:\.[\w.-]+)?\].*\n?"""
+    r"(?:[ \t]*[^\s\[#].*\n?)*",
+    re.M,
+)
+
+
+def edits(home: Path, kit: Kit | None) -> list[Edit]:
+    path, server = home / "config.toml", kit.mcp_server if kit and kit.tutor else None
+    before = read(path)
+    skill = Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(kit))
+    if not server and "study-note" not in (before or ""):
+        return [skill]
+    try:
+        if _launch_of(before) == server:
+            return [skill]
+        after = _with(_without(before or ""), server)
+        if _launch_of(after) == server:
+            return [skill, Edit(path, before, after or None)]
+    except (ValueError, AttributeError):
+        pass
+    raise SetupError(
+        f"{path} is not valid TOML, or sets mcp_servers in a form that cannot be extended, and was "
+        "left alone. Repair it, or pass --no-tutor."
+    )
+
+
+def _launch_of(text: str | None) -> dict[str, Any] | None:
+    ours = (
+        tomllib.loads((text or "").removeprefix("\ufeff")).get("mcp_servers", {}).get("study-note")
+    )
+    return {key: ours.get(key, {}) for key in ("command", "args", "env")} if ours else None
+
+
+def _without(text: str) -> str:
+    def gap(table: re.Match[str]) -> str:
+        joins_two_lines = (
+            table.end() < len(text) and text[table.start() - 1 : table.start()] != "\n"
+        )
+        return (table[1] or "") if joins_two_lines else ""
+
+    return _OUR_TABLE.sub(gap, text)
+
+
+def _with(text: str, server: dict[str, object] | None) -> str:
+    if not server:
+        return text
+    lines = [
+        "[mcp_servers.study-note]",
+        *(f"{k} = {inline_toml(v)}" for k, v in server.items()),
+        "",
+    ]
+    return ("\r\n" if "\r\n" in text else "\n").join([text, *lines] if text else lines)

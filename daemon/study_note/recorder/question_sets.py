@@ -1,0 +1,59 @@
+"""From a question file to a note. Importing the same title again brings that note up to date."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from study_note import language
+from study_note.drafting.redaction import Redactor
+from study_note.errors import StudyNoteError
+from study_note.recorder.core import Recorder
+from study_note.study import questions
+from study_note.study.deck import Deck
+from study_note.study.questions import QuestionSet
+from study_note.values import Card
+from study_note.vault import compose, topics
+from study_note.vault.note import parse
+
+MAX_FILE_BYTES = 1 << 20
+
+
+def load(file: Path) -> QuestionSet:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise StudyNoteError(f"{file} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise StudyNoteError(f"{file} is not UTF-8. Save it as UTF-8.")
+    found = questions.read(text, file.stem)
+    if not found.cards and not found.unused:
+        raise StudyNoteError(
+            f"{file} holds no question. Write `1. Your question`, and under it `Answer: ...`."
+        )
+    return found
+
+
+def shelve(recorder: Recorder, found: QuestionSet, typed_topic: str) -> str:
+    """Return the note's path."""
+    vault, settings, today = recorder.vault, recorder.settings, recorder.clock.today()
+    spoken: str = settings.language
+    if spoken == "auto":
+        spoken = language.detect(*(card.front for card in found.cards[:20]))
+    mask = Redactor(settings.secret_patterns)
+    cards = [
+        Card(mask(c.front), mask(c.back), c.id, tuple(map(mask, c.hints))) for c in found.cards
+    ]
+    note = compose.new_note(found.title, spoken, today, None)
+    topic = topics.from_typed(typed_topic or topics.INBOX, topics.existing(vault.root))
+    with Deck(recorder.places, settings) as deck:
+        path = deck.cards.path_of(note.meta["id"])
+    path = path or f"{topic}/{topics.note_name(found.title, note.meta['id'], today)}"
+    with vault.writing() as writer:
+        old = vault.read(path)
+        note = note if old is None else parse(old, vault.root / path)
+        if (new := compose.with_questions(note, cards, spoken)) != old:
+            writer.replace(path, new, expected=old)
+    recorder.survey.write_index()
+    return str(vault.root / path)

@@ -1,0 +1,1 @@
+"""Notes come back: search, cards, reviews and gaps."""

@@ -1,0 +1,190 @@
+"""`study.db`: reviews and gaps, which nothing can rebuild. It is never dropped or made again."""
+
+from __future__ import annotations
+
+import sqlite3
+import time
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from study_note.errors import StudyNoteError
+from study_note.sqlite import Database, is_corruption
+from study_note.values import Card
+
+GapKind = Literal["wrong", "vague", "missing", "exposed"]
+Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
+GOOD = 3
+_DAYS_TO_CLOSE_A_GAP = 2
+
+# Released migrations never change: append a new one.
+MIGRATIONS = [
+    """
+    CREATE TABLE cards (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        note TEXT NOT NULL,
+        topic TEXT NOT NULL,
+        front TEXT NOT NULL,
+        back TEXT NOT NULL,
+        schedule TEXT,
+        due REAL,
+        answer TEXT,
+        first_reviewed REAL,
+        kept_despite TEXT
+    );
+    CREATE INDEX cards_of ON cards (note);
+    CREATE TABLE reviews (card TEXT NOT NULL, at REAL NOT NULL, rating INTEGER NOT NULL, via TEXT);
+    CREATE INDEX reviews_of ON reviews (card, at);
+    CREATE TABLE attempts (card TEXT NOT NULL, at REAL NOT NULL, words TEXT NOT NULL);
+    CREATE TABLE gaps (
+        id INTEGER PRIMARY KEY,
+        card TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        words TEXT NOT NULL,
+        opened_at REAL NOT NULL,
+        closed_at REAL
+    );
+    CREATE TABLE exports (place TEXT PRIMARY KEY, mark TEXT NOT NULL)
+    """,
+]
+
+
+class Schedule(NamedTuple):
+    state: str  # as fsrs writes it
+    due: float
+    answer: str  # a digest of the answer that was reviewed
+    first_reviewed: float
+
+
+class Review(NamedTuple):
+    card: str
+    at: float
+    rating: int
+    via: str
+
+
+class Gap(NamedTuple):
+    id: int
+    card: str
+    kind: GapKind
+    words: str
+    opened_at: float
+    closed_at: float | None
+    topic: str
+    question: str
+    note: str  # empty for a gap that came up with no card
+
+
+class Ledger:
+    """Reading creates no file; the first write does."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._db = self._open(path if path.exists() else None)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def schedules(self) -> dict[str, Schedule]:
+        sql = "SELECT id, schedule, due, answer, first_reviewed FROM cards WHERE due IS NOT NULL"
+        return {card: Schedule(*rest) for card, *rest in self._db.rows(sql)}
+
+    def kept(self) -> dict[str, str]:
+        """Map each card that was kept to the correction that had suspended it."""
+        return dict(self._db.rows("SELECT id, kept_despite FROM cards WHERE kept_despite NOT NULL"))
+
+    def cards_of(self, note: str) -> list[Card]:
+        rows = self._db.rows("SELECT front, back, id FROM cards WHERE note = ?", note)
+        return [Card(*row) for row in rows]
+
+    def reviews(self) -> list[Review]:
+        return [Review(*row) for row in self._db.rows("SELECT * FROM reviews ORDER BY at")]
+
+    def gaps(self) -> list[Gap]:
+        sql = "SELECT g.*, topic, front, note FROM gaps g JOIN cards c ON c.id = card ORDER BY g.id"
+        return [Gap(*row) for row in self._db.rows(sql)]
+
+    def transaction(self) -> Any:
+        return self._stored.transaction()
+
+    def remember(self, card: Card, note: str, topic: str) -> int:
+        """Keep a card's present text, and return its number, which is never used again."""
+        values = (note, topic, card.front, card.back, card.id)
+        update = "UPDATE cards SET note = ?, topic = ?, front = ?, back = ? WHERE id = ?"
+        insert = "INSERT INTO cards (note, topic, front, back, id) VALUES (?, ?, ?, ?, ?)"
+        with self.transaction():
+            number = self._db.value(update + " RETURNING number", *values)
+            return int(number or self._db.value(insert + " RETURNING number", *values))
+
+    def schedule_of(self, card: str) -> str | None:
+        state: str | None = self._db.value("SELECT schedule FROM cards WHERE id = ?", card)
+        return state
+
+    def add_review(self, review: Review, state: str, due: float, answer: str) -> None:
+        self._stored.run("INSERT INTO reviews VALUES (?, ?, ?, ?)", *review)
+        self._db.run(
+            "UPDATE cards SET schedule = ?, due = ?, answer = ?, "
+            "first_reviewed = coalesce(first_reviewed, ?) WHERE id = ?",
+            *(state, due, answer, review.at, review.card),
+        )
+        if len(self.right_days(review.card)) >= _DAYS_TO_CLOSE_A_GAP and review.rating >= GOOD:
+            close = "UPDATE gaps SET closed_at = ? WHERE card = ? AND closed_at IS NULL"
+            self._db.run(close, review.at, review.card)
+
+    def right_days(self, card: str) -> set[date]:
+        """The days with a right answer since the card's latest miss."""
+        rows = self._db.rows(
+            "SELECT at FROM reviews WHERE card = ?1 AND rating >= ?2 "
+            "AND at > (SELECT max(opened_at) FROM gaps WHERE card = ?1)",
+            *(card, GOOD),
+        )
+        return {date.fromtimestamp(at) for (at,) in rows}
+
+    def add_attempt(self, card: str, at: float, words: str) -> None:
+        self._stored.run("INSERT INTO attempts VALUES (?, ?, ?)", card, at, words)
+
+    def add_gap(self, card: str, kind: GapKind, words: str, at: float) -> None:
+        self._stored.run("INSERT INTO gaps VALUES (NULL, ?, ?, ?, ?, NULL)", card, kind, words, at)
+
+    def keep(self, card: str, correction: str) -> None:
+        self._stored.run("UPDATE cards SET kept_despite = ? WHERE id = ?", correction, card)
+
+    def export_marks(self, prefix: str) -> dict[str, str]:
+        sql = "SELECT place, mark FROM exports WHERE substr(place, 1, length(?1)) = ?1"
+        return dict(self._db.rows(sql, prefix))
+
+    def mark_exports(self, marks: dict[str, str]) -> None:
+        with self.transaction():
+            self._db.run_many("REPLACE INTO exports VALUES (?, ?)", marks.items())
+
+    @property
+    def _stored(self) -> Database:
+        if not self._db.path:
+            self._db.close()
+            self._db = self._open(self._path)
+        return self._db
+
+    def _open(self, path: Path | None) -> Database:
+        try:
+            return Database(path, MIGRATIONS, before_migration=self._back_up)
+        except sqlite3.Error as error:
+            if not is_corruption(error):
+                raise
+            raise StudyNoteError(
+                f"{path} is corrupt, and was left alone: it holds your reviews and gaps. "
+                "Restore it from a backup, or move it aside to start afresh.",
+                f"{path} 已损坏，未作改动：其中是你的复习和薄弱点记录。"
+                "请从备份恢复，或移走后重新开始。",
+            ) from None
+
+    def _back_up(self, _: Database, version: int) -> None:
+        if version:
+            backup = self._path.with_name(f"{self._path.name}.v{version}-{int(time.time())}.backup")
+            backup.touch(0o600)
+            with (
+                closing(sqlite3.connect(self._path)) as old,
+                closing(sqlite3.connect(backup)) as copy,
+            ):
+                old.backup(copy)

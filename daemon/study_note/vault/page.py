@@ -1,0 +1,78 @@
+"""A note as a reader meets it. Reading is lenient: a damaged note is one long passage."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from study_note.vault import layout, markers, topics
+from study_note.vault.errors import Damaged, VaultError
+from study_note.vault.folder import Vault
+from study_note.vault.head import FRONT_MATTER, Head, read_head
+from study_note.vault.note import parse
+
+_OUR_LINE = re.compile(rf"^ {{0,3}}<!--[ \t]*{markers.PREFIX}(?!card).*", re.M)
+_TITLE_LINE = re.compile(r"^#[ \t].*", re.M)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A section, or with no id, a person's own text around the sections."""
+
+    id: str
+    title: str
+    text: str
+    line: int  # of the file, from 0, on which `text` begins
+    corrects: str = ""  # the id of the section that it corrects
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    path: str
+    head: Head
+    text: str
+    passages: tuple[Passage, ...]
+
+    @property
+    def topic(self) -> str:
+        return self.path.partition("/")[0] if "/" in self.path else topics.INBOX
+
+    @property
+    def markdown(self) -> str:
+        """The note without our markers."""
+        texts = (markers.CARD.sub("", passage.text).strip("\n") for passage in self.passages)
+        return "\n\n".join([f"# {self.head.title}", *texts]) + "\n"
+
+
+def read_page(vault: Vault, path: str) -> Page | None:
+    """Return None if the file is not one of our notes, or cannot be read as text."""
+    try:
+        head = read_head(str(vault.path(path)))
+        text = vault.read(path) if head else None
+    except (OSError, VaultError):
+        return None
+    return Page(path, head, text, _passages(text, head.title)) if head and text else None
+
+
+def _passages(text: str, title: str) -> tuple[Passage, ...]:
+    try:
+        sections = {section.start: section for section in parse(text, "").sections}
+    except Damaged:
+        sections = {}
+    front_matter = FRONT_MATTER.match(text)
+    start = front_matter.end() if front_matter else 0
+    inner = (edge for section in sections.values() for edge in (section.start, section.end))
+    found = []
+    for first, end in pairwise([start, *inner, len(text)]):
+        line = text.count("\n", 0, first)
+        if (section := sections.get(first)) and section.end == end:
+            corrected = section.supplements if section.meta.get("corrects") else ""
+            heading = layout.title_of(section.body)
+            found.append(Passage(section.id, heading, section.body, line + 1, corrected))
+        else:
+            own = _OUR_LINE.sub("", text[first:end].replace("\r\n", "\n").removeprefix("\ufeff"))
+            found.append(
+                Passage("", title, _TITLE_LINE.sub("", own, 1) if first == start else own, line)
+            )
+    return tuple(passage for passage in found if passage.text.strip())

@@ -1,0 +1,33 @@
+"""Notes made without a daemon, for tests and the benchmark."""
+
+from datetime import date
+
+from study_note.values import Card, Conversation, Decision, Draft, Turn
+from study_note.vault import compose
+from study_note.vault.note import parse
+
+
+def lesson(title, text="", *cards, **fields):
+    sides = tuple(Card(*card) for card in cards)
+    usual = {"question": f"{title}?", "conclusion": "It is so.", "summary": f"About {title}"}
+    return Decision("create", title=title, explanation=text, cards=sides, **usual | fields)
+
+
+def note_text(session, *decisions, title=""):
+    conversation = Conversation("dsh", session)
+    note = compose.new_note(title or decisions[0].title, "en", date(2026, 1, 1), conversation)
+    for number, decision in enumerate(decisions, 1):
+        turn = Turn(f"{session} {number}", "a", "q", "a", 1.78e9 + number, number=number)
+        note = parse(compose.apply(note, turn, Draft(decision, "en")).text, session)
+    return note.text
+
+
+def write_note(vault, path, *decisions, title=""):
+    (vault / path).parent.mkdir(parents=True, exist_ok=True)
+    (vault / path).write_text(note_text(path, *decisions, title=title))
+    return vault / path
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))

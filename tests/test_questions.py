@@ -1,0 +1,106 @@
+"""Importing question files."""
+
+import json
+
+import pytest
+
+from kit.notes import edit
+from kit.world import cli
+from study_note.study.questions import read
+
+TEACHER = """---
+title: Basics
+---
+## Q1: Why is __init__ special?
+<!-- answer: It runs at creation. -->
+<!-- hint 1: When? -->
+
+## Q2：Which is odd?
+<!-- options: two | three ✅ -->
+"""
+LOOSE = """# 练习
+## Part one
+1. What is 1 + 1? → 2
+2) What does this print?
+```python
+1. not a question
+Answer: nor this
+```
+**Answer:** An error
+> Hint: read it
+3、地球是什么形状？
+答案：球形
+**4.** Which is prime?
+A. four | B. five (correct) | C. six
+5. Which is even?
+A. one
+B. two
+→ **Correct answer: B**
+6. Nobody answered this
+Q7: What is 1 + 1?
+Answer: two
+8. Name the steps
+Answer:
+1. First
+2. Second
+"""
+
+
+def exported():
+    cli("export", "json", "all.json")
+    with open("all.json") as file:
+        return json.load(file)["cards"]
+
+
+def test_the_loose_formats():
+    found = read(LOOSE, "file")
+    assert found.title == "练习"
+    assert [(card.front.partition("\n")[0], card.back) for card in found.cards] == [
+        ("What is 1 + 1?", "2"),
+        ("What does this print?", "An error"),
+        ("地球是什么形状？", "球形"),
+        ("Which is prime?", "B. five"),
+        ("Which is even?", "B. two"),
+        ("Name the steps", "1. First\n2. Second"),
+    ]
+    assert found.cards[3].front.endswith("- A. four\n- B. five\n- C. six")
+    assert [line for line, _ in found.unused] == [19, 20]
+
+
+@pytest.mark.parametrize("text", [TEACHER, LOOSE], ids=["teacher", "loose"])
+def test_every_card_reads_back_from_its_note(idle, text):
+    (idle.home / "q.md").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
+    assert cli("import", "q.md", "--topic", "Quiz Night").returncode == 0
+    expected = [(card.front, card.back, list(card.hints)) for card in read(text, "q").cards]
+    assert [(card["front"], card["back"], card["hints"]) for card in exported()] == expected
+    assert "## Quiz-Night" in idle.index
+    assert not idle.model.everything
+
+
+def test_importing_again_updates_and_keeps_edits(idle):
+    file = idle.home / "q.md"
+    file.write_text(TEACHER)
+    cli("import", file)
+    (note,), before = idle.notes, exported()
+    moved = note.rename(idle.vault / "moved.md")
+    edit(moved, "A: three", "A: mine")
+    file.write_text(TEACHER.replace("at creation", "first") + "\n## Q3: New?\nAnswer: Yes\n4. Lost")
+    assert "q.md, line 13: not used" in cli("import", file).stderr
+    after = exported()
+    assert [card["back"] for card in after] == ["It runs first.", "mine", "Yes"]
+    assert ([card["id"] for card in after[:2]], idle.notes) == ([c["id"] for c in before], [moved])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"prose", "no question"),
+        (TEACHER.encode("utf-16"), "UTF-8"),
+        (b"x" * (2 << 20), "over 1 MiB"),
+    ],
+    ids=["prose", "utf-16", "huge"],
+)
+def test_a_file_that_cannot_be_used(idle, content, cause):
+    (idle.home / "q.md").write_bytes(content)
+    result = cli("import", "q.md")
+    assert (result.returncode, cause in result.stderr, idle.notes) == (1, True, [])

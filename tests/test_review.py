@@ -1,0 +1,174 @@
+"""Cards, their schedule, and the gap ledger."""
+
+import json
+import os
+import pty
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from kit.model import create, update
+from kit.notes import edit, lesson, write_note
+from kit.world import PROGRAM, cli
+from study_note import settings
+from study_note.study import ledger
+from study_note.study.deck import Deck
+
+DAY = 86400
+
+
+@pytest.fixture
+def note(idle):
+    cards = [("What does TCP guarantee?", "Order"), ("Which port has DNS?", "53")]
+    return write_note(idle.vault, "net/a.md", lesson("TCP", "", *cards))
+
+
+@pytest.fixture
+def deck(idle):
+    return lambda: Deck(idle.places, settings.load(idle.places.config_file), idle.clock)
+
+
+def fronts(cards):
+    return [card.card.front for card in cards]
+
+
+def answer_all(deck, rating=4, gap=None, **drill):
+    for card in deck().drill(**drill):
+        deck().rate(card, rating, via="test", gap=gap)
+
+
+def review(*keys, words=()):
+    result = cli("review", *words, input="".join(f"{key}\n" for key in keys))
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_recall_reveal_rate_and_each_answer_is_saved_at_once(note, deck):
+    assert "2 cards due" in cli("status").stdout
+    assert "Order" not in review()
+    shown = review("", "4")  # and then the input ends
+    assert shown.index("guarantee") < shown.index("Order") < shown.index("DNS")
+    assert fronts(deck().due()) == ["Which port has DNS?"]
+    assert json.loads(cli("status", "--json").stdout)["cards_due"] == 1
+
+
+def test_one_key_is_enough_in_a_terminal(note, deck):
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen([*PROGRAM, "review"], stdin=theirs, stdout=theirs)
+    for expected, key in ((b"reveal", b" "), (b"easy", b"4"), (b"reveal", b"q")):
+        shown = b""
+        while expected not in shown or b"quit" not in shown:
+            shown += os.read(ours, 4096)
+        os.write(ours, key)
+    assert (process.wait(30), len(deck().ledger.reviews())) == (0, 1)
+
+
+def test_a_correct_answer_never_retires_a_card(idle, note, deck):
+    for _ in range(4):
+        answer_all(deck)
+        assert not deck().due()
+        idle.clock.advance(36500 * DAY)
+        assert len(deck().due()) == 2
+
+
+def test_new_cards_per_day_are_capped(idle, note, deck):
+    idle.configure(new_cards_per_day=1)
+    answer_all(deck)
+    assert not deck().due()
+    idle.clock.advance(DAY)
+    assert fronts(deck().due()) == ["Which port has DNS?"]
+
+
+def test_history_survives_edits_and_moves_and_a_changed_answer_is_due_again(idle, note, deck):
+    answer_all(deck)
+    edit(note, "What does TCP guarantee?", "Quite another wording")
+    edit(note, "\n", "\r\n")
+    note = note.rename(idle.vault / "moved.md")
+    assert not deck().due()
+    edit(note, "A: 53", "A: 53, or 853")
+    (due,) = deck().due()
+    assert due.id in deck().ledger.schedules()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "- Q: Why is the sky blue?\n  - A: Scattering",
+        "* **Q:** Why is the sky blue?\n* **A:** Scattering",
+        "1. 问：Why is the sky blue?\n   答：Scattering",
+    ],
+)
+def test_a_persons_own_card_is_asked_and_keeps_its_history(idle, note, deck, typed):
+    note.write_text(f"{note.read_text()}\n```\n- Q: In code\n  - A: no\n```\n\n{typed}\n")
+    assert fronts(deck().due())[2:] == ["Why is the sky blue?"]
+    answer_all(deck)
+    edit(note, "sky blue", "daytime sky blue")
+    idle.places.card_cache.unlink()
+    assert not deck().due()
+
+
+def test_a_card_is_edited_dropped_or_opened_on_the_spot(note, deck):
+    note.write_bytes(note.read_bytes().replace(b"\n", b"\r\n"))
+    before = note.read_bytes()
+    os.environ["EDITOR"] = "echo opening"
+    shown = review("e", "", "Order, *always*", "", "3", "o", "d", "y")
+    assert f"opening {note}" in shown
+    start, end = before.index(b"- Q: Which"), before.index(b"A: 53\r\n") + 7
+    assert note.read_bytes() == (before[:start] + before[end:]).replace(
+        b"Order", b"Order, *always*"
+    )
+
+
+def test_a_correcting_supplement_suspends_cards_until_kept_or_dropped(world, chat, deck):
+    cards = [{"front": "Old one?", "back": "Wrong"}, {"front": "Still true?", "back": "Yes"}]
+    world.model.will(lambda m: create(m, cards=cards), lambda m: update(m, corrects=True))
+    chat.learn("One?")
+    chat.edit(lambda text: text.replace("The answer", "My answer"))
+    assert world.send("status")["data"]["cards_due"] == 2
+    chat.learn("And really?", "I was wrong.")
+    assert world.send("status")["data"]["cards_due"] == 0
+    assert "Correction: I was wrong." in review("d", "y", "k")
+    assert (fronts(deck().due()), deck().suspended()) == (["Still true?"], [])
+
+
+def test_a_miss_opens_a_gap_that_closes_after_two_right_days(idle, note, deck):
+    review("t", "speed", "1", "", "2", "", "3")
+    gaps = json.loads(cli("gaps", "--json").stdout)
+    assert {(gap["topic"], gap["kind"], gap["words"]) for gap in gaps} == {
+        ("net", "wrong", "speed"),
+        ("net", "vague", ""),
+    }
+    assert "wrong: “speed”" in cli("gaps").stdout
+    for _ in range(2):
+        answer_all(deck, gaps=True)
+        assert len(deck().open_gaps()) == 2
+    idle.clock.advance(DAY)
+    answer_all(deck, gaps=True)
+    assert not deck().open_gaps()
+
+
+def test_a_topic_is_drilled_on_demand(idle, note, deck):
+    write_note(idle.vault, "other/b.md", lesson("B", "", ("Elsewhere?", "Yes")))
+    answer_all(deck)
+    assert "Nothing is due" in review()
+    shown = review("", "3", "", "3", words=["--topic", "net"])
+    assert ("2 cards" in shown, "Elsewhere" in shown) == (True, False)
+
+
+def test_study_db_is_backed_up_before_a_migration(idle, note, deck, monkeypatch):
+    answer_all(deck)
+    monkeypatch.setattr(ledger, "MIGRATIONS", [*ledger.MIGRATIONS, "CREATE TABLE more (x)"])
+    assert len(deck().ledger.reviews()) == 2
+    (backup,) = idle.places.data.glob("study.db.v1-*.backup")
+    with closing(sqlite3.connect(backup)) as copy:
+        assert copy.execute("SELECT count(*) FROM reviews").fetchone() == (2,)
+
+
+def test_a_corrupt_study_db_is_reported_and_left_alone(world, note):
+    world.places.study.write_bytes(b"junk" * 999)
+    assert "Restore it from a backup" in cli("review").stderr
+    assert "Restore it from a backup" in cli("status").stdout
+    world.recording().learn("Recording goes on?")
+    assert world.places.study.read_bytes() == b"junk" * 999

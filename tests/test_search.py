@@ -1,0 +1,90 @@
+"""`search` and `open`."""
+
+import json
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit.notes import edit, lesson, write_note
+from kit.world import cli
+from study_note.study.search import Search
+
+
+@pytest.fixture
+def vault(idle):
+    write_note(idle.vault, "python/a.md", lesson("泛型", "泛型协变是指asyncio事件循环里的闭包。"))
+    write_note(
+        idle.vault,
+        "c/b.md",
+        lesson("Templates", "In C++ a foo-bar uses && and closures."),
+        lesson("Closures", "Plain C has none.", ("Why?", "Hidden treasure")),
+    )
+    return idle.vault
+
+
+def titles(*words):
+    result = cli("search", *words, "--json")
+    assert result.returncode == 0, result.stderr
+    return [hit["title"] for hit in json.loads(result.stdout)]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        *((word, ["泛型"]) for word in ("协变", "泛型协变", "asyncio", "闭包", "asyncio事件")),
+        *((word, ["Templates"]) for word in ("c++", "foo-bar", "&&", "USES template")),
+        ("closure", ["Closures", "Templates"]),
+        ("treasure", ["Closures"]),
+        *((word, []) for word in ("协泛", "bar-foo", "question", "dsh-study-note", "-x")),
+    ],
+)
+def test_what_is_found(vault, query, found):
+    assert titles(query) == found
+
+
+def test_no_query_is_a_syntax_error(idle, vault):
+    search = Search(idle.places)
+
+    @given(
+        st.lists(
+            st.sampled_from(["AND", "NEAR(", '"', "*", "a:", "^", "'", " "]) | st.text(max_size=3)
+        )
+    )
+    def any_query(pieces):
+        assert len(search.find("".join(pieces))) <= 5
+
+    any_query()
+
+
+def test_snippets_topics_and_json(vault):
+    assert "泛型[协变]是指asyncio" in cli("search", "协变").stdout
+    (hit,) = json.loads(cli("search", "c++", "--json").stdout)
+    assert (hit.keys(), hit["path"]) == ({"path", "title", "snippet"}, str(vault / "c/b.md"))
+    assert titles("so", "--topic", "Python") == ["泛型"]
+    assert "Topics: c, python" in cli("search", "so", "--topic", "rust").stderr
+
+
+def test_it_follows_hand_edits_moves_copies_and_settings_with_no_reindex(idle, vault):
+    assert titles("foo") == ["Templates"]
+    note = vault / "c/b.md"
+    edit(note, "foo-bar", "baz-bar")
+    edit(note, "\n# Templates", "\n# Templates\n\nMy own margin note.")
+    shutil.copy(note, vault / "c/b (conflict).md")
+    assert (titles("foo"), titles("baz"), titles("margin")) == ([], ["Templates"], ["Templates"])
+    edit(note, ":end -->", " -->")
+    assert titles("baz") == ["Templates"]
+    shutil.rmtree(vault / "c")
+    assert titles("baz") == []
+    idle.places.search_cache.write_bytes(b"junk" * 999)
+    assert titles("闭包") == ["泛型"]
+    idle.configure(notes_dir="~/elsewhere")
+    assert titles("闭包") == []
+
+
+def test_open_takes_the_latest_or_the_matching_note(vault):
+    (vault / "c/b.md").touch()
+    assert f"opening {vault}/c/b.md" in cli("open", EDITOR="echo opening").stdout
+    assert f"opening {vault}/python/a.md" in cli("open", "闭包", EDITOR="echo opening").stdout
+    assert cli("open", "absent", EDITOR="echo").returncode == 1
