@@ -52,7 +52,6 @@ def test_off_cancels_the_request_and_says_how_to_keep_the_turns(world, chat):
     assert hold.reached.wait(30)
     chat.turn("ok")
     chat.turn("Two?", "Unsent words.")
-    world.clock.advance(-1)
     assert "/note last 3" in chat.ok("off")
     assert hold.hung_up.wait(30)
     assert not world.notes

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+DOUBT = "⚠"  # begins an open question in which the note model doubts the answer
+
 
 def digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
@@ -93,6 +95,7 @@ class Decision:
     open_questions: tuple[str, ...] = ()
     cards: tuple[Card, ...] = ()
     corrects: bool = False
+    unsupported: tuple[str, ...] = ()  # found by us: what the conversation does not contain
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +119,7 @@ class Context:
     read: Callable[[], str]  # the full text, which is costly and wanted for few sections
     touched_at: float
     supplements: str = ""
+    unsupported: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -172,6 +172,9 @@ class Chat:
         self.name = f"{log.host}:{log.id}"
 
     def say(self, command, argument="", **fields):
+        if command == "off":  # its moment is a file's time, which lags by a few milliseconds
+            probe, turns_ended = self.world.home / ".clock", time.time() + 0.002
+            until(lambda: probe.touch() or probe.stat().st_ctime > turns_ended)
         address = {"host": self.log.host, "session": self.log.id, "log": str(self.log.path)}
         return self.world.send(command, argument, **{"wait": True, **address, **fields})
 

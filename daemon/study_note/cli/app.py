@@ -75,6 +75,26 @@ def doctor(json: Json = False) -> None:
     raise typer.Exit(examine(as_json=json))
 
 
+@app.command("eval", rich_help_panel=_START)
+def eval_(
+    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]")] = None,
+    provider: Annotated[str, typer.Option(help="In place of the setting.")] = "",
+    model: Annotated[str, typer.Option(help="In place of the setting.")] = "",
+    host: Annotated[str, typer.Option(help="Use this host's route.")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, help="Play this many dialogues.")] = None,
+    keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the notes here.")] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Try a note model on our dialogues, or on FOLDER's (MT-Bench-101 format). It asks first."""
+    from study_note.cli.evaluating import run
+
+    choice = (host, provider, model)
+    code = run(folder, choice, limit=limit, keep=keep, yes=yes, dry_run=dry_run, as_json=json)
+    raise typer.Exit(code)
+
+
 @app.command(rich_help_panel=_START)
 def uninstall(hosts: HostNames = None, yes: Yes = False, dry_run: DryRun = False) -> None:
     """Remove what setup added. Notes, settings and state stay."""

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from study_note import settings as config
-from study_note.cli.terminal import print_json, require_agreement
+from study_note.cli.terminal import print_json, progress_bar, require_agreement
 from study_note.errors import StudyNoteError
 from study_note.language import count
 from study_note.places import Places, tilde
@@ -66,19 +62,13 @@ def _estimate(recorder: Recorder, plan: Plan, requests: Counter[str]) -> Iterato
     conversations = count(len(plan.turns), "conversation")
     yield f"{count(plan.size, 'turn')} from {conversations}, into {recorder.vault.root}."
     yield from (f"{count(number, 'request')} to {where}." for where, number in requests.items())
-    if (limit := recorder.drafter.limit_for("import")) is not None:
-        room = max(limit - recorder.store.meter.on(recorder.clock.today()).requests, 0)
-        if requests.total() > room:
-            yield f"daily_request_limit lets an import make {room} more today."
+    if requests.total() > (room := recorder.drafter.room_for_imports()):
+        yield f"daily_request_limit lets an import make {room} more today."
 
 
 def _with_progress(runner: asyncio.Runner, importer: Importer, plan: Plan) -> Counter[str]:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     try:
-        with Progress(*columns, console=Console(stderr=True)) as progress:
-            bar = progress.add_task("Importing", total=plan.size)
-            return runner.run(importer.run(plan, lambda: progress.advance(bar)))
+        with progress_bar("Importing", plan.size) as advance:
+            return runner.run(importer.run(plan, advance))
     except KeyboardInterrupt:
         raise StudyNoteError("Interrupted. Run the same command again to go on.") from None

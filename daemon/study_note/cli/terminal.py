@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -36,6 +39,20 @@ LogPath = Annotated[
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield what advances it. Meanwhile SIGTERM and SIGHUP interrupt as Ctrl-C does."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True)) as progress:
+        bar = progress.add_task(label, total=total)
+        yield lambda: progress.advance(bar)
 
 
 def agrees(question: str, *, yes: bool) -> bool:

@@ -104,13 +104,14 @@ def parse(
     def clean(text: str | None) -> str:
         return redact(restore_commands(text or "", source)).rstrip()
 
-    texts = {name: clean(getattr(valid, name)) for name in _TEXT_FIELDS}
+    texts: dict[str, Any] = {name: clean(getattr(valid, name)) for name in _TEXT_FIELDS}
     for name in ("title", "document_title", "summary"):
         texts[name] = " ".join(texts[name].split())[:_MAX_LINE_CHARS]
+    texts["section_id"] = valid.section_id if updates else ""
     cards = (Card(clean(card.front).strip(), clean(card.back).strip()) for card in valid.cards)
     return Decision(
         valid.action,
-        **texts | {"section_id": valid.section_id if updates else ""},
+        **texts,
         open_questions=tuple(filter(None, map(clean, valid.open_questions)))[:_MAX_OPEN_QUESTIONS],
         cards=tuple(card for card in cards if card.front and card.back)[:MAX_CARDS],
         corrects=valid.corrects and updates,

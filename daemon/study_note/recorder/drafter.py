@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -11,6 +12,7 @@ from study_note import language
 from study_note.clock import Clock
 from study_note.drafting import decision
 from study_note.drafting.frame import Brief, Limits, frame
+from study_note.drafting.grounding import grounded
 from study_note.drafting.redaction import Redactor
 from study_note.errors import StudyNoteError
 from study_note.language import Text
@@ -47,10 +49,9 @@ class Drafter:
     def resume_routes(self) -> None:
         self._suspended.clear()
 
-    def limit_for(self, origin: str) -> int | None:
-        """An import leaves a fifth of the day's requests for live turns."""
-        limit = self._settings.daily_request_limit
-        return (limit * 4 // 5 if origin == "import" else limit) if limit else None
+    def room_for_imports(self) -> float:
+        limit, spent = self._limit_for("import"), self._meter.on(self._clock.today())
+        return math.inf if limit is None else max(limit - spent.requests, 0)
 
     async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
         turn, endpoint = job.turn, (await in_thread(permit)).endpoint
@@ -74,6 +75,7 @@ class Drafter:
         await route.provider.prepare()
         if route.provider.sends_text:
             decided = await self._ask(job, route, framed.request, read, permit)
+            decided = await in_thread(grounded, decided, brief, framed.seen)
         else:
             decided = await in_thread(read, await route.provider.complete(framed.request))
         chosen = self._settings.language
@@ -124,8 +126,13 @@ class Drafter:
         finally:
             await in_thread(self._account, day, audit, permit, outcome if sent else None, usage)
 
+    def _limit_for(self, origin: str) -> int | None:
+        """An import leaves a fifth of the day's requests for live turns."""
+        limit = self._settings.daily_request_limit
+        return (limit * 4 // 5 if origin == "import" else limit) if limit else None
+
     def _reserve(self, day: date, origin: str) -> None:
-        if self._meter.reserve(day, self.limit_for(origin)):
+        if self._meter.reserve(day, self._limit_for(origin)):
             return
         limit = self._settings.daily_request_limit
         if origin == "import":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
+from functools import cache, partial
 
 from study_note.language import Text, count
 from study_note.values import Card, Context, Conversation, Decision, Draft, Turn, digest
@@ -61,9 +61,10 @@ def context_of(note: Note) -> list[Context]:
             id=section.id,
             title=layout.title_of(section.body),
             conclusion=layout.conclusion_of(section.body),
-            read=partial(_as_context, section),
+            read=cache(partial(_as_context, section)),
             touched_at=section.touched_at,
             supplements=section.supplements,
+            unsupported=section.unsupported,
         )
         for section in ordered
     ]
@@ -152,6 +153,7 @@ def _section_meta(
         "corrects": beside and (draft.decision.corrects or before.get("corrects")),
         "cut": draft.cut or before.get("cut"),
         "extracted": draft.extracted,
+        "unsupported": draft.decision.unsupported,
     }
     sources = [*before.get("sources", []), source_of(turn)]
     return {"sources": sources} | {name: value for name, value in facts.items() if value}

@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from study_note.language import Text
-from study_note.values import Decision
+from study_note.values import DOUBT, Decision
 from study_note.vault import contain, markers, recall
-from study_note.vault.markdown import fence
+from study_note.vault.markdown import code_span, fence
 from study_note.vault.note import Meta
 
 UNVERIFIED = Text(
@@ -25,6 +25,7 @@ _UNDERSTANDING = Text(
 )
 _OPEN = Text("**Open questions**", "**遗留疑问**")
 _DOUBT = Text("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
+_UNSUPPORTED = Text("⚠ **Not in the conversation:**", "⚠ **对话中没有：**")
 _RECALL = Text("**Recall**", "**自测**")
 _SUPPLEMENT = Text("Supplement to “{}”.", "对“{}”的补充。")
 _CORRECTION = Text("Correction to “{}”.", "对“{}”的更正。")
@@ -40,21 +41,8 @@ _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )
 _QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
-_LABELS = re.compile(
-    "|".join(
-        re.escape(label[language])
-        for label in (
-            UNVERIFIED,
-            _QUESTION,
-            _CONCLUSION,
-            _FOLLOW_UP,
-            _UNDERSTANDING,
-            _OPEN,
-            _RECALL,
-        )
-        for language in ("en", "zh")
-    )
-)
+_EVERYWHERE = (UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, _UNDERSTANDING, _OPEN, _RECALL)
+_LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
 
 def render(decision: Decision, meta: Meta, language: str, *, beside: str = "") -> str:
@@ -125,8 +113,9 @@ def without_labels(text: str) -> str:
 
 def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT)[language]
-    doubts = [text.lstrip("⚠\ufe0f ") for text in decision.open_questions if text.startswith("⚠")]
-    unresolved = (text for text in decision.open_questions if not text.startswith("⚠"))
+    doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
+    unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
+    unsupported = contain.line(" · ".join(map(code_span, decision.unsupported)))
     questions = "\n".join(contain.item(contain.block(text)) for text in unresolved)
     cards = "\n".join(recall.render(card, language) for card in decision.cards)
     understanding = contain.block(decision.understanding)
@@ -137,6 +126,7 @@ def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
         contain.labelled(_QUESTION[language], decision.question),
         contain.labelled(_CONCLUSION[language], decision.conclusion),
         *(contain.labelled(_DOUBT[language], doubt) for doubt in doubts),  # right under the claim
+        unsupported and f"{_UNSUPPORTED[language]} {unsupported}",
         contain.block(decision.explanation),
         contain.block(decision.example),
         understanding and f"{_UNDERSTANDING[language]}\n\n{quoted}",

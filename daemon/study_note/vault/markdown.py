@@ -55,13 +55,22 @@ def fenced_lines(text: str) -> set[int]:
 
 
 def fence(text: str, language: str = "") -> str:
-    ticks = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    ticks = _ticks_around(text, at_least=3)
     return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def code_span(line: str) -> str:
+    ticks, gap = _ticks_around(line, at_least=1), " " * ("`" in line)
+    return f"{ticks}{gap}{line}{gap}{ticks}"
 
 
 def content_hash(text: str) -> str:
     """Hash what the text says and how it is structured, but not how that is spelt."""
     return f"{HASH_NAME}:{digest(_normalised(text), 16)}"
+
+
+def _ticks_around(text: str, *, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _normalised(text: str) -> str:

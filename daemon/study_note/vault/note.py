@@ -63,6 +63,12 @@ class Section:
         return str(self.meta.get("supplements", ""))
 
     @property
+    def unsupported(self) -> tuple[str, ...]:
+        """What was marked as not being in the conversation."""
+        marks = self.meta.get("unsupported")
+        return tuple(map(str, marks)) if isinstance(marks, list) else ()
+
+    @property
     def touched_at(self) -> float:
         return float(max((source.get("at", 0) for source in self.sources), default=0))
 

@@ -1,0 +1,90 @@
+"""Finding what a text states that can be compared letter by letter: code, formulas, and so on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from study_note.drafting.notation import NUMBER
+from study_note.language import HAN
+
+Kind = Literal["line", "code", "formula", "quotation", "number"]
+
+FENCED = re.compile(
+    r"^[ \t>]*(?:[-*+] |\d+\. )?(?P<fence>`{3,}|~{3,})[^`\n]*\n"
+    r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)|\Z)",
+    re.M | re.S,
+)
+COMMENT = re.compile(r"(?:^|\s)(?:#|//|--)\s.*|^\s*\.\.\.\s*$")
+ENUMERATOR = re.compile(
+    r"^[ \t>*#]*(?:\d{1,2}(?:[.)]\s|、)|(?:Step|步骤) ?\d+)|(?<!\w)[(（]\d[)）]", re.M
+)
+
+_PRICE = rf"\$[\d,.]+(?: [a-z]{{2,}}|[{HAN}，。；])"
+_SIGN = r"[<>!]=|[-+*/^=<>×÷·−≤≥≈≠]"
+_SYMBOL = r"(?:log )?[0-9A-Za-zα-ω²³₀-₉_]|\.(?=\d)|,(?=\d{3}\b)|\(-?"
+_OPERAND = rf"[(|√]*+[-−]?(?:{_SYMBOL})++[)|%²³!]*+"
+_PLAIN_FORMULA = rf"{_OPERAND}(?: ?(?:{_SIGN}) ?{_OPERAND})+|[OΘΩ]\([^()\n]+\)"
+# The first kind that fits takes the text, so the numbers in a formula are not reported again.
+_INLINE = re.compile(
+    "|".join(
+        [
+            r"(?P<ticks>`+)(?P<code>[^`\n][^\n]*?)(?P=ticks)",
+            r"\$\$(?P<formula_1>[^$]+)\$\$",
+            rf"(?<![\\\d])(?!{_PRICE})\$(?P<formula_2>[^\s$][^$\n]*)(?<!\s)\$(?!\d)",
+            r"\\\[(?P<formula_3>[\s\S]{1,2000}?)\\\]|\\\((?P<formula_4>.{1,500}?)\\\)",
+            r'(?<![\w"])"(?P<quotation_1>[^"\n]+)"|[“「](?P<quotation_2>[^“”「」\n]+)[”」]',
+            rf"(?<![A-Za-z0-9_])(?P<plain>{_PLAIN_FORMULA})",
+            rf"(?P<number>(?:(?<![^\s(=:：])[-−])?(?:{NUMBER.pattern}))",
+        ]
+    )
+)
+_CALCULATES = re.compile(r"[+*^=<>×÷≤≥≈≠]|^[OΘΩ]\(")
+_WORD = re.compile(r"(?<![A-Za-z])(?!log\b|sqrt\b)[A-Za-z]{3,}(?![A-Za-z(])")
+
+
+class Claim(NamedTuple):
+    kind: Kind
+    text: str
+
+
+def claims_in(markdown: str) -> Iterator[Claim]:
+    position = 0
+    for block in FENCED.finditer(markdown):
+        yield from _in_prose(markdown[position : block.start()])
+        position = block.end()
+        for line in block["code"].split("\n"):
+            if code := COMMENT.sub("", line).strip():
+                yield Claim("line", code)
+            for comment in COMMENT.findall(line):
+                yield from _numbers_in(ENUMERATOR.sub(" ", comment))
+    yield from _in_prose(markdown[position:])
+
+
+def _in_prose(text: str) -> Iterator[Claim]:
+    for match in _INLINE.finditer(ENUMERATOR.sub(" ", text)):
+        group = "code" if match["ticks"] else str(match.lastgroup)
+        found = match[group].strip()
+        match group.partition("_")[0]:
+            case "code":
+                yield Claim("code", found)
+            case "formula":
+                yield Claim("formula", found)
+            case "plain" if _CALCULATES.search(found) and not _WORD.search(found):
+                yield Claim("formula", found)
+            case "quotation" if _is_more_than_a_term(found):
+                yield Claim("quotation", found)
+            case "number":
+                yield Claim("number", found)
+            case _:
+                yield from _numbers_in(found)
+
+
+def _numbers_in(text: str) -> Iterator[Claim]:
+    return (Claim("number", match[0]) for match in NUMBER.finditer(text))
+
+
+def _is_more_than_a_term(quoted: str) -> bool:
+    """Writers put a word or two in quotation marks without quoting anybody."""
+    return len(re.findall(rf"[^\W{HAN}]+", quoted)) + len(re.findall(f"[{HAN}]", quoted)) / 2 >= 3

@@ -1,0 +1,1 @@
+"""Comparing note models: dialogues in, played through the real recorder, and figures out."""

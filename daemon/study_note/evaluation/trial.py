@@ -1,0 +1,154 @@
+"""Playing dialogues through the recorder's own parts, in a scratch vault."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import AsyncGenerator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from study_note.drafting.frame import Brief
+from study_note.drafting.routine import is_routine
+from study_note.errors import StudyNoteError, UsageError
+from study_note.evaluation.dialogues import Action, Dialogue
+from study_note.hosts import Hosts
+from study_note.places import Places
+from study_note.providers.relay import Switchboard
+from study_note.providers.routes import PROGRAMS
+from study_note.recorder.core import Recorder
+from study_note.recorder.drafter import Drafter, Permit
+from study_note.recorder.optin import OptIn
+from study_note.recorder.scribe import Scribe
+from study_note.recorder.workers import Workers
+from study_note.settings import Settings
+from study_note.state.consent import Grant
+from study_note.state.queue import Job
+from study_note.state.store import Store
+from study_note.state.usage import Meter
+from study_note.values import Conversation, Draft, Turn, Usage
+from study_note.vault import audit
+
+
+class Stopped(StudyNoteError):
+    """The route or a limit stands in the way, which says nothing about the model."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """What came of one turn that was put to the model."""
+
+    dialogue: str
+    number: int
+    label: Action | None
+    is_right: bool
+    brief: Brief | None
+    draft: Draft | None  # None: the turn failed
+    problem: str
+    requests: int
+    usage: Usage
+    seconds: float
+
+
+def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple[Settings, str]:
+    """Return settings in which one route serves all, and the host to play the dialogues as."""
+    if host:
+        Hosts()[host]  # refuses an unknown one
+    configured = settings.choice_for(host)
+    provider = provider or configured.provider or ("host" if host else "")
+    model = model or (configured.model if provider == configured.provider else "") or ""
+    if not provider or not (model or provider == "offline"):
+        raise UsageError(
+            "Name the model to try: set provider and model, or pass --provider and --model. "
+            "For a host's own login, pass --host and --model."
+        )
+    if provider == "host" and host not in PROGRAMS:
+        raise UsageError(
+            f"Say whose login to use: --host {' or --host '.join(PROGRAMS)}. "
+            "For dsh, give --provider one of its own provider ids."
+        )
+    hosts = {
+        name: own.model_copy(update={"provider": None}) for name, own in settings.hosts.items()
+    }
+    chosen = {"provider": provider, "model": model, "hosts": hosts}
+    return settings.model_copy(update=chosen), host or "dsh"
+
+
+def turns_of(dialogue: Dialogue) -> Iterator[Turn]:
+    """Leave out what the recorder drops with no request."""
+    for number, said in enumerate(dialogue.history, 1):
+        turn = Turn(str(number), str(number), said.user, said.bot, time.time(), number=number)
+        if not is_routine(turn, follows_recorded_turn=number > 1):
+            yield turn
+
+
+class Trial:
+    """`meter` is the person's real one: these requests count towards the daily limit too."""
+
+    def __init__(
+        self, scratch: Path, settings: Settings, host: str, switchboard: Switchboard, meter: Meter
+    ) -> None:
+        places, self._host = Places(scratch), host
+        self.recorder = ours = Recorder(places, settings, Store(places), switchboard)
+        self.drafter = _Observed(settings, ours.routes, ours.vault, meter, ours.clock)
+        scribe = Scribe(ours.vault, ours.store, ours.shelf, ours.survey, self.drafter, ours.clock)
+        self._workers = Workers(ours.store, scribe.work, ours.clock, imports=True)
+
+    async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:
+        """One request at a time, so that no turn's time includes another's."""
+        try:
+            for position, dialogue in enumerate(dialogues, 1):
+                conversation = Conversation(self._host, f"eval-{position}")
+                grant = OptIn(self.recorder).once(conversation, via="eval", endpoint="")
+                for turn in turns_of(dialogue):
+                    yield await self._result(grant, dialogue, turn, str(dialogue.id or position))
+        finally:
+            await self._workers.close()
+
+    async def _result(self, grant: Grant, dialogue: Dialogue, turn: Turn, name: str) -> Result:
+        conversation, queue, number = grant.conversation, self.recorder.store.queue, int(turn.id)
+        self.drafter.brief = self.drafter.made = None
+        began = time.monotonic()
+        self.recorder.intake.enqueue(grant, turn, "import")
+        await self._workers.settle(conversation)
+        seconds = time.monotonic() - began
+        is_stuck = queue.next(conversation, imports=True) is not None
+        problem = " ".join(queue.drop_imports(conversation))
+        if is_stuck:
+            raise Stopped(problem)
+        attempts = audit.outcomes(self.recorder.vault, conversation, turn)
+        draft, label = self.drafter.made, dialogue.label_of(number - 1)
+        updates = dialogue.history[number - 1].updates
+        return Result(
+            dialogue=name,
+            number=number,
+            label=label,
+            is_right=draft is not None
+            and draft.decision.action == label
+            and self._is_about(conversation, draft.decision.section_id, updates),
+            brief=self.drafter.brief,
+            draft=draft,
+            problem=problem,
+            requests=len(attempts),
+            usage=Usage(
+                sum(usage.input_tokens for _, usage in attempts),
+                sum(usage.output_tokens for _, usage in attempts),
+            ),
+            seconds=seconds,
+        )
+
+    def _is_about(self, conversation: Conversation, section_id: str, number: int | None) -> bool:
+        """Whether a section holds the turn of that number, if one is asked for."""
+        found = self.recorder.shelf.open(conversation)
+        section = found.note.section(section_id) if found else None
+        sources = section.sources if section else []
+        return number is None or any(source["number"] == number for source in sources)
+
+
+class _Observed(Drafter):
+    brief: Brief | None = None
+    made: Draft | None = None
+
+    async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
+        self.brief = brief
+        self.made = await super().draft(job, brief, permit)
+        return self.made
