@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from kit.model import Model
-from kit.world import World
+from kit.world import World, move_into
 
 settings.register_profile(
     "seeded",
@@ -29,19 +29,8 @@ HOSTS_ARE_REQUIRED = bool(os.environ.get("TEST_HOSTS"))
 def home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     ambient = dict(os.environ)
-    os.environ.clear()
-    os.environ.update(
-        HOME=str(home),
-        PATH=f"{home}/bin:/usr/bin:/bin",
-        LANG="C.UTF-8",
-        STUDY_NOTE_HOME=str(home / "sn"),
-        XDG_CONFIG_HOME=str(home / ".config"),
-        XDG_STATE_HOME=str(home / ".local/state"),
-        XDG_DATA_HOME=str(home / ".local/share"),
-        XDG_CACHE_HOME=str(home / ".cache"),
-        XDG_RUNTIME_DIR=str(home / ".run"),
-        PYTEST_CURRENT_TEST="",
-    )
+    move_into(home)
+    os.environ["PYTEST_CURRENT_TEST"] = ""
     monkeypatch.chdir(home)
     yield home
     os.environ.clear()

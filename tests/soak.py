@@ -3,7 +3,6 @@
 python tests/soak.py [KILLS] [SEED]
 """
 
-import os
 import random
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 from kit.bridge import Relay
 from kit.model import Model
-from kit.world import World
+from kit.world import World, move_into
 from study_note.errors import StudyNoteError
 
 
@@ -65,7 +64,6 @@ def soak(world, kills, seed):
 if __name__ == "__main__":
     kills, seed = [*map(int, sys.argv[1:]), *(200, 1)[len(sys.argv) - 1 :]]
     with tempfile.TemporaryDirectory() as home:
-        os.environ.clear()
-        os.environ.update(HOME=home, STUDY_NOTE_HOME=f"{home}/sn", PATH="/usr/bin:/bin")
+        move_into(Path(home))
         with Model() as model, World(Path(home), model) as world:
             print(f"{kills} kills, nothing lost, doubled or damaged:", soak(world, kills, seed))

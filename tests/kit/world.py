@@ -30,6 +30,23 @@ def until(condition, each=lambda: None, seconds=PATIENCE):
     return value
 
 
+def move_into(home):
+    """Give this process, and each that it starts, a scratch home and a bare environment."""
+    home.mkdir(exist_ok=True)
+    os.environ.clear()
+    os.environ.update(
+        HOME=str(home),
+        PATH=f"{home}/bin:/usr/bin:/bin",
+        LANG="C.UTF-8",
+        STUDY_NOTE_HOME=str(home / "sn"),
+        XDG_CONFIG_HOME=str(home / ".config"),
+        XDG_STATE_HOME=str(home / ".local/state"),
+        XDG_DATA_HOME=str(home / ".local/share"),
+        XDG_CACHE_HOME=str(home / ".cache"),
+        XDG_RUNTIME_DIR=str(home / ".run"),
+    )
+
+
 def cli(*words, input="", before=(), **environment):
     command = [*before, *PROGRAM, *map(str, words)]
     environment = os.environ | environment

@@ -1,0 +1,174 @@
+"""Each workload builds its inputs in `home`, and yields rows: work, goal, result, whether met."""
+
+import json
+import os
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from bench import inputs
+from bench.instruments import (
+    STUDY_NOTE,
+    cpu_seconds,
+    machine,
+    megabytes,
+    process_time,
+    read_every_note,
+    side_by_side,
+    time_and_peak_mb,
+    timed,
+    turn_time,
+)
+from kit.claude_code import ClaudeLog
+from kit.codex import CodexLog
+from kit.dsh import DshLog
+from kit.world import Chat
+from study_note.sqlite import discard
+
+_PARSE_EVERY_LINE = """
+import json, sys
+from study_note.hosts.batches import zstd
+for line in zstd.open(sys.argv[1]):
+    json.loads(line)
+"""
+
+
+def vault(home, scale):
+    with machine(home, 10_000 // scale) as world:
+        r, chat = partial(read_every_note, world.vault), _with_a_note(world)
+        turn = partial(turn_time, chat, world.vault / "README.md")
+        yield _ratio("End of a turn to note and index on disk, 10,000 notes", 0.25, " R", turn, r)
+        reindex = partial(process_time, STUDY_NOTE, "reindex")
+        yield _ratio(
+            "`reindex`, 10,000 notes, nothing changed, daemon running", 0.8, " R", reindex, r
+        )
+        search = partial(process_time, STUDY_NOTE, "search", inputs.WORDS[50], inputs.WORDS[100])
+        yield _ratio("`search`, whole command, 10,000 notes", 1, " R", search, r)
+
+        bare = partial(process_time, sys.executable, "-c", "pass")
+        status = partial(process_time, STUDY_NOTE, "status")
+        yield _ratio("`status`, whole process, against `python -c pass`", 3, "×", status, bare)
+        log = _with_a_note(world, ClaudeLog).log
+        event = json.dumps({"session_id": log.id, "transcript_path": str(log.path)}).encode()
+        hook = partial(process_time, STUDY_NOTE, "hook", "claude-code", input=event)
+        yield _ratio("A `/note` hook, whole process, against `python -c pass`", 3, "×", hook, bare)
+
+        def from_nothing():
+            discard(world.places.database)
+            (world.vault / "README.md").unlink()
+            return reindex()
+
+        world.stop()
+        yield _ratio("`reindex`, 10,000 notes, no catalogue", 8, " R", from_nothing, r, repeats=5)
+
+
+def huge_vault(home, scale):
+    with machine(home / "10", 10) as small, machine(home / "100000", 100_000 // scale) as large:
+        turns = (partial(turn_time, chat, chat.path) for chat in map(_with_a_note, (large, small)))
+        yield _ratio("End of a turn to note on disk, 100,000 notes against 10", 1.5, "×", *turns)
+
+
+def idle(home, scale):
+    with machine(home) as world:
+        for number in range(25_200 // scale):
+            chat = world.conversation((DshLog, ClaudeLog, CodexLog)[number % 3])
+            chat.turn("An old question?")
+            if number < 200 // scale:
+                chat.ok("on")
+        pid, seconds = world.process.pid, 60 / scale
+        time.sleep(seconds / 6)
+        before = cpu_seconds(pid)
+        time.sleep(seconds)
+        share = 100 * (cpu_seconds(pid) - before) / seconds
+        threads, files = (len(os.listdir(f"/proc/{pid}/{kind}")) for kind in ("task", "fd"))
+        yield (
+            "Idle, 200 conversations on, 25,000 other logs",
+            "0.1% of a core, 16 threads, 64 descriptors",
+            f"{share:.2f}%, {threads} threads, {files} descriptors",
+            share <= 0.1 and threads <= 16 and files <= 64,
+        )
+        memory = megabytes(pid)
+        yield "Memory, idle before any request", "60 MB", f"{memory:.0f} MB", memory <= 60
+
+
+def long_run(home, scale):
+    with machine(home, 10_000 // scale) as world:
+        memory = []
+        for _ in range(max(100 // scale, 2)):
+            chat = world.recording()
+            for _ in range(20):
+                chat.learn(inputs.question(), inputs.answer())
+            world.model.everything.clear()
+            memory.append(megabytes(world.process.pid))
+        halfway, end = memory[len(memory) // 2 - 1], memory[-1]
+        yield (
+            "Memory, after 2,000 turns at 10,000 notes",
+            "150 MB, and not rising",
+            f"{end:.0f} MB ({halfway:.0f} MB after 1,000)",
+            end <= 150 and end <= 1.03 * halfway,
+        )
+
+
+def huge_log(home, scale):
+    with machine(home) as world:
+        large, small = (Chat(world, inputs.dsh_log(home, n)) for n in (500_000_000 // scale, 5000))
+        os.sync()
+
+        def on(chat):
+            chat.ok("off")
+            return timed(lambda: chat.ok("on"))
+
+        switching = (partial(on, chat) for chat in (large, small))
+        yield _ratio("`on`, in a 500 MB log against a 5 KB one", 1.5, "×", *switching)
+        for chat in (large, small):
+            chat.learn(inputs.question(), inputs.answer())
+        turns = (partial(turn_time, chat, chat.path) for chat in (large, small))
+        yield _ratio("A new turn, in a 500 MB log against a 5 KB one", 1.5, "×", *turns)
+
+    peaks = []
+
+    def whole(*command):
+        seconds, peak = time_and_peak_mb(*command, large.log.path)
+        peaks.append(peak * (STUDY_NOTE in command))
+        return seconds
+
+    ours = partial(whole, STUDY_NOTE, "turns", "--json")
+    plain = partial(whole, sys.executable, "-c", _PARSE_EVERY_LINE)
+    work = "`turns` on that log, against decompressing and parsing it"
+    yield _ratio(work, 1.5, "×", ours, plain, repeats=3)
+    yield "Memory of `turns` on that log", "150 MB", f"{max(peaks):.0f} MB", max(peaks) <= 150
+
+
+def request_size(home, _):
+    with machine(home) as world:
+        chat = world.recording()
+        for _ in range(20):
+            chat.learn(inputs.question(), inputs.answer())
+        size = len(world.model.requests[19].texts[-1].encode()) / 1000
+        yield "The user message at the 20th unrelated turn", "10 KB", f"{size:.1f} KB", size <= 10
+
+
+WORKLOADS = (vault, huge_vault, idle, long_run, huge_log, request_size)
+
+
+def _with_a_note(world, kind=DshLog):
+    chat = world.recording(kind=kind)
+    chat.learn(inputs.question(), inputs.answer())
+    return _Noted(world, chat.log, Path(chat.status["note"]))
+
+
+class _Noted(Chat):
+    """Knows its note, which `Chat` would look for in the whole vault."""
+
+    path = None
+
+    def __init__(self, world, log, path):
+        super().__init__(world, log)
+        self.path = path
+
+
+def _ratio(work, goal, unit, measure, against, repeats=21):
+    ours, theirs = side_by_side(repeats, measure, against)
+    times = f"{ours * 1000:,.1f} ms against {theirs * 1000:,.1f}"
+    return work, f"{goal}{unit}", f"{ours / theirs:.2f}{unit} ({times})", ours / theirs <= goal
