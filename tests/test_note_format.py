@@ -67,8 +67,8 @@ def test_no_text_can_damage_a_note_or_become_live(texts):
 def test_no_text_can_damage_the_index(title, summary):
     row = index.row("a/b c).md", " ".join(title.split()), " ".join(summary.split()))
     region = f"{markers.INDEX_START}\n\n{row}\n\n{markers.INDEX_END}"
-    readme = index.splice(None, region, "README.md")
-    assert index.splice(readme, region, "README.md") == readme
+    readme = f"Mine\n{region}\nMine too"
+    assert index.surroundings(readme.encode(), "README.md") == ("Mine\n", "\nMine too")
     assert not is_live(readme)
 
 

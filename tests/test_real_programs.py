@@ -47,6 +47,7 @@ class RealClaude(RealHost):
             ANTHROPIC_BASE_URL=self.world.model.url,
             CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
             CLAUDE_CODE_TMPDIR=str(self.world.home),
+            CLAUDE_CODE_MCP_STARTUP_WAIT_MS="60000",  # or a busy machine's turn goes without us
             DISABLE_AUTOUPDATER="1",
         )
 
@@ -119,10 +120,8 @@ def test_setup_note_on_a_question_a_note_note_off_uninstall(idle, host):
     assert not sent.body.get("tools")
     assert "PRIVATE" not in json.dumps(sent.body)
     offered = json.dumps([seen.body for seen in model.everything])
-    assert (
-        "study-note-quiz" in offered,
-        "next_question" in offered or "tool_search" in offered,
-    ) == (True, True)
+    assert "study-note-quiz" in offered
+    assert "next_question" in offered or "tool_search" in offered
     assert not [seen for seen in model.everything if "note on python" in json.dumps(seen.body)]
     assert not [name for name, data in files_under(host.home).items() if b"pinned_topic" in data]
     (listed,) = json.loads(cli("list", "--json").stdout)

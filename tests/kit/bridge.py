@@ -1,6 +1,7 @@
 """A bridge written from `docs/protocol.md` alone."""
 
 import json
+import socket
 
 from kit.model import decide
 from study_note.control import client
@@ -8,7 +9,8 @@ from study_note.control import client
 
 class Peer:
     def __init__(self, world):
-        self.socket = client.connect(world.places, 30)
+        self.socket = socket.socket(socket.AF_UNIX)
+        client.connect(self.socket, world.places, 30)
         self.lines = self.socket.makefile("rb")
 
     def send(self, **message):

@@ -55,8 +55,8 @@ def _findings(places: Places) -> Iterator[Finding]:
         "service": _service(places),
         "vault": _vault(settings),
         **{host.name: _bridge(host, places) for host in hosts},
-        "routes": _routes(hosts, places, settings),
-        "recording": _recording(places),
+        "routes": _routes(hosts, settings),
+        "recording": _recording(),
     }
     for name, findings in checks.items():
         try:
@@ -103,7 +103,7 @@ def _vault(settings: Settings) -> Iterator[Finding]:
     for folder in (nearest, vault.root) if vault.root.exists() else (nearest,):
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise StudyNoteError(f"{folder} is no writable folder. Fix it, or change notes_dir.")
-    index.splice(vault.read(index.PATH, limit=index.MAX_BYTES), "", vault.root / index.PATH)
+    index.surroundings(vault.read_bytes(index.PATH, limit=index.MAX_BYTES), vault.root / index.PATH)
     yield Finding("vault", True, str(vault.root))
 
 
@@ -118,12 +118,12 @@ def _bridge(host: Host, places: Places) -> Iterator[Finding]:
     yield Finding(host.name, True, "set up")
 
 
-def _routes(hosts: list[Host], places: Places, settings: Settings) -> Iterator[Finding]:
+def _routes(hosts: list[Host], settings: Settings) -> Iterator[Finding]:
     """The daemon makes these checks if it runs, since its keys and PATH are the ones that count."""
     names = [host.name for host in hosts]
     if settings.provider and not names:
         names = ["dsh"]  # any host would get this route
-    reply = ask(client.request("_routes", " ".join(names)), places)
+    reply = ask(client.request("_routes", " ".join(names)))
     for name in names:
         route = reply["data"].get(name) or {"ok": False, "text": reply["text"]}
         resting = route["text"].startswith("No dsh is connected")  # normal while dsh is closed
@@ -132,8 +132,8 @@ def _routes(hosts: list[Host], places: Places, settings: Settings) -> Iterator[F
         )
 
 
-def _recording(places: Places) -> Iterator[Finding]:
-    status = ask(client.request("status"), places)["data"]
+def _recording() -> Iterator[Finding]:
+    status = ask(client.request("status"))["data"]
     for problem in status.get("problems", ()):
         yield Finding("recording", False, problem)
     for conversation in status.get("conversations", ()):

@@ -34,7 +34,7 @@ def run(
     print(tilde("\n".join(lines)), file=out)
     if not dry_run:
         require_agreement("Erase them?", yes=yes)
-        ask(client.request("off", via="terminal", **log.address()), places)
+        ask(client.request("off", via="terminal", **log.address()))
         files = forget.forget(recorder, conversation, note=note)
         print(f"Erased {count(len(files), 'file')}. The host's own log is untouched.", file=out)
     if as_json:

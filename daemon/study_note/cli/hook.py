@@ -54,7 +54,6 @@ def _obey(host: str, event: dict[str, str], typed: str) -> str:
     from study_note import endpoints
     from study_note.cli.note import ask
     from study_note.control import client
-    from study_note.places import Places
 
     word, argument = [*typed.split(maxsplit=1), "", ""][:2]
     request = client.request(
@@ -66,4 +65,4 @@ def _obey(host: str, event: dict[str, str], typed: str) -> str:
         via="codex-hook" if host == "codex" else host,
         endpoint=endpoints.describe(host, os.environ),
     )
-    return str(ask(request, Places())["text"])
+    return str(ask(request)["text"])

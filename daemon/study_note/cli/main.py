@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from study_note.errors import StudyNoteError, UsageError, explain
+from study_note.errors import UsageError, explain, is_foreseen
 from study_note.language import of_locale
 
 
@@ -18,7 +18,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        if not isinstance(error, StudyNoteError | OSError) and type(error).__module__ != "sqlite3":
+        if not is_foreseen(error):
             raise
         language = os.environ.get("STUDY_NOTE_LANGUAGE") or of_locale(os.environ.get("LANG", ""))
         print(explain(error)[language], file=sys.stderr)

@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
-from contextlib import suppress
 
 from study_note.control import client
 from study_note.errors import StudyNoteError
-from study_note.places import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +28,8 @@ def run(
 
         fields |= resolve(session, log).address()
     elif thread := os.environ.get("CODEX_THREAD_ID"):  # typed in Codex, after a `!`
+        from contextlib import suppress
+
         from study_note import endpoints
         from study_note.cli.target import resolve
 
@@ -37,7 +37,7 @@ def run(
         fields |= {"endpoint": endpoints.describe("codex", os.environ)}
         with suppress(StudyNoteError):  # `off` must work even if the log cannot be found
             fields |= resolve(f"codex:{thread}", None).address()
-    reply = ask(client.request(word, argument, **fields), Places())
+    reply = ask(client.request(word, argument, **fields))
     if as_json:
         print(json.dumps({"ok": reply["ok"], "text": reply["text"], **reply["data"]}))
     else:
@@ -45,15 +45,15 @@ def run(
     return 0 if reply["ok"] else 2 if reply["data"].get("error") == "usage" else 1
 
 
-def ask(message: dict[str, Any], places: Places) -> dict[str, Any]:
+def ask(message: dict[str, Any]) -> dict[str, Any]:
     try:
-        return client.send(message, places)
+        return client.send(message)
     except client.NoDaemon:
         pass
     from study_note.recorder.alone import obey
 
     try:
-        return obey(message, places)
+        return obey(message)
     except StudyNoteError as error:
         if message["command"] != "off":
             raise

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import _socket  # `socket` only wraps this, and takes a tenth of a hook's time to load
 import json
 import os
-import socket
 import sys
 import time
 
-from study_note import __version__
+from study_note import __version__, folders
 from study_note.control import PATIENCE_SECONDS, VERSION
 from study_note.errors import StudyNoteError
 from study_note.language import Text, of_locale
-from study_note.places import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+    from study_note.places import Places
 
     Message = dict[str, Any]
 
@@ -54,14 +55,13 @@ def request(command: str, argument: str = "", /, **fields: object) -> Message:
 
 def send(message: Message, places: Places | None = None) -> Message:
     """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
-    places = places or Places()
     if message["command"] != "off" or not message.get("session"):
         slow = message.get("wait") and message["command"] in ("sync", "last", "reindex")
         return _exchange(message, places, None if slow else PATIENCE_SECONDS)
 
     from study_note.state.switch import switch_off
 
-    switch_off(places.consent, f"{message['host']}:{message['session']}")
+    switch_off(_in_state(places, folders.CONSENT), f"{message['host']}:{message['session']}")
     try:
         return _exchange(message, places, _OFF_SECONDS)
     except NoAnswer:
@@ -77,11 +77,11 @@ def about(places: Places) -> Message | None:
         return None
 
 
-def connect(places: Places, timeout: float | None) -> socket.socket:
-    connection = socket.socket(socket.AF_UNIX)
+def connect(connection: _socket.socket, places: Places | None, timeout: float | None) -> None:
+    """Connect a Unix socket to the daemon, or close it and raise."""
     connection.settimeout(timeout)
     try:
-        at_address(str(places.socket), connection.connect)
+        at_address(_in_state(places, folders.SOCKET), connection.connect)
     except OSError as error:
         connection.close()
         if isinstance(error, FileNotFoundError | ConnectionRefusedError):
@@ -89,7 +89,6 @@ def connect(places: Places, timeout: float | None) -> socket.socket:
         if isinstance(error, TimeoutError | BlockingIOError):
             raise NoAnswer from None
         raise
-    return connection
 
 
 def at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
@@ -105,11 +104,20 @@ def at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
         os.close(folder)
 
 
-def _exchange(message: Message, places: Places, timeout: float | None) -> Message:
-    with connect(places, timeout) as connection, connection.makefile("rb") as replies:
-        try:
-            connection.sendall(json.dumps(message).encode() + b"\n")
-            reply: Message = json.loads(replies.readline())
-        except (OSError, ValueError):
-            raise NoAnswer from None
+def _in_state(places: Places | None, name: str) -> str:
+    return os.path.join(places.state if places else folders.own("STATE"), name)
+
+
+def _exchange(message: Message, places: Places | None, timeout: float | None) -> Message:
+    connection, line = _socket.socket(_socket.AF_UNIX), b""
+    connect(connection, places, timeout)
+    try:
+        connection.sendall(json.dumps(message).encode() + b"\n")
+        while not line.endswith(b"\n") and (more := connection.recv(1 << 16)):
+            line += more
+        reply: Message = json.loads(line)
+    except (OSError, ValueError):
+        raise NoAnswer from None
+    finally:
+        connection.close()
     return reply

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import socket
 from collections.abc import AsyncGenerator
 
 from study_note.control import MAX_LINE_BYTES, PATIENCE_SECONDS, client
@@ -22,8 +23,9 @@ class DaemonBridges:
         return list(daemon["endpoints"]) if daemon else []
 
     async def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+        connection = socket.socket(socket.AF_UNIX)
         try:
-            connection = client.connect(self._places, PATIENCE_SECONDS)
+            client.connect(connection, self._places, PATIENCE_SECONDS)
         except (client.NoDaemon, client.NoAnswer) as error:
             raise Unreachable.saying(error.text) from None
         reader, writer = await asyncio.open_connection(sock=connection, limit=MAX_LINE_BYTES)

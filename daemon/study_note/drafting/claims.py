@@ -9,17 +9,21 @@ from typing import Literal, NamedTuple
 from study_note.drafting.notation import NUMBER
 from study_note.language import HAN
 
-Kind = Literal["line", "code", "formula", "quotation", "number"]
+Kind = Literal["line", "code", "formula", "quotation", "number", "sign"]
 
 FENCED = re.compile(
-    r"^[ \t>]*(?:[-*+] |\d+\. )?(?P<fence>`{3,}|~{3,})[^`\n]*\n"
+    r"^[ \t>]*(?:[-*+] |\d+\. )?(?P<fence>`{3,}|~{3,})(?P<language>[^`\n]*)\n"
     r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)|\Z)",
     re.M | re.S,
 )
 COMMENT = re.compile(r"(?:^|\s)(?:#|//|--)\s.*|^\s*\.\.\.\s*$")
 ENUMERATOR = re.compile(
-    r"^[ \t>*#]*(?:\d{1,2}(?:[.)]\s|、)|(?:Step|步骤) ?\d+)|(?<!\w)[(（]\d[)）]", re.M
+    r"^[ \t>*#]*(?:\d{1,2}(?:[.)]\s|、)|(?:Step|步骤) ?\d+)"
+    rf"|(?<![^\s:：;；。，])[(（]\d[)）](?= ?(?:[A-Za-z]{{2}}|[{HAN}]))",
+    re.M,
 )
+_NOT_CODE = {"text", "txt", "plain", "plaintext", "math", "latex"}
+_SURROUNDING_CHARS = 60
 
 _PRICE = rf"\$[\d,.]+(?: [a-z]{{2,}}|[{HAN}，。；])"
 _SIGN = r"[<>!]=|[-+*/^=<>×÷·−≤≥≈≠]"
@@ -40,13 +44,28 @@ _INLINE = re.compile(
         ]
     )
 )
+_NUMBER_OR_SIGN = re.compile(
+    rf"{NUMBER.pattern}|(?P<sign>(?<![A-Za-z]{{2}})[-+/<>](?![A-Za-z]{{3}})|[*×÷])"
+)
 _CALCULATES = re.compile(r"[+*^=<>×÷≤≥≈≠]|^[OΘΩ]\(")
-_WORD = re.compile(r"(?<![A-Za-z])(?!log\b|sqrt\b)[A-Za-z]{3,}(?![A-Za-z(])")
+_WORD = re.compile(r"(?<![A-Za-z])(?!log\b|sqrt\b)[A-Za-z][a-z]{2,}(?![A-Za-z(])")
 
 
 class Claim(NamedTuple):
+    """A number or a sign says little without what stands `before` and `after` it in its line."""
+
     kind: Kind
     text: str
+    before: str = ""
+    after: str = ""
+
+    @property
+    def phrase(self) -> str:
+        """With enough of its surroundings to be found in the note."""
+        before = re.search(rf"(?:[{HAN}]{{1,4}} ?|(?:[^\s{HAN}]+ ?){{0,2}})$", self.before[-20:])
+        after = re.match(rf"(?: ?[{HAN}]{{1,2}}| ?[^\s{HAN}]+)?", self.after)
+        assert before and after
+        return f"{before[0]}{self.text}{after[0]}".strip(" *,.;，。；")
 
 
 def claims_in(markdown: str) -> Iterator[Claim]:
@@ -54,12 +73,17 @@ def claims_in(markdown: str) -> Iterator[Claim]:
     for block in FENCED.finditer(markdown):
         yield from _in_prose(markdown[position : block.start()])
         position = block.end()
-        for line in block["code"].split("\n"):
-            if code := COMMENT.sub("", line).strip():
-                yield Claim("line", code)
-            for comment in COMMENT.findall(line):
-                yield from _numbers_in(ENUMERATOR.sub(" ", comment))
+        is_code = block["language"].strip() not in _NOT_CODE
+        yield from (_in_code if is_code else _in_prose)(block["code"])
     yield from _in_prose(markdown[position:])
+
+
+def _in_code(text: str) -> Iterator[Claim]:
+    for line in text.split("\n"):
+        if code := COMMENT.sub("", line).strip():
+            yield Claim("line", code)
+        for comment in COMMENT.findall(line):
+            yield from (Claim("number", n) for n in NUMBER.findall(ENUMERATOR.sub(" ", comment)))
 
 
 def _in_prose(text: str) -> Iterator[Claim]:
@@ -76,13 +100,16 @@ def _in_prose(text: str) -> Iterator[Claim]:
             case "quotation" if _is_more_than_a_term(found):
                 yield Claim("quotation", found)
             case "number":
-                yield Claim("number", found)
+                yield _in_its_line("number", match)
             case _:
-                yield from _numbers_in(found)
+                for part in _NUMBER_OR_SIGN.finditer(match.string, *match.span()):
+                    yield _in_its_line("sign" if part["sign"] else "number", part)
 
 
-def _numbers_in(text: str) -> Iterator[Claim]:
-    return (Claim("number", match[0]) for match in NUMBER.finditer(text))
+def _in_its_line(kind: Kind, match: re.Match[str]) -> Claim:
+    text, (start, end) = match.string, match.span()
+    before = text[max(start - _SURROUNDING_CHARS, 0) : start].rpartition("\n")[2]
+    return Claim(kind, match[0], before, text[end : end + _SURROUNDING_CHARS].partition("\n")[0])
 
 
 def _is_more_than_a_term(quoted: str) -> bool:

@@ -68,7 +68,7 @@ def frame(brief: Brief, limits: Limits, redact: Callable[[str], str]) -> Frame:
     }
     message |= {"must_keep": True} if brief.must_keep else {}
     message |= {"revises": brief.revises} if brief.revises else {}
-    size = _wire_size(system_prompt()) + _wire_size(_encode(message))
+    size = _prompt_size() + _wire_size(_encode(message))
     if size > limits.input_bytes:
         raise TooLarge(
             f"The request needs {size} bytes with no context, over max_input_bytes "
@@ -156,6 +156,11 @@ def _cut(text: str, most: int) -> str:
 
 def _encode(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+@cache
+def _prompt_size() -> int:
+    return _wire_size(system_prompt())
 
 
 def _wire_size(text: str) -> int:

@@ -11,11 +11,13 @@ from itertools import pairwise
 from study_note.drafting import notation
 from study_note.drafting.claims import COMMENT, ENUMERATOR, FENCED, Claim, claims_in
 from study_note.drafting.frame import Brief
+from study_note.drafting.surroundings import Surroundings
 from study_note.values import DOUBT, Card, Context, Decision
 
 MAX_MARKS = 12
 _MAX_MARK_CHARS = 80
 _RELATION = "[=≈<>≤≥≠]"
+_MIRRORED = dict(zip("<>≤≥", "><≥≤", strict=True))
 
 
 def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decision:
@@ -30,17 +32,23 @@ def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decisio
     givens = _givens(decision.question, [s for s in brief.sections if s.id in seen])
     source = _Source(turn.text, *(s.read() for s in updated), *givens)
 
-    def holds(claim: Claim) -> bool:
+    def mark_for(claim: Claim) -> str | None:
         # What was marked once is in the section, but that does not make it true.
-        return (turn if _mark(claim) in marked_before else source).holds(claim)
+        if not (turn if _mark(claim.text) in marked_before else source).holds(claim):
+            return _mark(claim.text)
+        if claim.kind in ("number", "sign"):
+            phrase = _mark(claim.phrase)
+            if not turn.says(phrase) if phrase in marked_before else source.contradicts(claim):
+                return phrase
+        return None
 
     def lacking(*texts: str) -> Iterator[str]:
         for text in texts:
             within_a_run = False  # of lines of code, of which the first stands for all
             for claim in claims_in(text):
-                if (is_lacking := not holds(claim)) and not (within_a_run and claim.kind == "line"):
-                    yield _mark(claim)
-                within_a_run = is_lacking and claim.kind == "line"
+                if (mark := mark_for(claim)) and not (within_a_run and claim.kind == "line"):
+                    yield mark
+                within_a_run = bool(mark) and claim.kind == "line"
 
     marks = list(dict.fromkeys(lacking(*_statements(decision))))
 
@@ -57,7 +65,8 @@ def _givens(question: str, seen: list[Context]) -> list[str]:
     """To stand alone, a question takes its givens from earlier sections."""
     earlier = _Source(*(section.read() for section in seen))
     marked = {mark for section in seen for mark in section.unsupported}
-    return [c.text for c in claims_in(question) if _mark(c) not in marked and earlier.holds(c)]
+    unmarked = (claim for claim in claims_in(question) if _mark(claim.text) not in marked)
+    return [claim.phrase for claim in unmarked if earlier.holds(claim)]
 
 
 def _statements(decision: Decision) -> list[str]:
@@ -69,8 +78,8 @@ def _statements(decision: Decision) -> list[str]:
     ]
 
 
-def _mark(claim: Claim) -> str:
-    text = " ".join(claim.text.split())
+def _mark(written: str) -> str:
+    text = " ".join(written.split())
     return text if len(text) <= _MAX_MARK_CHARS else text[:_MAX_MARK_CHARS] + "…"
 
 
@@ -94,9 +103,18 @@ class _Source:
                 return all(notation.spelt_as_words(p) in self._words for p in _pieces(claim.text))
             case "number":
                 return notation.value_of(claim.text) in self._values
+            case "sign":
+                return True  # only its place can be wrong
+
+    def contradicts(self, claim: Claim) -> bool:
+        return self._surroundings.contradict(claim)
+
+    def says(self, phrase: str) -> bool:
+        return notation.spelt_as_formula(phrase) in self._formulas
 
     def _holds_formula(self, written: str) -> bool:
-        formula, source = notation.spelt_as_formula(written), self._formulas
+        formula = notation.with_factors_apart(notation.spelt_as_formula(written))
+        source = self._factored
         if formula in source:
             return True
         if "{" in written or "{" in self.text:  # one side may group with braces, and one without
@@ -106,7 +124,8 @@ class _Source:
     @cached_property
     def _lines(self) -> set[str]:
         lines = self.text.split("\n")
-        return {notation.spelt_as_code(COMMENT.sub("", line)) for line in lines}
+        shown = (form for line in lines for form in (COMMENT.sub("", line), line.lstrip(" \t#/")))
+        return set(map(notation.spelt_as_code, shown))
 
     @cached_property
     def _inline_code(self) -> str:
@@ -119,6 +138,14 @@ class _Source:
     @cached_property
     def _formulas(self) -> str:
         return notation.spelt_as_formula(self.text)
+
+    @cached_property
+    def _factored(self) -> str:
+        return notation.with_factors_apart(self._formulas)
+
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(self._formulas)
 
     @cached_property
     def _words(self) -> str:
@@ -142,7 +169,9 @@ def _has_chain(source: str, formula: str) -> bool:
         return False
     for (left, right), relation in zip(pairwise(sides), relations, strict=True):
         is_related = re.search(re.escape(left) + _RELATION, source)
-        step = f"{re.escape(left)}(?:{_RELATION}.{{0,400}}?)?{relation}{re.escape(right)}"
-        if is_related and not re.search(step, source):
+        by_way_of = "(?:[=≈].{0,400}?)?"
+        step = f"{re.escape(left)}{by_way_of}{relation}{re.escape(right)}"
+        mirrored = f"{right}{_MIRRORED.get(relation, relation)}{left}"
+        if is_related and mirrored not in source and not re.search(step, source):
             return False
     return True

@@ -102,7 +102,12 @@ def spelt_as_formula(text: str) -> str:
         text = text.replace(spelling, sign)
     text = re.sub(r"\{\s*([\w.]+)\s*\}", r" \1 ", text).translate(str.maketrans("{}[]", "()()"))
     tokens = re.finditer(rf"({NUMBER.pattern})|[a-z]+|\S", text)
-    return _spaced(str(value_of(token[0])) if token[1] else token[0] for token in tokens)
+    return _spaced(value_of(token[0]) if token[1] else token[0] for token in tokens)
+
+
+def with_factors_apart(spelt: str) -> str:
+    """`ax` is `a` times `x`."""
+    return re.sub(r" ([a-z])([a-z])(?= )", r" \1 \2", spelt)
 
 
 def without_brackets(spelt: str) -> str:

@@ -57,5 +57,5 @@ def _findings(result: Result) -> list[str]:
             "updated another section" if same else f"{decision.action}, not {result.label}"
         )
     if decision.unsupported:
-        found.append(f"not in the conversation: {' · '.join(decision.unsupported)}")
+        found.append(f"not in the answer: {' · '.join(decision.unsupported)}")
     return found

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from study_note.providers.anthropic_api import AnthropicApi
 from study_note.providers.claude_program import ClaudeProgram
 from study_note.providers.codex_program import CodexProgram
-from study_note.providers.contract import Provider, Unreachable
+from study_note.providers.contract import Provider, ProviderError, Unreachable
 from study_note.providers.http_api import HttpApi
 from study_note.providers.offline import Offline
 from study_note.providers.openai_api import OpenAiApi
@@ -61,3 +62,14 @@ class Routes:
             + (f", where no [providers.{name}] is defined." if name != "host" else "."),
             f"{host} 需要 provider：请在 config.toml 中设置 provider 和 model。",
         )
+
+    async def check(self, host: str, seconds: float) -> dict[str, object]:
+        """Try a host's route as far as it goes with no request, in this process's environment."""
+        try:
+            provider = self.choose(host).provider
+            await asyncio.wait_for(provider.check(), seconds)
+        except ProviderError as error:
+            return {"ok": False, "text": error.text.en}
+        except TimeoutError:
+            return {"ok": False, "text": "It did not answer in time. Check the network."}
+        return {"ok": True, "text": provider.label.en}

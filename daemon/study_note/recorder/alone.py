@@ -32,10 +32,10 @@ def open_recorder(
     return Recorder(places, settings, Store(places, create=create), DaemonBridges(places))
 
 
-def obey(message: dict[str, Any], places: Places) -> dict[str, Any]:
+def obey(message: dict[str, Any]) -> dict[str, Any]:
     """Do what the daemon would have done with a command."""
     command = Command.model_validate(message | {"sent_at": None})
-    recorder = open_recorder(places, create=command.command not in ("status", "off", "_routes"))
+    recorder = open_recorder(Places(), create=command.command not in ("status", "off", "_routes"))
 
     async def work() -> dict[str, Any]:
         try:

@@ -82,7 +82,7 @@ class Commands:
         if conversation:
             self._recorder.hosts[conversation.host]  # refuses an unknown one
         if word == "_routes":
-            return await status.check_routes(self._recorder, command.argument.split())
+            return await self._check_routes(command.argument.split())
         if word == "help":
             return Answer([_USAGE])
         # Words after `off` never stop it from working.
@@ -110,11 +110,8 @@ class Commands:
         await self._update_index()
         await self._recorder.unstall()
         self._watch(conversation)
-        route, topic = (
-            status.route_label(self._recorder, conversation),
-            self._topic_of(conversation),
-        )
-        folder = self._recorder.vault.root / topic
+        route = status.route_label(self._recorder, conversation)
+        folder = self._recorder.vault.root / self._store.memories[conversation].topic
         lines = [
             Text(f"Recording is on. Notes go to {folder}.", f"记录已开启。笔记保存到 {folder}。"),
             Text(f"Written by: {route.en}", f"撰写模型：{route.zh}"),
@@ -223,6 +220,10 @@ class Commands:
         done = Text(f"The index lists {count(notes, 'note')}.", f"索引已更新，共 {notes} 份笔记。")
         return Answer([done], data={"notes": notes})
 
+    async def _check_routes(self, hosts: list[str]) -> Answer:
+        checks = (self._recorder.routes.check(host, PATIENCE_SECONDS - 2) for host in hosts)
+        return Answer([], data=dict(zip(hosts, await asyncio.gather(*checks), strict=True)))
+
     async def _outcome(self, conversation: Conversation, command: Command) -> Answer:
         """Report on the queue: once it is worked, unless the caller is a conversation."""
         if command.wait:
@@ -295,9 +296,6 @@ class Commands:
     def _watch(self, conversation: Conversation) -> None:
         if self._stir:
             self._stir(conversation)
-
-    def _topic_of(self, conversation: Conversation) -> str:
-        return self._store.memories[conversation].topic
 
     def _language(self, command: Command) -> str:
         if (chosen := self._recorder.settings.language) != "auto":

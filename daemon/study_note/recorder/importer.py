@@ -14,7 +14,6 @@ from study_note.drafting.routine import is_routine
 from study_note.errors import StudyNoteError, explain
 from study_note.hosts.contract import Log
 from study_note.providers.contract import ProviderError
-from study_note.providers.routes import Route
 from study_note.recorder.core import Recorder
 from study_note.recorder.optin import OptIn
 from study_note.recorder.workers import SIDE_BY_SIDE, Workers
@@ -57,20 +56,14 @@ class Importer:
 
     async def destinations(self, plan: Plan) -> tuple[Counter[str], list[str]]:
         """Count the requests for each destination, and say why any cannot be reached."""
-        asked = Counter(
-            (
-                conversation.host,
-                self._store.consent.endpoint_of(conversation),
-                turn.provider,
-                turn.model,
-            )
-            for conversation, turns in plan.turns.items()
-            for turn in turns
-        )
+        asked = Counter[tuple[str, str, str, str]]()
+        for conversation, wanted in plan.turns.items():
+            endpoint = self._store.consent.endpoint_of(conversation)
+            asked.update((conversation.host, endpoint, t.provider, t.model) for t in wanted)
         requests, obstacles = Counter[str](), list[str]()
         for (host, endpoint, provider, model), turns in asked.items():
             try:
-                route: Route = self._recorder.routes.choose(
+                route = self._recorder.routes.choose(
                     host, endpoint=endpoint, provider=provider, model=model
                 )
                 requests[route.provider.label.en] += turns * route.provider.sends_text

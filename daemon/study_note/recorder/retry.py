@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from study_note.drafting.decision import InvalidReply
 from study_note.drafting.frame import TooLarge
-from study_note.errors import StudyNoteError, explain
+from study_note.errors import explain, is_foreseen
 from study_note.language import Text
 from study_note.providers.contract import Rejected, Transient
 from study_note.state.queue import Job
@@ -39,12 +39,8 @@ def judge(job: Job, error: Exception, now: float) -> Verdict:
         delay = max(2.0**job.attempts, min(error.retry_after or 0, _LONGEST_RETRY_AFTER))
         billed = replace(billed, not_before=now + delay)
         return Verdict(billed, problem + _GAVE_UP if exhausted else problem, exhausted)
-    if isinstance(error, Rejected | TooLarge) or not _is_obstacle(error):
+    if isinstance(error, Rejected | TooLarge) or not is_foreseen(error):
         return Verdict(billed, problem, failed=True)
+    # Something outside is in the way: the network, a limit, a damaged note, a full disk.
     delay = min(2.0 ** min(job.stalls, 10), _LONGEST_STALL)
     return Verdict(replace(job, stalls=job.stalls + 1, not_before=now + delay), problem, False)
-
-
-def _is_obstacle(error: Exception) -> bool:
-    """Something outside is in the way: the network, a limit, a damaged note, a full disk."""
-    return isinstance(error, StudyNoteError | OSError) or type(error).__module__ == "sqlite3"

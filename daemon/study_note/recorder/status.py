@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -10,14 +9,12 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 
 from study_note import __version__
-from study_note.control import PATIENCE_SECONDS
 from study_note.control.protocol import Answer
 from study_note.errors import StudyNoteError, explain
 from study_note.hosts.batches import MAX_RECORD_BYTES
 from study_note.language import Text, count
 from study_note.providers.contract import ProviderError
 from study_note.recorder.core import Recorder
-from study_note.recorder.survey import SMALL_VAULT
 from study_note.state.queue import Backlog
 from study_note.study.deck import Deck
 from study_note.values import Conversation
@@ -106,22 +103,6 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
     return Answer(lines, data=data)
 
 
-async def check_routes(recorder: Recorder, hosts: list[str]) -> Answer:
-    """Try each host's route as far as it goes with no request, in this process's environment."""
-
-    async def check(host: str) -> dict[str, object]:
-        try:
-            provider = recorder.routes.choose(host).provider
-            await asyncio.wait_for(provider.check(), PATIENCE_SECONDS - 2)
-        except ProviderError as error:
-            return {"ok": False, "text": error.text.en}
-        except TimeoutError:
-            return {"ok": False, "text": "It did not answer in time. Check the network."}
-        return {"ok": True, "text": provider.label.en}
-
-    return Answer([], data=dict(zip(hosts, await asyncio.gather(*map(check, hosts)), strict=True)))
-
-
 def route_label(recorder: Recorder, conversation: Conversation | None) -> Text:
     if not conversation and not recorder.settings.provider:
         return Text("each host's own model and login", "各宿主自己的模型和登录")
@@ -135,9 +116,8 @@ def _cards_due(recorder: Recorder) -> int:
     """A large vault is not searched for edits here; `review` does that."""
     if not recorder.vault.root.is_dir():
         return 0
-    is_large = recorder.store.catalogue.holds_more_than(SMALL_VAULT)
-    changed = set(recorder.shelf.lately_written.copy()) if is_large else None
-    with Deck(recorder.places, recorder.settings, recorder.clock, only=changed) as deck:
+    written = set(recorder.shelf.lately_written.copy())
+    with Deck(recorder.places, recorder.settings, recorder.clock, suspect=written) as deck:
         return len(deck.due())
 
 

@@ -12,10 +12,7 @@ from study_note.vault import index, topics
 from study_note.vault.errors import Changed
 from study_note.vault.folder import Vault
 from study_note.vault.head import read_head
-from study_note.vault.walk import walk
-
-# Up to this many files, looking at each one is cheap enough to do before every index write.
-SMALL_VAULT = 1000
+from study_note.vault.walk import SMALL_VAULT, walk
 
 
 class Survey:
@@ -68,9 +65,9 @@ class Survey:
         with self._vault.writing() as writer:
             self.refresh()
             listing = self._store.catalogue.listing()
-            index.write(writer, listing)
+            index.write(writer, ((topic, rows) for topic, _, rows in listing))
             self._store.set_fact("index_behind", None)
-        return len(listing)
+        return sum(notes for _, notes, _ in listing)
 
     def _entry(self, folder: str, name: str, stamp: str) -> Entry:
         path = posixpath.join(folder, name)

@@ -15,7 +15,8 @@ from pathlib import Path
 from study_note.control import client
 from study_note.edits import Edit, Kit, SetupError
 from study_note.files import make_private_folder
-from study_note.places import Places, xdg
+from study_note.folders import xdg
+from study_note.places import Places
 from study_note.service import SERVICE_MARK
 
 _PROGRAMS = ("claude", "codex", "node", "notify-send")
@@ -83,7 +84,7 @@ class Systemd(Manager):
         if kit:
             address = str(kit.places.socket).replace("%", "%%")
             texts = [_filled("study-note.socket", "ListenStream", address), self.definition(kit)]
-        folder = xdg("XDG_CONFIG_HOME", ".config") / "systemd/user"
+        folder = Path(xdg("CONFIG"), "systemd/user")
         return [Edit.of_own_file(folder, *unit) for unit in zip(_UNITS, texts, strict=True)]
 
     def is_running(self) -> bool:

@@ -63,9 +63,12 @@ class Catalogue:
         sql = "SELECT folder, name FROM files WHERE conversation = ? ORDER BY listed DESC, 1, 2"
         return [posixpath.join(*row) for row in self._db.rows(sql, str(conversation))]
 
-    def listing(self) -> list[tuple[str, str]]:
-        sql = "SELECT topic, index_row FROM files WHERE listed ORDER BY topic, folder, name"
-        return self._db.rows(sql)
+    def listing(self) -> list[tuple[str, int, bytes]]:
+        """Each topic, its number of notes, and their rows, in the order of the SQL index."""
+        return self._db.rows(
+            "SELECT topic, count(*), CAST(group_concat(index_row, char(10)) AS BLOB) "
+            "FROM files INDEXED BY listing WHERE listed GROUP BY topic ORDER BY topic"
+        )
 
     def clear(self) -> None:
         self._db.run("DELETE FROM files")

@@ -59,7 +59,7 @@ class Consent:
         return grant
 
     def switch_off(self, conversation: Conversation) -> None:
-        switch_off(self.folder, str(conversation))
+        switch_off(str(self.folder), str(conversation))
 
     def switched_off_at(self, conversation: Conversation) -> float:
         return self._path(conversation, "off").stat().st_ctime

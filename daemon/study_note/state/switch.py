@@ -5,14 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 from contextlib import suppress
-from pathlib import Path
 
 from study_note.files import sync_folder
 
 
-def switch_off(folder: Path, conversation: str) -> None:
+def switch_off(folder: str, conversation: str) -> None:
     """Withdraw every consent. The `.off` file that remains tells the recorder when."""
-    stem = folder / hashlib.sha256(conversation.encode()).hexdigest()[:32]
+    stem = os.path.join(folder, hashlib.sha256(conversation.encode()).hexdigest()[:32])
     for kind in ("once", "on"):
         with suppress(FileNotFoundError):
             os.replace(f"{stem}.{kind}", f"{stem}.off")

@@ -89,23 +89,12 @@ class Cards(Mirror):
         self.refresh(only=[card.path])
 
     def _derive(self, file: int, page: Page) -> None:
-        self._db.run_many(
-            "INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (
-                    file,
-                    c.id,
-                    c.card.front,
-                    c.card.back,
-                    json.dumps(c.card.hints),
-                    c.section,
-                    c.line,
-                    c.end,
-                    c.correction,
-                )
-                for c in self._find(page)
-            ),
-        )
+        for found in self._find(page):
+            card, place = found.card, (found.section, found.line, found.end, found.correction)
+            self._db.run(
+                "INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(file, card.id, card.front, card.back, json.dumps(card.hints), *place),
+            )
 
     def _find(self, page: Page) -> Iterator[StudyCard]:
         placed = [(p, found) for p in page.passages for found in recall.cards_in(p.text)]

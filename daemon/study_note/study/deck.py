@@ -15,7 +15,7 @@ from study_note.values import Card, digest
 
 
 class Deck:
-    """Opening it catches up with the vault; with `only`, with just those notes."""
+    """Opening it catches up with the vault; only briefly, if given the notes to `suspect`."""
 
     def __init__(
         self,
@@ -23,13 +23,16 @@ class Deck:
         settings: Settings,
         clock: Clock | None = None,
         *,
-        only: Collection[str] | None = None,
+        suspect: Collection[str] | None = None,
     ) -> None:
         self.clock, self._new_per_day = clock or Clock(), settings.new_cards_per_day
         self.ledger = Ledger(places.study)
         self.cards = Cards(places.card_cache, settings.notes_dir, self.ledger)
         try:
-            self.cards.refresh(only)
+            if suspect is None:
+                self.cards.refresh()
+            else:
+                self.cards.refresh_briefly(suspect)
         except BaseException:
             self.__exit__()
             raise

@@ -5,16 +5,18 @@ from __future__ import annotations
 import posixpath
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from study_note.errors import StudyNoteError, UsageError
 from study_note.sqlite import Database, discard, is_corruption
-from study_note.vault.walk import stamp_of, walk
+from study_note.vault.walk import SMALL_VAULT, stamp_of, walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from study_note.vault.page import Page
+
+Stamps = dict[str, str]
 
 _BATCH = 200
 # `identity` is null for other people's files. Of a note and its copies, one is `listed`.
@@ -55,18 +57,18 @@ class Mirror(ABC):
         """Store what comes from a note. A trigger deletes it again with the file's row."""
 
     def refresh(self, only: Collection[str] | None = None) -> None:
-        if only is not None:
-            for path in only:
-                folder, name = posixpath.split(path)
-                stamp, old = stamp_of(f"{self.root}/{path}"), self._stamps(folder, name)
-                self._update(folder, {name: stamp} if stamp else {}, old)
+        for folder, new, old in self._listings(only):
+            self._update(folder, new, old)
+
+    def refresh_briefly(self, suspects: Collection[str]) -> None:
+        """Catch up with a small vault; of a large one, with its start and then with `suspects`."""
+        if self._is_large():
+            self.refresh(suspects)
             return
-        unseen = {folder for (folder,) in self._db.rows("SELECT DISTINCT folder FROM files")}
-        for folder, _, files in walk(str(self.root)):
-            unseen.discard(folder)
-            self._update(folder, files or {}, self._stamps(folder))
-        for folder in unseen:
-            self._update(folder, {}, self._stamps(folder))
+        for folder, new, old in self._listings(None):
+            self._update(folder, new, old, until=self._is_large)
+            if self._is_large():
+                break
 
     def paths(self, topic: str = "") -> list[str]:
         sql = "SELECT path FROM files WHERE listed AND (?1 = '' OR topic = ?1) ORDER BY topic, path"
@@ -97,13 +99,33 @@ class Mirror(ABC):
         if self._db.corrupt and self._db.path:
             discard(self._db.path)
 
-    def _stamps(self, folder: str, name: str | None = None) -> dict[str, str]:
+    def _is_large(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM files LIMIT 1 OFFSET ?", SMALL_VAULT))
+
+    def _listings(self, only: Collection[str] | None) -> Iterator[tuple[str, Stamps, Stamps]]:
+        """Yield folders, each with its files as they are and as we last saw them."""
+        if only is not None:
+            for path in only:
+                folder, name = posixpath.split(path)
+                stamp = stamp_of(f"{self.root}/{path}")
+                yield folder, {name: stamp} if stamp else {}, self._stamps(folder, name)
+            return
+        unseen = {folder for (folder,) in self._db.rows("SELECT DISTINCT folder FROM files")}
+        for folder, _, files in walk(str(self.root)):
+            unseen.discard(folder)
+            yield folder, files or {}, self._stamps(folder)
+        for folder in unseen:
+            yield folder, {}, self._stamps(folder)
+
+    def _stamps(self, folder: str, name: str | None = None) -> Stamps:
         sql = "SELECT name, stamp FROM files WHERE folder = ?"
         if name:
             return dict(self._db.rows(f"{sql} AND name = ?", folder, name))
         return dict(self._db.rows(sql, folder))
 
-    def _update(self, folder: str, new: Mapping[str, str], old: Mapping[str, str]) -> None:
+    def _update(
+        self, folder: str, new: Stamps, old: Stamps, until: Callable[[], bool] = lambda: False
+    ) -> None:
         if new == old:
             return
         changed = sorted(name for name in {*new, *old} if new.get(name) != old.get(name))
@@ -111,6 +133,8 @@ class Mirror(ABC):
             with self._db.transaction():
                 for name in changed[start : start + _BATCH]:
                     self._renew(folder, name, new.get(name))
+            if until():
+                return
 
     def _renew(self, folder: str, name: str, stamp: str | None) -> None:
         from study_note.vault.folder import Vault

@@ -19,6 +19,14 @@ _LOCK_PATIENCE = 10.0
 _TEMPORARY = ".study-note.tmp"  # one name is enough under the writer lock
 
 
+def decoded(data: bytes, path: Path) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        problem = Text("this is not UTF-8. Save it as UTF-8.", "不是 UTF-8。请以 UTF-8 保存。")
+        raise Damaged(path, data.count(b"\n", 0, error.start) + 1, problem) from None
+
+
 class Vault:
     """Paths are relative to the root, with `/`. The root may be a link; nothing below it may."""
 
@@ -37,8 +45,12 @@ class Vault:
                 )
         return path
 
-    def read(self, relative: str, *, limit: int = MAX_NOTE_BYTES) -> str | None:
+    def read(self, relative: str) -> str | None:
         """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
+        data = self.read_bytes(relative, limit=MAX_NOTE_BYTES)
+        return None if data is None else decoded(data, self.root / relative)
+
+    def read_bytes(self, relative: str, *, limit: int) -> bytes | None:
         path = self.path(relative)
         try:
             if path.stat().st_size > limit:
@@ -48,12 +60,9 @@ class Vault:
                     f"文件超过 {mib} MiB。请把部分内容移到其他文件。",
                 )
                 raise Damaged(path, 1, problem)
-            return path.read_bytes().decode()
+            return path.read_bytes()
         except FileNotFoundError:
             return None
-        except UnicodeDecodeError as error:
-            problem = Text("this is not UTF-8. Save it as UTF-8.", "不是 UTF-8。请以 UTF-8 保存。")
-            raise Damaged(path, error.object.count(b"\n", 0, error.start) + 1, problem) from None
 
     @contextmanager
     def writing(self, permit: Callable[[], object] = lambda: None) -> Iterator[Writer]:
@@ -91,19 +100,21 @@ class Writer:
 
     def put(self, relative: str, text: str) -> None:
         """Write a file that is ours alone."""
-        self._write(relative, text, self._permit)
+        self._write(relative, text.encode(), self._permit)
 
     def replace(self, relative: str, text: str, *, expected: str | None) -> None:
         """Write a file that people edit too, unless it is no longer as the caller saw it."""
+        old = None if expected is None else expected.encode()
+        self.replace_bytes(relative, text.encode(), expected=old)
 
+    def replace_bytes(self, relative: str, data: bytes, *, expected: bytes | None) -> None:
         def check_unchanged() -> None:
             path = self.vault.path(relative)
-            found = path.read_bytes() if path.exists() else None
-            if found != (None if expected is None else expected.encode()):
+            if (path.read_bytes() if path.exists() else None) != expected:
                 raise Changed(path)
             self._permit()
 
-        self._write(relative, text, check_unchanged)
+        self._write(relative, data, check_unchanged)
 
     def move(self, source: str, target: str) -> None:
         old, new = self.vault.path(source), self.vault.path(target)
@@ -122,10 +133,10 @@ class Writer:
         path.unlink(missing_ok=True)
         sync_folder(path.parent)
 
-    def _write(self, relative: str, text: str, check: Callable[[], object]) -> None:
+    def _write(self, relative: str, data: bytes, check: Callable[[], object]) -> None:
         path = self.vault.path(relative)
         if path.exists() and not os.access(path, os.W_OK):
             raise VaultError(
                 f"{path} is read-only. Make it writable.", f"{path} 是只读的。请允许写入。"
             )
-        write_atomically(path, text.encode(), temporary_name=_TEMPORARY, before_rename=check)
+        write_atomically(path, data, temporary_name=_TEMPORARY, before_rename=check)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 from study_note.language import Text
 from study_note.vault import contain, markers
 from study_note.vault.errors import Damaged
-from study_note.vault.folder import Writer
+from study_note.vault.folder import Writer, decoded
 from study_note.vault.note import line_number, marker_lines, newline_of
 
 PATH = "README.md"
@@ -37,35 +37,41 @@ def row(path: str, title: str, summary: str) -> str:
     return text
 
 
-def write(writer: Writer, rows: Iterable[tuple[str, str]]) -> None:
-    """Bring the region up to date from `(topic, row)` pairs, which are in order."""
-    groups = [
-        f"## {topic if _PLAIN.fullmatch(topic) else contain.line(topic)}\n\n"
-        + "\n".join(map(itemgetter(1), group))
-        for topic, group in groupby(rows, itemgetter(0))
-    ]
-    region = "\n\n".join([markers.INDEX_START, *groups, markers.INDEX_END])
-    old = writer.vault.read(PATH, limit=MAX_BYTES)
-    new = splice(old, region, writer.vault.root / PATH)
+def write(writer: Writer, listing: Iterable[tuple[str, bytes]]) -> None:
+    """Bring the region up to date from each topic and its rows.
+
+    The region can run to megabytes, so it stays in UTF-8 from the catalogue to the disk.
+    """
+    old = writer.vault.read_bytes(PATH, limit=MAX_BYTES)
+    before, after = surroundings(old, writer.vault.root / PATH)
+    region = [markers.INDEX_START.encode()]
+    for topic, rows in listing:
+        heading = topic if _PLAIN.fullmatch(topic) else contain.line(topic)
+        region += [f"\n\n## {heading}\n\n".encode(), rows]
+    region.append(f"\n\n{markers.INDEX_END}".encode())
+    if newline_of(before + after) == "\r\n":
+        region = [piece.replace(b"\n", b"\r\n") for piece in region]
+    new = b"".join([before.encode(), *region, after.encode()])
     if new != old:
-        writer.replace(PATH, new, expected=old)
+        writer.replace_bytes(PATH, new, expected=old)
 
 
-def splice(readme: str | None, region: str, path: object) -> str:
+def surroundings(readme: bytes | None, path: Path) -> tuple[str, str]:
+    """Return the text that goes before the region and after it. Raises `Damaged`."""
     if readme is None:
-        return f"# Study notes\n\n{region}\n"
-    newline = newline_of(readme)
-    region = region.replace("\n", newline)
-    if span := _region_span(readme, path):
-        return readme[: span[0]] + region + readme[span[1] :]
-    gap = "" if not readme else newline if readme.endswith("\n") else newline * 2
-    return readme + gap + region + newline
+        return "# Study notes\n\n", "\n"
+    if span := _usual_span(readme):
+        with suppress(UnicodeDecodeError):  # reported below, with its line
+            return readme[: span[0]].decode(), readme[span[1] :].decode()
+    text = decoded(readme, path)
+    if span := _region_span(text, path):
+        return text[: span[0]], text[span[1] :]
+    newline = newline_of(text)
+    gap = "" if not text else newline if text.endswith("\n") else newline * 2
+    return text + gap, newline
 
 
-def _region_span(readme: str, path: object) -> tuple[int, int] | None:
-    span = _usual_span(readme)
-    if span:
-        return span
+def _region_span(readme: str, path: Path) -> tuple[int, int] | None:
     lines = [m for m in marker_lines(readme, skip_code=True) if ":index" in m[0] or not m["marker"]]
     found = [m["marker"] and markers.INDEX.match(readme, *m.span("marker")) for m in lines]
     ours = [match for match in found if match]
@@ -77,14 +83,13 @@ def _region_span(readme: str, path: object) -> tuple[int, int] | None:
     return None
 
 
-def _usual_span(readme: str) -> tuple[int, int] | None:
+def _usual_span(readme: bytes) -> tuple[int, int] | None:
     """Spare a large index the cost of being parsed when its markers are plainly in order."""
-    start, end = readme.find(markers.INDEX_START), readme.rfind(markers.INDEX_END)
-    if not 0 <= start < end or readme.count(markers.PREFIX + "index") != 2:
+    start, end = readme.find(markers.INDEX_START.encode()), readme.rfind(markers.INDEX_END.encode())
+    if not 0 <= start < end or readme.count(f"{markers.PREFIX}index".encode()) != 2:
         return None
-    outside = readme[:start] + readme[end:]
-    on_own_lines = readme[start - 1 : start] in ("", "\n") and readme[end - 1] == "\n"
-    if not on_own_lines or re.search("```|~~~|<{7}|>{7}", outside):
+    on_own_lines = readme[start - 1 : start] in (b"", b"\n") and readme[end - 1 : end] == b"\n"
+    if not on_own_lines or re.search(b"```|~~~|<{7}|>{7}", readme[:start] + readme[end:]):
         return None
     return start, end + len(markers.INDEX_END)
 

@@ -25,7 +25,7 @@ _UNDERSTANDING = Text(
 )
 _OPEN = Text("**Open questions**", "**遗留疑问**")
 _DOUBT = Text("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
-_UNSUPPORTED = Text("⚠ **Not in the conversation:**", "⚠ **对话中没有：**")
+_UNSUPPORTED = Text("⚠ **Not in the answer:**", "⚠ **回答中没有：**")
 _RECALL = Text("**Recall**", "**自测**")
 _SUPPLEMENT = Text("Supplement to “{}”.", "对“{}”的补充。")
 _CORRECTION = Text("Correction to “{}”.", "对“{}”的更正。")

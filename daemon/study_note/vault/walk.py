@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+# Up to this many files, looking at each one is cheap enough to do whenever it might help.
+SMALL_VAULT = 1000
 _NOT_OURS = ("node_modules",)
 
 

@@ -1,0 +1,55 @@
+"""Telling a number in its right place from one that merely occurs somewhere in the source."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from study_note.drafting.claims import Claim
+from study_note.drafting.notation import spelt_as_formula
+
+_REACH = 3  # tokens on each side
+_MARGIN = 3  # by how many tokens another place must read more alike; 2 marks true sections
+_SIGNS = frozenset("+-*/<>")
+
+_Window = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+class Surroundings:
+    """Which numbers and signs a source has between which neighbours."""
+
+    def __init__(self, spelt: str) -> None:
+        self._between: dict[_Window, set[str]] = defaultdict(set)
+        tokens = _tokens(spelt)
+        for at, token in enumerate(tokens):
+            if token[-1].isdigit() or token in _SIGNS:
+                before, after = tokens[max(at - _REACH, 0) : at], tokens[at + 1 : at + 1 + _REACH]
+                for window in _windows(before, after):
+                    self._between[window].add(token)
+
+    def contradict(self, claim: Claim) -> bool:
+        """Whether the place that reads most like the claim's has another number or sign."""
+        *before, token = _tokens(spelt_as_formula(f"{claim.before} {claim.text}"))
+        if claim.text in "*×":  # which the spelling leaves out
+            before, token = [*before, token], "*"
+        after = _tokens(f" {token}{spelt_as_formula(claim.after)}")[1:]
+        same = other = 0
+        for window in _windows(before, after):
+            found, width = self._between.get(window, ()), sum(map(len, window))
+            if token in found:
+                same = max(same, width)
+            elif any((rival in _SIGNS) == (token in _SIGNS) for rival in found):
+                other = max(other, width)
+        return other >= same + _MARGIN
+
+
+def _tokens(spelt: str) -> list[str]:
+    """Give a product of numbers its sign back."""
+    return re.sub(r"(?<=[\d)%]) (?=[\d(])", " * ", spelt).split()
+
+
+def _windows(before: Sequence[str], after: Sequence[str]) -> Iterator[_Window]:
+    lefts = {tuple(before[::-1][:n]) for n in range(_REACH + 1)}
+    return product(lefts, {tuple(after[:n]) for n in range(_REACH + 1)})
