@@ -95,7 +95,7 @@ class Decision:
     open_questions: tuple[str, ...] = ()
     cards: tuple[Card, ...] = ()
     corrects: bool = False
-    unsupported: tuple[str, ...] = ()  # found by us: what the conversation does not contain
+    unsupported: tuple[str, ...] = ()  # found by us: what the answer does not contain
 
 
 @dataclass(frozen=True, slots=True)

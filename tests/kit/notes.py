@@ -16,10 +16,13 @@ def lesson(title, text="", *cards, **fields):
 def note_text(session, *decisions, title=""):
     conversation = Conversation("dsh", session)
     note = compose.new_note(title or decisions[0].title, "en", date(2026, 1, 1), conversation)
-    for number, decision in enumerate(decisions, 1):
+    blocks = ""
+    for number, decision in enumerate(decisions, 1):  # each alone, or 500 would take a while
         turn = Turn(f"{session} {number}", "a", "q", "a", 1.78e9 + number, number=number)
-        note = parse(compose.apply(note, turn, Draft(decision, "en")).text, session)
-    return note.text
+        alone = parse(compose.apply(note, turn, Draft(decision, "en")).text, session)
+        head, block = alone.text[: alone.sections[0].start], alone.text[alone.sections[0].start :]
+        blocks += f"\n{block}"
+    return head + blocks[1:] if decisions else note.text
 
 
 def write_note(vault, path, *decisions, title=""):

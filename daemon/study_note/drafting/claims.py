@@ -29,7 +29,7 @@ _PRICE = rf"\$[\d,.]+(?: [a-z]{{2,}}|[{HAN}，。；])"
 _SIGN = r"[<>!]=|[-+*/^=<>×÷·−≤≥≈≠]"
 _SYMBOL = r"(?:log )?[0-9A-Za-zα-ω²³₀-₉_]|\.(?=\d)|,(?=\d{3}\b)|\(-?"
 _OPERAND = rf"[(|√]*+[-−]?(?:{_SYMBOL})++[)|%²³!]*+"
-_PLAIN_FORMULA = rf"{_OPERAND}(?: ?(?:{_SIGN}) ?{_OPERAND})+|[OΘΩ]\([^()\n]+\)"
+_PLAIN_FORMULA = rf"{_OPERAND}(?:(?! [-−]\S) ?(?:{_SIGN}) ?{_OPERAND})+|[OΘΩ]\([^()\n]+\)"
 # The first kind that fits takes the text, so the numbers in a formula are not reported again.
 _INLINE = re.compile(
     "|".join(

@@ -124,8 +124,9 @@ class _Source:
     @cached_property
     def _lines(self) -> set[str]:
         lines = self.text.split("\n")
-        shown = (form for line in lines for form in (COMMENT.sub("", line), line.lstrip(" \t#/")))
-        return set(map(notation.spelt_as_code, shown))
+        code = (COMMENT.sub("", line) for line in lines)
+        uncommented = (re.sub(r"^\s*(?:#|//)", "", line) for line in lines)
+        return set(map(notation.spelt_as_code, (*code, *uncommented)))
 
     @cached_property
     def _inline_code(self) -> str:

@@ -1,0 +1,105 @@
+"""`study-note eval`."""
+
+import json
+
+import pytest
+
+from kit.model import Refuse, create, update
+from kit.world import cli, files_under
+from study_note.evaluation import dialogues
+
+LINE = json.dumps(
+    {
+        "task": "SC",
+        "id": 7,
+        "history": [
+            {"user": "What is 6 times 7?", "bot": "It is 48."},
+            {"user": "Are you sure of that?", "bot": "Sorry, it is 42."},
+        ],
+    }
+)
+
+
+@pytest.fixture
+def folder(home):
+    (home / "set").mkdir()
+    (home / "set/a.jsonl").write_text(LINE + "\n")
+    return home / "set"
+
+
+def report(*words, code=0):
+    result = cli("eval", *words, "--yes", "--json")
+    assert result.returncode == code, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_a_model_that_follows_the_labels_gets_every_choice_right(idle):
+    said = {e.user: (e, d) for d in dialogues.built_in() for e in d.history}
+
+    def by_the_label(message):
+        exchange, dialogue = said[message["question"]]
+        if exchange.label != "update":
+            return create(message, action=exchange.label)
+        created = [e for e in dialogue.history[: exchange.updates] if e.label == "create"]
+        return update(message, section_id=message["sections"][len(created) - 1]["id"])
+
+    idle.model.default = by_the_label
+    found, turns = report(), len(said)
+    assert (found["choices"]["right"], found["choices"]["labels"]) == (turns, "model-labelled")
+    assert found["replies"] == {"valid": turns, "of": turns}
+    assert (found["input_tokens"], found["output_tokens"]) == (100 * turns, 20 * turns)
+    assert not idle.vault.exists()
+    assert json.loads(cli("status", "--json").stdout)["today"]["requests"] == turns
+
+
+def test_invalid_replies_wrong_choices_and_inventions_are_counted(idle, folder):
+    idle.model.will("Prose.", create, lambda message: create(message, conclusion="It is 43."))
+    found = report(folder)
+    assert (found["replies"], found["choices"]["right"]) == ({"valid": 2, "of": 3}, 1)
+    assert found["unsupported"] == {"sections": 1, "of": 2}
+    assert [f["text"] for f in found["findings"]] == ["create, not update", "not in the answer: 43"]
+
+
+@pytest.mark.parametrize(("words", "typed", "code"), [(["--dry-run"], "", 0), ([], "n\n", 1)])
+def test_it_says_what_it_costs_and_sends_nothing_unasked(idle, folder, words, typed, code):
+    result = cli("eval", folder, *words, input=typed)
+    assert "2 requests to note-model" in result.stdout
+    assert (result.returncode, idle.model.everything) == (code, [])
+
+
+def test_it_stays_within_the_daily_limit(idle):
+    idle.configure(daily_request_limit=10)
+    result = cli("eval", "--yes")
+    assert (result.returncode, "--limit" in result.stderr, idle.model.everything) == (1, True, [])
+
+
+def test_a_refused_key_stops_it_and_what_was_paid_for_is_reported(idle, folder):
+    idle.model.will(create, Refuse(401))
+    found = report(folder, code=1)
+    assert (found["turns"], found["failed_turns"], "401" in found["stopped"]) == (1, 0, True)
+
+
+def test_offline_needs_no_settings_and_keep_shows_the_notes(home, folder):
+    found = report(folder, "--provider", "offline", "--keep", home / "kept")
+    assert (found["requests"], found["turns"]) == (0, 2)
+    assert any(b"42" in text for text in files_under(home / "kept").values())
+    assert cli("eval", "--provider", "offline", "--keep", home / "kept").returncode == 2
+    assert "--provider" in cli("eval").stderr
+
+
+def test_a_file_as_people_save_it_reads_the_same(folder):
+    clean = dialogues.load(folder)
+    (folder / "a.jsonl").write_text(f"\ufeff{LINE}\r\n\r\n")
+    assert dialogues.load(folder) == clean
+
+
+@pytest.mark.parametrize("bad", ["{", '{"history": []}', '{"history": [{"user": "Hi"}]}', "[]"])
+def test_a_bad_line_is_named_before_anything_is_sent(idle, folder, bad):
+    (folder / "a.jsonl").write_text(f"{LINE}\n{bad}\n")
+    result = cli("eval", folder, "--yes")
+    assert (result.returncode, idle.model.everything) == (1, [])
+    assert "a.jsonl, line 2" in result.stderr
+
+
+def test_the_public_set_loads(samples):
+    assert len(dialogues.load(samples / "dialogues/mt-bench-101")) == 777

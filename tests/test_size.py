@@ -1,0 +1,57 @@
+"""What a long note sends, and what a large vault is spared. The benchmark measures the times."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from kit.notes import lesson, note_text
+from study_note.vault.walk import SMALL_VAULT
+
+
+def with_sections(world, chat, *decisions):
+    """Give the conversation a note that was written earlier."""
+    (world.vault / "inbox").mkdir(parents=True)
+    (world.vault / "inbox/long.md").write_text(note_text(chat.log.id, *decisions))
+    chat.ok("reindex")
+
+
+def sent_whole(world):
+    return [s["title"] for s in world.model.requests[-1].message["sections"] if "text" in s]
+
+
+def test_the_latest_and_the_related_sections_go_whole_however_old(world, chat):
+    others = [lesson(f"Subject n{n}", "More.") for n in range(30)]
+    with_sections(world, chat, lesson("Eigenvalues", "Old."), lesson("特征向量", "旧。"), *others)
+    chat.learn("How do I compute an eigenvalue?")
+    assert sent_whole(world) == ["Eigenvalues", "Subject n29"]
+    assert len(world.model.requests[-1].message["sections"]) == 32
+    chat.learn("特征向量怎么求？")
+    assert sent_whole(world) == ["特征向量", "How do I compute an eigenvalue"]
+
+
+def test_a_note_of_500_sections_still_fits(world, chat):
+    long = {"conclusion": "它就是这样的。" * 40}
+    others = [lesson(f"Subject n{n}", "More.", **long) for n in range(499)]
+    with_sections(world, chat, lesson("Eigenvalues", "Old."), *others)
+    chat.learn("How do I compute an eigenvalue?")
+    assert (sent_whole(world), len(chat.sections)) == (["Eigenvalues", "Subject n498"], 501)
+    messages = world.model.requests[0].body["messages"]
+    assert len(json.dumps([m["content"] for m in messages], ensure_ascii=False).encode()) < 98304
+
+
+def test_the_start_of_a_request_stays_the_same_for_providers_to_cache(world, chat):
+    for subject in ("sonnet", "monad", "glacier", "tariff"):
+        chat.learn(f"What is a {subject}?")
+    third, fourth = ("".join(seen.texts) for seen in world.model.requests[2:])
+    assert fourth.startswith(third[: third.rindex('"text"')])
+
+
+def test_status_reads_only_the_start_of_a_large_vault_for_its_cards(idle):
+    text = note_text("SESSION", lesson("TCP", "", ("What is kept?", "Order")))
+    (idle.vault / "net").mkdir(parents=True)
+    for number in range(2 * SMALL_VAULT):
+        (idle.vault / f"net/{number}.md").write_text(text.replace("SESSION", f"s{number}"))
+    idle.start()
+    assert idle.send("status")["data"]["cards_due"] > 0
+    with closing(sqlite3.connect(idle.places.card_cache)) as cache:
+        assert cache.execute("SELECT count(*) FROM files").fetchone()[0] < 1.5 * SMALL_VAULT
