@@ -78,8 +78,8 @@ def doctor(json: Json = False) -> None:
 @app.command("eval", rich_help_panel=_START)
 def eval_(
     folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]")] = None,
-    provider: Annotated[str, typer.Option(help="In place of the setting.")] = "",
-    model: Annotated[str, typer.Option(help="In place of the setting.")] = "",
+    provider: Annotated[str, typer.Option(help="Try this provider, not the setting's.")] = "",
+    model: Annotated[str, typer.Option(help="Try this model, not the setting's.")] = "",
     host: Annotated[str, typer.Option(help="Use this host's route.")] = "",
     limit: Annotated[int | None, typer.Option(min=1, help="Play this many dialogues.")] = None,
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the notes here.")] = None,

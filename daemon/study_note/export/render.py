@@ -73,4 +73,8 @@ def _mathml(latex: str, block: bool) -> str:
     for element in root.iter():
         element.attrib = {k: v for k, v in element.attrib.items() if k in _HARMLESS_ATTRIBUTES}
         element.text = element.text and html.unescape(element.text)  # and escaped again below
+        if element.tag == "mi" and element.text == ":":
+            element.tag = "mo"
+        elif element.tag == "mi" and len(element.text or "") > 1:  # or \dim\ker T is one word
+            element.set("class", "function")
     return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)

@@ -64,7 +64,7 @@ class Section:
 
     @property
     def unsupported(self) -> tuple[str, ...]:
-        """What was marked as not being in the conversation."""
+        """What was marked as not being in the answer."""
         marks = self.meta.get("unsupported")
         return tuple(map(str, marks)) if isinstance(marks, list) else ()
 
