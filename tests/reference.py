@@ -21,7 +21,8 @@ TEMPLATE = """\
 # Commands and settings
 
 Exit codes are 0, 1 (failed) and 2 (usage). `study-note --install-completion` sets up your shell.
-[Scripting](protocol.md#json-output) lists the fields of `--json`. These options mean the same wherever they appear:
+[Scripting](protocol.md#json-output) lists the fields of `--json`.
+These options mean the same wherever they appear:
 
 {shared}
 
@@ -29,8 +30,10 @@ Exit codes are 0, 1 (failed) and 2 (usage). `study-note --install-completion` se
 
 ## Settings
 
-They go in `~/.config/study-note/config.toml`; no file is needed, and [config.example.toml](../config.example.toml) shows one.
-`STUDY_NOTE_<KEY>` overrides a key. The daemon takes up a changed file by itself, and says so if it cannot.
+They go in `~/.config/study-note/config.toml`; no file is needed, and
+[config.example.toml](../config.example.toml) shows one.
+`STUDY_NOTE_<KEY>` overrides a key.
+The daemon takes up a changed file by itself, and says so if it cannot.
 
 {settings}
 

@@ -12,7 +12,7 @@ from study_note.language import HAN
 Kind = Literal["line", "code", "formula", "quotation", "number", "sign"]
 
 FENCED = re.compile(
-    r"^[ \t>]*(?:[-*+] |\d+\. )?(?P<fence>`{3,}|~{3,})(?P<language>[^`\n]*)\n"
+    r"^[ \t>]*(?:[-*+] |\d+\. )?(?P<fence>`{3,}+|~{3,}+)(?P<language>[^`\n]*)\n"
     r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)|\Z)",
     re.M | re.S,
 )
@@ -34,7 +34,7 @@ _PLAIN_FORMULA = rf"{_OPERAND}(?:(?! [-−]\S) ?(?:{_SIGN}) ?{_OPERAND})+|[OΘΩ
 _INLINE = re.compile(
     "|".join(
         [
-            r"(?P<ticks>`+)(?P<code>[^`\n][^\n]*?)(?P=ticks)",
+            r"(?<!`)(?P<ticks>`++)(?P<code>[^`\n][^\n]*?)(?P=ticks)",
             r"\$\$(?P<formula_1>[^$]+)\$\$",
             rf"(?<![\\\d])(?!{_PRICE})\$(?P<formula_2>[^\s$][^$\n]*)(?<!\s)\$(?!\d)",
             r"\\\[(?P<formula_3>[\s\S]{1,2000}?)\\\]|\\\((?P<formula_4>.{1,500}?)\\\)",
