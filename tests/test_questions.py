@@ -104,3 +104,12 @@ def test_a_file_that_cannot_be_used(idle, content, cause):
     (idle.home / "q.md").write_bytes(content)
     result = cli("import", "q.md")
     assert (result.returncode, cause in result.stderr, idle.notes) == (1, True, [])
+
+
+def test_a_question_keeps_its_id_however_accents_and_spaces_are_saved():
+    files = (f"1. {asked}\nAnswer: Yes" for asked in ("Un caf\xe9?", "Un\xa0cafe\u0301?"))
+    assert len({read(text, "Set").cards[0].id for text in files}) == 1
+
+
+def test_an_answer_whose_question_was_not_recognised_is_reported():
+    assert [line for line, _ in read("Q1 Why?\n<!-- answer: So. -->", "Set").unused] == [2]

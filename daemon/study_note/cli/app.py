@@ -106,11 +106,9 @@ def uninstall(hosts: HostNames = None, yes: Yes = False, dry_run: DryRun = False
 @app.command(rich_help_panel=_START)
 def run() -> None:
     """Run the daemon in the foreground."""
-    from study_note import logs
-    from study_note.recorder import daemon
+    from study_note.cli.serve import serve
 
-    logs.configure(quiet=False)
-    daemon.run(Places())
+    serve()
 
 
 app.add_typer(service.app, name="service", rich_help_panel=_START)

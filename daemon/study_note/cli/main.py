@@ -40,6 +40,11 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli.hook import answer
 
             return answer(host)
+        case ["run"]:
+            from study_note.cli.serve import serve
+
+            serve()
+            return 0
         case _:
             from study_note.cli.app import app
 

@@ -17,7 +17,7 @@ from study_note.service import desktop
 from study_note.threads import in_thread
 from study_note.vault import audit
 
-_ROUND_SECONDS = 15
+_ROUND_SECONDS = 30
 _HOUR = 3600
 _STUCK_SECONDS = 600
 _STUCK = Text("study-note cannot write your notes", "study-note 无法写入笔记")

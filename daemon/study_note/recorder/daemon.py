@@ -26,7 +26,7 @@ from study_note.providers.relay import Bridges
 from study_note.recorder.chores import keep_house
 from study_note.recorder.commands import Commands
 from study_note.recorder.core import Recorder
-from study_note.recorder.watcher import TICK_SECONDS, Watcher
+from study_note.recorder.watcher import Watcher
 from study_note.service import SERVICE_MARK, systemd
 from study_note.state.store import Store
 from study_note.threads import cancel, in_thread
@@ -77,7 +77,7 @@ class Daemon:
             try:
                 while not self.stopping.is_set():
                     await self._tick()
-                    await self._clock.pause(TICK_SECONDS, self.stopping)
+                    await self._clock.pause(self._watcher.pause, self.stopping)
             finally:
                 if not inherited:
                     self._places.socket.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,9 +26,11 @@ from study_note.threads import cancel, in_thread
 from study_note.values import Conversation
 
 MAX_WATCHES = 5
-TICK_SECONDS = 2.0
-_TICKS_PER_ROUND = 3
+_SOON_SECONDS = 2.0
+_ROUND_SECONDS = 8.0
 _SIDE_BY_SIDE = 2
+# macOS reports nothing for a file that its writer holds open.
+_EVENTS_ARE_RELIABLE = sys.platform == "linux"
 # Our own reads cause events too, but none of these.
 _EVENTS: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
@@ -69,7 +72,8 @@ class Watcher:
         self._watches: dict[tuple[str, int], ObservedWatch] = {}
         self._rewatching = asyncio.Lock()
         self._consent_stamp: object = "never seen"
-        self._ticks = 0
+        self._round_at = 0.0
+        self._reminders: dict[Conversation, asyncio.TimerHandle] = {}
         self._closed = False
         loop = asyncio.get_running_loop()
         self._handler = _Handler(lambda *event: loop.call_soon_threadsafe(self._changed, *event))
@@ -81,10 +85,15 @@ class Watcher:
         if conversation not in self._readers and not self._closed:
             self._readers[conversation] = asyncio.create_task(self._read(conversation))
 
+    @property
+    def pause(self) -> float:
+        """The seconds until the next `tick`. Waking up is most of what an idle daemon costs."""
+        return _SOON_SECONDS if self._unwatched() else _ROUND_SECONDS
+
     async def tick(self) -> None:
-        everyone = self._ticks % _TICKS_PER_ROUND == 0
-        self._ticks += 1
-        followed = dict(self._followed) if everyone else self._lately_active()
+        followed, now = self._unwatched(), self._recorder.clock.now()
+        if not followed or abs(now - self._round_at) >= _ROUND_SECONDS:
+            followed, self._round_at = dict(self._followed), now
         for conversation in await in_thread(self._poll, followed):
             self.stir(conversation)
 
@@ -141,23 +150,30 @@ class Watcher:
             log_failure("read_failed", error, conversation=conversation.key)
             self._followed[conversation] = before = before or _Followed()
             before.look_again = True
+        self._remind(conversation)
+
+    def _remind(self, conversation: Conversation) -> None:
+        """Some answers have no closing record, and are final only once the log stays still."""
+        if earlier := self._reminders.pop(conversation, None):
+            earlier.cancel()
+        if (state := self._lately_active().get(conversation)) and state.look_again:
+            loop = asyncio.get_running_loop()
+            self._reminders[conversation] = loop.call_later(_SOON_SECONDS, self.stir, conversation)
 
     def _look(self, conversation: Conversation) -> _Followed | None:
         """Take the stamps before reading, so that a write during the read shows afterwards."""
         recorder = self._recorder
-        grant, memory = (
-            recorder.store.consent.get(conversation),
-            recorder.store.memories[conversation],
-        )
+        grant = recorder.store.consent.get(conversation)
+        memory = recorder.store.memories[conversation]
         if not grant and not memory.wanted:
             return None
         log = recorder.intake.locate(conversation)
+        active_at = max(memory.wanted_at, grant.since if grant else 0)
         if not log and not memory.log:
-            return _Followed(look_again=True)
+            return _Followed(active_at=active_at, look_again=True)
         path = log.path if log else Path(memory.log)
         host = recorder.hosts[conversation.host]
         signs = host.signs_of_life(path)
-        active_at = max(memory.wanted_at, grant.since if grant else 0)
         with suppress(OSError):
             active_at = max(active_at, host.last_active(log) if log else 0)
         return _Followed(
@@ -167,6 +183,12 @@ class Watcher:
     def _lately_active(self) -> dict[Conversation, _Followed]:
         ranked = sorted(self._followed.items(), key=lambda item: -item[1].active_at)
         return dict(ranked[:MAX_WATCHES])
+
+    def _unwatched(self) -> dict[Conversation, _Followed]:
+        """Of those that were active lately, the ones for which no event may come."""
+        watched = {folder for folder, _ in self._watches} if _EVENTS_ARE_RELIABLE else set()
+        active = self._lately_active().items()
+        return {c: s for c, s in active if not s.log or os.path.dirname(s.log) not in watched}
 
     def _folders_to_watch(self) -> set[tuple[str, int]]:
         # A folder that was deleted and made again needs a new watch, hence the inode.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from study_note.values import Card, digest
 from study_note.vault.head import FRONT_MATTER
@@ -102,7 +103,7 @@ def read(text: str, fallback_title: str) -> QuestionSet:
                 item.is_heading = True
         elif item:
             item.take(line)
-        elif _ANSWER.fullmatch(line):
+        elif _ANSWER.fullmatch(line) or re.match(r"\s*<!--\s*answer", line, re.I):
             items.append(_Item(number, []))
     return _collected(title or fallback_title, items)
 
@@ -153,6 +154,7 @@ def _collected(title: str, items: list[_Item]) -> QuestionSet:
             found.unused.append((item.line, f"it repeats the question on line {first_seen[front]}"))
         else:
             first_seen[front] = item.line
-            card_id = digest(f"{found.title} {front}", 12)
+            # Another editor's way to save accents and spaces makes no new question.
+            card_id = digest(normalize("NFC", f"{found.title} {front}").replace("\xa0", " "), 12)
             found.cards.append(Card(front, back, card_id, tuple(filter(None, item.hints))))
     return found
