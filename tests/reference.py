@@ -30,8 +30,8 @@ These options mean the same wherever they appear:
 
 ## Settings
 
-They go in `~/.config/study-note/config.toml`; no file is needed, and
-[config.example.toml](../config.example.toml) shows one.
+They go in `~/.config/study-note/config.toml`, or `$STUDY_NOTE_HOME/config.toml` if that is set.
+No file is needed, and [config.example.toml](../config.example.toml) shows one.
 `STUDY_NOTE_<KEY>` overrides a key.
 The daemon takes up a changed file by itself, and says so if it cannot.
 
@@ -110,7 +110,7 @@ def _spelt(option):
 
 
 def _default(option):
-    if option.default is True:
+    if option.secondary_opts:
         return " On by default."
     return f" The default is {option.default}." if option.default else ""
 

@@ -103,3 +103,9 @@ def test_a_bad_line_is_named_before_anything_is_sent(idle, folder, bad):
 
 def test_the_public_set_loads(samples):
     assert len(dialogues.load(samples / "dialogues/mt-bench-101")) == 777
+
+
+def test_a_hosts_model_is_tried_on_its_login_and_not_on_the_configured_key(idle):
+    result = cli("eval", "--host", "claude-code", "--model", "haiku", "--dry-run")
+    assert "haiku" in result.stdout
+    assert "Claude Code" in result.stdout

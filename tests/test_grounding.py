@@ -125,7 +125,10 @@ def test_an_update_may_keep_its_section_but_a_mark_stays_until_an_answer_says_it
 
 def test_only_a_question_may_take_givens_from_another_section(world, chat):
     chat.learn("How far in 2 hours?", "At 60 km/h, 120 km.")
-    fields = {"question": "At 60 km/h, how far in 3 hours?", "conclusion": "180 km, not 120 km."}
+    fields = {
+        "question": "At 70 or 60 km/h, how far in 3 hours?",
+        "conclusion": "180 km, not 120 km.",
+    }
     world.model.will(lambda message: create(message, **fields))
     chat.learn("How far in 3 hours?", "180 km.")
-    assert f"{MARK} `120`\n" in chat.text
+    assert f"{MARK} `70` · `120`\n" in chat.text

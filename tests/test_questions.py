@@ -113,3 +113,9 @@ def test_a_question_keeps_its_id_however_accents_and_spaces_are_saved():
 
 def test_an_answer_whose_question_was_not_recognised_is_reported():
     assert [line for line, _ in read("Q1 Why?\n<!-- answer: So. -->", "Set").unused] == [2]
+
+
+def test_bare_pairs_are_questions_of_their_own():
+    text = "1. One?\nAnswer: 1\n\nQ: Two?\nA: 2\n\n- Q: Three?\n  - A: 3\n\n问：四？\n答：4\n"
+    assert [card.back for card in read(text, "Set").cards] == ["1", "2", "3", "4"]
+    assert read("1. Sums\nQuestion: One?\nAnswer: 1", "Set").unused == []

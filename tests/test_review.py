@@ -172,3 +172,13 @@ def test_a_corrupt_study_db_is_reported_and_left_alone(world, note):
     assert "Restore it from a backup" in cli("status").stdout
     world.recording().learn("Recording goes on?")
     assert world.places.study.read_bytes() == b"junk" * 999
+
+
+def test_forgetting_a_note_erases_its_cards_and_answers_from_study_db(world, chat):
+    card = {"front": "Embarrassing?", "back": "Very"}
+    world.model.will(lambda message: create(message, cards=[card]))
+    chat.learn("What is it?")
+    cli("review", input="t\nMy blunder\n1\nq\n")
+    assert world.holds("My blunder")
+    assert cli("forget", "--session", chat.name, "--note", "--yes").returncode == 0
+    assert not world.holds("Embarrassing") + world.holds("My blunder")

@@ -88,3 +88,13 @@ def test_open_takes_the_latest_or_the_matching_note(vault):
     assert f"opening {vault}/c/b.md" in cli("open", EDITOR="echo opening").stdout
     assert f"opening {vault}/python/a.md" in cli("open", "闭包", EDITOR="echo opening").stdout
     assert cli("open", "absent", EDITOR="echo").returncode == 1
+
+
+def test_a_notes_bare_title_is_a_hit_only_if_no_section_is(idle):
+    write_note(idle.vault, "a/one.md", lesson("Closures", "They keep a scope."))
+    write_note(idle.vault, "a/two.md", lesson("Scopes", "Names."), title="Closures again")
+    hits = json.loads(cli("search", "closure", "--json").stdout)
+    assert sorted((hit["title"], bool(hit["snippet"])) for hit in hits) == [
+        ("Closures", True),
+        ("Closures again", False),
+    ]

@@ -145,3 +145,6 @@ def test_setup_says_what_the_tutor_can_do_and_it_can_be_declined(home):
     assert not [name for name, data in files_under(home).items() if b"mcp" in data.lower()]
     assert config.read_text() == "model = 'x' # mine\n\n[projects.p]\ntrust_level = 'trusted'\n"
     assert "missing or outdated" not in cli("doctor").stdout
+    assert "Nothing to change" in cli("setup", "--yes").stdout  # an upgrade keeps the choice
+    cli("setup", "codex", "--yes", "--tutor")
+    assert len(list(home.rglob("study-note-quiz/SKILL.md"))) == 1

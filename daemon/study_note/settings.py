@@ -105,7 +105,9 @@ class Profile(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    api: Literal["openai", "anthropic"] = Field(description="The wire protocol.")
+    api: Literal["openai", "anthropic"] = Field(
+        description="The wire protocol: `openai` or `anthropic`."
+    )
     base_url: Annotated[str, AfterValidator(_http_url)] = Field(description="The endpoint.")
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = Field(
         None, description="The environment variable that holds the key."
@@ -131,7 +133,9 @@ class Choice(BaseModel):
         None,
         description="`offline`, `host`, or a provider's name. Unset: the answer's own route.",
     )
-    model: Name | None = Field(None, description="The model; needs `provider`.")
+    model: Name | None = Field(
+        None, description="The model. Set both or neither; `offline` needs none."
+    )
 
     @model_validator(mode="after")
     def _both_or_neither(self) -> Self:
@@ -171,7 +175,8 @@ class Settings(BaseSettings, Choice):
     )
     audit_retention_days: Count = Field(0, description="0 keeps audit files for good.")
     language: Literal["auto", "en", "zh"] = Field(
-        "auto", description="For headings and replies; `auto` follows the conversation."
+        "auto",
+        description="For headings and replies: `en`, `zh`, or `auto` to follow the conversation.",
     )
     secret_patterns: tuple[Annotated[str, AfterValidator(_secret_pattern)], ...] = Field(
         (), description="Regular expressions for more secrets to mask."

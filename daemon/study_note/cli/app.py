@@ -11,7 +11,6 @@ from study_note import __version__
 from study_note.cli import note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
 from study_note.errors import UsageError
-from study_note.places import Places
 
 app = typer.Typer(
     help="Turns the AI-agent conversations that you opt in into Markdown study notes.",
@@ -54,17 +53,22 @@ def demo(
 @app.command(rich_help_panel=_START)
 def setup(
     hosts: HostNames = None,
-    codex_hook: Annotated[bool, typer.Option(help="Let Codex take `note on` as a prompt.")] = True,
-    tutor: Annotated[bool, typer.Option(help="Let agents read the notes and quiz you.")] = True,
+    codex_hook: Annotated[
+        bool | None, typer.Option(help="Let Codex take `note on` as a prompt. A no is remembered.")
+    ] = None,
+    tutor: Annotated[
+        bool | None,
+        typer.Option(help="Let agents read the notes and quiz you. A no is remembered."),
+    ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
     """Give your agents the note command, and start the daemon at login. It shows and asks."""
     from study_note.cli.setup import install
-    from study_note.edits import Kit
 
-    kit = Kit(Places(), codex_hook=codex_hook, tutor=tutor)
-    raise typer.Exit(install(hosts or [], kit, yes=yes, dry_run=dry_run))
+    options = {"codex_hook": codex_hook, "tutor": tutor}
+    said = {part: wanted for part, wanted in options.items() if wanted is not None}
+    raise typer.Exit(install(hosts or [], said, yes=yes, dry_run=dry_run))
 
 
 @app.command(rich_help_panel=_START)
@@ -80,7 +84,7 @@ def eval_(
     folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]")] = None,
     provider: Annotated[str, typer.Option(help="Try this provider, not the setting's.")] = "",
     model: Annotated[str, typer.Option(help="Try this model, not the setting's.")] = "",
-    host: Annotated[str, typer.Option(help="Use this host's route.")] = "",
+    host: Annotated[str, typer.Option(help="Use this host's route; with --model, its login.")] = "",
     limit: Annotated[int | None, typer.Option(min=1, help="Play this many dialogues.")] = None,
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the notes here.")] = None,
     yes: Yes = False,

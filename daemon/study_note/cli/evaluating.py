@@ -114,11 +114,12 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     choices = report["choices"]
     by_action = ", ".join("{} {right}/{of}".format(a, **choices[a]) for a in get_args(Action))
     right = f"{_share(choices, 'right')}: {by_action}; model-labelled"
+    marked = f"{_share(report['unsupported'], 'sections')} sections are marked"
     rows = {
         "Answered by": report["route"],
         "Valid replies": _share(report["replies"], "valid"),
         "Right choices": right if choices["of"] else "no turn has a label",
-        "Unsupported": f"{_share(report['unsupported'], 'sections')} sections are marked",
+        "Unsupported": marked if report["requests"] else "not checked, since no model wrote",
         "Tokens": "{input_tokens:,} in, {output_tokens:,} out".format(**report),
         "Time": "{seconds:.1f} s, a median of {median_seconds:.1f} s a turn".format(**report),
     }

@@ -29,6 +29,7 @@ def run(
         f"This switches {conversation} off, and erases:",
         *(f"  {recorder.vault.root / file}" for file in files),
         f"  the text of {count(backlog.waiting + backlog.failed, 'turn')} in the database",
+        *["  the text of its cards, and your answers to them"] * note,
     ]
     out = sys.stderr if as_json else sys.stdout
     print(tilde("\n".join(lines)), file=out)

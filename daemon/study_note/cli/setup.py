@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from study_note import settings as config
@@ -19,32 +19,36 @@ from study_note.places import Places, tilde
 from study_note.service.managers import running_manager, this_systems_manager
 from study_note.settings import Settings
 
+_OPTIONAL = Kit._fields[1:]
+_DECLINED = "declined/{}"  # in the settings folder, by host
 _TUTOR = (
     "The tutor (an MCP server and a skill) lets the agent read your notes, and so send them to its "
     "model.\nTo go without it, pass --no-tutor."
 )
 
 
-def install(names: list[str], kit: Kit, *, yes: bool, dry_run: bool) -> int:
+def install(names: list[str], said: dict[str, bool], *, yes: bool, dry_run: bool) -> int:
     """With hosts named, only they are touched. Otherwise every host found, and the service."""
-    settings = config.load(kit.places.config_file)
+    places = Places()
+    settings = config.load(places.config_file)
     hosts, manager = Hosts(settings.homes), None if names else running_manager()
     chosen = [hosts[name] for name in names] or [host for host in hosts if host.is_installed()]
     print(f"Agents: {', '.join(host.label for host in chosen) or 'none found'}")
-    edits, ready = _plan(chosen, kit)
+    kits = {host: _kit_for(host, places, said) for host in chosen}
+    edits, ready = _plan(places, kits)
     if names and not ready:
         return 1
     if hosts["dsh"] in ready:
-        edits += _keep_plugin_vault(hosts["dsh"], kit.places, settings, yes=yes or dry_run)
-    units = manager.edits(kit) if manager else []
-    remarks = [remark for host in ready for remark in host.remarks(kit)]
-    if kit.tutor and any(host.has_tutor for host in ready):
+        edits += _keep_plugin_vault(hosts["dsh"], places, settings, yes=yes or dry_run)
+    units = manager.edits(Kit(places)) if manager else []
+    remarks = [remark for host in ready for remark in host.remarks(kits[host])]
+    if any(host.has_tutor and kits[host].tutor for host in ready):
         remarks.append(_TUTOR)
     if _make(edits + units, remarks, yes=yes, dry_run=dry_run):
         steps = [host.first_step for host in ready]
         if manager:
-            print(manager.bring_up(kit.places, changed=any(edit.is_needed for edit in units)))
-        elif not (daemon := client.about(kit.places)):
+            print(manager.bring_up(places, changed=any(edit.is_needed for edit in units)))
+        elif not (daemon := client.about(places)):
             reason = "" if names else "No service manager was found. "
             steps.insert(0, f"{reason}Start the daemon, and leave it running: study-note run")
         elif daemon["stale"]:
@@ -59,7 +63,7 @@ def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
         homes = config.load(Places().config_file).homes
     hosts, manager = Hosts(homes), this_systems_manager()
     chosen = [hosts[name] for name in names] or list(hosts)
-    edits, ready = _plan(chosen, None)
+    edits, ready = _plan(Places(), dict.fromkeys(chosen))
     units = [] if names else [edit for edit in manager.edits(None) if edit.is_needed]
     if _make(edits + units, [], yes=yes, dry_run=dry_run, first=manager.stop if units else None):
         if units:
@@ -68,12 +72,22 @@ def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
     return 0 if ready == chosen else 1
 
 
-def _plan(hosts: list[Host], kit: Kit | None) -> tuple[list[Edit], list[Host]]:
+def _kit_for(host: Host, places: Places, said: dict[str, bool]) -> Kit:
+    """An upgrade must not bring back what was declined."""
+    declined = (read(places.config / _DECLINED.format(host.name)) or "").split()
+    return Kit(places, **{part: said.get(part, part not in declined) for part in _OPTIONAL})
+
+
+def _plan(places: Places, kits: Mapping[Host, Kit | None]) -> tuple[list[Edit], list[Host]]:
     """A host that cannot be changed is reported, and does not hold up the others."""
     edits, ready = [], []
-    for host in hosts:
+    for host, kit in kits.items():
+        declined = "".join(f"{part}\n" for part in _OPTIONAL if kit and not getattr(kit, part))
         try:
             edits += host.edits(kit)
+            edits += [
+                Edit.of_own_file(places.config, _DECLINED.format(host.name), declined or None)
+            ]
             ready.append(host)
         except SetupError as error:
             print(f"{host.label}: {error}", file=sys.stderr)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     Message = dict[str, Any]
 
-_OFF_SECONDS = 1.2
+_OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
 _MAX_ADDRESS_BYTES = 100
 _OFF_UNCONFIRMED = Text(
     "Recording is off. The daemon did not answer, so a send or write already begun may finish; "

@@ -29,18 +29,18 @@ def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decisio
     ids = {decision.section_id, brief.revises} - {""}
     updated = [section for section in brief.sections if ids & {section.id, section.supplements}]
     marked_before = {mark for section in updated for mark in section.unsupported}
-    givens = _givens(decision.question, [s for s in brief.sections if s.id in seen])
+    givens = _givens(decision.question, [s for s in brief.sections if s.id in seen], turn)
     source = _Source(turn.text, *(s.read() for s in updated), *givens)
 
     def mark_for(claim: Claim) -> str | None:
         # What was marked once is in the section, but that does not make it true.
         if not (turn if _mark(claim.text) in marked_before else source).holds(claim):
             return _mark(claim.text)
-        if claim.kind in ("number", "sign"):
-            phrase = _mark(claim.phrase)
-            if not turn.says(phrase) if phrase in marked_before else source.contradicts(claim):
-                return phrase
-        return None
+        if claim.kind not in ("number", "sign") or claim.text in givens:
+            return None
+        if (phrase := _mark(claim.phrase)) in marked_before:
+            return None if turn.says(phrase) else phrase
+        return phrase if source.contradicts(claim) else None
 
     def lacking(*texts: str) -> Iterator[str]:
         for text in texts:
@@ -61,12 +61,12 @@ def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decisio
     return replace(decision, unsupported=tuple(marks[:MAX_MARKS]), cards=cards)
 
 
-def _givens(question: str, seen: list[Context]) -> list[str]:
-    """To stand alone, a question takes its givens from earlier sections."""
+def _givens(question: str, seen: list[Context], turn: _Source) -> list[str]:
+    """To stand alone, a question takes what its turn lacks from earlier sections."""
     earlier = _Source(*(section.read() for section in seen))
     marked = {mark for section in seen for mark in section.unsupported}
-    unmarked = (claim for claim in claims_in(question) if _mark(claim.text) not in marked)
-    return [claim.phrase for claim in unmarked if earlier.holds(claim)]
+    borrowed = (c for c in claims_in(question) if not turn.holds(c) and earlier.holds(c))
+    return [claim.text for claim in borrowed if _mark(claim.text) not in marked]
 
 
 def _statements(decision: Decision) -> list[str]:

@@ -54,7 +54,9 @@ def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple
     if host:
         Hosts()[host]  # refuses an unknown one
     configured = settings.choice_for(host)
-    provider = provider or configured.provider or ("host" if host else "")
+    if host and not provider and (model or not configured.provider):
+        provider = "host"  # a key that happens to be configured must not pay for this
+    provider = provider or configured.provider or ""
     model = model or (configured.model if provider == configured.provider else "") or ""
     if not provider or not (model or provider == "offline"):
         raise UsageError(

@@ -176,16 +176,17 @@ class Commands:
             await recorder.clock.pause(QUIET_SECONDS, asyncio.Event())
             await recorder.read(conversation)
         self._watch(conversation)
+        none_queued = {"waiting": 0, "failed": 0}
         if (taken := recorder.intake.taken.get(conversation)) == 0:
             nothing = Text(
                 "Nothing to add: the note has those turns, or they were only acknowledgements. "
                 "A larger N reaches further back.",
                 "没有可补记的内容：这些问答已在笔记中，或只是简单应答。N 更大可追溯更早的问答。",
             )
-            return Answer([nothing])
+            return Answer([nothing], data=none_queued)
         if taken is None and not self._store.memories[conversation].log_problem:
             later = Text("It will be recorded once the answer ends.", "回答结束后即会记录。")
-            return Answer([later, *([] if self._stir else [status.NO_DAEMON])])
+            return Answer([later, *([] if self._stir else [status.NO_DAEMON])], data=none_queued)
         return await self._outcome(conversation, command)
 
     async def _topic(self, conversation: Conversation, command: Command) -> Answer:

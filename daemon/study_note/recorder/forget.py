@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from study_note.recorder.core import Recorder
 from study_note.sqlite import discard
+from study_note.study.ledger import Ledger
 from study_note.values import Conversation
 from study_note.vault import audit, history
 
@@ -36,4 +37,7 @@ def forget(recorder: Recorder, conversation: Conversation, *, note: bool) -> lis
             for cache in (recorder.places.search_cache, recorder.places.card_cache):
                 discard(cache)
     store.database.scrub()
+    if note:
+        with closing(Ledger(recorder.places.study)) as ledger:
+            ledger.erase_text_of(str(conversation))
     return erased

@@ -151,6 +151,15 @@ class Ledger:
     def keep(self, card: str, correction: str) -> None:
         self._stored.run("UPDATE cards SET kept_despite = ? WHERE id = ?", correction, card)
 
+    def erase_text_of(self, note: str) -> None:
+        """The counts of its reviews stay."""
+        its_cards = "card IN (SELECT id FROM cards WHERE note = ?)"
+        with self._db.transaction():
+            self._db.run("UPDATE cards SET front = '', back = '' WHERE note = ?", note)
+            self._db.run(f"UPDATE gaps SET words = '' WHERE {its_cards}", note)
+            self._db.run(f"DELETE FROM attempts WHERE {its_cards}", note)
+        self._db.scrub()
+
     def export_marks(self, prefix: str) -> dict[str, str]:
         sql = "SELECT place, mark FROM exports WHERE substr(place, 1, length(?1)) = ?1"
         return dict(self._db.rows(sql, prefix))

@@ -12,11 +12,13 @@ from study_note.vault.head import FRONT_MATTER
 _NUMBERED = re.compile(
     r"(?:#{1,6}\s*)?(?:\*\*)?(?:Q\d+\s*[:：.]|\d+[)）、．]|\d+\.(?!\d))(?:\*\*)?\s*(.*)", re.I
 )
+_PAIRED = re.compile(r"(?:[-*]\s+)?(?:\*\*)?(?:Q|Question|问|问题)\s*[:：](?:\*\*)?\s*(.*)")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _LABELLED = (
     r"[>\s]*(?:[-*]\s+)?(?:→\s*)?(?:\*\*)?(?:{})(?:\s*\d+)?(?:\*\*)?\s*[:：](?:\*\*)?\s*(.*)"
 )
 _ANSWER = re.compile(_LABELLED.format("(?:correct )?answer|(?:正确)?答案"), re.I)
+_PAIRED_ANSWER = re.compile(_LABELLED.format("A|答"))
 _HINT = re.compile(_LABELLED.format("key ?words?|trap|clue|hint|关键词|陷阱|线索|提示"), re.I)
 _COMMENT = re.compile(r"<!--\s*(?:(answer|options|hint)\s*\d*\s*[:：])?\s*(.*?)\s*-->", re.I | re.S)
 _OPTION = re.compile(r"\s*(?:[-*]\s+)?[✅☑✓✔\ufe0f\s]*(?:\*\*)?[A-H][.)、．]\s*\S")
@@ -39,10 +41,16 @@ class _Item:
     line: int
     prompt: list[str]
     is_heading: bool = False  # unnumbered, so perhaps only the name of a chapter
+    is_paired: bool = False  # begun by a bare `Q:`, so `A:` is its answer and no option
     answer: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     running: list[str] | None = None  # the part that a plain next line continues
+
+    @property
+    def awaits_prompt(self) -> bool:
+        """Under a number, a `Question:` line is part of that item."""
+        return self.running is self.prompt and not (self.is_heading or self.is_paired)
 
     def take(self, line: str) -> None:
         comments = _COMMENT.findall(line)
@@ -52,7 +60,9 @@ class _Item:
                 texts = text.split("|") if label.lower() == "options" else [text]
                 parts.get(label.lower(), self.hints).extend(map(str.strip, texts))
             self.running = None
-        elif labelled := _ANSWER.fullmatch(line):
+        elif labelled := _ANSWER.fullmatch(line) or (
+            self.is_paired and _PAIRED_ANSWER.fullmatch(line)
+        ):
             text = labelled[1].strip()
             self.answer.append(text.removesuffix("**") if text.count("**") == 1 else text)
             self.running = self.answer
@@ -95,6 +105,9 @@ def read(text: str, fallback_title: str) -> QuestionSet:
                 item.running.append(line)
         elif (numbered := _NUMBERED.fullmatch(line.rstrip())) and not _continues(item, line):
             items.append(item := _begun(number, numbered[1]))
+        elif (paired := _PAIRED.fullmatch(line.rstrip())) and not (item and item.awaits_prompt):
+            items.append(item := _begun(number, paired[1]))
+            item.is_paired = True
         elif heading := _HEADING.fullmatch(line.rstrip()):
             if heading[1] == "#":
                 title, item = title or heading[2], None

@@ -71,12 +71,15 @@ class Search(Mirror):
             f"WHERE {' AND '.join(tests)} AND listed AND ? IN ('', topic) "
             f"ORDER BY {'bm25(texts, 5, 1, 1)' if phrases else 'path'} LIMIT ?",
             *filter(None, [phrases, *signs]),
-            *(self.topic_named(topic), limit),
+            *(self.topic_named(topic), 2 * limit),
         )
-        return [
+        hits = [
             Hit(path, section, line, *self._excerpt(row, phrases, signs, answers))
             for row, path, section, line in rows
         ]
+        # A note's bare title is worth showing only if nothing in the note matched.
+        with_a_section = {hit.path for hit in hits if hit.section}
+        return [h for h in hits if h.section or h.snippet or h.path not in with_a_section][:limit]
 
     def _excerpt(self, row: int, phrases: str, signs: list[str], answers: bool) -> tuple[str, str]:
         if phrases:
