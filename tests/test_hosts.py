@@ -1,5 +1,6 @@
 """One suite for every host's reader."""
 
+import io
 import json
 import shutil
 import tracemalloc
@@ -14,7 +15,7 @@ from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog, frame
 from kit.world import cli
 from study_note.hosts import Hosts
-from study_note.hosts.batches import MAX_RECORD_BYTES, ZSTD_MAGIC
+from study_note.hosts.batches import MAX_RECORD_BYTES, ZSTD_MAGIC, read_batches
 from study_note.hosts.contract import Log, LogError
 
 APPENDING = {
@@ -185,3 +186,29 @@ def test_the_real_hosts_logs(samples, home, host):
         ]
         found = Hosts().turns_in(case.parent / expected["log"])
         assert [(turn.question, turn.answer) for turn in found] == wanted, case
+
+
+@pytest.mark.parametrize("encode", [frame, bytes], ids=["compressed", "plain"])
+@pytest.mark.parametrize("begun", [0, 2, 9])
+@pytest.mark.parametrize("reads_before", range(1, 8))
+def test_a_log_that_grows_between_any_two_reads_loses_nothing(encode, begun, reads_before):
+    records = [b'{"number": %d}' % number for number in range(4)]
+    first, *later = (encode(record + b"\n") for record in records)
+    whole = first + b"".join(later)
+
+    class Growing(io.BytesIO):
+        reads = 0
+
+        def read(self, size):
+            self.reads += 1
+            visible = len(first) + begun if self.reads <= reads_before else len(whole)
+            return super().read(max(min(size, visible - self.tell()), 0))
+
+    file, offset, lines = Growing(whole), 0, []
+    for _ in range(reads_before + 1):
+        for batch in read_batches(file, offset):
+            assert not batch.damaged
+            if not batch.unterminated:
+                lines += filter(None, batch.lines)
+                offset = batch.end or offset
+    assert lines == records

@@ -92,8 +92,9 @@ def _frames(file: BinaryIO, offset: int) -> Iterator[Batch]:
             offset += len(frame)
             yield from _unpack(frame, offset)
         elif (resumed := _next_good_frame(file, offset + 1)) is not None:
-            offset = resumed
-            yield Batch([], offset, damaged=1)
+            if not _frame_at(file, offset):  # or its writer finished it while we searched
+                offset = resumed
+                yield Batch([], offset, damaged=1)
         else:
             return  # the end, or a torn frame that its writer will finish or truncate
 
