@@ -44,6 +44,9 @@ class Kit(NamedTuple):
         return " ".join([*variables, shlex.join([*self.program, *words])])
 
 
+OPTIONAL_PARTS = tuple(Kit._field_defaults)
+
+
 class Edit(NamedTuple):
     path: Path
     before: str | None  # None: there is no such file

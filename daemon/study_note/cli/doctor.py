@@ -12,7 +12,7 @@ from study_note.cli.note import ask
 from study_note.cli.terminal import print_json
 from study_note.control import client
 from study_note.drafting.redaction import Redactor
-from study_note.edits import Kit
+from study_note.edits import OPTIONAL_PARTS, Kit
 from study_note.errors import StudyNoteError, explain
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
@@ -109,7 +109,7 @@ def _vault(settings: Settings) -> Iterator[Finding]:
 
 def _bridge(host: Host, places: Places) -> Iterator[Finding]:
     """Any choice of the optional parts is a healthy one."""
-    options = product((True, False), repeat=len(Kit._fields) - 1)
+    options = product((True, False), repeat=len(OPTIONAL_PARTS))
     plans = (host.edits(Kit(places, *chosen)) for chosen in options)
     needed = min(([edit for edit in plan if edit.is_needed] for plan in plans), key=len)
     if needed:

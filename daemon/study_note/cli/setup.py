@@ -11,7 +11,7 @@ from contextlib import suppress
 from study_note import settings as config
 from study_note.cli.terminal import agrees, require_agreement
 from study_note.control import client
-from study_note.edits import Edit, Kit, SetupError, read
+from study_note.edits import OPTIONAL_PARTS, Edit, Kit, SetupError, read
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
 from study_note.hosts.dsh.install import plugin_vault
@@ -19,7 +19,6 @@ from study_note.places import Places, tilde
 from study_note.service.managers import running_manager, this_systems_manager
 from study_note.settings import Settings
 
-_OPTIONAL = Kit._fields[1:]
 _DECLINED = "declined/{}"  # in the settings folder, by host
 _TUTOR = (
     "The tutor (an MCP server and a skill) lets the agent read your notes, and so send them to its "
@@ -75,14 +74,14 @@ def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
 def _kit_for(host: Host, places: Places, said: dict[str, bool]) -> Kit:
     """An upgrade must not bring back what was declined."""
     declined = (read(places.config / _DECLINED.format(host.name)) or "").split()
-    return Kit(places, **{part: said.get(part, part not in declined) for part in _OPTIONAL})
+    return Kit(places, **{part: said.get(part, part not in declined) for part in OPTIONAL_PARTS})
 
 
 def _plan(places: Places, kits: Mapping[Host, Kit | None]) -> tuple[list[Edit], list[Host]]:
     """A host that cannot be changed is reported, and does not hold up the others."""
     edits, ready = [], []
     for host, kit in kits.items():
-        declined = "".join(f"{part}\n" for part in _OPTIONAL if kit and not getattr(kit, part))
+        declined = "".join(f"{part}\n" for part in OPTIONAL_PARTS if kit and not getattr(kit, part))
         try:
             edits += host.edits(kit)
             edits += [

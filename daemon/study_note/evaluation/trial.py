@@ -117,7 +117,7 @@ class Trial:
         problem = " ".join(queue.drop_imports(conversation))
         if is_stuck:
             raise Stopped(problem)
-        attempts = audit.outcomes(self.recorder.vault, conversation, turn)
+        attempts = audit.usage_of(self.recorder.vault, conversation, turn)
         draft, label = self.drafter.made, dialogue.label_of(number - 1)
         updates = dialogue.history[number - 1].updates
         return Result(
@@ -132,8 +132,8 @@ class Trial:
             problem=problem,
             requests=len(attempts),
             usage=Usage(
-                sum(usage.input_tokens for _, usage in attempts),
-                sum(usage.output_tokens for _, usage in attempts),
+                sum(usage.input_tokens for usage in attempts),
+                sum(usage.output_tokens for usage in attempts),
             ),
             seconds=seconds,
         )

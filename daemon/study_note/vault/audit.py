@@ -57,10 +57,10 @@ def files(vault: Vault, conversation: Conversation) -> list[str]:
     return sorted(f"{FOLDER}/{p.name}" for start in prefixes for p in folder.glob(f"{start}-*"))
 
 
-def outcomes(vault: Vault, conversation: Conversation, turn: Turn) -> list[tuple[str, Usage]]:
-    """What came of each attempt at a turn."""
+def usage_of(vault: Vault, conversation: Conversation, turn: Turn) -> list[Usage]:
+    """The tokens of each attempt at a turn."""
     contents = (json.loads(vault.read(path) or "") for path in files(vault, conversation))
-    return [(c["outcome"], Usage(**c.get("usage", {}))) for c in contents if c["turn"] == turn.id]
+    return [Usage(**content.get("usage", {})) for content in contents if content["turn"] == turn.id]
 
 
 def older_than(vault: Vault, cutoff: float) -> list[str]:
