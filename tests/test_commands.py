@@ -352,3 +352,12 @@ def test_off_counts_the_turns_that_followed_a_dropped_last(world):
     chat.turn("Two?")
     chat.ok("status")
     assert "/note last 2" in chat.ok("off")
+
+
+def test_last_with_nothing_to_add_still_counts_a_failed_turn(world, chat):
+    world.model.will(Refuse(400))
+    chat.turn("Refused?")
+    until(lambda: chat.status["failed"])
+    chat.turn("Kept?")
+    until(lambda: chat.titles == ["Kept"] and not chat.status["waiting"])
+    assert chat.say("last")["data"] == {"waiting": 0, "failed": 1}

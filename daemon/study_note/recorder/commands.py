@@ -176,17 +176,18 @@ class Commands:
             await recorder.clock.pause(QUIET_SECONDS, asyncio.Event())
             await recorder.read(conversation)
         self._watch(conversation)
-        none_queued = {"waiting": 0, "failed": 0}
+        backlog = await self._backlog(conversation)
+        data = {"waiting": backlog.waiting, "failed": backlog.failed}
         if (taken := recorder.intake.taken.get(conversation)) == 0:
             nothing = Text(
                 "Nothing to add: the note has those turns, or they were only acknowledgements. "
                 "A larger N reaches further back.",
                 "没有可补记的内容：这些问答已在笔记中，或只是简单应答。N 更大可追溯更早的问答。",
             )
-            return Answer([nothing], data=none_queued)
+            return Answer([nothing], data=data)
         if taken is None and not self._store.memories[conversation].log_problem:
             later = Text("It will be recorded once the answer ends.", "回答结束后即会记录。")
-            return Answer([later, *([] if self._stir else [status.NO_DAEMON])], data=none_queued)
+            return Answer([later, *([] if self._stir else [status.NO_DAEMON])], data=data)
         return await self._outcome(conversation, command)
 
     async def _topic(self, conversation: Conversation, command: Command) -> Answer:
@@ -230,8 +231,7 @@ class Commands:
         if command.wait:
             await self._recorder.workers.settle(conversation)
         await self._update_index()
-        backlogs = await in_thread(self._store.queue.backlogs)
-        waiting, failed, problem, _ = backlogs.get(conversation, Backlog())
+        waiting, failed, problem, _ = await self._backlog(conversation)
         data = {"waiting": waiting, "failed": failed}
         if unreadable := self._store.memories[conversation].log_problem:
             return Answer([Text(*unreadable)], ok=False, data=data)
@@ -248,6 +248,9 @@ class Commands:
                 Text("While off, retry with /note last N.", "记录关闭时，请用 /note last N 重试。")
             )
         return Answer(lines, ok=False, data=data)
+
+    async def _backlog(self, conversation: Conversation) -> Backlog:
+        return (await in_thread(self._store.queue.backlogs)).get(conversation, Backlog())
 
     async def _switch_off(self, conversation: Conversation, command: Command) -> None:
         sent_at = self._off_sent_at[conversation] = command.sent_at or time.time()
