@@ -238,9 +238,9 @@ def test_deeptutor_is_read_and_never_written(world):
     world.configure('[hosts.deeptutor]\nhome = "~/tutor"\n')
     assert cli("on", "--session", chat.name, DEEPTUTOR_HOME="").returncode == 0
     chat.learn("One?", "First.")
+    world.stop()  # first, or its reading could keep the writer from clearing its log away
     chat.log.start()
     chat.log.answer("Regenerated.")
-    world.stop()
     before = files_under(world.home / "tutor")
     assert cli("sync", "--session", chat.name).returncode == 0
     assert files_under(world.home / "tutor") == before
