@@ -24,8 +24,7 @@ def test_a_conversation_that_is_off_causes_no_file_and_no_request(idle):
     chat.log.command("on")  # consent never comes from a log
     chat.turn("Private?")
     before = files_under(idle.home)
-    for word in ("status", "off"):
-        assert cli(word, "--log", chat.log.path).returncode == 0
+    assert cli("status", "--log", chat.log.path).returncode == 0
     assert files_under(idle.home) == before
     idle.start()
     other = idle.recording()

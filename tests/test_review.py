@@ -15,6 +15,7 @@ from kit.world import PROGRAM, cli
 from study_note import settings
 from study_note.study import ledger
 from study_note.study.deck import Deck
+from study_note.study.tutor import Tutor
 
 DAY = 86400
 
@@ -161,7 +162,7 @@ def test_study_db_is_backed_up_before_a_migration(idle, note, deck, monkeypatch)
     answer_all(deck)
     monkeypatch.setattr(ledger, "MIGRATIONS", [*ledger.MIGRATIONS, "CREATE TABLE more (x)"])
     assert len(deck().ledger.reviews()) == 2
-    (backup,) = idle.places.data.glob("study.db.v1-*.backup")
+    (backup,) = idle.places.data.glob("study.db.v*.backup")
     with closing(sqlite3.connect(backup)) as copy:
         assert copy.execute("SELECT count(*) FROM reviews").fetchone() == (2,)
 
@@ -180,5 +181,37 @@ def test_forgetting_a_note_erases_its_cards_and_answers_from_study_db(world, cha
     chat.learn("What is it?")
     cli("review", input="t\nMy blunder\n1\nq\n")
     assert world.holds("My blunder")
+    assert cli("forget", "--session", chat.name, "--note", "--yes").returncode == 0
+    assert not world.holds("Embarrassing") + world.holds("My blunder")
+
+
+def test_a_second_try_does_not_count_towards_closing_a_gap(idle, note, deck):
+    review("", "1", "", "4", "", "3")
+    assert "right on 0 of 2 days" in cli("gaps").stdout
+    for still_open in (1, 0):
+        idle.clock.advance(DAY)
+        answer_all(deck, gaps=True)
+        assert len(deck().open_gaps()) == still_open
+
+
+def test_cards_that_were_rated_while_the_clock_was_far_ahead_come_back(idle, note, deck):
+    idle.clock.advance(3650 * DAY)
+    answer_all(deck, 1, "wrong")
+    idle.clock.advance(-3650 * DAY)
+    assert len(deck().due()) == 2
+    answer_all(deck)
+    assert not deck().due()
+    assert all(s.due < idle.clock.now() + 30 * DAY for s in deck().ledger.schedules().values())
+    idle.clock.advance(DAY)
+    answer_all(deck, gaps=True)
+    assert not deck().open_gaps()
+
+
+def test_forgetting_a_note_erases_an_answer_that_got_no_verdict(world, chat, deck):
+    world.model.will(lambda m: create(m, cards=[{"front": "Embarrassing?", "back": "Very"}]))
+    chat.learn("What is it?")
+    tutor = Tutor(deck)
+    (asked,) = tutor.ask(1, "", gaps=False)["questions"]
+    tutor.attempt(asked["question_id"], "My blunder", None)
     assert cli("forget", "--session", chat.name, "--note", "--yes").returncode == 0
     assert not world.holds("Embarrassing") + world.holds("My blunder")

@@ -24,10 +24,15 @@ def call(
     """Run a `/note` command in the daemon and return its reply: `ok`, `text` and `data`.
 
     Name the conversation with `session` (`HOST:ID`) or `log`. Raises `StudyNoteError` if there is
-    no such conversation or the daemon does not answer.
+    no such conversation or the daemon does not answer. `off` works with no daemon too.
     """
     import study_note.control.client as client
-    from study_note.hosts import Hosts
+    from study_note.recorder.target import resolve
 
-    target = Hosts().resolve(session, log).address() if session or log else {}
-    return client.send(client.request(command, argument, via="python", wait=True, **target))
+    target = resolve(session, log).address() if session or log else {}
+    request = client.request(command.lower(), argument, via="python", wait=True, **target)
+    if request["command"] == "off":
+        from study_note.cli.note import ask
+
+        return ask(request)
+    return client.send(request)

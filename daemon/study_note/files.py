@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import stat
 
@@ -40,7 +41,7 @@ def write_atomically(
             file.flush()
             if path.exists():
                 os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         if before_rename:
             before_rename()
         os.replace(temporary, path)
@@ -61,9 +62,20 @@ def stamp(path: str | Path) -> tuple[int, int, int] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def sync_file(descriptor: int) -> None:
+    """On macOS, fsync stops at the drive's cache, and only F_FULLFSYNC reaches the disk."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError:
+            pass  # network drives do not offer it
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: str | Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync_file(descriptor)
     finally:
         os.close(descriptor)

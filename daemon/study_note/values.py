@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 DOUBT = "⚠"  # begins an open question in which the note model doubts the answer
@@ -59,6 +59,17 @@ class Turn:
     carried: bool = False  # read from an earlier file of the same conversation
     tutoring: bool = False  # part of a quiz on the notes themselves
     after_off: bool = False  # the log shows that the person had switched recording off
+    credential: str = ""  # the kind of login that the answer was billed to, if the log says
+    after_on_at: float = 0  # when the log last showed recording being switched on, before this
+    not_before: float = 0  # the place of the turn before it, if the clock was set back since
+
+    @property
+    def place(self) -> float:
+        """A time that sorts it among its conversation's turns."""
+        return max(self.began_at, self.not_before)
+
+    def placed_after(self, place: float) -> Turn:
+        return replace(self, not_before=place) if place > self.place else self
 
     def public(self) -> dict[str, str]:
         return {
@@ -67,6 +78,15 @@ class Turn:
             "answer": self.answer,
             "model": self.model,
         }
+
+
+def in_order(turns: Iterable[Turn]) -> Iterator[Turn]:
+    """Make the turns' places follow the order that they come in, whatever the clock did."""
+    place = 0.0
+    for turn in turns:
+        turn = turn.placed_after(place)
+        place = turn.place
+        yield turn
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,8 +70,8 @@ class MovableClock(Clock):
         self.offset += seconds
 
     async def pause(self, seconds, woken):
-        end = self.now() + seconds
-        while self.now() < end and not woken.is_set():
+        start = self.now()
+        while start <= self.now() < start + seconds and not woken.is_set():
             await super().pause(0.01, woken)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 
 from study_note.cli.note import ask
-from study_note.cli.target import resolve
 from study_note.cli.terminal import print_json, require_agreement
 from study_note.control import client
 from study_note.errors import UsageError
@@ -13,6 +12,7 @@ from study_note.language import count
 from study_note.places import Places, tilde
 from study_note.recorder import forget
 from study_note.recorder.alone import open_recorder
+from study_note.recorder.target import resolve
 from study_note.state.queue import Backlog
 
 

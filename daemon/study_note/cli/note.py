@@ -24,14 +24,14 @@ def run(
 ) -> int:
     fields: dict[str, object] = {"via": "terminal", "wait": True}
     if session or log:
-        from study_note.cli.target import resolve
+        from study_note.recorder.target import resolve
 
         fields |= resolve(session, log).address()
     elif thread := os.environ.get("CODEX_THREAD_ID"):  # typed in Codex, after a `!`
         from contextlib import suppress
 
         from study_note import endpoints
-        from study_note.cli.target import resolve
+        from study_note.recorder.target import resolve
 
         fields = {"via": "codex", "host": "codex", "session": thread}
         fields |= {"endpoint": endpoints.describe("codex", os.environ)}

@@ -94,7 +94,8 @@ class _Sitting:
 
     def _rate(self, card: StudyCard, key: str, words: str) -> Rating:
         label, rating, gap = _RATINGS[key]
-        due = self._deck.rate(card, rating, via="review", gap=gap, words=words)
+        again = card.id in self._first_tries
+        due = self._deck.rate(card, rating, via="review", gap=gap, words=words, second_try=again)
         self._first_tries.setdefault(card.id, rating >= GOOD)
         self._console.print(f"  {label} · next {_when(due - self._deck.clock.now())}", style="dim")
         return rating

@@ -15,7 +15,7 @@ from study_note.errors import StudyNoteError
 
 def _sessions(incomplete: str) -> list[str]:
     from study_note.cli.conversations import recent
-    from study_note.cli.target import configured_hosts
+    from study_note.recorder.target import configured_hosts
 
     names = (str(log.conversation) for log, _ in recent(configured_hosts(), 50))
     return [name for name in names if name.startswith(incomplete)]

@@ -46,6 +46,20 @@ def read_batches(file: BinaryIO, offset: int) -> Iterator[Batch]:
     return _frames(file, offset) if is_compressed(file) else _plain(file, offset)
 
 
+def last_line_with(file: BinaryIO, wanted: bytes, *, before: int) -> bytes:
+    """Search a plain log backwards for a short line. Return nothing if there is none."""
+    if is_compressed(file):
+        return b""
+    for end in range(before, 0, -_PIECE):
+        start = max(end - _PIECE - len(wanted), 0)
+        file.seek(start)
+        if (found := file.read(end - start).rfind(wanted)) >= 0:
+            lead = min(start + found, _CHUNK)
+            file.seek(start + found - lead)
+            return file.read(lead).rpartition(b"\n")[2] + file.readline(_CHUNK)
+    return b""
+
+
 class _Splitter:
     """Cuts bytes at `\\n` alone, since U+2028 appears raw in records, in bounded memory."""
 

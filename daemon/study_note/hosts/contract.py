@@ -110,6 +110,16 @@ class Host(ABC):
         """Return a cursor for the turns that begin from now, without reading the log."""
 
     @abstractmethod
+    def fits(self, log: Log, cursor: str) -> bool:
+        """Whether a cursor still marks its place in the log, which may have been rewritten."""
+
+    def turns_after(self, log: Log, cursor: str) -> set[str]:
+        """Return the ids of the turns that the log has after a cursor; none if it does not fit."""
+        if not self.fits(log, cursor):
+            return set()
+        return {turn.id for turn in self.tail(log, cursor).poll()}
+
+    @abstractmethod
     def glance(self, log: Log) -> Glance:
         """Read only the start of a log. Raises `LogError` if its format is unknown."""
 

@@ -15,9 +15,9 @@ from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar
 
-from study_note.hosts.batches import is_boundary, read_batches
+from study_note.hosts.batches import is_boundary, last_line_with, read_batches
 from study_note.hosts.contract import Glance, Host, Log
 from study_note.hosts.sitting import Sitting
 from study_note.values import Turn, well_formed
@@ -32,6 +32,9 @@ _MOST_HELD = 200
 
 class Parser(ABC):
     """Folds a log's records into turns. It may be started at any record."""
+
+    # A parser that starts in the middle is first fed the latest earlier record that holds this.
+    needs_earlier: ClassVar[bytes] = b""
 
     def __init__(self) -> None:
         self.title = ""
@@ -82,6 +85,10 @@ class JsonlHost(Host):
         with log.path.open("rb") as file:
             return _cursor_at(file, file.seek(0, os.SEEK_END))
 
+    def fits(self, log: Log, cursor: str) -> bool:
+        with log.path.open("rb") as file:
+            return _offset_of(file, cursor) > 0
+
     def glance(self, log: Log) -> Glance:
         if not log.path.stat().st_size:
             return Glance()
@@ -122,7 +129,7 @@ class JsonlTail:
                 self._parser, self.cursor, self.damaged = None, "", 0
                 if os.fstat(file.fileno()).st_size == 0:
                     return
-            parser = self._parser = self._parser or self._host.parser(self._log)
+            parser = self._parser = self._parser or self._new_parser(file, offset)
             resumable = None
             for batch in read_batches(file, offset):
                 self.damaged += batch.damaged
@@ -136,6 +143,15 @@ class JsonlTail:
             self._position = _cursor_at(file, offset)
             if resumable is not None:
                 self.cursor = _cursor_at(file, resumable)
+
+    def _new_parser(self, file: BinaryIO, offset: int) -> Parser:
+        parser = self._host.parser(self._log)
+        if offset and parser.needs_earlier:
+            line = last_line_with(file, parser.needs_earlier, before=offset)
+            with suppress(*_MISSHAPEN):
+                parser.feed(_decode(line) or {})
+            parser.strangers = 0
+        return parser
 
     def _feed(self, parser: Parser, lines: list[bytes]) -> Iterator[Turn]:
         for line in lines:

@@ -33,7 +33,7 @@ async def keep_house(recorder: Recorder) -> None:
     last_done = dict.fromkeys(schedule, -math.inf)
     while True:
         for chore, interval in schedule.items():
-            if (now := recorder.clock.now()) - last_done[chore] >= interval:
+            if abs((now := recorder.clock.now()) - last_done[chore]) >= interval:
                 last_done[chore] = now
                 try:
                     await in_thread(chore, recorder)

@@ -21,7 +21,7 @@ from study_note.logs import log_failure
 from study_note.places import tilde
 from study_note.recorder import status
 from study_note.recorder.core import Recorder
-from study_note.recorder.optin import OptIn
+from study_note.recorder.optin import NO_TURN, OptIn
 from study_note.state.queue import Backlog
 from study_note.threads import in_thread
 from study_note.values import Conversation
@@ -178,7 +178,9 @@ class Commands:
         self._watch(conversation)
         backlog = await self._backlog(conversation)
         data = {"waiting": backlog.waiting, "failed": backlog.failed}
-        if (taken := recorder.intake.taken.get(conversation)) == 0:
+        if (taken := recorder.intake.taken.get(conversation)) and not taken.found:
+            return Answer([NO_TURN], ok=False, data=data)
+        if taken and not taken.queued:
             nothing = Text(
                 "Nothing to add: the note has those turns, or they were only acknowledgements. "
                 "A larger N reaches further back.",
@@ -255,10 +257,11 @@ class Commands:
     async def _switch_off(self, conversation: Conversation, command: Command) -> None:
         sent_at = self._off_sent_at[conversation] = command.sent_at or time.time()
         async with self._switching[conversation]:
-            if sent_at < self._on_sent_at.get(conversation, -math.inf):
+            if sent_at < _if_past(self._on_sent_at.get(conversation)):
                 return
             await in_thread(self._store.consent.switch_off, conversation)
             await self._recorder.workers.stop(conversation)
+            await in_thread(self._opt_in.note_log, conversation, command)
             await self._recorder.read(conversation)
         self._watch(conversation)
 
@@ -271,7 +274,7 @@ class Commands:
     def _claim(self, conversation: Conversation, command: Command) -> None:
         """Of `on` and `off`, the one sent later wins: a frozen daemon meets them in any order."""
         sent_at = command.sent_at or time.time()
-        if sent_at <= self._off_sent_at.get(conversation, -math.inf):
+        if sent_at <= _if_past(self._off_sent_at.get(conversation)):
             raise StudyNoteError("A later /note off won.", "之后的 /note off 已生效。")
         if time.time() - sent_at > PATIENCE_SECONDS:
             raise StudyNoteError("This command came too late. Repeat it.", "命令已过期，请重试。")
@@ -309,3 +312,8 @@ class Commands:
                 return known
         typed_chinese = language.detect(command.argument) == "zh"
         return "zh" if typed_chinese else language.of_locale(command.locale)
+
+
+def _if_past(moment: float | None) -> float:
+    """A moment that lies ahead was noted before the clock was set back, and orders nothing."""
+    return moment if moment and moment <= time.time() else -math.inf

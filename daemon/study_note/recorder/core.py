@@ -45,7 +45,7 @@ class Recorder:
         # A copy, because loading an SDK removes its variables from the real one.
         self.routes = Routes(settings, switchboard, dict(environment or os.environ))
         self.survey = Survey(self.vault, store)
-        self.shelf = Shelf(self.vault, store, self.survey, clock)
+        self.shelf = Shelf(self.vault, store, self.survey)
         self.intake = Intake(settings, self.hosts, store, self.shelf, clock)
         self.drafter = Drafter(settings, self.routes, self.vault, store.meter, clock)
         self.scribe = Scribe(self.vault, store, self.shelf, self.survey, self.drafter, clock)

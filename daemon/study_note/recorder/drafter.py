@@ -58,8 +58,8 @@ class Drafter:
         route = self._routes.choose(
             job.conversation.host, endpoint=endpoint, provider=turn.provider, model=turn.model
         )
-        until, reason = self._suspended.get(route.name, (0, Text("")))
-        if self._clock.now() < until:
+        since, reason = self._suspended.get(route.name, (0, Text("")))
+        if abs(self._clock.now() - since) < _SUSPENSION_SECONDS:
             raise Suspended.saying(reason)
         framed = await in_thread(frame, brief, self._limits(route), self._redact)
 
@@ -121,7 +121,7 @@ class Drafter:
             sent, usage = not isinstance(error, Unreachable), error.usage
             outcome = f"error: {error.text.en}"
             if isinstance(error, Suspended):
-                self._suspended[route.name] = self._clock.now() + _SUSPENSION_SECONDS, error.text
+                self._suspended[route.name] = self._clock.now(), error.text
             raise
         finally:
             await in_thread(self._account, day, audit, permit, outcome if sent else None, usage)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from study_note.recorder.core import Recorder
 from study_note.sqlite import discard
-from study_note.study.ledger import Ledger
+from study_note.study.deck import Deck
 from study_note.values import Conversation
 from study_note.vault import audit, history
 
@@ -25,19 +25,21 @@ def forget(recorder: Recorder, conversation: Conversation, *, note: bool) -> lis
     store, erased = recorder.store, list[str]()
     store.queue.drop_unless_granted(conversation, [])
     store.memories.update(conversation, notice=None)
+    if note:
+        with Deck(recorder.places, recorder.settings) as deck:
+            deck.ledger.erase_text_of(str(conversation), deck.cards.ids_in(str(conversation)))
     if recorder.vault.root.exists():
         with recorder.vault.writing() as writer:
             for path in (erased := files_of(recorder, conversation, note=note)):
                 writer.remove(path)
             with suppress(OSError):
                 recorder.vault.path(f"{history.FOLDER}/{conversation.key}").rmdir()
-        if note:
-            recorder.shelf.remember(conversation, "", topic="")
-            recorder.survey.write_index()
-            for cache in (recorder.places.search_cache, recorder.places.card_cache):
-                discard(cache)
-    store.database.scrub()
     if note:
-        with closing(Ledger(recorder.places.study)) as ledger:
-            ledger.erase_text_of(str(conversation))
+        recorder.shelf.remember(conversation, "", topic="")
+        for cache in (recorder.places.search_cache, recorder.places.card_cache):
+            discard(cache)
+        recorder.survey.refresh(thorough=True)
+        if erased:
+            recorder.survey.try_to_write_index()
+    store.database.scrub()
     return erased

@@ -14,13 +14,14 @@ from study_note.drafting.routine import is_routine
 from study_note.errors import StudyNoteError, explain
 from study_note.hosts.contract import Log
 from study_note.providers.contract import ProviderError
+from study_note.recorder import coverage
 from study_note.recorder.core import Recorder
 from study_note.recorder.optin import OptIn
 from study_note.recorder.workers import SIDE_BY_SIDE, Workers
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job
 from study_note.threads import in_thread
-from study_note.values import Conversation, Turn
+from study_note.values import Conversation, Turn, in_order
 
 
 @dataclass
@@ -116,22 +117,22 @@ class Importer:
 
     def _wanted(self, conversation: Conversation, logs: list[Log], plan: Plan) -> list[Turn]:
         host, latest = self._recorder.hosts[conversation.host], dict[str, Turn]()
-        rewound = set[str]()
+        memory, left_out = self._store.memories[conversation], set[str]()
         for log in logs:
             tail = host.tail(log)
             # A later answer replaces the earlier one.
-            latest |= {turn.id: turn for turn in tail.poll() if not turn.carried}
-            rewound |= tail.rewound
+            latest |= {turn.id: turn for turn in in_order(tail.poll()) if not turn.carried}
+            left_out |= {*tail.rewound, *coverage.while_off(memory, host, log)}
             if tail.unfamiliar:
                 plan.problems.append(f"{log.path} has records in an unknown format. Upgrade.")
-        memory, consent = self._store.memories[conversation], self._store.consent
+        consent = self._store.consent
         unsettled_off = consent.get(conversation, "off")
         off_at = consent.switched_off_at(conversation) if unsettled_off else float("inf")
         lessons: list[Turn] = []
-        for turn in sorted(latest.values(), key=lambda turn: turn.began_at):
+        for turn in sorted(latest.values(), key=lambda turn: turn.place):
             was_off = turn.after_off or memory.paused_at(turn.began_at) or turn.began_at >= off_at
             routine = is_routine(turn, follows_recorded_turn=bool(lessons))
-            if not (turn.inherited or turn.id in rewound or was_off or routine or turn.tutoring):
+            if not (turn.inherited or turn.id in left_out or was_off or routine or turn.tutoring):
                 lessons.append(turn)
         fresh = self._untaken(conversation, lessons)
         found = self._recorder.shelf.open(conversation) if fresh else None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from study_note import language
 from study_note.clock import Clock
@@ -17,14 +18,16 @@ from study_note.hosts import Hosts
 from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS, Log, LogError, Tail
 from study_note.language import Text, count
 from study_note.logs import log_failure
+from study_note.recorder import coverage
 from study_note.recorder.shelf import Shelf
 from study_note.settings import Settings
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Origin
 from study_note.state.store import Store
-from study_note.values import Conversation, Turn
+from study_note.values import Conversation, Turn, in_order
 
 BLANK_SECONDS = 600
+_TURNS_SINCE_LAST = 100  # the most that may follow a `last` before it is served
 _MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
 
 _LAPSED = Text(
@@ -38,6 +41,13 @@ _UNFAMILIAR = (
     "Its host may have changed format: upgrade study-note.",
     "本对话的日志在增长，但其中没有 study-note 能理解的内容。宿主可能改了格式：请升级 study-note。",
 )
+
+
+class Taken(NamedTuple):
+    """What a `last` came to."""
+
+    found: int
+    queued: int
 
 
 @dataclass
@@ -67,7 +77,7 @@ class Intake:
         self._redact = Redactor(settings.secret_patterns)
         self._readings: dict[Conversation, _Reading] = {}
         self._lookings: dict[Conversation, _Looking] = {}
-        self.taken: dict[Conversation, int] = {}  # how many turns its latest `last` queued
+        self.taken: dict[Conversation, Taken] = {}
 
     def read(self, conversation: Conversation, *, hurry: bool = False) -> bool:
         """Bring the queue up to date. Return whether to read again even if the log stays still."""
@@ -121,12 +131,13 @@ class Intake:
         if not reading or (reading.log, reading.since) != (log, grant.since):
             reading = self._resume(grant, log)
         stillness = max(self._stillness(log), QUIET_SECONDS if hurry else 0)
-        turns = _covered(reading.tail.poll(stillness=stillness), grant.since, math.inf)
+        polled = reading.tail.poll(stillness=stillness)
+        turns = coverage.since_consent(polled, grant, self._hosts[conversation.host], log)
         with self._store.transaction():
             self._store.consent.require(conversation, "on", grant.since)
             for turn in turns:
-                if turn.answer_id not in self._store.queue.states(conversation, turn.id):
-                    self.enqueue(grant, turn, "live", delay=self._settings.debounce_ms / 1000)
+                if not self._store.queue.has_met(conversation, turn):
+                    self._enqueue_live(grant, turn)
             self._store.queue.drop_rewound(conversation, reading.tail.rewound)
             self._store.memories.update(
                 conversation,
@@ -138,6 +149,11 @@ class Intake:
             )
         self._readings[conversation] = reading
         return reading.tail.turn_is_open and stillness < ABANDONED_SECONDS
+
+    def _enqueue_live(self, grant: Grant, turn: Turn) -> None:
+        place = self._store.queue.place_for(grant.conversation, turn.id)
+        delay = self._settings.debounce_ms / 1000
+        self.enqueue(grant, turn.placed_after(place), "live", delay=delay)
 
     def _read_last(self, conversation: Conversation) -> bool:
         looking = self._lookings.pop(conversation, None)
@@ -151,20 +167,21 @@ class Intake:
         first_look = looking is None
         looking = looking or _Looking(
             _Reading(log, memory.wanted_at, self._hosts[conversation.host].tail(log)),
-            deque(maxlen=memory.wanted),
+            deque(maxlen=memory.wanted + _TURNS_SINCE_LAST),
         )
         tail, latest, stillness = looking.reading.tail, looking.latest, self._stillness(log)
         one_ended = False
         for turn in tail.poll(stillness=stillness):
             one_ended = not first_look
-            if turn.began_at <= memory.wanted_at:
-                for earlier_answer in [old for old in latest if old.id == turn.id]:
-                    latest.remove(earlier_answer)
-                latest.append(turn)
+            for earlier_answer in [old for old in latest if old.id == turn.id]:
+                latest.remove(earlier_answer)
+            latest.append(turn)
         if tail.turn_is_open and not one_ended and stillness < ABANDONED_SECONDS:
             self._lookings[conversation] = looking
             return True
-        self._queue_last(grant, [turn for turn in latest if turn.id not in tail.rewound])
+        turns = coverage.before_last(latest, memory, self._hosts[conversation.host], log)
+        turns = [turn for turn in turns[-memory.wanted :] if turn.id not in tail.rewound]
+        self._queue_last(grant, list(in_order(turns)))
         return False
 
     def _queue_last(self, grant: Grant, turns: list[Turn]) -> None:
@@ -175,7 +192,7 @@ class Intake:
             self._store.consent.require(conversation, "once", grant.since)
             taken = sum(self.enqueue(grant, turn, "last") for turn in lacking)
             self._store.memories.update(conversation, wanted=0, log_problem=None)
-        self.taken[conversation] = taken
+        self.taken[conversation] = Taken(len(turns), taken)
 
     def _settle_off(self, conversation: Conversation) -> None:
         """Finish what an `off` began, which may have been while no daemon ran."""
@@ -184,15 +201,14 @@ class Intake:
             return
         moment = store.consent.switched_off_at(conversation)
         unread = self._unread(ended, moment) if ended.kind == "on" else []
+        cursor = self._end_cursor(conversation)
         grants = (store.consent.get(conversation, "on"), store.consent.get(conversation, "once"))
         with store.transaction():
             for turn in unread:
                 if not store.queue.states(conversation, turn.id):
-                    self.enqueue(ended, turn, "live")
+                    self._enqueue_live(ended, turn)
             dropped = store.queue.drop_unless_granted(conversation, [g.since for g in grants if g])
-            memory = store.memories[conversation]
-            pauses = memory.pauses if memory.paused_at(moment) else (*memory.pauses, (moment, None))
-            store.memories.update(conversation, pauses=pauses, wanted=0, log_problem=None)
+            self._begin_pause(conversation, moment, cursor)
             if dropped and ended.kind == "on":
                 reach = store.queue.count_since(conversation, min(dropped))
                 self._tell(conversation, _dropped(len(dropped), reach))
@@ -201,16 +217,34 @@ class Intake:
             self._tell(conversation, _dropped(len(dropped), len({t.id for t in since_then}) or 1))
         store.consent.remove(conversation, "off")
 
+    def _begin_pause(self, conversation: Conversation, moment: float, cursor: str) -> None:
+        memory = self._store.memories[conversation]
+        pauses, cursors = memory.pauses, memory.paused_cursors
+        if not memory.is_paused:
+            pauses = (*pauses, (moment, None))
+        if cursor and all(end for _, end in cursors):
+            cursors = (*cursors, (cursor, ""))
+        self._store.memories.update(
+            conversation, pauses=pauses, paused_cursors=cursors, wanted=0, log_problem=None
+        )
+
+    def _end_cursor(self, conversation: Conversation) -> str:
+        with suppress(LogError, OSError):  # `off` needs no log
+            if log := self.locate(conversation):
+                return self._hosts[conversation.host].end_cursor(log)
+        return ""
+
     def _tell(self, conversation: Conversation, notice: Text) -> None:
         words, now = (notice.en, notice.zh), self._clock.now()
         self._store.memories.update(conversation, notice=words, notice_at=now)
 
     def _unread(self, ended: Grant, moment: float) -> list[Turn]:
         try:
-            log = self._log_of(ended)
-            return (
-                _covered(self._resume(ended, log).tail.poll(), ended.since, moment) if log else []
-            )
+            if not (log := self._log_of(ended)):
+                return []
+            polled, host = self._resume(ended, log).tail.poll(), self._hosts[log.conversation.host]
+            turns = coverage.since_consent(polled, ended, host, log)
+            return [turn for turn in turns if turn.began_at < moment]
         except (LogError, OSError):
             return []  # they would only have been counted
 
@@ -242,11 +276,8 @@ class Intake:
         return lapsed
 
     def _stillness(self, log: Log) -> float:
-        return self._clock.now() - self._hosts[log.conversation.host].last_active(log)
-
-
-def _covered(turns: Iterable[Turn], start: float, end: float) -> list[Turn]:
-    return [turn for turn in turns if not turn.inherited and start <= turn.began_at < end]
+        # A change that seems to lie ahead was made before the clock was set back.
+        return abs(self._clock.now() - self._hosts[log.conversation.host].last_active(log))
 
 
 def _dropped(number: int, reach: int) -> Text:

@@ -9,9 +9,18 @@ from study_note import language
 from study_note.control.protocol import Command
 from study_note.errors import StudyNoteError
 from study_note.hosts.contract import Log, LogError
+from study_note.language import Text
 from study_note.recorder.core import Recorder
 from study_note.state.consent import Grant
 from study_note.values import Conversation
+
+NO_TURN = Text(
+    "This conversation has no finished turn. A cleared conversation is a new one: for the turns "
+    "before /clear, find the old one with `study-note list`, and run "
+    "`study-note last --session ID` in a terminal.",
+    "本对话还没有完成的问答。清空后即是新对话：如需 /clear 之前的问答，请在终端用 "
+    "`study-note list` 找到原对话，再运行 `study-note last --session ID`。",
+)
 
 
 class OptIn:
@@ -28,13 +37,14 @@ class OptIn:
         host = self._recorder.hosts[conversation.host]
         blank = host.reuses_blank and (not log or host.blank_until(log) == math.inf)
         old = self._store.consent.get(conversation)
+        cursor = host.end_cursor(log) if log else ""
         if old and not blank:
             grant = replace(old, endpoint=endpoint or old.endpoint, blank=False)
         else:
             grant = Grant(
                 conversation=conversation,
                 kind="on",
-                cursor=host.end_cursor(log) if log else "",
+                cursor=cursor,
                 since=math.floor(self._recorder.clock.now() * 1000) / 1000,  # as logs count time
                 via=command.via,
                 log=str(log.path) if log else command.log,
@@ -42,11 +52,14 @@ class OptIn:
                 blank=blank,
             )
         with self._store.transaction():
-            pauses = self._store.memories[conversation].pauses
+            memory = self._store.memories[conversation]
             self._store.memories.update(
                 conversation,
                 log=str(log.path) if log else command.log,
-                pauses=tuple((start, end or grant.since) for start, end in pauses),
+                pauses=tuple((start, end or grant.since) for start, end in memory.pauses),
+                paused_cursors=tuple(
+                    (start, end or cursor) for start, end in memory.paused_cursors
+                ),
                 notice=None,
             )
             self._store.set_fact("notice", None)
@@ -55,13 +68,14 @@ class OptIn:
 
     def last(self, conversation: Conversation, command: Command, endpoint: str, turns: int) -> None:
         if not (log := self._checked_log(conversation, command)):
-            raise LogError("This conversation has no finished turn.", "本对话还没有完成的问答。")
+            raise LogError.saying(NO_TURN)
         self.once(conversation, via=command.via, endpoint=endpoint)
         self._store.memories.update(
             conversation,
             log=str(log.path),
             wanted=turns,
             wanted_at=self._recorder.clock.now(),
+            wanted_cursor=self._recorder.hosts[conversation.host].end_cursor(log),
             notice=None,
             log_problem=None,
         )
@@ -79,6 +93,11 @@ class OptIn:
         )
         consent.give(grant)
         return grant
+
+    def note_log(self, conversation: Conversation, command: Command) -> None:
+        """An `off` marks its place in the log, even in a conversation that was never on."""
+        if command.log and not self._store.memories[conversation].log:
+            self._store.memories.update(conversation, log=command.log)
 
     def language_of(self, command: Command) -> str:
         """The language in which a conversation is held; empty if nothing shows it yet."""

@@ -44,3 +44,13 @@ def judge(job: Job, error: Exception, now: float) -> Verdict:
     # Something outside is in the way: the network, a limit, a damaged note, a full disk.
     delay = min(2.0 ** min(job.stalls, 10), _LONGEST_STALL)
     return Verdict(replace(job, stalls=job.stalls + 1, not_before=now + delay), problem, False)
+
+
+def time_to_wait(job: Job, now: float) -> float:
+    """A wait that is longer than any we set means that the clock went back. It is over."""
+    if job.stalls or job.attempts:
+        longest: float = _LONGEST_STALL if job.stalls else _LONGEST_RETRY_AFTER
+    else:
+        longest = job.not_before - job.queued_at
+    left = job.not_before - now
+    return 0 if left > longest + 1 else max(left, 0)

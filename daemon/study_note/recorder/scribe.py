@@ -88,10 +88,7 @@ class Scribe:
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
         if outcome == "written":
-            try:
-                self._survey.write_index()
-            except Exception as error:  # the note is safe, and the index is retried by itself
-                log_failure("index_not_written", error)
+            self._survey.try_to_write_index()
         self._store.queue.finish(job, outcome)
         log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)
 

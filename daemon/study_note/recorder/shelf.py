@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from typing import NamedTuple
 
-from study_note.clock import Clock
 from study_note.recorder.survey import Survey
 from study_note.state.store import Store
 from study_note.values import Conversation, Draft, Turn
@@ -30,8 +31,8 @@ class Shelved(NamedTuple):
 
 
 class Shelf:
-    def __init__(self, vault: Vault, store: Store, survey: Survey, clock: Clock) -> None:
-        self._vault, self._store, self._survey, self._clock = vault, store, survey, clock
+    def __init__(self, vault: Vault, store: Store, survey: Survey) -> None:
+        self._vault, self._store, self._survey = vault, store, survey
         self.lately_written = deque[str](maxlen=20)
 
     def last_seen(self, conversation: Conversation) -> str:
@@ -44,7 +45,7 @@ class Shelf:
             self.remember(conversation, path, topic=memory.topic or topic)
         return path
 
-    def remember(self, conversation: Conversation, path: str, **more: str) -> None:
+    def remember(self, conversation: Conversation, path: str, **more: object) -> None:
         with self._store.transaction():
             notes = self._store.memories[conversation].notes | {str(self._vault.root): path}
             self._store.memories.update(conversation, notes=notes, **more)
@@ -127,25 +128,26 @@ class Shelf:
 
     def _write(self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft) -> None:
         found = self.open(conversation)
-        path, note = found or self._begin(conversation, draft)
+        path, note = found or self._begin(conversation, turn, draft)
+        changed_at = max(time.time(), self._store.memories[conversation].changed_at + 0.001)
         if not note.holder_of(turn, this_answer=True):
             change = compose.apply(note, turn, draft)
-            history.record(writer, conversation, turn, change)
+            history.record(writer, conversation, turn, change, changed_at)
             writer.replace(path, change.text, expected=note.text if found else None)
             self.lately_written.append(path)
         with self._store.transaction():
-            self.remember(conversation, path)
+            self.remember(conversation, path, changed_at=changed_at)
             self._survey.mark_index_behind()
 
-    def _begin(self, conversation: Conversation, draft: Draft) -> Shelved:
-        decision, today = draft.decision, self._clock.today()
+    def _begin(self, conversation: Conversation, turn: Turn, draft: Draft) -> Shelved:
+        decision, day = draft.decision, date.fromtimestamp(turn.began_at)
         chosen = topics.matching(decision.topic, topics.existing(self._vault.root))
         topic = self._store.memories[conversation].topic or chosen or topics.INBOX
         title = decision.document_title or decision.title
-        path = f"{topic}/{topics.note_name(title, conversation.key, today)}"
+        path = f"{topic}/{topics.note_name(title, conversation.key, day)}"
         if (taken := self._vault.read(path)) is not None:
             parse(taken, self._vault.root / path)  # most likely ours, and damaged: this says how
-        return Shelved(path, compose.new_note(title, draft.language, today, conversation))
+        return Shelved(path, compose.new_note(title, draft.language, day, conversation))
 
     def _existing(self, conversation: Conversation) -> Shelved:
         if found := self.open(conversation):

@@ -6,6 +6,8 @@ import posixpath
 import threading
 
 from study_note.errors import explain
+from study_note.language import Text
+from study_note.logs import log_failure
 from study_note.state.catalogue import Entry
 from study_note.state.store import Store
 from study_note.vault import index, topics
@@ -51,6 +53,18 @@ class Survey:
             self._store.set_fact("index_behind", [problem.en, problem.zh])
             raise
         return listed
+
+    def try_to_write_index(self) -> None:
+        """For a caller whose own work is done, and stays done even if the index is in the way."""
+        try:
+            self.write_index()
+        except Exception as error:  # it is remembered, and retried by itself
+            log_failure("index_not_written", error)
+
+    @property
+    def index_problem(self) -> Text | None:
+        words = self._store.fact("index_behind")
+        return Text(*words) if isinstance(words, list) else None
 
     def mark_index_behind(self) -> None:
         self._store.set_fact("index_behind", self._store.fact("index_behind") or True)

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from study_note.clock import Clock
 from study_note.logs import log_failure
+from study_note.recorder.retry import time_to_wait
 from study_note.state.consent import Withdrawn
 from study_note.state.queue import Job
 from study_note.state.store import Store
@@ -95,11 +96,11 @@ class Workers:
         """Work one turn if it is due. Return how long to pause and whether it is stuck."""
         if not (job := await self._next(conversation)):
             return None
-        if (delay := job.not_before - self._clock.now()) > 0:
+        if delay := time_to_wait(job, self._clock.now()):
             return delay, job.stalls > 0 or delay > _WORTH_WAITING
         async with self._turn_to_write(conversation), self._slots:
             job = await self._next(conversation)  # another process may have taken it
-            if job and job.not_before <= self._clock.now():
+            if job and not time_to_wait(job, self._clock.now()):
                 await self._work(job)
         return 0, False
 

@@ -47,6 +47,11 @@ class Consent:
     def all(self, kind: Kind) -> list[Grant]:
         return list(filter(None, map(_read, self.folder.glob(f"*.{kind}"))))
 
+    def was_ever_given(self) -> bool:
+        """An `off` leaves a file even where there was no consent."""
+        only_offs = all(path.suffix in (".off", ".tmp") for path in self.folder.glob("*"))
+        return not only_offs or any(grant.kind != "off" for grant in self.all("off"))
+
     def endpoint_of(self, conversation: Conversation) -> str:
         grants = (self.get(conversation, "on"), self.get(conversation, "once"))
         return next((grant.endpoint for grant in grants if grant and grant.endpoint), "")

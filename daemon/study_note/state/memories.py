@@ -25,13 +25,20 @@ class Memory:
     notes: dict[str, str] = field(default_factory=dict)  # where its note was last seen, by vault
     wanted: int = 0  # a `last N` that still waits for the log
     wanted_at: float = 0
+    wanted_cursor: str = ""  # the end of the log at that time
     pauses: tuple[tuple[float, float | None], ...] = ()  # from an explicit `off` to the next `on`
+    paused_cursors: tuple[tuple[str, str], ...] = ()  # the same, as places in the log
+    changed_at: float = 0  # of the latest entry in its note's history
     log_problem: Words | None = None
     notice: Words | None = None
     notice_at: float = 0
 
     def paused_at(self, moment: float) -> bool:
         return any(start <= moment and (end is None or moment < end) for start, end in self.pauses)
+
+    @property
+    def is_paused(self) -> bool:
+        return any(end is None for _, end in self.pauses)
 
 
 _JSON = TypeAdapter(Memory)

@@ -75,7 +75,7 @@ class Queue:
                     "state = 'waiting', origin = ?5, granted_at = ?6, queued_at = ?7, "
                     "not_before = ?8, turn = ?9, attempts = 0, invalid_replies = 0, stalls = 0 "
                     "RETURNING number",
-                    *(name, turn.id, turn.answer_id, turn.began_at, origin, grant.since),
+                    *(name, turn.id, turn.answer_id, turn.place, origin, grant.since),
                     *(now, now + delay, _TURN.dump_json(turn).decode()),
                 )
             )
@@ -84,6 +84,24 @@ class Queue:
         """Map each known answer to a turn to its state."""
         sql = "SELECT answer_id, state FROM turns WHERE conversation = ? AND turn_id = ?"
         return dict(self._db.rows(sql, str(conversation), turn_id))
+
+    def has_met(self, conversation: Conversation, turn: Turn) -> bool:
+        """Whether this answer was queued before, perhaps when the log gave its turn another id."""
+        return bool(
+            self._db.value(
+                "SELECT 1 FROM turns WHERE conversation = ? AND answer_id = ? "
+                "AND (turn_id = ? OR (began_at = ? AND answer_id != ''))",
+                *(str(conversation), turn.answer_id, turn.id, turn.began_at),
+            )
+        )
+
+    def place_for(self, conversation: Conversation, turn_id: str) -> float:
+        """Return the place that a turn has had, or else that of the conversation's latest turn."""
+        sql = (
+            "SELECT coalesce(max(iif(turn_id = ?, began_at, NULL)), max(began_at), 0) "
+            "FROM turns WHERE conversation = ?"
+        )
+        return float(self._db.value(sql, turn_id, str(conversation)))
 
     def has_recorded(self, conversation: Conversation) -> bool:
         sql = "SELECT 1 FROM turns WHERE conversation = ? AND state IN ('waiting', 'written')"

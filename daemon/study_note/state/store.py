@@ -72,7 +72,7 @@ class Store:
 
     def _revoke_if_new(self, _: Database, version: int) -> None:
         # With no record of outcomes, reading on would bring back sections that were deleted.
-        if version == 0 and self.consent.folder.exists():
+        if version == 0 and self.consent.was_ever_given():
             self._was_lost = True
             for grant in (*self.consent.all("on"), *self.consent.all("once")):
                 self.consent.remove(grant.conversation, grant.kind)

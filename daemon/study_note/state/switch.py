@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from contextlib import suppress
 
-from study_note.files import sync_folder
+from study_note.files import sync_file, sync_folder
 
 
 def switch_off(folder: str, conversation: str) -> None:
@@ -16,3 +17,19 @@ def switch_off(folder: str, conversation: str) -> None:
         with suppress(FileNotFoundError):
             os.replace(f"{stem}.{kind}", f"{stem}.off")
             sync_folder(folder)
+    if not os.path.exists(f"{stem}.off"):
+        with suppress(OSError):  # on a full disk, it is off all the same
+            _mark_off(stem, conversation)
+
+
+def _mark_off(stem: str, conversation: str) -> None:
+    """There was no consent to withdraw, but a later import must leave out what follows."""
+    folder, temporary = os.path.dirname(stem), f"{stem}.{os.getpid()}.tmp"
+    for needed in (os.path.dirname(folder), folder):
+        os.makedirs(needed, 0o700, exist_ok=True)
+    with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        json.dump({"conversation": conversation, "kind": "off", "since": 0, "via": ""}, file)
+        file.flush()
+        sync_file(file.fileno())
+    os.replace(temporary, f"{stem}.off")
+    sync_folder(folder)

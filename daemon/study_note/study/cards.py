@@ -69,6 +69,11 @@ class Cards(Mirror):
             unwanted, json.dumps(list(ids)), topic=topic, limit=limit, first="files"
         )
 
+    def ids_in(self, note: str) -> list[str]:
+        """Name the cards of a note, and of any copy of it."""
+        sql = "SELECT cards.id FROM files JOIN cards ON file = files.id WHERE identity = ?"
+        return [card_id for (card_id,) in self._db.rows(sql, note)]
+
     def corrected(self, topic: str = "") -> list[StudyCard]:
         return self._select("correction != ''", topic=topic)
 

@@ -26,7 +26,7 @@ class Deck:
         suspect: Collection[str] | None = None,
     ) -> None:
         self.clock, self._new_per_day = clock or Clock(), settings.new_cards_per_day
-        self.ledger = Ledger(places.study)
+        self.ledger = Ledger(places.study, self.clock)
         self.cards = Cards(places.card_cache, settings.notes_dir, self.ledger)
         try:
             if suspect is None:
@@ -84,9 +84,19 @@ class Deck:
         self.ledger.keep(card.id, card.correction)
 
     def rate(
-        self, card: StudyCard, rating: Rating, *, via: str, gap: GapKind | None, words: str = ""
+        self,
+        card: StudyCard,
+        rating: Rating,
+        *,
+        via: str,
+        gap: GapKind | None,
+        words: str = "",
+        second_try: bool = False,
     ) -> float:
-        """Save an answer at once, and return when the card is next due."""
+        """Save an answer at once, and return when the card is next due.
+
+        A second try comes after the answer was shown, so it does not count towards closing a gap.
+        """
         import fsrs
 
         now = self.clock.now()
@@ -94,11 +104,15 @@ class Deck:
             number, state = self.remember(card), self.ledger.schedule_of(card.id)
             before = fsrs.Card.from_json(state) if state else fsrs.Card(card_id=number)
             moment = datetime.fromtimestamp(now, UTC)
+            if before.last_review:  # the clock may have been ahead then
+                before.last_review = min(before.last_review, moment)
             after, _ = fsrs.Scheduler().review_card(before, fsrs.Rating(rating), moment)
             if gap:
                 self.ledger.add_gap(card.id, gap, words, now)
             review, due = Review(card.id, now, rating, via), after.due.timestamp()
-            self.ledger.add_review(review, after.to_json(), due, card.answer_digest)
+            self.ledger.add_review(
+                review, after.to_json(), due, card.answer_digest, second_try=second_try
+            )
         return due
 
     def note_gap(self, card: StudyCard, kind: GapKind, words: str) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import sqlite3
 import time
+from collections.abc import Collection
 from contextlib import closing
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from study_note.clock import Clock
 from study_note.errors import StudyNoteError
 from study_note.sqlite import Database, is_corruption
 from study_note.values import Card
@@ -17,6 +19,7 @@ GapKind = Literal["wrong", "vague", "missing", "exposed"]
 Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
 GOOD = 3
 _DAYS_TO_CLOSE_A_GAP = 2
+_FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
 
 # Released migrations never change: append a new one.
 MIGRATIONS = [
@@ -48,6 +51,7 @@ MIGRATIONS = [
     );
     CREATE TABLE exports (place TEXT PRIMARY KEY, mark TEXT NOT NULL)
     """,
+    "ALTER TABLE reviews ADD COLUMN second_try INTEGER NOT NULL DEFAULT 0",
 ]
 
 
@@ -80,16 +84,22 @@ class Gap(NamedTuple):
 class Ledger:
     """Reading creates no file; the first write does."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self._path, self._clock = path, clock
         self._db = self._open(path if path.exists() else None)
 
     def close(self) -> None:
         self._db.close()
 
     def schedules(self) -> dict[str, Schedule]:
-        sql = "SELECT id, schedule, due, answer, first_reviewed FROM cards WHERE due IS NOT NULL"
-        return {card: Schedule(*rest) for card, *rest in self._db.rows(sql)}
+        """A card that was last rated while the clock was far ahead is due now."""
+        rows = self._db.rows(
+            "SELECT id, schedule, iif((SELECT at FROM reviews WHERE card = id "
+            "ORDER BY rowid DESC LIMIT 1) > ?1 + ?2, ?1, due), answer, first_reviewed "
+            "FROM cards WHERE due IS NOT NULL",
+            *(self._clock.now(), _FAR_AHEAD),
+        )
+        return {card: Schedule(*rest) for card, *rest in rows}
 
     def kept(self) -> dict[str, str]:
         """Map each card that was kept to the correction that had suspended it."""
@@ -100,7 +110,8 @@ class Ledger:
         return [Card(*row) for row in rows]
 
     def reviews(self) -> list[Review]:
-        return [Review(*row) for row in self._db.rows("SELECT * FROM reviews ORDER BY at")]
+        rows = self._db.rows("SELECT card, at, rating, via FROM reviews ORDER BY at")
+        return [Review(*row) for row in rows]
 
     def gaps(self) -> list[Gap]:
         sql = "SELECT g.*, topic, front, note FROM gaps g JOIN cards c ON c.id = card ORDER BY g.id"
@@ -122,8 +133,10 @@ class Ledger:
         state: str | None = self._db.value("SELECT schedule FROM cards WHERE id = ?", card)
         return state
 
-    def add_review(self, review: Review, state: str, due: float, answer: str) -> None:
-        self._stored.run("INSERT INTO reviews VALUES (?, ?, ?, ?)", *review)
+    def add_review(
+        self, review: Review, state: str, due: float, answer: str, *, second_try: bool
+    ) -> None:
+        self._stored.run("INSERT INTO reviews VALUES (?, ?, ?, ?, ?)", *review, second_try)
         self._db.run(
             "UPDATE cards SET schedule = ?, due = ?, answer = ?, "
             "first_reviewed = coalesce(first_reviewed, ?) WHERE id = ?",
@@ -134,11 +147,13 @@ class Ledger:
             self._db.run(close, review.at, review.card)
 
     def right_days(self, card: str) -> set[date]:
-        """The days with a right answer since the card's latest miss."""
+        """The days with a right answer at the first try, since the card's latest miss."""
         rows = self._db.rows(
-            "SELECT at FROM reviews WHERE card = ?1 AND rating >= ?2 "
-            "AND at > (SELECT max(opened_at) FROM gaps WHERE card = ?1)",
-            *(card, GOOD),
+            "SELECT at FROM reviews WHERE card = ?1 AND rating >= ?2 AND NOT second_try "
+            "AND rowid > (SELECT coalesce(max(rowid), 0) FROM reviews "
+            "WHERE card = ?1 AND rating < ?2) "
+            "AND at > (SELECT max(iif(opened_at > ?3, 0, opened_at)) FROM gaps WHERE card = ?1)",
+            *(card, GOOD, self._clock.now() + _FAR_AHEAD),
         )
         return {date.fromtimestamp(at) for (at,) in rows}
 
@@ -151,13 +166,14 @@ class Ledger:
     def keep(self, card: str, correction: str) -> None:
         self._stored.run("UPDATE cards SET kept_despite = ? WHERE id = ?", correction, card)
 
-    def erase_text_of(self, note: str) -> None:
-        """The counts of its reviews stay."""
+    def erase_text_of(self, note: str, cards: Collection[str]) -> None:
+        """The counts of its reviews stay. `cards` are the ids of those that the note holds."""
         its_cards = "card IN (SELECT id FROM cards WHERE note = ?)"
         with self._db.transaction():
             self._db.run("UPDATE cards SET front = '', back = '' WHERE note = ?", note)
             self._db.run(f"UPDATE gaps SET words = '' WHERE {its_cards}", note)
             self._db.run(f"DELETE FROM attempts WHERE {its_cards}", note)
+            self._db.run_many("DELETE FROM attempts WHERE card = ?", ((card,) for card in cards))
         self._db.scrub()
 
     def export_marks(self, prefix: str) -> dict[str, str]:

@@ -63,6 +63,7 @@ class Tutor:
             raise UsageError("Give the learner's own words. If they have none, say no-answer.")
         with self._open_deck() as deck:
             if words != asked.words:
+                deck.remember(asked.card)  # or `forget` could not tell whose words these are
                 deck.ledger.add_attempt(question_id, deck.clock.now(), words)
                 asked.words = words
             if verdict:

@@ -11,7 +11,7 @@ from study_note.language import Text, count
 from study_note.values import Card, Context, Conversation, Decision, Draft, Turn, digest
 from study_note.vault import layout, markers, recall
 from study_note.vault.markdown import content_hash
-from study_note.vault.note import Meta, Note, Section, conversation_of, parse, source_of
+from study_note.vault.note import Meta, Note, Section, conversation_of, parse, place_of, source_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ def with_questions(note: Note, cards: Iterable[Card], language: str) -> str:
 
 def context_of(note: Note) -> list[Context]:
     """Describe the sections for the note model, oldest first."""
-    ordered = sorted(note.written_sections, key=lambda s: (s.sources or [{}])[0].get("at", 0))
+    ordered = sorted(note.written_sections, key=lambda s: place_of((s.sources or [{}])[0]))
     return [
         Context(
             id=section.id,
@@ -138,7 +138,7 @@ def _replaceable(note: Note, target: Section, turn: Turn, draft: Draft) -> Secti
     supplements = [s for s in note.written_sections if s.supplements == target.id]
     latest = sorted(supplements, key=lambda s: s.touched_at)[-1:]
     for section in (target, *latest):
-        older = source_of(turn)["at"] < section.touched_at
+        older = place_of(source_of(turn)) < section.touched_at
         if section.id in draft.seen and not older and not section.edited:
             return section
     return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import time
 from dataclasses import dataclass
 
 from study_note.values import Conversation, Turn, digest
@@ -23,11 +22,16 @@ class _Entry:
     replaced: str
 
 
-def record(writer: Writer, conversation: Conversation, turn: Turn, change: compose.Change) -> None:
-    """Call this before writing the note. Repeating it for the same answer replaces the entry."""
+def record(
+    writer: Writer, conversation: Conversation, turn: Turn, change: compose.Change, at: float
+) -> None:
+    """Call this before writing the note. Repeating it for the same answer replaces the entry.
+
+    `at` orders the entries, so it must be later than that of the conversation's last one.
+    """
     meta = {
         "version": markers.FORMAT,
-        "at": time.time(),
+        "at": at,
         "section": change.section_id,
         "turn_id": turn.id,
         "source": source_of(turn),

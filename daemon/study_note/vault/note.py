@@ -70,7 +70,7 @@ class Section:
 
     @property
     def touched_at(self) -> float:
-        return float(max((source.get("at", 0) for source in self.sources), default=0))
+        return max(map(place_of, self.sources), default=0)
 
     @property
     def edited(self) -> bool:
@@ -122,9 +122,15 @@ def source_of(turn: Turn) -> Meta:
         "turn": digest(turn.id, 10),
         "answer": digest(turn.answer_id, 6),
         "at": round(turn.began_at, 3),
+        **({"place": round(turn.place, 3)} if turn.place > turn.began_at else {}),
         **({"number": turn.number} if turn.number is not None else {}),
         "events": [event[:8] for event in turn.events],
     }
+
+
+def place_of(source: Meta) -> float:
+    """A time that sorts a section's turn among the others."""
+    return float(source.get("place") or source.get("at", 0))
 
 
 def conversation_of(meta: Meta) -> Conversation | None:
@@ -213,7 +219,8 @@ def _sections(
 def _meta(marker: re.Match[str], path: object) -> Meta:
     try:
         meta: Meta = json.loads(marker["meta"])
-        if all(isinstance(source.get("at", 0), int | float) for source in meta.get("sources", [])):
+        times = (s.get(name, 0) for s in meta.get("sources", []) for name in ("at", "place"))
+        if all(isinstance(time, int | float) for time in times):
             return meta
     except (ValueError, TypeError, AttributeError):
         pass

@@ -9,10 +9,11 @@ from pathlib import Path
 from study_note.edits import Edit, Kit
 from study_note.hosts.claude_code.reader import ClaudeParser
 from study_note.hosts.contract import Log
-from study_note.hosts.jsonl import JsonlHost, leading_records
+from study_note.hosts.jsonl import JsonlHost, Record, leading_records
 from study_note.values import Conversation
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BOOKKEEPING = ("queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title")
 
 
 class ClaudeCode(JsonlHost):
@@ -26,7 +27,7 @@ class ClaudeCode(JsonlHost):
     def recognise(self, path: Path) -> list[Log]:
         session = ""
         for record in leading_records(path, limit=256 << 10):
-            if isinstance(record.get("sessionId"), str) and "type" in record:
+            if _is_claude_codes(record):
                 session = record["sessionId"]
                 if record.get("isSidechain"):  # its session id is its parent's
                     agent = Conversation(self.name, f"agent-{record.get('agentId')}")
@@ -60,3 +61,17 @@ class ClaudeCode(JsonlHost):
         from study_note.hosts.claude_code.install import edits
 
         return edits(self.home, kit)
+
+
+def _is_claude_codes(record: Record) -> bool:
+    """Other programs' logs have a `sessionId` and a `type` too."""
+    match record:
+        case {"type": "user" | "assistant", "uuid": str(), "message": {"content": _}}:
+            pass
+        case {"type": "attachment", "uuid": str(), "attachment": dict()}:
+            pass
+        case {"type": "system", "uuid": str(), "subtype": "informational" | "local_command"}:
+            pass
+        case _ if record.get("type") not in _BOOKKEEPING:
+            return False
+    return isinstance(record.get("sessionId"), str)

@@ -14,7 +14,7 @@ from study_note.values import Conversation, Turn
 
 # Failed and cancelled turns store a message too, and a message glues narration to the answer.
 _FINISHED_TURNS = """
-    SELECT t.id, t.created_at, t.finished_at, u.id, u.created_at, a.id, u.content,
+    SELECT t.id, t.created_at, u.id, u.created_at, a.id, u.content,
         coalesce((SELECT json_extract(metadata_json, '$.response') FROM turn_events
             WHERE turn_id = t.id AND type = 'result' AND json_valid(metadata_json)
             ORDER BY seq DESC), a.content),
@@ -23,9 +23,12 @@ _FINISHED_TURNS = """
     FROM turns t
     JOIN messages a ON a.id = t.assistant_message_id
     JOIN messages u ON u.id = a.parent_message_id
-    WHERE t.session_id = ? AND t.status = 'completed' AND t.finished_at > ?
-    ORDER BY t.finished_at
+    WHERE t.session_id = ? AND t.status = 'completed'
+        AND t.rowid > coalesce((SELECT rowid FROM turns WHERE id = ?), 0)
+    ORDER BY t.rowid
 """
+# A cursor is the id of a turn. Rows keep their order when the clock is set back, and times do not.
+_BEFORE_ANY_TURN = "start"
 
 
 class DeepTutor(Host):
@@ -58,10 +61,15 @@ class DeepTutor(Host):
         return _Tail(log, cursor)
 
     def end_cursor(self, log: Log) -> str:
-        return repr(_value(log, "SELECT max(finished_at) FROM turns WHERE session_id = ?") or 0)
+        latest = "SELECT id FROM turns WHERE session_id = ? ORDER BY rowid DESC LIMIT 1"
+        return _value(log, latest) or _BEFORE_ANY_TURN
+
+    def fits(self, log: Log, cursor: str) -> bool:
+        named = _query(log.path, "SELECT 1 FROM turns WHERE id = ?", cursor)
+        return cursor == _BEFORE_ANY_TURN or bool(named)
 
     def glance(self, log: Log) -> Glance:
-        _query(log.path, _FINISHED_TURNS, "", 0)  # refuses a schema that we cannot read
+        _query(log.path, _FINISHED_TURNS, "", "")  # refuses a schema that we cannot read
         first = "SELECT content FROM messages WHERE session_id = ? AND role = 'user' ORDER BY id"
         title = _value(log, "SELECT title FROM sessions WHERE id = ?")
         return Glance(title or "", _value(log, first + " LIMIT 1") or "")
@@ -86,8 +94,8 @@ class _Tail:
         log = self._log
         unfinished = "SELECT 1 FROM turns WHERE session_id = ? AND finished_at IS NULL"
         self.turn_is_open = bool(_value(log, unfinished))
-        rows = _query(log.path, _FINISHED_TURNS, log.conversation.id, float(self.cursor or 0))
-        for turn, began, finished, prompt, asked_at, reply, question, answer, model in rows:
+        rows = _query(log.path, _FINISHED_TURNS, log.conversation.id, self.cursor)
+        for turn, began, prompt, asked_at, reply, question, answer, model in rows:
             if question.strip() and answer.strip():
                 yield Turn(
                     id=f"{prompt}:{asked_at}",  # regenerating starts a new turn for the same prompt
@@ -98,7 +106,7 @@ class _Tail:
                     model=model or "",
                     events=(str(prompt), str(reply)),
                 )
-            self.cursor = repr(finished)
+            self.cursor = turn
 
 
 def _value(log: Log, sql: str) -> Any:

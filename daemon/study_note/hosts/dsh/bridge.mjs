@@ -91,13 +91,26 @@ function switchOff(folder, sessionId) {
   for (const kind of ['once', 'on']) {
     try {
       fs.renameSync(`${stem}.${kind}`, `${stem}.off`)
-      const descriptor = fs.openSync(folder, 'r')
-      fs.fsyncSync(descriptor)
-      fs.closeSync(descriptor)
+      sync(folder)
     } catch (error) {
       if (error.code !== 'ENOENT') throw new Error(`study-note could not switch off: ${error.code}`)
     }
   }
+  if (fs.existsSync(`${stem}.off`)) return
+  try {
+    // There was no consent to withdraw, but a later import must leave out what follows.
+    const mark = { conversation: `dsh:${sessionId}`, kind: 'off', since: 0, via: '' }
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
+    fs.writeFileSync(`${stem}.tmp`, JSON.stringify(mark), { mode: 0o600, flush: true })
+    fs.renameSync(`${stem}.tmp`, `${stem}.off`)
+    sync(folder)
+  } catch {} // on a full disk, it is off all the same
+}
+
+function sync(folder) {
+  const descriptor = fs.openSync(folder, 'r')
+  fs.fsyncSync(descriptor)
+  fs.closeSync(descriptor)
 }
 
 function ask(socketPath, request, patience) {

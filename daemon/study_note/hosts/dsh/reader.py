@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from study_note.hosts import answers
 from study_note.hosts.jsonl import Parser, Record, text_of
 from study_note.values import Turn
 
@@ -21,8 +22,24 @@ class _OpenTurn:
     start: Record
     after_off: bool
     prompts: list[Record] = field(default_factory=list)
-    answer: Record | None = None
+    last: Record | None = None  # the model's latest message
+    answer: str = ""  # from the messages before it
+    answered_by: Record | None = None
+    prompts_answered: int = 0
     heard_from: bool = False  # some message, the human's or not, had a shape that we know
+
+    def keep_last(self) -> None:
+        """Make the latest message part of the answer, unless it was cut or calls a tool."""
+        last, self.last = self.last, None
+        if not last or last["data"].get("interrupted"):
+            return
+        blocks = last["data"]["message"]["content"]
+        text = text_of(blocks)
+        if text and all(block.get("type") != "tool-call" for block in blocks):
+            was_steered = self.prompts_answered < len(self.prompts)
+            merge = answers.after_steering if was_steered else answers.after_waiting
+            self.answer, self.answered_by = merge(self.answer, text), last
+            self.prompts_answered = len(self.prompts)
 
 
 class DshParser(Parser):
@@ -52,12 +69,12 @@ class DshParser(Parser):
                 self.sitting.begin_turn()
             case "user/message" if self._open:
                 self._open.heard_from = True
+                self._open.keep_last()
                 if record["data"]["source"]["kind"] == "user":
                     self._open.prompts.append(record)
-                    self._open.answer = None  # steering: only an answer after this one counts
             case "assistant/message" if self._open:
                 self._open.heard_from = True
-                self._open.answer = record
+                self._open.last = record
                 for block in record["data"]["message"]["content"]:
                     self.sitting.hear_tool(str(block.get("name", "")))
             case "turn/end":
@@ -75,11 +92,12 @@ class DshParser(Parser):
 
     def _close(self, end: Record) -> Iterable[Turn]:
         opened, self._open, self.strangers = self._open, None, 0
-        if not opened or end["data"]["reason"]["kind"] != "completed":
-            return ()
-        if end["data"]["turn"] != opened.start["data"]["turn"]:
+        if not opened or end["data"]["turn"] != opened.start["data"]["turn"]:
             return ()  # damage swallowed the boundary between two turns
-        self._hollow_turn = not opened.heard_from
+        # Only the end tells a whole last message from a cut one. Earlier answers stand anyway.
+        if end["data"]["reason"]["kind"] == "completed":
+            opened.keep_last()
+            self._hollow_turn = not opened.heard_from
         if not (turn := self._turn(opened)):
             return ()
         if self._seeded:  # only a later record shows where the copied history ends
@@ -88,14 +106,12 @@ class DshParser(Parser):
         return [turn]
 
     def _turn(self, opened: _OpenTurn) -> Turn | None:
-        if not opened.prompts or not opened.answer or opened.answer["data"].get("interrupted"):
+        prompts = opened.prompts[: opened.prompts_answered]
+        texts = (text_of(prompt["data"]["content"]) for prompt in prompts)
+        question, answer = "\n\n".join(filter(None, texts)), opened.answer
+        if not question or not opened.answered_by:
             return None
-        message = opened.answer["data"]["message"]
-        prompts = (text_of(prompt["data"]["content"]) for prompt in opened.prompts)
-        question, answer = "\n\n".join(filter(None, prompts)), text_of(message["content"])
-        narration = any(block.get("type") == "tool-call" for block in message["content"])
-        if not question or not answer or narration:
-            return None
+        message = opened.answered_by["data"]["message"]
         number = int(opened.start["data"]["turn"])
         route = message.get("source", {})
         return Turn(
@@ -108,7 +124,7 @@ class DshParser(Parser):
             model=str(route.get("model", "")),
             provider=str(route.get("provider", "")),
             number=number,
-            events=tuple(str(event["seq"]) for event in (*opened.prompts, opened.answer)),
+            events=tuple(str(event["seq"]) for event in (*prompts, opened.answered_by)),
             inherited=opened.start["seq"] < self._seed_length,
             tutoring=self.sitting.covers(question, answer),
             after_off=opened.after_off,

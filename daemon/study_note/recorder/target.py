@@ -9,6 +9,7 @@ from study_note.errors import StudyNoteError
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Log, LogError
 from study_note.places import Places
+from study_note.state.consent import Consent
 from study_note.values import Conversation
 
 
@@ -17,8 +18,9 @@ def resolve(session: str | None, log: str | None) -> Log:
         path = Path(log).expanduser().absolute()
         moved = [] if path.exists() else [known for known in _remembered() if known.path == path]
         return moved[0] if len(moved) == 1 else Hosts().resolve(session, log)
+    remembered = _remembered()
     try:
-        return Hosts().resolve(session, None, also=_remembered())
+        return Hosts().resolve(session, None, also=remembered)
     except LogError:
         return configured_hosts().resolve(session, None)  # settings are slow to load
 
@@ -31,6 +33,12 @@ def configured_hosts() -> Hosts:
 
 def _remembered() -> list[Log]:
     """The conversations that we have met, whose logs may be elsewhere, or gone by now."""
+    grants = Consent(Places().consent).all("on")  # these outlast a lost database
+    logs = {grant.conversation: Log(grant.conversation, Path(grant.log)) for grant in grants}
+    return list((logs | {log.conversation: log for log in _in_database()}).values())
+
+
+def _in_database() -> list[Log]:
     import sqlite3
 
     from study_note.sqlite import Database

@@ -1,0 +1,29 @@
+"""Changing the prose of a Markdown text while its code stays as it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+_CODE = (
+    r"^[ \t>]*+(?:[-*+] |\d{1,9}[.)] )?(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
+    r"(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)"
+    r"|(?<![`\\])(?P<ticks>`++)(?:[^\n]|\n(?!\n))+?(?<!`)(?P=ticks)(?!`)"
+)
+_FORMULA = r"\$\$[^$]++\$\$|\$(?=\S)[^$\n]++(?<=\S)\$(?!\d)"
+
+
+def in_prose(text: str, change: Callable[[str], str], *, keep_formulas: bool = False) -> str:
+    """Apply `change` to each stretch of text between code spans and code blocks."""
+    kept = f"{_CODE}|{_FORMULA}" if keep_formulas else _CODE
+    pieces, position = [], 0
+    for match in re.finditer(kept, text, re.MULTILINE):
+        pieces += [change(text[position : match.start()]), match[0]]
+        position = match.end()
+    return "".join([*pieces, change(text[position:])])
+
+
+def remove_from_prose(pattern: re.Pattern[str], text: str) -> str:
+    if not pattern.search(text):
+        return text
+    return in_prose(text, lambda prose: pattern.sub("", prose)).strip()

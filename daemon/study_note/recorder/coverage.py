@@ -1,0 +1,47 @@
+"""Which turns a consent covers.
+
+A turn's time usually tells. But a clock can be set back, so the turn's place in the log counts too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from study_note.hosts.contract import Host, Log
+from study_note.state.consent import Grant
+from study_note.state.memories import Memory
+from study_note.values import Turn
+
+
+def since_consent(turns: Iterable[Turn], grant: Grant, host: Host, log: Log) -> list[Turn]:
+    """Keep the turns that began after `on`."""
+    covered = {
+        turn.id: turn if turn.began_at >= grant.since else None
+        for turn in turns
+        if not turn.inherited
+    }
+    seem_earlier = {turn_id for turn_id, turn in covered.items() if not turn}
+    if seem_earlier and (not grant.cursor or host.fits(log, grant.cursor)):
+        later_in_log = host.turns_after(log, grant.cursor)
+        # Only a read from the start leaves out the old turns that a host logs again on a resume.
+        for turn in host.tail(log).poll():
+            follows_on = turn.id in later_in_log or turn.after_on_at >= grant.since
+            if turn.id in seem_earlier and follows_on:
+                covered[turn.id] = turn
+    return [turn for turn in covered.values() if turn]
+
+
+def before_last(turns: Iterable[Turn], memory: Memory, host: Host, log: Log) -> list[Turn]:
+    """Keep the turns that began before `last` was typed."""
+    if not host.fits(log, memory.wanted_cursor):
+        return [turn for turn in turns if turn.began_at <= memory.wanted_at]
+    later_in_log = host.turns_after(log, memory.wanted_cursor)
+    return [turn for turn in turns if turn.id not in later_in_log]
+
+
+def while_off(memory: Memory, host: Host, log: Log) -> set[str]:
+    """Return the ids of the turns that the log has between an `off` and the next `on`."""
+    turn_ids = set[str]()
+    for start, end in memory.paused_cursors:
+        turn_ids |= host.turns_after(log, start) - host.turns_after(log, end)
+    return turn_ids
