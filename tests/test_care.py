@@ -215,3 +215,15 @@ def test_one_notification_after_ten_minutes_with_no_conversation_text(world, cha
         world.restart()
     assert len(notifications()) == wanted
     assert all("then sync" in text and "Private" not in text for text in notifications())
+
+
+@pytest.mark.parametrize("broken", [b"{hook codex", b"\xff\xfe"])
+def test_a_broken_hooks_file_does_not_stop_the_rest_of_uninstall(home, agents, broken):
+    cli("setup", "--yes")
+    (home / ".codex/hooks.json").write_bytes(broken)
+    result = cli("uninstall", "--yes")
+    assert (result.returncode, "hooks.json" in result.stderr) == (1, True)
+    assert files_under(home / ".codex") == {
+        "config.toml": b"# mine\nmodel = 'x'",
+        "hooks.json": broken,
+    }

@@ -127,3 +127,11 @@ def test_another_vault_gets_its_own_notes_and_costs_this_one_nothing(idle, old):
     other = {"STUDY_NOTE_NOTES_DIR": str(idle.home / "other")}
     assert "3 written" in cli("import", ".dsh", "--yes", **other).stdout
     assert "Nothing new" in cli("import", ".dsh", "--yes").stdout
+
+
+def test_a_topic_holds_for_new_notes_and_moves_those_already_made(idle, old):
+    for topic in ("Linear Algebra", "maths"):
+        assert cli("import", old.log.path, "--topic", topic, "--yes").returncode == 0
+        assert old.path.parent.name == topic.replace(" ", "-")
+        assert f"({old.path.parent.name}/" in idle.index
+    assert cli("import", old.log.path, "--topic", "../x").returncode == 2

@@ -119,3 +119,10 @@ def test_bare_pairs_are_questions_of_their_own():
     text = "1. One?\nAnswer: 1\n\nQ: Two?\nA: 2\n\n- Q: Three?\n  - A: 3\n\n问：四？\n答：4\n"
     assert [card.back for card in read(text, "Set").cards] == ["1", "2", "3", "4"]
     assert read("1. Sums\nQuestion: One?\nAnswer: 1", "Set").unused == []
+
+
+def test_importing_again_with_a_topic_moves_the_set(idle):
+    (idle.home / "q.md").write_text(TEACHER)
+    for topic in (["--topic", "a"], ["--topic", "b"], []):
+        cli("import", "q.md", *topic)
+    assert [note.parent.name for note in idle.notes] == ["b"]

@@ -90,6 +90,7 @@ def test_recording_goes_on_with_its_consent_queue_and_history(upgraded):
     assert (chat.status["on"], chat.status["failed"], chat.status["topic"]) == (True, 1, "net")
     chat.ok("undo")
     assert chat.titles == ["What is TCP"]
+    chat.ok("sync")
     chat.learn("What is DNS?")
     assert chat.titles == ["What is TCP", "What is UDP", "What is DNS"]
     assert "Nothing new" in cli("import", ".claude", "--yes").stdout

@@ -23,7 +23,7 @@ class UsageError(StudyNoteError):
 
 def is_foreseen(error: Exception) -> bool:
     """Whether the world failed us, as opposed to a bug."""
-    return isinstance(error, StudyNoteError | OSError) or _is_from_sqlite(error)
+    return isinstance(error, StudyNoteError | OSError)
 
 
 def explain(error: Exception) -> Text:
@@ -36,17 +36,8 @@ def explain(error: Exception) -> Text:
             f"{cause}. Check the path, its permissions and the free disk space.",
             f"{cause}。请检查路径、权限和磁盘剩余空间。",
         )
-    if _is_from_sqlite(error):
-        return Text(
-            f"The database failed: {error}. Check the free disk space, then try again.",
-            f"数据库出错：{error}。请检查磁盘剩余空间后重试。",
-        )
     kind = type(error).__name__
     return Text(
         f"Unexpected {kind}. This is a bug in study-note; the daemon's log shows where.",
         f"意外错误 {kind}。这是 study-note 的缺陷，位置见守护进程日志。",
     )
-
-
-def _is_from_sqlite(error: Exception) -> bool:
-    return type(error).__module__ == "sqlite3"  # a hook cannot afford to import it

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 from study_note import folders
+from study_note.language import printable
 
 
 class Places:
@@ -37,5 +39,10 @@ class Places:
 def tilde(text: str) -> str:
     """Shorten the paths in a text to start with `~`: some hosts upload our replies."""
     for home in {str(Path.home()), os.path.realpath(Path.home())} - {"/"}:
-        text = text.replace(home + "/", "~/")
+        text = re.sub(rf"(?<![\w./~-]){re.escape(home)}/", "~/", text, flags=re.ASCII)
     return text
+
+
+def shown(text: str) -> str:
+    """Make a text fit for a terminal or a reply. A file's name can hold escape codes."""
+    return printable(tilde(text))

@@ -12,15 +12,30 @@ from typing import Any
 
 from study_note.errors import StudyNoteError
 from study_note.files import make_private_folder
+from study_note.language import Text
+
+_OLDEST_SQLITE = (3, 35)  # the first with RETURNING
+_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
+_REBUILT = Text("It is only a cache: run the command again.", "它只是缓存：请重新运行该命令。")
 
 
-def is_corruption(error: sqlite3.Error) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+class DatabaseError(StudyNoteError):
+    pass
+
+
+class Corrupt(DatabaseError):
+    pass
+
+
+class TooNew(StudyNoteError):
+    pass
 
 
 class Database:
-    """With no path, it lives in memory. `user_version` counts the migrations applied."""
+    """With no path, it lives in memory. `user_version` counts the migrations applied.
+
+    Its failures are `DatabaseError`s that name the file. `if_corrupt` tells a person what to do.
+    """
 
     def __init__(
         self,
@@ -28,18 +43,23 @@ class Database:
         migrations: Sequence[str],
         *,
         before_migration: Callable[[Database, int], None] | None = None,
+        if_corrupt: Text = _REBUILT,
     ) -> None:
-        self.path = path
+        _require_recent_sqlite()
+        self.path, self._if_corrupt = path, if_corrupt
         self.corrupt = False
         self._lock = threading.RLock()
         if path and not path.exists():
             make_private_folder(path.parent)
             path.touch(0o600)
-        self._connection = sqlite3.connect(
-            path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
-        )
         try:
-            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+            self._connection = sqlite3.connect(
+                path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+        try:
+            for pragma in _PRAGMAS:
                 self.run(f"PRAGMA {pragma}")
             if self.value("PRAGMA user_version") != len(migrations):
                 self._migrate(migrations, before_migration)
@@ -78,6 +98,11 @@ class Database:
             finally:
                 connection.rollback()
 
+    def verify(self) -> None:
+        """Read every page. Raises `Corrupt`."""
+        if self.value("PRAGMA quick_check(1)") != "ok":
+            raise self._corruption()
+
     def scrub(self) -> None:
         """Clear deleted text out of the write-ahead log too."""
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -92,8 +117,23 @@ class Database:
             try:
                 yield self._connection
             except sqlite3.Error as error:
-                self.corrupt |= is_corruption(error)
-                raise
+                raise self._failure(error) from None
+
+    def _failure(self, error: sqlite3.Error) -> DatabaseError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        # Damage inside a row shows only when its text is read.
+        is_garbled = str(error).startswith(("Could not decode", "vtable constructor", "malformed"))
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or is_garbled:
+            return self._corruption()
+        return DatabaseError(
+            f"{self.path}: {error}. Check its permissions and the free disk space, then try again.",
+            f"{self.path}：{error}。请检查其权限和磁盘剩余空间后重试。",
+        )
+
+    def _corruption(self) -> Corrupt:
+        self.corrupt = True
+        text = Text(f"{self.path} is corrupt.", f"{self.path} 已损坏。") + self._if_corrupt
+        return Corrupt(text.en, text.zh)
 
     def _migrate(
         self, migrations: Sequence[str], before: Callable[[Database, int], None] | None
@@ -101,7 +141,7 @@ class Database:
         with self.transaction():
             version = self.value("PRAGMA user_version")
             if version > len(migrations):
-                raise StudyNoteError(
+                raise TooNew(
                     f"A newer study-note wrote {self.path}. Upgrade study-note to use it.",
                     f"{self.path} 由更新版本的 study-note 写成。请升级 study-note。",
                 )
@@ -111,6 +151,17 @@ class Database:
                 for statement in script.split(";\n"):  # executescript would commit
                     self.run(statement)
             self.run(f"PRAGMA user_version = {len(migrations)}")
+
+
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        found = ".".join(map(str, sqlite3.sqlite_version_info))
+        raise DatabaseError(
+            f"study-note needs SQLite 3.35 or later, and this Python has {found}. Install it with "
+            "a newer Python, for example: uv tool install --managed-python study-note",
+            f"study-note 需要 SQLite 3.35 或更新版本，而当前 Python 的是 {found}。"
+            "请改用较新的 Python 安装，例如：uv tool install --managed-python study-note",
+        )
 
 
 def set_aside(path: Path, suffix: str) -> Path:

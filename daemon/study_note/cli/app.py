@@ -249,7 +249,7 @@ def turns(log: Annotated[Path, typer.Argument(metavar="LOG")], json: Json = Fals
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
     offline: Annotated[bool, typer.Option("--offline", help="Use no model; send nothing.")] = False,
-    topic: Annotated[str, typer.Option(help="The topic for question files.")] = "",
+    topic: Annotated[str, typer.Option(help="The topic to put the notes in.")] = "",
     yes: Yes = False,
     dry_run: DryRun = False,
     json: Json = False,
@@ -263,7 +263,8 @@ def import_(
         raise UsageError("Import question files and logs in separate commands.")
     if files:
         raise typer.Exit(questions.run(files, topic=topic, dry_run=dry_run, as_json=json))
-    raise typer.Exit(importing.run(logs, offline=offline, yes=yes, dry_run=dry_run, as_json=json))
+    code = importing.run(logs, topic=topic, offline=offline, yes=yes, dry_run=dry_run, as_json=json)
+    raise typer.Exit(code)
 
 
 @app.command(rich_help_panel=_LOGS)

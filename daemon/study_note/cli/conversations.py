@@ -23,6 +23,7 @@ from study_note.places import Places
 from study_note.recorder.alone import open_recorder
 from study_note.recorder.core import Recorder
 from study_note.values import Conversation
+from study_note.vault.errors import Absent
 
 
 def recent(hosts: Hosts, limit: int) -> Iterator[tuple[Log, float]]:
@@ -41,7 +42,8 @@ def recent(hosts: Hosts, limit: int) -> Iterator[tuple[Log, float]]:
 
 def show(limit: int, *, as_json: bool) -> None:
     recorder = open_recorder(Places(), create=False)
-    recorder.survey.refresh()
+    with suppress(Absent):
+        recorder.survey.refresh()
     rows = [_describe(recorder, *pair) for pair in recent(recorder.hosts, limit)]
     if as_json:
         print_json(rows)

@@ -16,7 +16,7 @@ from study_note.edits import OPTIONAL_PARTS, Kit
 from study_note.errors import StudyNoteError, explain
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
-from study_note.places import Places, tilde
+from study_note.places import Places, shown
 from study_note.service.managers import this_systems_manager
 from study_note.settings import Settings
 from study_note.vault import index
@@ -31,7 +31,7 @@ class Finding(NamedTuple):
 
 def examine(*, as_json: bool) -> int:
     redact = Redactor()
-    findings = [f._replace(text=tilde(redact(f.text))) for f in _findings(Places())]
+    findings = [f._replace(text=shown(redact(f.text))) for f in _findings(Places())]
     healthy = all(finding.ok for finding in findings)
     if as_json:
         print_json({"ok": healthy, "checks": [finding._asdict() for finding in findings]})

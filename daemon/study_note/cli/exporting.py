@@ -9,11 +9,12 @@ from pathlib import Path
 from study_note import settings as config
 from study_note.cli.opening import find
 from study_note.cli.terminal import print_json
+from study_note.cli.warnings import warn
 from study_note.errors import StudyNoteError
 from study_note.export import TARGETS
 from study_note.export.selection import Selection
 from study_note.language import count
-from study_note.places import Places, tilde
+from study_note.places import Places, shown
 from study_note.study.deck import Deck
 
 
@@ -21,6 +22,7 @@ def run(target: str, out: str, *, topic: str, note: str, force: bool, as_json: b
     places = Places()
     settings = config.load(places.config_file)
     with Deck(places, settings) as deck:
+        warn(deck.cards.problems())
         topic = deck.cards.topic_named(topic)
         paths = [_named(note, settings.notes_dir)] if note else deck.cards.paths(topic)
         selection = Selection(deck, settings, paths, topic=topic, one_note=bool(note), force=force)
@@ -31,7 +33,7 @@ def run(target: str, out: str, *, topic: str, note: str, force: bool, as_json: b
     if as_json:
         print_json({"out": where, "notes": notes, "cards": cards})
     else:
-        print(tilde(f"Exported {count(notes, 'note')} with {count(cards, 'card')} to {where}"))
+        print(shown(f"Exported {count(notes, 'note')} with {count(cards, 'card')} to {where}"))
 
 
 def _named(note: str, root: Path) -> str:

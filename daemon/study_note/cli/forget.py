@@ -9,7 +9,7 @@ from study_note.cli.terminal import print_json, require_agreement
 from study_note.control import client
 from study_note.errors import UsageError
 from study_note.language import count
-from study_note.places import Places, tilde
+from study_note.places import Places, shown
 from study_note.recorder import forget
 from study_note.recorder.alone import open_recorder
 from study_note.recorder.target import resolve
@@ -32,7 +32,7 @@ def run(
         *["  the text of its cards, and your answers to them"] * note,
     ]
     out = sys.stderr if as_json else sys.stdout
-    print(tilde("\n".join(lines)), file=out)
+    print(shown("\n".join(lines)), file=out)
     if not dry_run:
         require_agreement("Erase them?", yes=yes)
         ask(client.request("off", via="terminal", **log.address()))

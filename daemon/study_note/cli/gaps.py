@@ -9,6 +9,7 @@ from rich.console import Console
 
 from study_note import settings as config
 from study_note.cli.terminal import print_json
+from study_note.cli.warnings import warn
 from study_note.export.data import gap_as_json
 from study_note.language import printable
 from study_note.places import Places
@@ -18,6 +19,7 @@ from study_note.study.deck import Deck
 def show(topic: str, *, as_json: bool) -> None:
     places, console = Places(), Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     with Deck(places, config.load(places.config_file)) as deck:
+        warn(deck.cards.problems())
         gaps = sorted(deck.open_gaps(deck.topic_named(topic)), key=attrgetter("topic", "card"))
         progress = {gap.card: len(deck.ledger.right_days(gap.card)) for gap in gaps}
     if as_json:

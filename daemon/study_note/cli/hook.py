@@ -30,9 +30,9 @@ def answer(host: str) -> int:
     try:
         reason = _obey(host, event, typed)
     except Exception as error:  # an unanswered command would go to the model
-        from study_note.places import tilde
+        from study_note.places import shown
 
-        reason = tilde(explain(error)[of_locale(os.environ.get("LANG", ""))])
+        reason = shown(explain(error)[of_locale(os.environ.get("LANG", ""))])
     output: dict[str, object] = {"decision": "block", "reason": reason}
     if host == "claude-code":
         event_name = "UserPromptExpansion"

@@ -11,22 +11,27 @@ from pathlib import Path
 from study_note import settings as config
 from study_note.cli.terminal import print_json, progress_bar, require_agreement
 from study_note.errors import StudyNoteError
-from study_note.language import count
-from study_note.places import Places, tilde
+from study_note.language import count, printable
+from study_note.places import Places, shown
 from study_note.recorder.alone import open_recorder
 from study_note.recorder.core import Recorder
 from study_note.recorder.importer import Importer, Plan
+from study_note.vault import topics
 
 _NO_ROUTE = "Set provider and model in config.toml, or pass --offline to use no model."
 
 
-def run(paths: list[Path], *, offline: bool, yes: bool, dry_run: bool, as_json: bool) -> int:
+def run(
+    paths: list[Path], *, topic: str, offline: bool, yes: bool, dry_run: bool, as_json: bool
+) -> int:
     places = Places()
     settings = config.load(places.config_file)
     if offline:
         settings = settings.model_copy(update={"provider": "offline", "hosts": {}})
     recorder = open_recorder(places, settings, create=not dry_run)
     importer = Importer(recorder)
+    if topic:
+        topics.from_typed(topic, [])  # refuses a bad name before anything is read
     plan = importer.plan(paths)
     if not plan.logs_found and not plan.problems:
         raise StudyNoteError(f"No conversation log was found in {', '.join(map(str, paths))}.")
@@ -34,12 +39,15 @@ def run(paths: list[Path], *, offline: bool, yes: bool, dry_run: bool, as_json: 
     with asyncio.Runner() as runner:
         requests, obstacles = runner.run(importer.destinations(plan))
         out = sys.stderr if as_json else sys.stdout
-        print(tilde("\n".join([*_estimate(recorder, plan, requests), *obstacles])), file=out)
+        print(shown("\n".join([*_estimate(recorder, plan, requests), *obstacles])), file=out)
         outcomes = Counter[str]()
         if plan.size and not dry_run:
             if obstacles:
                 raise StudyNoteError(_NO_ROUTE)
             require_agreement("Go ahead?", yes=yes)
+        if topic and not dry_run:
+            importer.pin(plan, topic)
+        if plan.size and not dry_run:
             outcomes = _with_progress(runner, importer, plan)
             left = f", {outcomes['left']} left: run this again to go on" * bool(outcomes["left"])
             print(f"{outcomes['written']} written, {outcomes['skipped']} skipped{left}.", file=out)
@@ -47,7 +55,7 @@ def run(paths: list[Path], *, offline: bool, yes: bool, dry_run: bool, as_json: 
         plan.problems.append(index_problem[0])
     problems = list(dict.fromkeys(plan.problems))
     for problem in problems:
-        print(f"! {problem}", file=sys.stderr)
+        print(printable(f"! {problem}"), file=sys.stderr)
     if as_json:
         sizes = {"conversations": len(plan.turns), "turns": plan.size, "requests": requests.total()}
         done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}

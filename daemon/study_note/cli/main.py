@@ -6,7 +6,7 @@ import os
 import sys
 
 from study_note.errors import UsageError, explain, is_foreseen
-from study_note.language import of_locale
+from study_note.language import of_locale, printable
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
         if not is_foreseen(error):
             raise
         language = os.environ.get("STUDY_NOTE_LANGUAGE") or of_locale(os.environ.get("LANG", ""))
-        print(explain(error)[language], file=sys.stderr)
+        print(printable(explain(error)[language]), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
 
 

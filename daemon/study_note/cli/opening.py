@@ -10,7 +10,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from study_note.cli.warnings import warn
 from study_note.errors import StudyNoteError
+from study_note.language import printable
 from study_note.places import Places
 from study_note.study.search import Search
 
@@ -20,6 +22,7 @@ _TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "k
 def find(words: str) -> tuple[Path, int]:
     """Return a note and a line in it, from 0; with no words, the note that changed last."""
     with closing(Search(Places())) as search:
+        warn(search.problems())
         if not words:
             notes = [search.root / path for path in search.paths()]
             if not notes:
@@ -32,7 +35,7 @@ def find(words: str) -> tuple[Path, int]:
 
 def launch(path: Path, line: int) -> None:
     """Use $VISUAL or $EDITOR, else the desktop. The path is printed in any case."""
-    print(path, flush=True)
+    print(printable(str(path)), flush=True)
     editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "")
     desktop = shutil.which("open" if sys.platform == "darwin" else "xdg-open")
     if editor and line and os.path.basename(editor[0]) in _TAKE_A_LINE:

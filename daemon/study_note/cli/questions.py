@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from study_note.cli.terminal import print_json
+from study_note.cli.warnings import warn
 from study_note.language import count
-from study_note.places import Places, tilde
+from study_note.places import Places, shown
 from study_note.recorder import question_sets
 from study_note.recorder.alone import open_recorder
 
@@ -26,10 +27,11 @@ def run(files: list[Path], *, topic: str, dry_run: bool, as_json: bool) -> int:
         )
         if not as_json:
             print(
-                tilde(
+                shown(
                     f"{file}: {count(len(found.cards), 'question')}{f', in {note}' if note else ''}"
                 )
             )
+    warn(filter(None, [recorder.survey.index_problem]))
     if as_json:
         print_json(reports)
     return 0 if all(report["questions"] for report in reports) else 1

@@ -18,6 +18,7 @@ from rich.text import Text
 
 from study_note import settings as config
 from study_note.cli.opening import launch
+from study_note.cli.warnings import warn
 from study_note.language import count, printable
 from study_note.places import Places
 from study_note.study.cards import StudyCard
@@ -42,6 +43,7 @@ _LEAVING = {"s": "skip", "q": "quit"}
 def run(topic: str, *, gaps: bool) -> None:
     places = Places()
     with Deck(places, config.load(places.config_file)) as deck:
+        warn(deck.cards.problems())
         _Sitting(deck).run(deck.topic_named(topic), gaps=gaps)
 
 
@@ -60,7 +62,11 @@ class _Sitting:
             while queue:
                 card = queue.popleft()
                 self._console.print(
-                    "", Rule(Text(f"{card.topic} · {len(queue) + 1} to go", "dim"), style="dim")
+                    "",
+                    Rule(
+                        Text(f"{printable(card.topic)} · {len(queue) + 1} to go", "dim"),
+                        style="dim",
+                    ),
                 )
                 is_first_try = card.id not in self._first_tries
                 if (missed := self._ask(card)) and is_first_try:
@@ -133,7 +139,7 @@ class _Sitting:
                 cards.rewrite(card, None)
                 self._console.print("  dropped", style="dim")
         except VaultError as error:
-            self._console.print(f"  {error}", style="red")
+            self._console.print(printable(f"  {error}"), style="red")
         cards.refresh(only=[card.path])
         return next(iter(cards.among([card.id])), None)
 

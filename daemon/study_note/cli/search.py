@@ -7,14 +7,16 @@ import os
 import sys
 from contextlib import closing
 
+from study_note.cli.warnings import warn
 from study_note.language import printable
-from study_note.places import Places, tilde
+from study_note.places import Places, shown
 from study_note.study.search import MATCH_END, MATCH_START, Search
 
 
 def show(query: str, *, topic: str = "", limit: int = 20, as_json: bool) -> None:
     with closing(Search(Places())) as search:
         hits = search.find(query, topic=topic, limit=limit)
+        warn(search.problems())
     if as_json:
         rows = [
             {
@@ -31,8 +33,8 @@ def show(query: str, *, topic: str = "", limit: int = 20, as_json: bool) -> None
         ("\033[1m", "\033[2m", "\033[1;33m", "\033[0m") if coloured else [""] * 4
     )
     for hit in hits:
-        place = printable(tilde(f"{search.root}/{hit.path}:{hit.line + 1}"))
+        place = shown(f"{search.root}/{hit.path}:{hit.line + 1}")
         snippet = hit.snippet.replace(MATCH_START, lit or "[").replace(MATCH_END, plain or "]")
         print(f"{bold}{hit.title}{plain}\n{dim}{place}{plain}\n  {snippet}\n")
     if not hits:
-        print(tilde(f"No section in {search.root}/ has all of those words."))
+        print(shown(f"No section in {search.root}/ has all of those words."))

@@ -7,11 +7,13 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 
 from study_note import settings as config
 from study_note.cli.terminal import agrees, require_agreement
 from study_note.control import client
 from study_note.edits import OPTIONAL_PARTS, Edit, Kit, SetupError, read
+from study_note.errors import explain
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
 from study_note.hosts.dsh.install import plugin_vault
@@ -82,14 +84,17 @@ def _plan(places: Places, kits: Mapping[Host, Kit | None]) -> tuple[list[Edit], 
     edits, ready = [], []
     for host, kit in kits.items():
         declined = "".join(f"{part}\n" for part in OPTIONAL_PARTS if kit and not getattr(kit, part))
-        try:
-            edits += host.edits(kit)
-            edits += [
-                Edit.of_own_file(places.config, _DECLINED.format(host.name), declined or None)
-            ]
+        has_failed = False
+        for part in [partial(host.edits, kit)] if kit else host.removals():
+            try:
+                edits += part()
+            except (SetupError, OSError) as error:
+                print(f"{host.label}: {explain(error).en}", file=sys.stderr)
+                has_failed = True
+        if not has_failed:
+            memo = _DECLINED.format(host.name)
+            edits.append(Edit.of_own_file(places.config, memo, declined or None))
             ready.append(host)
-        except SetupError as error:
-            print(f"{host.label}: {error}", file=sys.stderr)
     return edits, ready
 
 

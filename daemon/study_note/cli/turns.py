@@ -14,7 +14,7 @@ from study_note.values import Turn
 
 
 def show(path: Path, *, as_json: bool) -> None:
-    turns = Hosts().turns_in(path, warn=lambda text: print(text, file=sys.stderr))
+    turns = Hosts().turns_in(path, warn=lambda text: print(printable(text), file=sys.stderr))
     started = chain(list(islice(turns, 1)), turns)  # a bad log fails before anything is printed
     sys.stdout.writelines(_as_json(started) if as_json else _as_text(started))
 

@@ -12,8 +12,9 @@ from study_note.files import write_atomically
 from study_note.settings import Settings
 from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
+from study_note.vault.errors import VaultError
 from study_note.vault.folder import Vault
-from study_note.vault.page import read_page
+from study_note.vault.page import Page, read_page
 
 
 class Selection:
@@ -29,7 +30,13 @@ class Selection:
     ) -> None:
         self.deck, self.settings, self.topic, self.one_note = deck, settings, topic, one_note
         self._force, vault, wanted = force, Vault(settings.notes_dir), set(paths)
-        self.pages = [page for path in paths if (page := read_page(vault, path))]
+        self.pages: list[Page] = []
+        for path in paths:
+            try:
+                self.pages += filter(None, [read_page(vault, path)])
+            except (OSError, VaultError):  # the deck has this among its problems
+                if one_note:
+                    raise
         self.cards = [card for card in deck.cards.other_than([]) if card.path in wanted]
         self.suspended = {card.id for card in deck.suspended()}
 

@@ -6,7 +6,7 @@ import math
 import os
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -142,6 +142,10 @@ class Host(ABC):
     def edits(self, kit: Kit | None) -> list[Edit]:
         """Plan the changes that install our bridge, or with no kit, that remove it."""
         return []
+
+    def removals(self) -> list[Callable[[], list[Edit]]]:
+        """Plan the removal in parts, of which one may fail and leave the others to be done."""
+        return [lambda: self.edits(None)]
 
     def remarks(self, kit: Kit) -> list[str]:
         """State the side effects of those changes."""

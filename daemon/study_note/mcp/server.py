@@ -46,7 +46,9 @@ class Tools:
         """Find the sections of the user's notes that hold all the words of the query."""
         with self._serving() as masked, closing(Search(self._places)) as search:
             hits = search.find(query, topic=topic, limit=limit, answers=False)
+            unread = [tilde(problem.en) for problem in search.problems()]
             return masked.all(
+                **({"problems": unread} if unread else {}),
                 results=[
                     {
                         "path": h.path,
@@ -56,7 +58,7 @@ class Tools:
                     }
                     for h in hits
                     if not self._tutor.withholds(h.path, h.section)
-                ]
+                ],
             )
 
     def read_section(self, path: Words, section: Words = "") -> Result:

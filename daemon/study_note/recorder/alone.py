@@ -29,7 +29,8 @@ def open_recorder(
             f"The daemon keeps notes in {daemon['vault']}, but notes_dir is {settings.notes_dir} "
             "here. Make the two agree, or give this command its own STUDY_NOTE_HOME."
         )
-    return Recorder(places, settings, Store(places, create=create), DaemonBridges(places))
+    store = Store(places, create=create, verify=not daemon)  # a daemon sees to that itself
+    return Recorder(places, settings, store, DaemonBridges(places))
 
 
 def obey(message: dict[str, Any]) -> dict[str, Any]:

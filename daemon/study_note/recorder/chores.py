@@ -11,7 +11,7 @@ from pathlib import Path
 
 from study_note.language import Text, of_locale
 from study_note.logs import log_failure
-from study_note.places import tilde
+from study_note.places import shown
 from study_note.recorder.core import Recorder
 from study_note.service import desktop
 from study_note.threads import in_thread
@@ -63,7 +63,7 @@ def _raise_alarm(recorder: Recorder) -> None:
 def _impersonal(problem: str, vault: Path) -> str:
     """A note's name and a server's message may both quote the conversation."""
     problem = re.sub(rf"{re.escape(str(vault))}/.*\.md", f"{vault}/…", problem)
-    return tilde(re.sub(r"(?s) ?[(（](?!\d+[)）]).*[)）]", "", problem))
+    return shown(re.sub(r"(?s) ?[(（](?!\d+[)）]).*[)）]", "", problem))
 
 
 def _expire_audit_files(recorder: Recorder) -> None:

@@ -18,7 +18,7 @@ from study_note.errors import StudyNoteError, UsageError, explain
 from study_note.hosts.contract import QUIET_SECONDS
 from study_note.language import Text, count
 from study_note.logs import log_failure
-from study_note.places import tilde
+from study_note.places import shown
 from study_note.recorder import status
 from study_note.recorder.core import Recorder
 from study_note.recorder.optin import NO_TURN, OptIn
@@ -29,9 +29,13 @@ from study_note.values import Conversation
 MAX_LAST = 1000
 _MOMENT = 1.0  # how long a conversation is kept waiting for a log to be read
 _TAKE_AN_ARGUMENT = ("on", "topic", "last")
+_WARNING = Text("!", "! ")
 _USAGE = Text(
     "Usage: /note on [topic] | off | status | sync | topic NAME | last [N] | undo | new | reindex",
     "用法：/note on [主题] | off | status | sync | topic 名称 | last [N] | undo | new | reindex",
+)
+_COMMAND_IN_A_REPLY = re.compile(
+    r"(?<![^\s：，。；（])/note(?= (?:on|off|status|sync|topic|last|undo|new|reindex)\b)"
 )
 _SPELLINGS = {
     "terminal": "study-note",
@@ -63,9 +67,9 @@ class Commands:
         if "problems" in answer.data:
             answer.data["problems"] += [warning.en for warning in warnings]
         spoken = await in_thread(self._language, command)
-        lines = [*answer.lines, *(Text("!", "! ") + warning for warning in warnings)]
-        text = tilde("\n".join(line[spoken] for line in lines))
-        text = re.sub(r"(?<![!-~])/note(?= )", _SPELLINGS.get(command.via, "/note"), text)
+        lines = [*answer.lines, *(_WARNING + warning for warning in warnings)]
+        text = shown("\n".join(line[spoken] for line in lines))
+        text = _COMMAND_IN_A_REPLY.sub(_SPELLINGS.get(command.via, "/note"), text)
         return reply(answer.ok, text, answer.data)
 
     async def _dispatch(self, command: Command) -> Answer:
@@ -107,7 +111,7 @@ class Commands:
             self._claim(conversation, command)
             endpoint = await self._endpoint(conversation, command)
             grant = await in_thread(self._opt_in.on, conversation, command, endpoint)
-        await self._update_index()
+        troubles = await self._update_index() or await in_thread(self._vault_trouble)
         await self._recorder.unstall()
         self._watch(conversation)
         route = status.route_label(self._recorder, conversation)
@@ -124,7 +128,7 @@ class Commands:
                     "请在十分钟内提问，否则本次开启会失效。",
                 )
             )
-        return Answer(lines + ([] if self._stir else [status.NO_DAEMON]))
+        return Answer(lines + troubles + ([] if self._stir else [status.NO_DAEMON]))
 
     async def _off(self, conversation: Conversation, command: Command) -> Answer:
         await self._switch_off(conversation, command)
@@ -196,24 +200,24 @@ class Commands:
         if not command.argument.strip():
             raise UsageError("Name the topic: /note topic NAME", "请指定主题：/note topic 名称")
         topic = await in_thread(self._recorder.shelf.pin, conversation, command.argument)
-        await self._update_index()
-        return Answer([Text(f"Topic: {topic}", f"主题：{topic}")], data={"topic": topic})
+        troubles = await self._update_index()
+        return Answer([Text(f"Topic: {topic}", f"主题：{topic}"), *troubles], data={"topic": topic})
 
     async def _undo(self, conversation: Conversation, _: Command) -> Answer:
         await in_thread(self._recorder.shelf.undo, conversation)
-        await self._update_index()
-        return Answer([Text("The latest change was undone.", "已撤销最近一次改动。")])
+        troubles = await self._update_index()
+        return Answer([Text("The latest change was undone.", "已撤销最近一次改动。"), *troubles])
 
     async def _new(self, conversation: Conversation, command: Command) -> Answer:
         await in_thread(self._recorder.shelf.require_gone, conversation)
         await self._switch_off(conversation, command)
         await in_thread(self._recorder.shelf.let_go, conversation)
-        await self._update_index()
+        troubles = await self._update_index()
         done = Text(
             "The old note is forgotten, and recording is off. Type /note on to start another.",
             "已忘记旧笔记，记录已关闭。输入 /note on 另起一份。",
         )
-        return Answer([done])
+        return Answer([done, *troubles])
 
     async def _reindex(self, command: Command) -> Answer:
         work = in_thread(self._recorder.survey.write_index, thorough=True)
@@ -232,13 +236,14 @@ class Commands:
         """Report on the queue: once it is worked, unless the caller is a conversation."""
         if command.wait:
             await self._recorder.workers.settle(conversation)
-        await self._update_index()
+        troubles = await self._update_index()
         waiting, failed, problem, _ = await self._backlog(conversation)
         data = {"waiting": waiting, "failed": failed}
         if unreadable := self._store.memories[conversation].log_problem:
             return Answer([Text(*unreadable)], ok=False, data=data)
         if not waiting and not failed:
-            return Answer([Text("The note is up to date.", "笔记已是最新。")], data=data)
+            done = Text("The note is up to date.", "笔记已是最新。")
+            return Answer([done, *troubles], ok=not troubles, data=data)
         if not command.wait:
             busy = Text(f"Recording {count(waiting, 'turn')}.", f"正在记录 {waiting} 轮问答。")
             busy = busy + problem if problem else busy
@@ -288,9 +293,19 @@ class Commands:
         endpoints = await self._recorder.switchboard.endpoints()
         return endpoints[0] if len(endpoints) == 1 else ""
 
-    async def _update_index(self) -> None:
-        if self._recorder.survey.index_is_behind:
-            await in_thread(self._recorder.survey.write_index)
+    async def _update_index(self) -> list[Text]:
+        """Return a warning if that fails: the command itself has been carried out by then."""
+        survey = self._recorder.survey
+        if survey.index_is_behind:
+            await in_thread(survey.try_to_write_index)
+        return [_WARNING + problem] if (problem := survey.index_problem) else []
+
+    def _vault_trouble(self) -> list[Text]:
+        try:
+            self._recorder.vault.require()
+        except (StudyNoteError, OSError) as error:
+            return [_WARNING + explain(error)]
+        return []
 
     async def _for_a_moment(self, work: Awaitable[Any]) -> Any:
         """Return the result if it comes at once; otherwise let the work go on, and return None."""

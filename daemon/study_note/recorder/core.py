@@ -6,6 +6,7 @@ import asyncio
 import os
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from study_note.clock import Clock
@@ -20,10 +21,13 @@ from study_note.recorder.shelf import Shelf
 from study_note.recorder.survey import Survey
 from study_note.recorder.workers import Workers
 from study_note.settings import Settings
+from study_note.sqlite import DatabaseError
 from study_note.state.store import Store
 from study_note.threads import in_thread
 from study_note.values import Conversation
 from study_note.vault.folder import Vault
+
+_CATALOGUE_VERSION = 2  # rises when what is catalogued of a file changes
 
 
 class Recorder:
@@ -41,7 +45,7 @@ class Recorder:
         self.switchboard = switchboard
         self.clock = clock = clock or Clock()
         self.hosts = Hosts(settings.homes)
-        self.vault = Vault(settings.notes_dir)
+        self.vault = Vault(settings.notes_dir, lambda: store.has_seen(settings.notes_dir))
         # A copy, because loading an SDK removes its variables from the real one.
         self.routes = Routes(settings, switchboard, dict(environment or os.environ))
         self.survey = Survey(self.vault, store)
@@ -72,3 +76,7 @@ class Recorder:
             with self.store.transaction():
                 self.store.catalogue.clear()
                 self.store.set_fact("vault", str(root))
+        if self.store.fact("catalogue") != _CATALOGUE_VERSION:
+            with suppress(DatabaseError), self.store.transaction():  # a full disk: next time
+                self.store.catalogue.distrust()
+                self.store.set_fact("catalogue", _CATALOGUE_VERSION)

@@ -19,7 +19,7 @@ from study_note.control.protocol import Command, reply
 from study_note.control.server import Server, listen
 from study_note.errors import StudyNoteError, explain
 from study_note.files import make_private_folder, stamp
-from study_note.language import Text
+from study_note.language import Text, of_locale
 from study_note.logs import log, log_failure
 from study_note.places import Places
 from study_note.providers.relay import Bridges
@@ -65,6 +65,7 @@ class Daemon:
         self._settings_stamp = stamp(places.config_file)
         self._settings = config.load(places.config_file)
         self._settings_problem: Text | None = None
+        self._is_started = False
 
     async def serve(self) -> None:
         inherited = systemd.inherited_socket()
@@ -86,14 +87,17 @@ class Daemon:
                 log.info("stopped")
 
     async def _tick(self) -> None:
-        await self._renew()
         try:
+            await self._renew()
             await self._watcher.tick()
         except Exception as error:
             log_failure("poll_failed", error)
 
     async def _obey(self, command: Command) -> dict[str, Any]:
-        await self._renew()
+        try:
+            await self._renew()
+        except Exception as error:
+            return reply(False, explain(error)[of_locale(command.locale)], {"error": "failed"})
         upgraded = _UPGRADED if stamp(study_note.__file__) != self._code_stamp else None
         if command.command == "_about":
             about = {
@@ -118,30 +122,54 @@ class Daemon:
                 self._settings_stamp, self._settings_problem = current, None
                 try:
                     self._settings = await in_thread(config.load, self._places.config_file)
-                except (StudyNoteError, OSError) as error:
+                except Exception as error:
                     self._settings_problem = explain(error) + _OLD_SETTINGS
-            if self._settings != before or self.recorder.store.is_lost:
+            if self._is_started and (self._settings != before or self.recorder.store.is_lost):
                 log.info("renewing")
                 await self._stop()
+            if not self._is_started:
+                await self._start_or_fall_back(before)
+
+    async def _start_or_fall_back(self, earlier: config.Settings) -> None:
+        """If even the earlier settings fail, each tick and each command tries again."""
+        try:
+            await self._start()
+        except Exception as error:
+            if self._settings == earlier:
+                raise
+            refused, self._settings = self._settings, earlier
+            try:
                 await self._start()
+            except Exception:
+                self._settings = refused  # they were not to blame
+                raise
+            self._settings_problem = explain(error) + _OLD_SETTINGS
 
     async def _start(self) -> None:
         def assemble() -> Recorder:
             store = Store(self._places, verify=True)
             with suppress(Exception):  # on a full disk they only wait a little longer
                 store.queue.unstall()
-            return Recorder(
-                *(self._places, self._settings, store, self._bridges),
-                clock=self._clock,
-                environment=self._environment,
-            )
+            try:
+                return Recorder(
+                    *(self._places, self._settings, store, self._bridges),
+                    clock=self._clock,
+                    environment=self._environment,
+                )
+            except BaseException:
+                store.database.close()
+                raise
 
         self.recorder = await in_thread(assemble)
         self._watcher = Watcher(self.recorder)
         self._commands = Commands(self.recorder, self._watcher.stir)
         self._chores = asyncio.create_task(keep_house(self.recorder))
+        self._is_started = True
 
     async def _stop(self) -> None:
+        if not self._is_started:
+            return
+        self._is_started = False
         await cancel([self._chores])
         await self._watcher.close()
         await self.recorder.workers.close()

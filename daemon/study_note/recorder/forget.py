@@ -13,6 +13,7 @@ from study_note.vault import audit, history
 
 def files_of(recorder: Recorder, conversation: Conversation, *, note: bool) -> list[str]:
     vault = recorder.vault
+    vault.require()
     found = [*audit.files(vault, conversation), *history.files(vault, conversation)]
     if note:
         recorder.survey.refresh(thorough=True)

@@ -27,6 +27,7 @@ from study_note.values import Conversation, Turn, in_order
 @dataclass
 class Plan:
     logs_found: int = 0
+    conversations: list[Conversation] = field(default_factory=list)  # those with nothing new too
     turns: dict[Conversation, list[Turn]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -51,6 +52,7 @@ class Importer:
             try:
                 if turns := self._wanted(conversation, its_logs, plan):
                     plan.turns[conversation] = turns
+                plan.conversations.append(conversation)
             except (StudyNoteError, OSError) as error:
                 plan.problems.append(explain(error).en)
         return plan
@@ -72,6 +74,18 @@ class Importer:
             except ProviderError as error:
                 obstacles.append(error.text.en)
         return requests, list(dict.fromkeys(obstacles))
+
+    def pin(self, plan: Plan, topic: str) -> None:
+        """Have the notes that will be written, and those already there, go into a topic."""
+        shelf = self._recorder.shelf
+        for conversation in plan.conversations:
+            try:
+                if conversation in plan.turns or self._store.catalogue.paths_of(conversation):
+                    shelf.pin(conversation, topic)
+            except (StudyNoteError, OSError) as error:
+                plan.problems.append(explain(error).en)
+        if self._recorder.survey.index_is_behind:
+            self._recorder.survey.try_to_write_index()
 
     async def run(self, plan: Plan, advance: Callable[[], None]) -> Counter[str]:
         """Return how many turns were written, skipped or left; `plan.problems` says why."""

@@ -25,6 +25,7 @@ from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Origin
 from study_note.state.store import Store
 from study_note.values import Conversation, Turn, in_order
+from study_note.vault.errors import Absent
 
 BLANK_SECONDS = 600
 _TURNS_SINCE_LAST = 100  # the most that may follow a `last` before it is served
@@ -185,8 +186,9 @@ class Intake:
         return False
 
     def _queue_last(self, grant: Grant, turns: list[Turn]) -> None:
-        conversation = grant.conversation
-        found = self._shelf.open(conversation)
+        conversation, found = grant.conversation, None
+        with suppress(Absent):  # the note is looked at again before each request
+            found = self._shelf.open(conversation)
         lacking = [t for t in turns if not (found and found.note.holder_of(t, this_answer=True))]
         with self._store.transaction():
             self._store.consent.require(conversation, "once", grant.since)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 from study_note import language
@@ -13,6 +14,7 @@ from study_note.language import Text
 from study_note.recorder.core import Recorder
 from study_note.state.consent import Grant
 from study_note.values import Conversation
+from study_note.vault.errors import Absent
 
 NO_TURN = Text(
     "This conversation has no finished turn. A cleared conversation is a new one: for the turns "
@@ -127,5 +129,6 @@ class OptIn:
                 f"No log was found for {conversation}. Give its path with --log.",
                 f"找不到 {conversation} 的日志。请用 --log 指定路径。",
             )
-        self._recorder.shelf.open(conversation)  # refuses a note that is damaged or gone
+        with suppress(Absent):  # its turns will wait
+            self._recorder.shelf.open(conversation)  # refuses a note that is damaged or gone
         return log

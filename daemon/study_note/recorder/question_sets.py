@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from pathlib import Path
 
 from study_note import language
@@ -47,13 +48,19 @@ def shelve(recorder: Recorder, found: QuestionSet, typed_topic: str) -> str:
     ]
     note = compose.new_note(found.title, spoken, today, None)
     topic = topics.from_typed(typed_topic or topics.INBOX, topics.existing(vault.root))
+    recorder.survey.refresh()
     with Deck(recorder.places, settings) as deck:
         path = deck.cards.path_of(note.meta["id"])
+    # A note that cannot be read now is still in the catalogue, and must not get a twin.
+    path = path or next(iter(recorder.store.catalogue.paths_of(note.meta["id"])), None)
     path = path or f"{topic}/{topics.note_name(found.title, note.meta['id'], today)}"
     with vault.writing() as writer:
+        if typed_topic and path.partition("/")[0] != topic:
+            old_path, path = path, f"{topic}/{posixpath.basename(path)}"
+            writer.move(old_path, path)
         old = vault.read(path)
         note = note if old is None else parse(old, vault.root / path)
         if (new := compose.with_questions(note, cards, spoken)) != old:
             writer.replace(path, new, expected=old)
-    recorder.survey.write_index()
+    recorder.survey.try_to_write_index()
     return str(vault.root / path)

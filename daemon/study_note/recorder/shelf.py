@@ -13,8 +13,8 @@ from typing import NamedTuple
 from study_note.recorder.survey import Survey
 from study_note.state.store import Store
 from study_note.values import Conversation, Draft, Turn
-from study_note.vault import compose, history, plugin, topics
-from study_note.vault.errors import Changed, VaultError
+from study_note.vault import compose, copies, history, plugin, topics
+from study_note.vault.errors import Absent, Changed, VaultError
 from study_note.vault.folder import Vault, Writer
 from study_note.vault.note import Note, conversation_of, parse
 
@@ -51,7 +51,7 @@ class Shelf:
             self._store.memories.update(conversation, notes=notes, **more)
 
     def open(self, conversation: Conversation) -> Shelved | None:
-        """Return None if it has no note yet. Raises `Damaged` or `Missing`."""
+        """Return None if it has no note yet. Raises `Damaged`, `Missing` or `Absent`."""
         last_seen = self.last_seen(conversation)
         try:
             if found := self._read(conversation, self._catalogued(conversation, last_seen)):
@@ -71,6 +71,15 @@ class Shelf:
             )
         return None
 
+    def has_note(self, conversation: Conversation) -> bool:
+        """Like `open`, but a conversation that never had a note does not need the vault."""
+        try:
+            return bool(self.open(conversation))
+        except Absent:
+            if self.last_seen(conversation):
+                raise
+            return False
+
     def write(
         self, conversation: Conversation, turn: Turn, draft: Draft, permit: Callable[[], object]
     ) -> None:
@@ -88,7 +97,7 @@ class Shelf:
             raise VaultError(
                 f"{folder} is a file. Choose another topic.", f"{folder} 是文件。请换一个主题。"
             )
-        if not self.open(conversation):
+        if not self.has_note(conversation):
             self._store.memories.update(conversation, topic=topic)
             return topic
         with self._vault.writing() as writer:
@@ -155,12 +164,8 @@ class Shelf:
         raise VaultError("This conversation has no note yet.", "本对话还没有笔记。")
 
     def _catalogued(self, conversation: Conversation, last_seen: str) -> str:
-        """Stay with the file that we wrote, unless it is a sync-conflict copy of another."""
-        return min(
-            self._store.catalogue.paths_of(conversation),
-            key=lambda path: (len(posixpath.basename(path)), path != last_seen),
-            default=last_seen,
-        )
+        paths = self._store.catalogue.paths_of(conversation)
+        return copies.live_one(self._vault.root, paths, last_seen) if paths else last_seen
 
     def _read(self, conversation: Conversation, path: str) -> Shelved | None:
         text = self._vault.read(path) if path else None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -18,6 +17,7 @@ from study_note.recorder.core import Recorder
 from study_note.state.queue import Backlog
 from study_note.study.deck import Deck
 from study_note.values import Conversation
+from study_note.vault.copies import warning as copy_warning
 
 NO_DAEMON = Text(
     "The daemon is not running, so nothing is recorded until you start it: study-note run",
@@ -65,9 +65,12 @@ def report(recorder: Recorder, conversation: Conversation | None, *, running: bo
     problems = [Text(*words) for words in facts if isinstance(words, list)]
 
     try:
-        due = _cards_due(recorder)
-    except (StudyNoteError, OSError, sqlite3.Error) as error:
+        due, in_vault = _look_at_vault(recorder, besides=concerned)
+    except (StudyNoteError, OSError) as error:
         due, problems = 0, [*problems, explain(error)]
+    else:  # a conversation's host may upload the reply, so it is told of no other note
+        problems += [] if conversation else in_vault
+    problems = list({problem.en: problem for problem in problems}.values())
 
     limit = f"/{settings.daily_request_limit}" if settings.daily_request_limit else ""
     lines = [
@@ -112,13 +115,24 @@ def route_label(recorder: Recorder, conversation: Conversation | None) -> Text:
         return Text("none yet, so turns will wait.", "暂无，各轮会等待。") + error.text
 
 
-def _cards_due(recorder: Recorder) -> int:
-    """A large vault is not searched for edits here; `review` does that."""
-    if not recorder.vault.root.is_dir():
-        return 0
+def _look_at_vault(recorder: Recorder, besides: list[Conversation]) -> tuple[int, list[Text]]:
+    """Count the due cards, and find the notes that have copies or cannot be read.
+
+    A large vault is not searched for edits here; `review` does that.
+    """
+    root = recorder.vault.root
+    recorder.vault.require()
+    if not root.is_dir():
+        return 0, []
     written = set(recorder.shelf.lately_written.copy())
     with Deck(recorder.places, recorder.settings, recorder.clock, suspect=written) as deck:
-        return len(deck.due())
+        problems = deck.cards.problems()
+        catalogue = recorder.store.catalogue
+        reported = {str(each) for each in besides if len(catalogue.paths_of(each)) > 1}
+        for identity, (note, *copies) in deck.cards.copies().items():
+            if identity not in reported:
+                problems.append(copy_warning(f"{root}/{note}", [f"{root}/{c}" for c in copies]))
+        return len(deck.due()), problems
 
 
 def _standing(
@@ -130,7 +144,7 @@ def _standing(
     problems = [Text(*words) for words in (memory.notice, memory.log_problem) if words]
     problems += [backlog.problem] if backlog.problem else []
     note = memory.notes.get(str(root), "")
-    if inspect and (grant or note):
+    if inspect and (grant or note or store.catalogue.paths_of(conversation)):
         try:
             recorder.survey.refresh()
             note = found.path if (found := recorder.shelf.open(conversation)) else ""
@@ -140,13 +154,7 @@ def _standing(
     note = paths[0] if paths and note not in paths else note
     copies = [f"{root}/{path}" for path in paths if path != note]
     if copies:
-        others = ", ".join(copies)
-        problems.append(
-            Text(
-                f"{root}/{note} has a copy, which is not updated: {others}. Merge and delete it.",
-                f"{root}/{note} 有不再更新的副本：{others}。请合并后删除。",
-            )
-        )
+        problems.append(copy_warning(f"{root}/{note}", copies))
     if grant and memory.damaged:
         mib = MAX_RECORD_BYTES >> 20
         problems.append(
@@ -196,9 +204,10 @@ def _all(standings: list[_Standing], running: bool) -> Iterator[Text]:
 
 def _problems(general: list[Text], standings: list[_Standing], *, named: bool) -> Iterator[Text]:
     yield from (Text("!", "! ") + problem for problem in general)
+    said = {problem.en for problem in general}
     sufferers: dict[tuple[str, str], list[str]] = {}
     for standing in standings:
-        for problem in standing.problems:
+        for problem in (p for p in standing.problems if p.en not in said):
             sufferers.setdefault((problem.en, problem.zh), []).append(standing.id)
     for words, (first, *others) in sufferers.items():
         who = f" {first}{f' (+{len(others)})' if others else ''}:" if named else ""

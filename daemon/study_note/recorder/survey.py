@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import posixpath
 import threading
+from functools import partial
 
 from study_note.errors import explain
 from study_note.language import Text
 from study_note.logs import log_failure
 from study_note.state.catalogue import Entry
 from study_note.state.store import Store
-from study_note.vault import index, topics
-from study_note.vault.errors import Changed
+from study_note.vault import copies, index, topics
+from study_note.vault.errors import Changed, VaultError
 from study_note.vault.folder import Vault
 from study_note.vault.head import read_head
 from study_note.vault.walk import SMALL_VAULT, walk
@@ -24,7 +25,8 @@ class Survey:
 
     def refresh(self, *, thorough: bool = False) -> None:
         """Notice new, moved and removed files; if `thorough`, also those edited in place."""
-        catalogue = self._store.catalogue
+        catalogue, choose = self._store.catalogue, partial(copies.live_one, self._vault.root)
+        self._vault.require()
         with self._one_at_a_time:
             known = catalogue.folders()
             thorough = thorough or not catalogue.holds_more_than(SMALL_VAULT)
@@ -35,11 +37,16 @@ class Survey:
                 if files is None:
                     continue
                 old = catalogue.stamps(folder)
-                changed = [self._entry(folder, *new) for new in files.items() - old.items()]
+                changed = []
+                for name, file_stamp in files.items() - old.items():
+                    try:
+                        changed.append(self._entry(folder, name, file_stamp))
+                    except (OSError, VaultError):  # what is known of the file stays
+                        changed += [] if name in old else [Entry(name, "unreadable")]
                 if changed or len(files) != len(old) or stamp != old_stamp:
-                    catalogue.update(folder, stamp, changed, old.keys() - files.keys())
+                    catalogue.update(folder, stamp, changed, old.keys() - files.keys(), choose)
             for folder in known:
-                catalogue.update(folder, None, [], catalogue.stamps(folder))
+                catalogue.update(folder, None, [], catalogue.stamps(folder), choose)
 
     def write_index(self, *, thorough: bool = False) -> int:
         """Return how many notes it lists. A failure is remembered, for `status` and a retry."""
@@ -85,12 +92,8 @@ class Survey:
 
     def _entry(self, folder: str, name: str, stamp: str) -> Entry:
         path = posixpath.join(folder, name)
-        try:
-            head = read_head(f"{self._vault.root}/{path}")
-        except OSError:
-            return Entry(name, "unreadable")
-        if not head:
+        if not (head := read_head(f"{self._vault.root}/{path}")):
             return Entry(name, stamp)
         topic = folder.partition("/")[0] or topics.INBOX
         row = index.row(path, head.title, head.summary)
-        return Entry(name, stamp, head.conversation or None, topic, row)
+        return Entry(name, stamp, head.identity, topic, row)

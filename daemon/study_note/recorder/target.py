@@ -39,14 +39,12 @@ def _remembered() -> list[Log]:
 
 
 def _in_database() -> list[Log]:
-    import sqlite3
-
     from study_note.sqlite import Database
     from study_note.state.schema import MIGRATIONS
 
     if not (path := Places().database).exists() or not path.stat().st_size:
         return []
-    with suppress(sqlite3.Error, StudyNoteError), closing(Database(path, MIGRATIONS)) as database:
+    with suppress(StudyNoteError), closing(Database(path, MIGRATIONS)) as database:
         rows = database.rows("SELECT name, json_extract(memory, '$.log') FROM conversations")
         return [Log(Conversation.parse(name), Path(log or "")) for name, log in rows]
     return []

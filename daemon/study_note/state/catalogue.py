@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from study_note.sqlite import Database
@@ -15,7 +15,7 @@ class Entry(NamedTuple):
 
     name: str
     stamp: str
-    conversation: str | None = None
+    conversation: str | None = None  # or the id of a set of questions
     topic: str | None = None
     index_row: str | None = None
 
@@ -34,9 +34,17 @@ class Catalogue:
         return bool(self._db.value("SELECT 1 FROM files LIMIT 1 OFFSET ?", files))
 
     def update(
-        self, folder: str, stamp: str | None, changed: Sequence[Entry], gone: Collection[str]
+        self,
+        folder: str,
+        stamp: str | None,
+        changed: Sequence[Entry],
+        gone: Collection[str],
+        choose: Callable[[Collection[str]], str],
     ) -> None:
-        """Record a folder's changes. With no stamp, the folder itself is gone."""
+        """Record a folder's changes. With no stamp, the folder itself is gone.
+
+        Of a note and its copies, the index lists the path that `choose` returns.
+        """
         with self._db.transaction():
             touched = {entry.conversation for entry in changed}
             delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING conversation"
@@ -46,19 +54,19 @@ class Catalogue:
                 "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
                 ((folder, *entry, entry.index_row is not None) for entry in changed),
             )
-            # Of a note and its sync-conflict copies, the index lists the shortest name.
-            self._db.run_many(
-                "UPDATE files SET listed = NOT listed WHERE conversation = ?1 AND listed != "
-                "((folder, name) = (SELECT folder, name FROM files WHERE conversation = ?1 "
-                "ORDER BY length(name), folder, name LIMIT 1))",
-                ((conversation,) for conversation in touched if conversation),
-            )
+            for conversation in filter(None, touched):
+                if paths := self.paths_of(conversation):
+                    self._db.run(
+                        "UPDATE files SET listed = NOT listed "
+                        "WHERE conversation = ? AND listed != ((folder, name) = (?, ?))",
+                        *(conversation, *posixpath.split(choose(paths))),
+                    )
             if stamp is None:
                 self._db.run("DELETE FROM folders WHERE path = ?", folder)
             else:
                 self._db.run("REPLACE INTO folders VALUES (?, ?)", folder, stamp)
 
-    def paths_of(self, conversation: Conversation) -> list[str]:
+    def paths_of(self, conversation: Conversation | str) -> list[str]:
         """The note first, then any copies of it."""
         sql = "SELECT folder, name FROM files WHERE conversation = ? ORDER BY listed DESC, 1, 2"
         return [posixpath.join(*row) for row in self._db.rows(sql, str(conversation))]
@@ -69,6 +77,11 @@ class Catalogue:
             "SELECT topic, count(*), CAST(group_concat(index_row, char(10)) AS BLOB) "
             "FROM files INDEXED BY listing WHERE listed GROUP BY topic ORDER BY topic"
         )
+
+    def distrust(self) -> None:
+        """Have every file read again."""
+        self._db.run("UPDATE files SET stamp = ''")
+        self._db.run("UPDATE folders SET stamp = ''")
 
     def clear(self) -> None:
         self._db.run("DELETE FROM files")

@@ -56,6 +56,10 @@ class Memories:
         sql = "SELECT name FROM conversations WHERE json_extract(memory, '$.' || ?) > ?"
         return [Conversation.parse(name) for (name,) in self._db.rows(sql, name, above)]
 
+    def have_a_note_in(self, vault: str) -> bool:
+        notes = "conversations, json_each(memory, '$.notes')"
+        return bool(self._db.value(f"SELECT 1 FROM {notes} WHERE key = ? AND value != ''", vault))
+
     def update(self, conversation: Conversation, **changes: Any) -> None:
         with self._db.transaction():
             old = self[conversation]

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 import time
+from pathlib import Path
 from typing import Any
 
 from study_note.language import Text
 from study_note.places import Places
-from study_note.sqlite import Database, is_corruption, set_aside
+from study_note.sqlite import Corrupt, Database, set_aside
 from study_note.state.catalogue import Catalogue
 from study_note.state.consent import Consent
 from study_note.state.memories import Memories
 from study_note.state.queue import Queue
 from study_note.state.schema import MIGRATIONS
 from study_note.state.usage import Meter
+
+_RESTART = Text(
+    "Restart the daemon: it sets the file aside and goes on. Your notes are not affected.",
+    "请重启守护进程：它会把该文件移到一旁并继续运行。笔记不受影响。",
+)
 
 
 class Store:
@@ -39,6 +44,11 @@ class Store:
         """Whether the database was deleted, replaced or corrupted while open."""
         return self.database.corrupt or self._current_inode() != self._inode
 
+    def has_seen(self, vault: Path) -> bool:
+        """Whether that folder is known to have held files."""
+        has_files = self.fact("vault") == str(vault) and self.catalogue.holds_more_than(0)
+        return has_files or self.memories.have_a_note_in(str(vault))
+
     def fact(self, name: str) -> Any:
         sql = "SELECT value FROM facts WHERE name = ?"
         return json.loads(self.database.value(sql, name) or "null")
@@ -49,26 +59,25 @@ class Store:
 
     def _open(self, verify: bool) -> Database:
         try:
-            database = self._connect()
-            try:
-                sound = not verify or database.value("PRAGMA quick_check(1)") == "ok"
-            except sqlite3.Error:
-                database.close()
-                raise
-            if sound:
-                return self._noting_loss(database, Text("was missing.", "不见了。"))
-            database.close()
-        except sqlite3.Error as error:
-            if not is_corruption(error):
-                raise
-        assert self._path
-        kept = set_aside(self._path, f".corrupt-{time.time_ns()}")
+            return self._noting_loss(self._connect(verify), Text("was missing.", "不见了。"))
+        except Corrupt:
+            assert self._path
+            kept = set_aside(self._path, f".corrupt-{time.time_ns()}")
         self._was_lost = True
         cause = Text(f"was corrupt, and is kept as {kept}.", f"已损坏，原文件保留为 {kept}。")
-        return self._noting_loss(self._connect(), cause)
+        return self._noting_loss(self._connect(verify=False), cause)
 
-    def _connect(self) -> Database:
-        return Database(self._path, MIGRATIONS, before_migration=self._revoke_if_new)
+    def _connect(self, verify: bool) -> Database:
+        database = Database(
+            self._path, MIGRATIONS, before_migration=self._revoke_if_new, if_corrupt=_RESTART
+        )
+        try:
+            if verify:
+                database.verify()
+        except BaseException:
+            database.close()
+            raise
+        return database
 
     def _revoke_if_new(self, _: Database, version: int) -> None:
         # With no record of outcomes, reading on would bring back sections that were deleted.

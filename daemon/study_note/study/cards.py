@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from study_note import language
+from study_note.places import Places
 from study_note.study.ledger import Ledger
-from study_note.study.mirror import FILES, Mirror, open_cache
+from study_note.study.mirror import FILES, PROBLEMS, Mirror, rebuilding
 from study_note.values import Card, digest
 from study_note.vault import recall
 from study_note.vault.errors import VaultError
@@ -28,7 +30,8 @@ _MIGRATIONS = [
     CREATE INDEX cards_by_id ON cards (id);
     CREATE INDEX corrected ON cards (correction) WHERE correction != '';
     CREATE TRIGGER forget AFTER DELETE ON files BEGIN DELETE FROM cards WHERE file = old.id; END
-    """
+    """,
+    PROBLEMS,
 ]
 
 
@@ -55,9 +58,9 @@ class StudyCard:
 
 
 class Cards(Mirror):
-    def __init__(self, cache: Path, root: Path, ledger: Ledger) -> None:
-        super().__init__(open_cache(cache, _MIGRATIONS), root)
-        self._ledger = ledger
+    def __init__(self, places: Places, root: Path, ledger: Ledger) -> None:
+        super().__init__(places, places.card_cache, _MIGRATIONS)
+        self.root, self._ledger = root, ledger
 
     def among(self, ids: Collection[str], topic: str = "") -> list[StudyCard]:
         wanted = "cards.id IN (SELECT value FROM json_each(?))"
@@ -69,6 +72,7 @@ class Cards(Mirror):
             unwanted, json.dumps(list(ids)), topic=topic, limit=limit, first="files"
         )
 
+    @rebuilding
     def ids_in(self, note: str) -> list[str]:
         """Name the cards of a note, and of any copy of it."""
         sql = "SELECT cards.id FROM files JOIN cards ON file = files.id WHERE identity = ?"
@@ -85,12 +89,11 @@ class Cards(Mirror):
             now = next((c for c in self._find(page) if c.id == card.id), None) if page else None
             if not page or not now or now.card != card.card:
                 raise VaultError(f"That card has changed in {self.root / card.path} meanwhile.")
-            lines, newline = page.text.split("\n"), newline_of(page.text)
+            lines, newline = re.split("(?<=\n)|(?<=\r)(?!\n)", page.text), newline_of(page.text)
             margin = lines[now.line][: -len(lines[now.line].lstrip())]
             text = recall.render(new, language.detect(new.front)) if new else ""
-            ending = newline.removesuffix("\n")
-            lines[now.line : now.end] = [margin + x + ending for x in text.split("\n") if text]
-            writer.replace(card.path, "\n".join(lines), expected=page.text)
+            lines[now.line : now.end] = [margin + x + newline for x in text.split("\n") if text]
+            writer.replace(card.path, "".join(lines), expected=page.text)
         self.refresh(only=[card.path])
 
     def _derive(self, file: int, page: Page) -> None:
@@ -133,6 +136,7 @@ class Cards(Mirror):
             ids.setdefault(position, fresh)
         return [replace(card, id=ids[position]) for position, card in enumerate(cards)]
 
+    @rebuilding
     def _select(
         self, test: str, *values: str, topic: str, limit: int = -1, first: str = "cards"
     ) -> list[StudyCard]:

@@ -27,7 +27,7 @@ class Deck:
     ) -> None:
         self.clock, self._new_per_day = clock or Clock(), settings.new_cards_per_day
         self.ledger = Ledger(places.study, self.clock)
-        self.cards = Cards(places.card_cache, settings.notes_dir, self.ledger)
+        self.cards = Cards(places, settings.notes_dir, self.ledger)
         try:
             if suspect is None:
                 self.cards.refresh()

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import time
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from study_note.clock import Clock
 from study_note.errors import StudyNoteError
-from study_note.sqlite import Database, is_corruption
+from study_note.language import Text
+from study_note.sqlite import Database, discard
 from study_note.values import Card
 
 GapKind = Literal["wrong", "vague", "missing", "exposed"]
@@ -20,6 +22,11 @@ Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
 GOOD = 3
 _DAYS_TO_CLOSE_A_GAP = 2
 _FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
+_RESTORE = Text(
+    "It holds your reviews and gaps, and was left alone. "
+    "Restore it from a backup, or move it aside to start afresh.",
+    "其中是你的复习和薄弱点记录，未作改动。请从备份恢复，或移走后重新开始。",
+)
 
 # Released migrations never change: append a new one.
 MIGRATIONS = [
@@ -187,22 +194,25 @@ class Ledger:
     @property
     def _stored(self) -> Database:
         if not self._db.path:
+            self._create()
             self._db.close()
             self._db = self._open(self._path)
         return self._db
 
-    def _open(self, path: Path | None) -> Database:
+    def _create(self) -> None:
+        """The file appears with its tables, so that an empty one can only mean a loss."""
+        new = self._path.with_name(f"{self._path.name}.{os.getpid()}.new")
         try:
-            return Database(path, MIGRATIONS, before_migration=self._back_up)
-        except sqlite3.Error as error:
-            if not is_corruption(error):
-                raise
-            raise StudyNoteError(
-                f"{path} is corrupt, and was left alone: it holds your reviews and gaps. "
-                "Restore it from a backup, or move it aside to start afresh.",
-                f"{path} 已损坏，未作改动：其中是你的复习和薄弱点记录。"
-                "请从备份恢复，或移走后重新开始。",
-            ) from None
+            Database(new, MIGRATIONS).close()
+            with suppress(FileExistsError):
+                os.link(new, self._path)
+        finally:
+            discard(new)
+
+    def _open(self, path: Path | None) -> Database:
+        if path and not path.stat().st_size:
+            raise StudyNoteError.saying(Text(f"{path} is empty.", f"{path} 是空文件。") + _RESTORE)
+        return Database(path, MIGRATIONS, before_migration=self._back_up, if_corrupt=_RESTORE)
 
     def _back_up(self, _: Database, version: int) -> None:
         if version:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from study_note.files import stamp
 from study_note.language import HAN, printable
 from study_note.places import Places
-from study_note.sqlite import Database
-from study_note.study.mirror import FILES, Mirror, open_cache
+from study_note.study.mirror import FILES, PROBLEMS, Mirror, rebuilding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +31,8 @@ _MIGRATIONS = [
     CREATE TRIGGER forget AFTER DELETE ON files BEGIN
         DELETE FROM texts WHERE rowid IN (SELECT id FROM passages WHERE file = old.id); DELETE
         FROM passages WHERE file = old.id; END
-    """
+    """,
+    PROBLEMS,
 ]
 
 
@@ -48,10 +48,11 @@ class Search(Mirror):
     """It is brought up to date when it is opened."""
 
     def __init__(self, places: Places) -> None:
-        database = open_cache(places.search_cache, _MIGRATIONS)
-        super().__init__(database, _vault(places, database))
+        super().__init__(places, places.search_cache, _MIGRATIONS)
+        self.root = self._vault(places)
         self.refresh()
 
+    @rebuilding
     def find(
         self, query: str, *, topic: str = "", limit: int = 20, answers: bool = True
     ) -> list[Hit]:
@@ -80,6 +81,20 @@ class Search(Mirror):
         # A note's bare title is worth showing only if nothing in the note matched.
         with_a_section = {hit.path for hit in hits if hit.section}
         return [h for h in hits if h.section or h.snippet or h.path not in with_a_section][:limit]
+
+    @rebuilding
+    def _vault(self, places: Places) -> Path:
+        """Loading the settings is slower than a search, so this is kept until they change."""
+        variables = sorted(item for item in os.environ.items() if item[0].startswith("STUDY_NOTE_"))
+        source = ascii([stamp(places.config_file), variables, os.environ.get("HOME")])
+        if not (known := self._db.value("SELECT value FROM facts WHERE name = ?", source)):
+            from study_note import settings
+
+            known = str(settings.load(places.config_file).notes_dir)
+            with self._db.transaction():
+                self._db.run("DELETE FROM facts")
+                self._db.run("INSERT INTO facts VALUES (?, ?)", source, known)
+        return Path(known)
 
     def _excerpt(self, row: int, phrases: str, signs: list[str], answers: bool) -> tuple[str, str]:
         if phrases:
@@ -125,17 +140,3 @@ def _shown(text: str) -> str:
     for sign, stand_in in _SIGNS.items():
         text = text.replace(stand_in, sign)
     return " ".join(text.replace(_CUT, "").split())
-
-
-def _vault(places: Places, database: Database) -> Path:
-    """Loading the settings takes longer than a search, so its result is kept until they change."""
-    variables = sorted(item for item in os.environ.items() if item[0].startswith("STUDY_NOTE_"))
-    source = ascii([stamp(places.config_file), variables, os.environ.get("HOME")])
-    if not (known := database.value("SELECT value FROM facts WHERE name = ?", source)):
-        from study_note import settings
-
-        known = str(settings.load(places.config_file).notes_dir)
-        with database.transaction():
-            database.run("DELETE FROM facts")
-            database.run("INSERT INTO facts VALUES (?, ?)", source, known)
-    return Path(known)

@@ -11,7 +11,16 @@ from study_note.language import Text, count
 from study_note.values import Card, Context, Conversation, Decision, Draft, Turn, digest
 from study_note.vault import layout, markers, recall
 from study_note.vault.markdown import content_hash
-from study_note.vault.note import Meta, Note, Section, conversation_of, parse, place_of, source_of
+from study_note.vault.note import (
+    Meta,
+    Note,
+    Section,
+    conversation_of,
+    parse,
+    place_of,
+    source_of,
+    with_lf,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +118,7 @@ def revert(note: Note, section: Section, replaced: str, summary: str) -> str:
     start, end = section.start, section.end
     if not replaced and note.text.endswith(note.newline * 2, 0, start):
         start -= 2 * len(note.newline)  # the blank line that came with the section
-    text = _splice(note, start, end, replaced.replace("\r\n", "\n"))
+    text = _splice(note, start, end, with_lf(replaced))
     return _with_summary(parse(text, "the restored note"), summary)
 
 
@@ -119,7 +128,7 @@ def section_block(section_id: str, meta: Meta, body: str) -> str:
 
 
 def append(note: Note, block: str) -> str:
-    ending = note.text[-4:].replace("\r", "")
+    ending = with_lf(note.text[-4:])
     gap = "" if ending.endswith("\n\n") else "\n" if ending.endswith("\n") else "\n\n"
     return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from study_note.files import make_private_folder, sync_folder, write_atomically
 from study_note.language import Text
-from study_note.vault.errors import Changed, Damaged, VaultError
+from study_note.vault.errors import Absent, Changed, Damaged, Evicted, VaultError
+from study_note.vault.walk import placeholder_of
 
 PRIVATE = ".study-note"
 MAX_NOTE_BYTES = 10 << 20
+NOT_UTF8 = Text("this is not UTF-8. Save it as UTF-8.", "不是 UTF-8。请以 UTF-8 保存。")
 _LOCK_PATIENCE = 10.0
 _TEMPORARY = ".study-note.tmp"  # one name is enough under the writer lock
 
@@ -23,15 +25,28 @@ def decoded(data: bytes, path: Path) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        problem = Text("this is not UTF-8. Save it as UTF-8.", "不是 UTF-8。请以 UTF-8 保存。")
-        raise Damaged(path, data.count(b"\n", 0, error.start) + 1, problem) from None
+        raise Damaged(path, data.count(b"\n", 0, error.start) + 1, NOT_UTF8) from None
 
 
 class Vault:
-    """Paths are relative to the root, with `/`. The root may be a link; nothing below it may."""
+    """Paths are relative to the root, with `/`. The root may be a link; nothing below it may.
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    `was_seen` says whether this folder is known to have held files. Only a new one is created.
+    """
+
+    def __init__(self, root: Path, was_seen: Callable[[], bool] = lambda: True) -> None:
+        self.root, self._was_seen = root, was_seen
+
+    def require(self) -> None:
+        """Raises `Absent`. A drive that is not mounted leaves no folder, or an empty one."""
+        if os.path.lexists(self.root / PRIVATE):
+            return
+        with suppress(FileNotFoundError), os.scandir(self.root) as entries:
+            if any(not entry.name.startswith(".") for entry in entries):
+                return
+        leads_nowhere = self.root.is_symlink() and not self.root.exists()
+        if leads_nowhere or self._was_seen():
+            raise Absent(self.root)
 
     def path(self, relative: str) -> Path:
         path = self.root
@@ -62,6 +77,8 @@ class Vault:
                 raise Damaged(path, 1, problem)
             return path.read_bytes()
         except FileNotFoundError:
+            if path.with_name(placeholder_of(path.name)).exists():
+                raise Evicted(path) from None
             return None
 
     @contextmanager
@@ -72,6 +89,7 @@ class Vault:
             permit()
             return False
 
+        self.require()
         make_private_folder(self.path(PRIVATE))
         path = self.path(f"{PRIVATE}/writer.lock")
         lock = FileLock(path, mode=0o600, fallback_to_soft=False)

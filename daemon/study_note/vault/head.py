@@ -8,11 +8,14 @@ import re
 from typing import NamedTuple
 
 from study_note.vault import markers
-from study_note.vault.note import conversation_of
+from study_note.vault.errors import Damaged
+from study_note.vault.folder import NOT_UTF8
+from study_note.vault.note import conversation_of, without_bare_cr
 
 # Front matter may come before our marker, but not this much of it.
 HEAD_BYTES = 64 << 10
 _FIRST_READ = 4096
+_SIGN = f"{markers.PREFIX}document".encode()
 FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n.*?^(?:---|\.\.\.)[ \t]*\r?$", re.M | re.S)
 _MARKER = re.compile(rf"^\ufeff? {{0,3}}({markers.DOCUMENT.pattern})", re.M)
 _TITLE_OR_BODY = re.compile(r"^\ufeff?(?:#[ \t]+(\S.*)|```|~~~|<!-- dsh-study-note:section)", re.M)
@@ -27,22 +30,25 @@ class Head(NamedTuple):
 
 
 def read_head(path: str) -> Head | None:
-    """Return None unless the file is one of our notes, of whatever format."""
+    """Return None unless the file is one of our notes, of whatever format. Raises `Damaged`."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         data = os.read(descriptor, _FIRST_READ)
         head = _parse(data)
         if len(data) == _FIRST_READ and not (head and b"dsh-study-note:section" in data):
-            head = _parse(data + os.read(descriptor, HEAD_BYTES - _FIRST_READ))
+            data += os.read(descriptor, HEAD_BYTES - _FIRST_READ)
+            head = _parse(data)
+        if not head and b"\0" in data and _SIGN in data.replace(b"\0", b""):
+            raise Damaged(path, 1, NOT_UTF8)
         return head
     finally:
         os.close(descriptor)
 
 
 def _parse(data: bytes) -> Head | None:
-    if b"dsh-study-note:document" not in data:
+    if _SIGN not in data:
         return None
-    text = data.decode(errors="replace")
+    text = without_bare_cr(data.decode(errors="replace"))
     front_matter = FRONT_MATTER.match(text)
     start = front_matter.end() if front_matter else 0
     marker = _MARKER.search(text, start) or _MARKER.search(text)

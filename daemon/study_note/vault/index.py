@@ -12,7 +12,7 @@ from study_note.language import Text
 from study_note.vault import contain, markers
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Writer, decoded
-from study_note.vault.note import line_number, marker_lines, newline_of
+from study_note.vault.note import line_number, marker_lines, newline_of, without_bare_cr
 
 PATH = "README.md"
 MAX_BYTES = 256 << 20
@@ -49,8 +49,8 @@ def write(writer: Writer, listing: Iterable[tuple[str, bytes]]) -> None:
         heading = topic if _PLAIN.fullmatch(topic) else contain.line(topic)
         region += [f"\n\n## {heading}\n\n".encode(), rows]
     region.append(f"\n\n{markers.INDEX_END}".encode())
-    if newline_of(before + after) == "\r\n":
-        region = [piece.replace(b"\n", b"\r\n") for piece in region]
+    if (newline := newline_of(before + after).encode()) != b"\n":
+        region = [piece.replace(b"\n", newline) for piece in region]
     new = b"".join([before.encode(), *region, after.encode()])
     if new != old:
         writer.replace_bytes(PATH, new, expected=old)
@@ -64,10 +64,10 @@ def surroundings(readme: bytes | None, path: Path) -> tuple[str, str]:
         with suppress(UnicodeDecodeError):  # reported below, with its line
             return readme[: span[0]].decode(), readme[span[1] :].decode()
     text = decoded(readme, path)
-    if span := _region_span(text, path):
+    if span := _region_span(without_bare_cr(text), path):
         return text[: span[0]], text[span[1] :]
     newline = newline_of(text)
-    gap = "" if not text else newline if text.endswith("\n") else newline * 2
+    gap = "" if not text else newline if text.endswith(newline[-1]) else newline * 2
     return text + gap, newline
 
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from study_note.language import Text
@@ -140,7 +140,18 @@ def conversation_of(meta: Meta) -> Conversation | None:
 
 
 def newline_of(text: str) -> str:
-    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+    pairs = text.count("\r\n")
+    counts = {"\n": text.count("\n") - pairs, "\r\n": pairs, "\r": text.count("\r") - pairs}
+    return max(counts, key=counts.__getitem__)
+
+
+def without_bare_cr(text: str) -> str:
+    """A CR alone ends a line too. Every character keeps its offset."""
+    return re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def marker_lines(text: str, *, skip_code: bool) -> list[re.Match[str]]:
@@ -159,10 +170,12 @@ def parse(text: str, path: object) -> Note:
     """Raises `Damaged`, naming `path`, the line and the fix."""
     # A lesson may quote markers in a code block, and a person may leave a code block open.
     # Each reading is right for one of these, and the wrong one never balances.
+    lines = without_bare_cr(text)
     try:
-        return _assemble(text, marker_lines(text, skip_code=False), path)
+        note = _assemble(lines, marker_lines(lines, skip_code=False), path)
     except Damaged:
-        return _assemble(text, marker_lines(text, skip_code=True), path)
+        note = _assemble(lines, marker_lines(lines, skip_code=True), path)
+    return replace(note, text=text)
 
 
 def _assemble(text: str, lines: list[re.Match[str]], path: object) -> Note:

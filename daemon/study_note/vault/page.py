@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from study_note.vault import layout, markers, topics
-from study_note.vault.errors import Damaged, VaultError
+from study_note.vault.errors import Damaged
 from study_note.vault.folder import Vault
 from study_note.vault.head import FRONT_MATTER, Head, read_head
-from study_note.vault.note import parse
+from study_note.vault.note import parse, without_bare_cr
 
 _OUR_LINE = re.compile(rf"^ {{0,3}}<!--[ \t]*{markers.PREFIX}(?!card).*", re.M)
 _TITLE_LINE = re.compile(r"^#[ \t].*", re.M)
@@ -46,13 +46,16 @@ class Page:
 
 
 def read_page(vault: Vault, path: str) -> Page | None:
-    """Return None if the file is not one of our notes, or cannot be read as text."""
+    """Return None if the file is not one of our notes. Raises `VaultError` or `OSError`."""
     try:
         head = read_head(str(vault.path(path)))
-        text = vault.read(path) if head else None
-    except (OSError, VaultError):
+    except FileNotFoundError:
+        vault.read(path)  # tells an evicted file from one that is gone
         return None
-    return Page(path, head, text, _passages(text, head.title)) if head and text else None
+    text = vault.read(path) if head else None
+    if not head or not text:
+        return None
+    return Page(path, head, text, _passages(without_bare_cr(text), head.title))
 
 
 def _passages(text: str, title: str) -> tuple[Passage, ...]:

@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 
 from study_note.errors import UsageError
+from study_note.vault.walk import is_markdown
 
 INBOX = "inbox"
 _NOT_TOPICS = {"assets", "attachments", "images", "media", "templates", "node_modules", "附件"}
@@ -28,6 +29,11 @@ def is_valid(topic: str) -> bool:
 def from_typed(typed: str, existing: list[str]) -> str:
     """Turn what a person typed into a topic: `Linear Algebra` becomes `Linear-Algebra`."""
     typed = unicodedata.normalize("NFC", typed).strip().strip("\"'“”‘’").strip()
+    if option := re.search(r"(?:^|\s)((?:--?|—)[A-Za-z][\w-]*)", typed):
+        raise UsageError(
+            f"There is no option {option[1]} here. Write only the topic, such as: python",
+            f"这里没有选项 {option[1]}。请只写主题，例如：python",
+        )
     topic = typed if is_valid(typed) else _slug(typed)
     if re.search(r"[/\\\0]|^[.~]", typed) or not is_valid(topic):
         example = topic[:60] if is_valid(topic[:60]) else "python"
@@ -72,7 +78,7 @@ def _could_hold_notes(folder: str) -> bool:
     others = 0
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name.endswith(".md") or entry.is_dir():
+            if is_markdown(entry.name) or entry.is_dir():
                 return True
             others += not entry.name.startswith(".")
             if others > 200:

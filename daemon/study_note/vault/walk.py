@@ -38,6 +38,15 @@ def walk(root: str, unchanged: Mapping[str, str] | None = None) -> Iterator[List
         yield Listing(folder, stamp, files)
 
 
+def is_markdown(name: str) -> bool:
+    return name[-3:].lower() == ".md"
+
+
+def placeholder_of(name: str) -> str:
+    """What iCloud leaves of a file when it takes it off this computer."""
+    return f".{name}.icloud"
+
+
 def stamp_of(path: str) -> str | None:
     try:
         return _stamp(os.lstat(path))
@@ -46,18 +55,23 @@ def stamp_of(path: str) -> str | None:
 
 
 def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
-    files, subfolders = {}, []
+    files: dict[str, str] = {}
+    subfolders = []
     descriptor = os.open(os.path.join(root, folder), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         with os.scandir(descriptor) as entries:
             for entry in entries:
                 name = entry.name
-                if name[0] == "." or not (name.isascii() or _is_text(name)):
+                if not (name.isascii() or _is_text(name)):
                     continue
-                if entry.is_dir(follow_symlinks=False):
+                if name[0] == ".":
+                    evicted = name[1:].removesuffix(".icloud")
+                    if name == placeholder_of(evicted) and is_markdown(evicted):
+                        files.setdefault(evicted, "evicted")
+                elif entry.is_dir(follow_symlinks=False):
                     if name not in _NOT_OURS:
                         subfolders.append(f"{folder}/{name}" if folder else name)
-                elif name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                elif is_markdown(name) and entry.is_file(follow_symlinks=False):
                     try:
                         files[name] = _stamp(entry.stat(follow_symlinks=False))
                     except FileNotFoundError:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -84,7 +84,20 @@ class Codex(JsonlHost):
     def edits(self, kit: Kit | None) -> list[Edit]:
         from study_note.hosts.codex import hook, tutor
 
-        return [*hook.edits(self.home, kit), *tutor.edits(self.home, kit)]
+        return [
+            *hook.edits(self.home, kit),
+            *tutor.edits(self.home, kit),
+            tutor.skill(self.home, kit),
+        ]
+
+    def removals(self) -> list[Callable[[], list[Edit]]]:
+        from study_note.hosts.codex import hook, tutor
+
+        return [
+            lambda: hook.edits(self.home, None),
+            lambda: tutor.edits(self.home, None),
+            lambda: [tutor.skill(self.home, None)],
+        ]
 
     def remarks(self, kit: Kit) -> list[str]:
         from study_note.hosts.codex.hook import HOOK_EFFECTS

@@ -18,18 +18,21 @@ _OUR_TABLE = re.compile(
 )
 
 
+def skill(home: Path, kit: Kit | None) -> Edit:
+    return Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(kit))
+
+
 def edits(home: Path, kit: Kit | None) -> list[Edit]:
     path, server = home / "config.toml", kit.mcp_server if kit and kit.tutor else None
     before = read(path)
-    skill = Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(kit))
     if not server and "study-note" not in (before or ""):
-        return [skill]
+        return []
     try:
         if _launch_of(before) == server:
-            return [skill]
+            return []
         after = _with(_without(before or ""), server)
         if _launch_of(after) == server:
-            return [skill, Edit(path, before, after or None)]
+            return [Edit(path, before, after or None)]
     except (ValueError, AttributeError):
         pass
     raise SetupError(

@@ -1,0 +1,55 @@
+"""Telling a note from its copies: backups, and what a sync tool leaves after a conflict."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from study_note.language import Text
+from study_note.vault.errors import VaultError
+from study_note.vault.folder import MAX_NOTE_BYTES, Vault
+
+_SET_ASIDE = re.compile(r"(?<![a-z])(?:archiv|backup|(?:bak|old|trash)\b)|归档|存档|备份", re.I)
+_TIME_OF_A_TURN = re.compile(rb'"(?:at|place)":(\d+(?:\.\d+)?)')
+
+
+def live_one(root: Path, paths: Collection[str], last_written: str = "") -> str:
+    """Choose the file that is the note. Computers that share a vault choose alike."""
+    originals = [path for path in paths if not any(_is_named_after(path, p) for p in paths)]
+    if len(originals) == 1:
+        return originals[0]
+    if last_written in originals:
+        return last_written
+
+    def rank(path: str) -> tuple[bool, float, int, int, str]:
+        folder, name = posixpath.split(path)
+        content = _content(root, path)
+        latest = max(map(float, _TIME_OF_A_TURN.findall(content)), default=0)
+        sections = content.count(b":start ")
+        return bool(_SET_ASIDE.search(folder)), -latest, -sections, len(name), path
+
+    return min(originals, key=rank)
+
+
+def warning(note: str, copies: Collection[str]) -> Text:
+    others = ", ".join(copies)
+    return Text(
+        f"{note} has a copy, which is not updated: {others}. Merge and delete it.",
+        f"{note} 有不再更新的副本：{others}。请合并后删除。",
+    )
+
+
+def _is_named_after(path: str, other: str) -> bool:
+    """Sync tools keep a file's folder and name, and add words before its suffix."""
+    stem, other_stem = path[: -len(".md")], other[: -len(".md")]
+    added = stem.removeprefix(other_stem)
+    return added not in ("", stem) and "/" not in added
+
+
+def _content(root: Path, path: str) -> bytes:
+    try:
+        return Vault(root).read_bytes(path, limit=MAX_NOTE_BYTES) or b""
+    except (OSError, VaultError):
+        return b""
