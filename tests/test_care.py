@@ -6,16 +6,20 @@ import plistlib
 import shutil
 import socket
 import subprocess
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 
 import study_note
+from conftest import ROOT
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog
 from kit.model import Refuse
 from kit.world import PROGRAM, cli, files_under, until
+from study_note.service.managers import Launchd
 
 MINE = '{"hooks": [{"type": "command", "command": "mine"}]}'
 
@@ -227,3 +231,42 @@ def test_a_broken_hooks_file_does_not_stop_the_rest_of_uninstall(home, agents, b
         "config.toml": b"# mine\nmodel = 'x'",
         "hooks.json": broken,
     }
+
+
+def test_the_service_gets_proxies_and_authorities_but_no_password(home):
+    program(home, "systemctl")
+    os.environ.update(https_proxy="http://proxy:3128", NODE_EXTRA_CA_CERTS="/ca.pem")
+    os.environ.update(ALL_PROXY="socks5://me:secret@proxy")
+    assert "import-environment ALL_PROXY" in cli("service", "install").stdout
+    for manager in ("--systemd", "--launchd"):
+        shown = cli("service", "print", manager).stdout
+        assert ("proxy:3128" in shown, "/ca.pem" in shown, "secret" in shown) == (True, True, False)
+
+
+def test_the_service_gets_the_lasting_folder_behind_fnms_link(home):
+    program(home, "node")
+    (link := home / "fnm_multishells/123_456").parent.mkdir()
+    link.symlink_to(home)
+    shown = cli("service", "print", "--systemd", PATH=f"{link}/bin").stdout
+    assert (f"PATH={home}/bin:" in shown, "fnm_multishells" in shown) == (True, False)
+
+
+def test_launchd_is_asked_to_load_the_job_only_once_the_old_one_is_gone(idle):
+    """This launchctl unloads a job in three steps, and refuses to load it meanwhile."""
+    steps = idle.home / "steps"
+    calls = program(
+        idle.home,
+        "launchctl",
+        f"case $1 in bootout) echo 3 > {steps};; bootstrap) [ $(cat {steps}) = 0 ];;\n"
+        f"print) n=$(cat {steps}); [ $n != 0 ] && echo $((n - 1)) > {steps};; esac",
+    )
+    Launchd().start(idle.places)
+    assert calls()[-1].startswith("bootstrap")
+
+
+def test_an_intel_mac_gets_a_cryptography_that_has_a_wheel():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    (pin,) = (r for r in map(Requirement, project["dependencies"]) if r.name == "cryptography")
+    assert pin.marker.evaluate({"sys_platform": "darwin", "platform_machine": "x86_64"})
+    assert not pin.marker.evaluate({"sys_platform": "darwin", "platform_machine": "arm64"})
+    assert ("48.0" in pin.specifier, "49.0" in pin.specifier) == (True, False)

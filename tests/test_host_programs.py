@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from kit.claude_code import ClaudeLog
-from kit.world import until
+from kit.codex import CodexLog
+from kit.world import cli, until
 from study_note import endpoints
 from study_note.providers.claude_program import ClaudeProgram
+from study_note.providers.codex_program import CodexProgram
 
 FLAGS = " ".join(ClaudeProgram.isolation_flags)
 
@@ -73,3 +75,146 @@ def test_timeouts_leave_no_child_or_grandchild(idle, claude):
 
     pids = (idle.home / "pids").read_text().split()
     assert until(lambda: pids and not any(map(is_alive, pids)))
+
+
+SKIPS = """echo '{"result":"{\\"action\\":\\"skip\\"}"}'"""
+# Keeps the environment of the request, but not that of `auth status`.
+RECORDS = f'[ "$1" = auth ] && exit; env > "$HOME/env"; echo "$@" > "$HOME/words"; {SKIPS}'
+
+
+def asked_by(world, provider, credential, **environment):
+    """Consent comes from a terminal, so only the log tells where the answer came from."""
+    chat = world.conversation(ClaudeLog)
+    chat.log.write({"type": "api-request-route", "provider": provider, "credential": credential})
+    chat.turn("Earlier?")
+    (world.home / ".claude/settings.json").write_text(json.dumps({"env": environment}))
+    world.clock.advance(1)
+    chat.ok("on")
+    chat.turn("One?")
+    return chat
+
+
+@pytest.mark.parametrize(
+    ("provider", "credential", "environment"),
+    [
+        ("anthropic", "key", {"ANTHROPIC_API_KEY": "k"}),
+        ("anthropic", "token", {"ANTHROPIC_AUTH_TOKEN": "t"}),
+        ("bedrock", "cloud", {"CLAUDE_CODE_USE_BEDROCK": "1"}),
+        ("mantle", "cloud", {"CLAUDE_CODE_USE_MANTLE": "1"}),
+        ("vertex", "cloud", {"CLAUDE_CODE_USE_VERTEX": "1"}),
+        ("anthropicAws", "cloud", {"CLAUDE_CODE_USE_ANTHROPIC_AWS": "1"}),
+        ("other", "cloud", {"CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "1"}),
+    ],
+)
+def test_the_logs_provider_and_credential_must_be_the_daemons(
+    idle, claude, provider, credential, environment
+):
+    claude(body=SKIPS)
+    chat = asked_by(idle, provider, credential)
+    assert next(iter(environment)) in chat.refused("sync")
+    assert next(iter(environment)) in cli("import", chat.log.path, "--yes").stdout
+    assert not idle.audits
+    (idle.home / ".claude/settings.json").write_text(json.dumps({"env": environment}))
+    chat.ok("sync")
+
+
+def test_a_cloud_with_its_own_base_url_is_accepted(idle, claude):
+    claude(body=SKIPS)
+    cloud = {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": "http://127.0.0.1:9"}
+    asked_by(idle, "customEndpoint", "cloud", **cloud).ok("sync")
+
+
+def test_an_old_log_is_known_to_be_from_a_cloud_by_its_message_ids(idle, claude):
+    claude(body=SKIPS)
+    log = ClaudeLog(idle.home)
+    log.ask("One?")
+    log.record("assistant", message={"id": "msg_bdrk_01", "model": "m", "content": "So."})
+    assert "CLAUDE_CODE_USE_BEDROCK" in cli("import", log.path, "--yes").stdout
+    assert not idle.audits
+
+
+@pytest.mark.parametrize(
+    ("common", "variable"),
+    [
+        ({}, "ANTHROPIC_API_KEY"),
+        ({"CLAUDE_CODE_USE_BEDROCK": "1"}, "AWS_PROFILE"),
+        ({"CLAUDE_CODE_USE_VERTEX": "1"}, "ANTHROPIC_VERTEX_PROJECT_ID"),
+    ],
+)
+def test_another_key_or_cloud_account_makes_turns_wait(idle, claude, common, variable):
+    claude(body=SKIPS)
+    chat = asked(idle, common | {variable: "my-work-one"})
+    own = {"env": common | {variable: "home"}}
+    (idle.home / ".claude/settings.json").write_text(json.dumps(own))
+    assert variable in chat.refused("sync")
+    assert not idle.holds("my-work-one")
+
+
+def test_the_daemons_own_key_and_home_do_not_choose_the_account(idle, claude):
+    claude(body=RECORDS)
+    idle.stop()
+    idle.configure('[hosts.claude-code]\nhome = "~/.claude"\n')
+    idle.spawn(ANTHROPIC_API_KEY="the-daemons", AWS_PROFILE="unrelated")
+    for chat in (asked(idle), asked_by(idle, "anthropic", "login")):
+        chat.ok("sync")
+        given = (idle.home / "env").read_text()
+        assert ("the-daemons" in given, "CLAUDE_CONFIG_DIR" in given) == (False, False)
+
+
+def test_a_key_that_the_conversation_had_but_did_not_use_holds_nothing_up(idle, claude):
+    claude(body=SKIPS)
+    chat = idle.conversation(ClaudeLog)
+    chat.log.write({"type": "api-request-route", "provider": "anthropic", "credential": "login"})
+    chat.ok("on", endpoint=endpoints.describe("claude-code", {"ANTHROPIC_API_KEY": "unused"}))
+    chat.learn("One?")
+    assert len(idle.audits) == 1
+
+
+def test_the_model_that_was_requested_is_asked_for(idle, claude):
+    claude(body=RECORDS)
+    chat = idle.recording(kind=ClaudeLog)
+    chat.log.ask("One?")
+    chat.log.say("So.", requestedModel="my-alias")
+    chat.ok("sync")
+    assert "--model=my-alias " in (idle.home / "words").read_text()
+
+
+@pytest.mark.parametrize(
+    ("said", "status", "remedy"),
+    [
+        ("You are out of extra usage", 400, "Add credit"),
+        ("Server is limiting requests (not your usage limit) · Rate limit reached", 429, "pass"),
+        ("Unable to connect to API: Self-signed certificate detected", None, "NODE_EXTRA_CA_CERTS"),
+    ],
+)
+def test_claude_codes_failures_are_told_apart(idle, claude, said, status, remedy):
+    envelope = json.dumps({"is_error": True, "result": said, "api_error_status": status})
+    claude(body=f"printf %s '{envelope}'; exit 1")
+    chat = asked(idle)
+    assert remedy in until(lambda: chat.problems)
+
+
+@pytest.mark.parametrize(
+    ("said", "remedy"),
+    [
+        ("Your access token could not be refreshed. Please log out and sign in again.", "Sign in"),
+        ("Your workspace is out of credits.", "Add credit"),
+        ("You hit your spend cap set by the owner of your workspace.", "Add credit"),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus.", "Add credit"),
+        ('{"error":{"message":"No such model"}}', "HTTP 400"),
+        ("workspace routing discovery failed", "cannot reach"),
+        ("unexpected status 429: ask for a quota increase", "may pass"),
+    ],
+)
+def test_codexs_failures_are_told_apart(idle, claude, said, remedy):
+    failure = json.dumps({"type": "turn.failed", "error": {"message": said}})
+    models = json.dumps({"models": [{"slug": "m", "supported_reasoning_levels": []}]})
+    claude()
+    (script := idle.home / "bin/codex").write_text(
+        f"#!/bin/sh\ncase $2 in --help) echo {' '.join(CodexProgram.isolation_flags)};;\n"
+        f"models) echo '{models}';; *) printf '%s\\n' '{failure}';; esac\n"
+    )
+    script.chmod(0o755)
+    chat = idle.recording(kind=CodexLog)
+    chat.turn("One?")
+    assert remedy in until(lambda: chat.problems)

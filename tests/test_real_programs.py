@@ -7,13 +7,14 @@ import uuid
 
 import pytest
 
+from kit.codex import CodexLog
 from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, files_under, until
 
 
 class RealHost:
     def __init__(self, world):
-        self.world, self.session = world, None
+        self.world, self.session, self.flags = world, None, []
 
     def run(self, *words):
         command = [self.program, *words]
@@ -75,7 +76,9 @@ class RealCodex(RealHost):
 
     def type(self, text):
         flags = ["--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-        output = self.run("exec", *flags, *(["resume", self.session] if self.session else []), text)
+        output = self.run(
+            "exec", *self.flags, *flags, *(["resume", self.session] if self.session else []), text
+        )
         self.session = json.loads(output.partition("\n")[0])["thread_id"]
         return output
 
@@ -158,3 +161,86 @@ def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):
         (child,) = children(daemon.pid)
         end_it()
         until(lambda child=child: not os.path.exists(f"/proc/{child}"))
+
+
+def only(kind):
+    return pytest.mark.parametrize("host", [kind], ids=[kind.name], indirect=True)
+
+
+def problems(host):
+    return " ".join(host.status["problems"])
+
+
+@only(RealClaude)
+def test_claude_a_key_in_one_shell_does_not_become_the_stored_login(idle, host):
+    idle.spawn()
+    os.environ["ANTHROPIC_API_KEY"] = "sk-ant-shell"
+    host.type("Before?")
+    host.cli("on")
+    host.type("One?")
+    assert "ANTHROPIC_API_KEY" in until(lambda: problems(host))
+    (host.home / "settings.json").write_text('{"env": {"ANTHROPIC_API_KEY": "sk-ant-shell"}}')
+    assert host.cli("sync").returncode == 0
+    (sent,) = idle.model.requests
+    assert "sk-ant-shell" in sent.headers.get("x-api-key", "") + sent.headers.get(
+        "authorization", ""
+    )
+
+
+@only(RealClaude)
+def test_claude_a_cloud_with_its_own_base_url_and_settings_against_our_switches(idle, host):
+    own = {"CLAUDE_CODE_USE_MANTLE": "1", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": idle.model.url}
+    own |= {"AWS_BEARER_TOKEN_BEDROCK": "cloud-key", "AWS_REGION": "us-east-1"}
+    own |= {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": "31000"}
+    (host.home / "settings.json").write_text(json.dumps({"env": own}))
+    idle.spawn()
+    host.type("/note on")
+    host.type("One?")
+    until(lambda: idle.notes or problems(host))
+    assert problems(host) == ""
+    (sent,) = idle.model.requests
+    assert (sent.body["max_tokens"], "cloud-key" in json.dumps(sent.headers)) == (4000, True)
+
+
+@only(RealCodex)
+def test_codex_a_provider_from_a_profile_with_its_key_in_dot_env(idle, host):
+    (host.home / ".env").write_text("export WORK_KEY='work-key'\n")
+    (host.home / "work.config.toml").write_text(
+        'model_provider = "work"\n[model_providers.work]\nname = "Work"\n'
+        f'base_url = "{idle.model.url}/work"\nenv_key = "WORK_KEY"\n'
+    )
+    host.flags = ["--profile", "work"]
+    idle.spawn()
+    host.type("One?")
+    assert host.cli("last").returncode == 0
+    (sent,) = idle.model.requests
+    assert (sent.path, sent.headers["authorization"]) == ("/work/responses", "Bearer work-key")
+
+    other = (host.home / "work.config.toml").read_text().replace("/work", "/other")
+    (host.home / "other.config.toml").write_text(other)
+    host.type("Two?")
+    assert "in different ways" in host.cli("last").stderr
+
+
+@only(RealCodex)
+@pytest.mark.parametrize(("provider", "most"), [("openai", 1), ("amazon-bedrock", 5)])
+def test_codex_a_built_in_provider_makes_few_requests_in_one_attempt(idle, host, provider, most):
+    (host.home / "auth.json").write_text('{"OPENAI_API_KEY": "stored-key"}')
+    (host.home / ".env").write_text("AWS_BEARER_TOKEN_BEDROCK=stored-key\nAWS_REGION=us-east-1\n")
+    (host.home / "config.toml").write_text(
+        f'model_provider = "{provider}"\nopenai_base_url = "{idle.model.url}/v1"\n'
+        "analytics.enabled = false\nfeatures.plugins = false\n"
+        f'[model_providers.amazon-bedrock]\nbase_url = "{idle.model.url}/v1"\n'
+    )
+    idle.configure(daily_request_limit=1)
+    idle.model.default = Refuse(500)
+    idle.spawn()
+    chat = idle.conversation(CodexLog)
+    chat.log.record(
+        "event_msg", type="thread_settings_applied", thread_settings={"model_provider_id": provider}
+    )
+    chat.ok("on")
+    chat.turn("One?")
+    until(lambda: "daily_request_limit" in chat.problems)
+    assert 1 <= len(idle.model.requests) <= most
+    assert idle.model.requests[0].headers["authorization"] == "Bearer stored-key"

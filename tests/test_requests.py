@@ -180,13 +180,6 @@ def test_old_audit_files_expire_only_if_asked(world, chat):
     world.until(lambda: not list(world.vault.glob(".study-note/requests/*")))
 
 
-def test_a_parameter_that_an_endpoint_declines_is_left_out(world, chat):
-    world.model.will(Refuse(400, "unknown field: thinking, reasoning_effort"))
-    chat.turn("One?")
-    world.until(lambda: chat.path)
-    assert not world.model.requests[1].body.keys() & {"thinking", "reasoning_effort"}
-
-
 def test_secrets_reach_neither_queue_nor_request_nor_note(world, chat):
     world.configure(secret_patterns=[r"ACME-\d+"])
     chat.learn(f"密钥{KEY}为什么无效？", f"Try this.\nexport TOKEN={KEY} ACME-4711")

@@ -80,6 +80,20 @@ class Turn:
         }
 
 
+@dataclass(frozen=True, slots=True)
+class Answerer:
+    """Who gave an answer, as far as is known. With no setting, the note is written there too."""
+
+    endpoint: str = ""  # as the host described it when consent was given
+    provider: str = ""
+    credential: str = ""
+    model: str = ""
+
+    @classmethod
+    def of(cls, turn: Turn, endpoint: str) -> Answerer:
+        return cls(endpoint, turn.provider, turn.credential, turn.model)
+
+
 def in_order(turns: Iterable[Turn]) -> Iterator[Turn]:
     """Make the turns' places follow the order that they come in, whatever the clock did."""
     place = 0.0

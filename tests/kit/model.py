@@ -52,6 +52,21 @@ class Refuse:
     status: int
     message: str = "no"
     headers: dict = field(default_factory=dict)
+    code: str | None = None
+
+
+@dataclass
+class Events:
+    """A stream given event by event, for the shapes that only some servers send."""
+
+    data: list
+
+
+@dataclass
+class Picky:
+    """`judge` is given the request's body, and returns a refusal or None."""
+
+    judge: object
 
 
 HANG_UP = object()  # reads the request, and closes the connection without a word
@@ -155,12 +170,18 @@ class _Handler(BaseHTTPRequestHandler):
     def _play(self, reply, seen):
         if reply is HANG_UP:
             return
+        if isinstance(reply, Picky):
+            reply = reply.judge(seen.body) or decide
         if isinstance(reply, Refuse):
             self._head(reply.status, {"content-type": "application/json", **reply.headers})
             error = {"type": "error", "error": {"type": "error", "message": reply.message}}
+            error["error"] |= {"code": reply.code} if reply.code else {}
             self.wfile.write(json.dumps(error).encode())
             return
         self._head(200, {"content-type": "text/event-stream"})
+        if isinstance(reply, Events):
+            self.wfile.write("".join(f"data: {json.dumps(d)}\n\n" for d in reply.data).encode())
+            return
         if isinstance(reply, Hold):
             self._hold(reply)
             reply = reply.then or decide

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from study_note.providers.contract import Collector
-from study_note.providers.http_api import HttpApi
+from study_note.providers.http_api import HttpApi, Option
 from study_note.values import Reply, Request, Usage
+
+_WHOLE_FIELD = r"output_config(?![.\w])"
+_TAKES_EFFORT = re.compile(r"claude-(?:opus-4-[5-9]|sonnet-4-[6-9]|[a-z]+-[5-9])(?!\d)")
+
+
+def takes_effort(model: str) -> bool:
+    """Older models refuse the parameter, and do not reason unless they are asked to."""
+    return bool(_TAKES_EFFORT.search(model))
 
 
 class AnthropicApi(HttpApi):
@@ -17,11 +27,15 @@ class AnthropicApi(HttpApi):
         client = self.sdk.AsyncAnthropic(**options)
         return client.messages  # imported on first use, which must not be on the loop
 
-    def extras(self, request: Request) -> dict[str, Any]:
-        if self.name == "anthropic" or self._address.hostname == "api.anthropic.com":
-            shape = {"type": "json_schema", "schema": request.schema}
-            return {"output_config": {"format": shape, "effort": "low"}}
-        return {"thinking": {"type": "disabled"}}
+    def options(self, request: Request) -> Iterator[Sequence[Option]]:
+        if self.name != "anthropic" and self._address.hostname != "api.anthropic.com":
+            yield [Option({"thinking": {"type": "disabled"}}, "thinking|reasoning")]
+            return
+        shape = {"type": "json_schema", "schema": request.schema}
+        about_schema = rf"{_WHOLE_FIELD}|output.(?:config\.)?format|structured output|json_schema"
+        yield [Option({"output_config": {"format": shape}}, about_schema)]
+        if takes_effort(self.model):
+            yield [Option({"output_config": {"effort": "low"}}, f"{_WHOLE_FIELD}|effort")]
 
     async def stream(self, request: Request, extras: dict[str, Any]) -> Reply:
         events = await self.client.create(

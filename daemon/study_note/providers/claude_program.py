@@ -8,9 +8,18 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from study_note.providers.contract import Collector, Transient, Unreachable, failure_for
+from study_note import endpoints
+from study_note.providers.contract import (
+    Collector,
+    Transient,
+    Unreachable,
+    failure_for,
+    is_about_certificate,
+    is_about_quota,
+    untrusted,
+)
 from study_note.providers.program import Ended, HostProgram, envelope_limit
 from study_note.values import Reply, Request, Usage
 
@@ -23,9 +32,36 @@ _SWITCHES = {
     "MAX_THINKING_TOKENS": "0",
 }
 _NO_CONNECTION = re.compile(
-    "connection ?refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|FailedToOpenSocket",
+    "connection ?refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|FailedToOpenSocket"
+    "|can.t reach the API|UND_ERR_CONNECT_TIMEOUT|connect ETIMEDOUT",
     re.I,
 )
+
+
+class _Cloud(NamedTuple):
+    logged_as: str
+    base_url_variable: str
+    account_variables: tuple[str, ...]
+
+
+# By the end of the `CLAUDE_CODE_USE_` variable that switches each on.
+_CLOUDS = {
+    "BEDROCK": _Cloud("bedrock", "ANTHROPIC_BEDROCK_BASE_URL", endpoints.AWS_ACCOUNT),
+    "MANTLE": _Cloud("mantle", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", endpoints.AWS_ACCOUNT),
+    "ANTHROPIC_AWS": _Cloud("anthropicAws", "ANTHROPIC_AWS_BASE_URL", endpoints.AWS_ACCOUNT),
+    "VERTEX": _Cloud("vertex", "ANTHROPIC_VERTEX_BASE_URL", endpoints.GOOGLE_ACCOUNT),
+    "ANTHROPIC_GOOGLE_CLOUD": _Cloud(
+        "other", "ANTHROPIC_GOOGLE_CLOUD_BASE_URL", endpoints.GOOGLE_ACCOUNT
+    ),
+    "FOUNDRY": _Cloud("foundry", "ANTHROPIC_FOUNDRY_BASE_URL", endpoints.AZURE_ACCOUNT),
+}
+_GATEWAY = "customEndpoint"
+_VARIABLE_OF = {
+    **{cloud.logged_as: f"CLAUDE_CODE_USE_{name}" for name, cloud in _CLOUDS.items()},
+    _GATEWAY: "ANTHROPIC_BASE_URL",
+    "key": "ANTHROPIC_API_KEY",
+    "token": "ANTHROPIC_AUTH_TOKEN",
+}
 
 
 class ClaudeProgram(HostProgram):
@@ -37,18 +73,70 @@ class ClaudeProgram(HostProgram):
     )
 
     def routing_environment(self) -> Mapping[str, str]:
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            own = json.loads((self.home / "settings.json").read_bytes())["env"]
-            return self.environment | {name: str(value) for name, value in own.items()}
-        return self.environment
+        own = self._own_settings().get("env")
+        if not isinstance(own, dict):
+            return self.environment
+        return self.environment | {name: str(value) for name, value in own.items()}
+
+    def account_variables(self) -> tuple[str, ...]:
+        if clouds := self._clouds():
+            return tuple(name for cloud in clouds for name in cloud.account_variables)
+        return () if self.credential == "login" else endpoints.KEYS[self.host]
 
     async def prepare(self) -> None:
         await super().prepare()
         # The log's own word counts too: consent may have come from another terminal.
-        gateway = self.routing_environment().get("ANTHROPIC_BASE_URL", "")
-        has_gateway = gateway.rstrip("/") not in ("", "https://api.anthropic.com")
-        if self.provider and has_gateway != (self.provider == "customEndpoint"):
-            raise self.other_endpoint("ANTHROPIC_BASE_URL")
+        providers = self._providers()
+        # With no credential, the cloud was told from message ids, which a gateway passes on.
+        may_be_behind_gateway = self.provider in ("bedrock", "vertex") and not self.credential
+        is_expected = may_be_behind_gateway and _GATEWAY in providers
+        if self.provider and self.provider not in providers and not is_expected:
+            variable = _VARIABLE_OF.get(self.provider) or _VARIABLE_OF.get(providers[0])
+            raise self.other_endpoint(variable or f"provider {self.provider}")
+        if self.credential == "login":  # in `-p` a key always wins, even one that was turned down
+            for key in endpoints.KEYS[self.host]:
+                self.environment.pop(key, None)
+        if self.credential and self.credential != (credential := await self._credential()):
+            variable = _VARIABLE_OF.get(self.credential) or _VARIABLE_OF.get(credential)
+            raise self.other_endpoint(variable or f"credential {self.credential}")
+
+    def _own_settings(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads((self.home / "settings.json").read_bytes()))
+        return {}
+
+    def _clouds(self) -> list[_Cloud]:
+        environment = self.routing_environment()
+        return [
+            cloud
+            for name, cloud in _CLOUDS.items()
+            if environment.get(f"CLAUDE_CODE_USE_{name}", "").lower() in ("1", "true", "yes", "on")
+        ]
+
+    def _providers(self) -> list[str]:
+        """Name the provider of our request as the log would."""
+        environment = self.routing_environment()
+        if clouds := self._clouds():
+            return [
+                _GATEWAY if environment.get(cloud.base_url_variable) else cloud.logged_as
+                for cloud in clouds
+            ]
+        base_url = environment.get("ANTHROPIC_BASE_URL", "").rstrip("/")
+        return ["anthropic" if base_url in ("", "https://api.anthropic.com") else _GATEWAY]
+
+    async def _credential(self) -> str:
+        """Name the credential of our request as the log would."""
+        environment = self.routing_environment()
+        if self._clouds():
+            return "cloud"
+        if environment.get("ANTHROPIC_AUTH_TOKEN"):
+            return "token"
+        if environment.get("ANTHROPIC_API_KEY"):
+            return "key"
+        if self._own_settings().get("apiKeyHelper"):
+            return "token"
+        status = await self.query("auth", "status")  # what is stored may be a login or a key
+        return "key" if re.search(r'"authMethod":\s*"api_key"', status.output) else "login"
 
     async def check(self) -> None:
         await self.prepare()
@@ -56,14 +144,18 @@ class ClaudeProgram(HostProgram):
             raise self.signed_out()
 
     async def complete(self, request: Request) -> Reply:
-        self.environment |= _SWITCHES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
+        switches = _SWITCHES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
+        self.environment |= switches
         # The same JSON, in case a version ignores the switch for attachments.
         text = re.sub(r"(?<![A-Za-z0-9])@", r"\\u0040", request.user)
         with tempfile.TemporaryDirectory(prefix="study-note-") as folder:
             (system := Path(folder, "system.md")).write_text(request.system, encoding="utf-8")
+            # `env` in the person's settings wins over the environment, but not over this file.
+            (own := Path(folder, "settings.json")).write_text(json.dumps({"env": switches}))
             words = [
                 *("-p", *self.isolation_flags, "", "--system-prompt-file", str(system)),
                 *(f"--model={self.model}", "--max-turns", "1", "--output-format", "json"),
+                *("--settings", str(own)),
             ]
             ended = await self.run(words, text, folder, envelope_limit(request))
         return self._read(ended, request)
@@ -90,12 +182,14 @@ class ClaudeProgram(HostProgram):
         return reply.finish(reason, success="end_turn", out_of_tokens=("max_tokens",))
 
     def _failure(self, said: str, status: int | None) -> Exception:
-        if re.search(r"hit your .{0,20}limit|limit reached", said, re.I):
+        if is_about_quota(said):
             return failure_for(402, said, self.title, self.sign_in)
         if status:
             return failure_for(status, said, self.title, self.sign_in)
         if "logged in" in said or "/login" in said:
             return self.signed_out()
+        if is_about_certificate(said):
+            return untrusted(self.title, "NODE_EXTRA_CA_CERTS")
         if _NO_CONNECTION.search(said):
             return Unreachable(
                 "Claude Code cannot reach its model. Turns wait until it can.",

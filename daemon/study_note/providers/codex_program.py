@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from study_note import endpoints
 from study_note.inline_toml import inline_toml
 from study_note.providers.contract import (
     Collector,
@@ -17,6 +18,9 @@ from study_note.providers.contract import (
     Transient,
     Unreachable,
     failure_for,
+    is_about_certificate,
+    is_about_quota,
+    untrusted,
 )
 from study_note.providers.program import Ended, HostProgram, envelope_limit
 from study_note.values import Reply, Request, Usage
@@ -46,7 +50,13 @@ _KEPT_SETTINGS = (
     *("openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "analytics"),
     *("forced_login_method", "forced_chatgpt_workspace_id"),
 )
-_BUILT_IN = ("openai", "ollama", "lmstudio")
+_BUILT_IN = re.compile(r"openai|ollama|lmstudio|amazon-bedrock.*")
+_NO_RETRIES = {"request_max_retries": 0, "stream_max_retries": 0}  # we count the attempts
+_OPENAI_ONCE = "study-note-openai"
+_SIGNED_OUT = re.compile(
+    r"sign in again|log in again|not logged in|could not be refreshed|AWS credentials", re.I
+)
+_NO_CONNECTION = re.compile(r"connection (?:failed|refused)|routing discovery failed", re.I)
 
 
 class CodexProgram(HostProgram):
@@ -60,11 +70,28 @@ class CodexProgram(HostProgram):
     )
 
     def routing_environment(self) -> Mapping[str, str]:
-        return self.environment
+        """Codex reads its `.env` over the environment, but for its own variables."""
+        from dotenv import dotenv_values
+
+        try:
+            own = dotenv_values(self.home / ".env", encoding="utf-8-sig")
+        except ValueError:
+            raise self._unreadable(self.home / ".env") from None
+        given = {k: v for k, v in own.items() if v and not k.upper().startswith("CODEX_")}
+        return self.environment | given
+
+    def account_variables(self) -> tuple[str, ...]:
+        is_aws = self.provider.startswith("amazon-bedrock")
+        return endpoints.AWS_ACCOUNT if is_aws else endpoints.KEYS[self.host]
+
+    def is_reason_to_stop(self, line: bytes) -> bool:
+        """A built-in provider's retries cannot be switched off, so it is stopped at the first."""
+        is_retry = re.match(rb'{"type":"error","message":"Reconnecting', line)
+        return bool(is_retry) and b"websocket" not in line.lower()
 
     async def prepare(self) -> None:
         await super().prepare()
-        self._route = self._route_settings()
+        self._route = await self._for_one_request(self._route_settings())
         try:
             models = json.loads((await self.remembered("debug", "models", "--bundled")).output)
             entries = {entry["slug"]: entry for entry in models["models"]}
@@ -76,7 +103,8 @@ class CodexProgram(HostProgram):
 
     async def check(self) -> None:
         await self.prepare()
-        if self._route["model_provider"] == "openai" and (await self.query("login", "status")).code:
+        needs_login = self._route["model_provider"] in ("openai", _OPENAI_ONCE)
+        if needs_login and (await self.query("login", "status")).code:
             raise self.signed_out()
 
     async def complete(self, request: Request) -> Reply:
@@ -108,28 +136,69 @@ class CodexProgram(HostProgram):
         return self._read(ended, request)
 
     def _route_settings(self) -> dict[str, Any]:
-        path = self.home / "config.toml"
-        try:
-            own = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        except ValueError:
-            raise Unreachable(f"{path} is not valid TOML. Repair it.") from None
-        name = self.provider or own.get("model_provider", "openai")
-        route = {key: own[key] for key in _KEPT_SETTINGS if key in own} | {"model_provider": name}
-        if table := own.get("model_providers", {}).get(name):
-            no_retries = {"request_max_retries": 0, "stream_max_retries": 0}  # we count attempts
-            route["model_providers"] = {name: self._without_secrets(table) | no_retries}
-        elif name not in _BUILT_IN:
+        """The log names the provider, but not the `--profile` whose file may have described it."""
+        base = self._settings_in(self.home / "config.toml")
+        name = self.provider or base.get("model_provider", "openai")
+        profiles = sorted(self.home.glob("*.config.toml")) if self.provider else []
+        layers = [base, *(_layered(base, self._settings_in(path)) for path in profiles)]
+        choosing = [layer for layer in layers if layer.get("model_provider", "openai") == name]
+        routes = [route for layer in choosing or layers if (route := _route_in(layer, name))]
+        if not routes:
             raise self.other_endpoint(f"model provider {name}")
-        return route
+        if any(route != routes[0] for route in routes):
+            raise Unreachable(
+                f"Codex's profiles describe the provider {name} in different ways, and its log "
+                "does not say which was used. Give each its own name, or set provider and model.",
+                f"Codex 的多个 profile 对 provider {name} 的定义不同，而日志未记录用的是哪个。"
+                "请分别命名，或设置 provider 和 model。",
+            )
+        return routes[0]
+
+    def _settings_in(self, path: Path) -> dict[str, Any]:
+        try:
+            return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        except ValueError:
+            raise self._unreadable(path) from None
+
+    def _unreadable(self, path: Path) -> Unreachable:
+        return Unreachable(
+            f"{path} is not valid, or not UTF-8. Repair it.", f"{path} 无效或不是 UTF-8。请修复。"
+        )
+
+    async def _for_one_request(self, route: dict[str, Any]) -> dict[str, Any]:
+        """Switch Codex's own retries off, which would make up to 30 requests of one attempt."""
+        name = route["model_provider"]
+        table = route.get("model_providers", {}).get(name)
+        # Whether this Codex obeys OPENAI_BASE_URL is not known, so it is then left to decide.
+        if name == "openai" and not self.routing_environment().get("OPENAI_BASE_URL"):
+            name, table = _OPENAI_ONCE, await self._like_built_in(route.get("openai_base_url"))
+        if not table:
+            return route
+        table = self._without_secrets(table) | ({} if _BUILT_IN.fullmatch(name) else _NO_RETRIES)
+        return route | {"model_provider": name, "model_providers": {name: table}}
+
+    async def _like_built_in(self, base_url: str | None) -> dict[str, Any]:
+        """The built-in provider takes no settings. This one has the same endpoint and login."""
+        version = (await self.remembered("--version")).output.strip().rpartition(" ")[2]
+        return {
+            "name": "OpenAI",
+            "requires_openai_auth": True,
+            "http_headers": {"version": version},
+            "env_http_headers": {
+                "OpenAI-Organization": "OPENAI_ORGANIZATION",
+                "OpenAI-Project": "OPENAI_PROJECT",
+            },
+            **({"base_url": base_url} if base_url else {}),
+        }
 
     def _without_secrets(self, table: dict[str, Any]) -> dict[str, Any]:
         """Anyone can read a command line, so secrets travel in the environment."""
-        if (variable := table.get("env_key")) and not self.environment.get(variable):
+        if (variable := table.get("env_key")) and not self.routing_environment().get(variable):
             raise Suspended(
-                f"Codex's provider needs {variable}, which the daemon lacks. Set it for the daemon "
-                "and restart it, or set provider and model.",
+                f"Codex's provider needs {variable}, which the daemon lacks. Put it in "
+                f"{self.home / '.env'}, or set provider and model.",
                 f"Codex 的 provider 需要 {variable}，但守护进程没有。"
-                "请为它设置并重启，或设置 provider。",
+                f"请把它写进 {self.home / '.env'}，或设置 provider。",
             )
         if token := table.pop("experimental_bearer_token", None):
             self.environment[table.setdefault("env_key", "STUDY_NOTE_CODEX_TOKEN")] = token
@@ -152,18 +221,46 @@ class CodexProgram(HostProgram):
                     return reply.finish("stop", success="stop", out_of_tokens=())
                 case {"type": "turn.failed", "error": {"message": message}}:
                     raise self._failure(str(message))
+        last = ended.output.rstrip().rpartition("\n")[2]
+        if self.is_reason_to_stop(last.encode()):
+            raise self._failure(json.loads(last)["message"].partition(" (")[2].removesuffix(")"))
         if refused := re.search(r"(?i)(?:unknown|unexpected) [^\n]{0,80}", ended.complaint):
             raise self.cannot_isolate(f"an option ({refused[0]})")
         raise Transient(f"Codex ended with code {ended.code} and no result.")
 
     def _failure(self, said: str) -> Exception:
-        if re.search("usage limit|quota", said, re.I):
+        if is_about_quota(said) or said.startswith("Quota exceeded"):
             return failure_for(402, said, self.title, self.sign_in)
+        if _SIGNED_OUT.search(said):
+            return self.signed_out()
         if status := re.search(r"status:? (\d{3})", said):
             return failure_for(int(status[1]), said, self.title, self.sign_in)
-        if re.search("connection (failed|refused)", said, re.I):
+        # Of an HTTP 400, Codex passes on the body alone.
+        if said.startswith("{") or "context window" in said:
+            return failure_for(400, said, self.title, self.sign_in)
+        if is_about_certificate(said):
+            return untrusted(self.title, "SSL_CERT_FILE")
+        if _NO_CONNECTION.search(said):
             return Unreachable(
-                "Codex cannot reach its model. Turns wait until it can.",
-                "Codex 无法连接其模型。恢复之前各轮会等待。",
+                "Codex cannot reach its model, or does not trust its certificate. "
+                "Turns wait until it can.",
+                "Codex 无法连接其模型，或不信任其证书。恢复之前各轮会等待。",
             )
         return Transient(f"Codex failed ({said[:200]}).", f"Codex 失败（{said[:200]}）。")
+
+
+def _layered(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    merged = base | over
+    for key in base.keys() & over.keys():
+        if isinstance(base[key], dict) and isinstance(over[key], dict):
+            merged[key] = _layered(base[key], over[key])
+    return merged
+
+
+def _route_in(settings: dict[str, Any], name: str) -> dict[str, Any] | None:
+    route = {key: settings[key] for key in _KEPT_SETTINGS if key in settings}
+    if table := settings.get("model_providers", {}).get(name):
+        route["model_providers"] = {name: table}
+    elif not _BUILT_IN.fullmatch(name):
+        return None
+    return route | {"model_provider": name}

@@ -10,13 +10,26 @@ from study_note.errors import StudyNoteError
 from study_note.language import Text
 from study_note.values import Reply, Request, Usage
 
+_OUT_OF_QUOTA = re.compile(
+    r"(?<!not your )usage[ _]limit|insufficient_quota|credit[ _]balance|spend[ _](?:limit|cap)"
+    r"|billing_hard_limit|out of (?:extra usage|(?:usage )?credits)|upgrade to plus"
+    r"|hit your (?!rate)[^.]{0,20}limit|(?:\d+-hour|weekly|monthly) limit reached",
+    re.IGNORECASE,
+)
+_BAD_CERTIFICATE = re.compile(r"certificate|SELF_SIGNED|CERT_|UNABLE_TO_VERIFY", re.IGNORECASE)
+# With these the server says that it failed, and not the request.
+_PASSING_ENDS = ("insufficient_system_resource", "schema_enforcement_failed", "error")
+
 
 class ProviderError(StudyNoteError):
     usage = Usage()
+    was_sent = True
 
 
 class Unreachable(ProviderError):
     """Nothing was sent. The turn waits, and no limit is used."""
+
+    was_sent = False
 
 
 class Transient(ProviderError):
@@ -27,6 +40,16 @@ class Transient(ProviderError):
 
 class Suspended(ProviderError):
     """The route refuses us until a person acts: a bad key, no balance, a plan's limit."""
+
+
+class Untrusted(Suspended):
+    """The endpoint's certificate was refused, so nothing was sent."""
+
+    was_sent = False
+
+
+class Declined(ProviderError):
+    """The endpoint does not know an optional parameter. The next request goes without it."""
 
 
 class Rejected(ProviderError):
@@ -84,6 +107,8 @@ class Collector:
         error: ProviderError
         if reason is None:
             error = Transient("The reply was cut off before its end.", "回复在结束前中断了。")
+        elif reason in _PASSING_ENDS:
+            error = Transient(f"The model stopped with {reason!r}.", f"模型以 {reason!r} 结束。")
         elif reason in out_of_tokens:
             limit = self._request.max_tokens
             error = Rejected(
@@ -99,15 +124,33 @@ class Collector:
         raise error
 
 
+def is_about_quota(message: str) -> bool:
+    """Whether money or a plan's allowance has run out. A rate limit is another matter."""
+    return bool(_OUT_OF_QUOTA.search(message))
+
+
+def is_about_certificate(message: str) -> bool:
+    return bool(_BAD_CERTIFICATE.search(message))
+
+
+def untrusted(where: str, variable: str) -> Untrusted:
+    return Untrusted(
+        f"{where} refused the endpoint's certificate, so nothing was sent. If your network has "
+        f"its own authority, set {variable} to its file, run study-note setup, then sync.",
+        f"{where} 不信任该端点的证书，未发送任何内容。若你的网络使用自己的证书机构，"
+        f"请把 {variable} 设为其证书文件，运行 study-note setup，然后 sync。",
+    )
+
+
 def failure_for(status: int, detail: str, where: str, key_remedy: Text) -> ProviderError:
     """Classify an HTTP status. `detail` is the server's message."""
+    spent = is_about_quota(detail)
     detail = " ".join(detail.split())[:200]
     said = Text(
         f"{where} answered HTTP {status} ({detail}).", f"{where} 返回 HTTP {status}（{detail}）。"
     )
-    spent = re.search("(?<!not your )usage limit|insufficient_quota|credit balance", detail, re.I)
     kind: type[ProviderError]
-    if status in (401, 403):
+    if status in (401, 403) and not spent:
         kind, remedy = Suspended, key_remedy
     elif status == 402 or spent:
         kind = Suspended

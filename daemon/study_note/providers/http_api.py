@@ -6,22 +6,26 @@ import asyncio
 import importlib
 import ipaddress
 import os
+import re
 import time
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from email.utils import parsedate_to_datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 from study_note.language import Text
 from study_note.providers.contract import (
+    Declined,
     Provider,
     ProviderError,
     Suspended,
     Transient,
     Unreachable,
     failure_for,
+    is_about_certificate,
+    untrusted,
 )
 from study_note.settings import Profile
 from study_note.values import Reply, Request
@@ -31,23 +35,37 @@ _NO_KEY = "no-key"
 _CONNECT_SECONDS = 10.0
 
 
+class Option(NamedTuple):
+    """Body fields that help, such as a schema, but that an endpoint may not know."""
+
+    fields: dict[str, Any]
+    refused_by: str = ""  # a pattern for the complaints about it; with none, it is always sent
+
+
 class HttpApi(Provider):
     sdk_name: ClassVar[str]
 
     def __init__(
-        self, name: str, profile: Profile, model: str, environment: Mapping[str, str]
+        self,
+        name: str,
+        profile: Profile,
+        model: str,
+        environment: Mapping[str, str],
+        deadline: float,
     ) -> None:
         self.name, self.profile, self.model = name, profile, model
         self._environment = environment
         self._address = urlsplit(profile.base_url)
-        self._declined: set[str] = set()
+        # A connection that does not open must fail by itself, or it would pass for a slow reply.
+        self._connect_seconds = min(_CONNECT_SECONDS, deadline / 2)
+        self._declined: list[Option] = []
         self._key = ""
         self.sdk: Any = None
         self.client: Any = None
 
     @abstractmethod
-    def extras(self, request: Request) -> dict[str, Any]:
-        """Body fields that help (a schema, no reasoning) but that an endpoint may not know."""
+    def options(self, request: Request) -> Iterator[Sequence[Option]]:
+        """Yield the ways to ask for each thing, best first. The first not yet declined is sent."""
 
     @abstractmethod
     def connect(self, **options: Any) -> Any: ...
@@ -65,7 +83,7 @@ class HttpApi(Provider):
             "provider": self.name,
             "model": self.model,
             "base_url": self.profile.base_url,
-            "parameters": self._accepted_extras(request),
+            "parameters": _merged(self._chosen(request)),
         }
 
     async def prepare(self) -> None:
@@ -84,20 +102,13 @@ class HttpApi(Provider):
                 raise self._unreachable() from None
 
     async def complete(self, request: Request) -> Reply:
-        extras = self._accepted_extras(request)
+        sent = self._chosen(request)
         try:
-            return await self.stream(request, extras)
-        except self.sdk.APIStatusError as error:
-            raise self._status_failure(error, extras) from None
+            return await self.stream(request, _merged(sent))
         except (self.sdk.APIError, ValueError, *_transport_errors("HTTPError")) as error:
-            where = self._address.netloc
-            if isinstance(
-                error.__cause__, _transport_errors("ConnectError", "ConnectTimeout", "ProxyError")
-            ):
-                raise self._unreachable() from None
-            raise Transient(
-                f"The reply from {where} broke off.", f"来自 {where} 的回复中断了。"
-            ) from None
+            if isinstance(error, self.sdk.APIStatusError) or getattr(error, "body", None):
+                raise self._refusal(error, sent) from None
+            raise self._broken_connection(error.__cause__) from None
 
     def read_key(self) -> str:
         """Raises `Suspended` if a key is configured but cannot be had."""
@@ -142,44 +153,68 @@ class HttpApi(Provider):
             if variable.startswith(("ANTHROPIC_", "OPENAI_")):
                 os.environ.pop(variable, None)
         self.sdk = importlib.import_module(self.sdk_name)
-        transport = self.sdk.DefaultAsyncHttpxClient(
-            follow_redirects=False, trust_env=not _is_loopback(self._address.hostname or "")
-        )
+        unusable = (ValueError, OSError, *_transport_errors("InvalidURL"))
+        try:
+            transport = self.sdk.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=not _is_loopback(self._address.hostname or "")
+            )
+        except unusable:
+            raise Suspended(
+                "The daemon's ALL_PROXY, HTTPS_PROXY, HTTP_PROXY or SSL_CERT_FILE cannot be used. "
+                "A proxy starts with http://, https:// or socks5://. Correct it, and restart.",
+                "守护进程的 ALL_PROXY、HTTPS_PROXY、HTTP_PROXY 或 SSL_CERT_FILE 无法使用。"
+                "代理应以 http://、https:// 或 socks5:// 开头。请修正后重启。",
+            ) from None
         self.client = self.connect(
             api_key=key,
             base_url=self.profile.base_url,
             max_retries=0,
-            timeout=self.sdk.Timeout(None, connect=_CONNECT_SECONDS),
+            timeout=self.sdk.Timeout(None, connect=self._connect_seconds),
             http_client=transport,
         )
         self._key = key
 
-    def _accepted_extras(self, request: Request) -> dict[str, Any]:
-        return {k: v for k, v in self.extras(request).items() if k not in self._declined}
+    def _chosen(self, request: Request) -> list[Option]:
+        left = ([o for o in ways if o not in self._declined] for ways in self.options(request))
+        return [ways[0] for ways in left if ways]
 
-    def _status_failure(self, error: Any, extras: dict[str, Any]) -> ProviderError:
+    def _broken_connection(self, cause: BaseException | None) -> ProviderError:
+        where = self._address.netloc
+        if not isinstance(cause, _transport_errors("ConnectError", "ConnectTimeout", "ProxyError")):
+            return Transient(f"The reply from {where} broke off.", f"来自 {where} 的回复中断了。")
+        if is_about_certificate(str(cause)):
+            return untrusted("study-note", "SSL_CERT_FILE")
+        return self._unreachable()
+
+    def _refusal(self, error: Any, sent: list[Option]) -> ProviderError:
+        """Read the error that a server gave as its reply, or in the middle of its stream."""
         body = error.body if isinstance(error.body, dict) else {"message": error.body or ""}
         inner: Any = body["error"] if isinstance(body.get("error"), dict) else body
-        detail = " ".join(str(inner[k]) for k in ("code", "message", "detail") if inner.get(k))
+        names = ("code" if inner.get("code") else "type", "message", "detail")
+        detail = " ".join(str(inner[name]) for name in names if inner.get(name))
         detail = detail.replace(self._key, "[REDACTED]")
-        failure = failure_for(error.status_code, detail, self._address.netloc, self._key_remedy)
-        declined = {name for name in extras if _names(f"{detail} {inner.get('param')}", name)}
-        if declined and error.status_code in (400, 422):
-            self._declined |= declined
-            failure = Transient(failure.text.en, failure.text.zh)
-            failure.retry_after = 0
-        elif isinstance(failure, Transient):
+        status = getattr(error, "status_code", 200)
+        if status == 200 and re.fullmatch(r"[45]\d\d", str(inner.get("code"))):
+            status = int(inner["code"])
+        failure = failure_for(status, detail, self._address.netloc, self._key_remedy)
+        # A router passes its provider's own complaint on in `metadata`.
+        complaint = f"{detail} {inner.get('param')} {inner.get('metadata')}"
+        declined = [o for o in sent if o.refused_by and re.search(o.refused_by, complaint, re.I)]
+        if declined and status in (400, 422):
+            self._declined += declined
+            return Declined(failure.text.en, failure.text.zh)
+        if isinstance(failure, Transient) and hasattr(error, "response"):
             failure.retry_after = _seconds(error.response.headers.get("retry-after"))
         return failure
 
 
-def _names(complaint: str, field: str) -> bool:
-    aliases = {
-        "response_format": ("json_schema",),
-        "output_config": ("effort", "output format", "structured output"),
-        "reasoning_effort": ("reasoning", "think"),
-    }
-    return any(word in complaint for word in (field, *aliases.get(field, ())))
+def _merged(options: list[Option]) -> dict[str, Any]:
+    """Two options may each fill a part of one field."""
+    body: dict[str, Any] = {}
+    for option in options:
+        for name, value in option.fields.items():
+            body[name] = body[name] | value if name in body else value
+    return body
 
 
 def _transport_errors(*names: str) -> tuple[type[Exception], ...]:

@@ -16,6 +16,8 @@ from study_note.providers.contract import (
     Transient,
     Unreachable,
     failure_for,
+    is_about_certificate,
+    untrusted,
 )
 from study_note.values import Reply, Request, Usage
 
@@ -154,12 +156,16 @@ class Relay(Provider):
                 f"dsh has no provider called {self._provider}. Add it in dsh, or correct provider.",
                 f"dsh 中没有名为 {self._provider} 的 provider。请添加，或修正 provider 设置。",
             )
+        if finish.get("unreachable") and is_about_certificate(str(finish.get("connect_error"))):
+            return untrusted("dsh", "NODE_EXTRA_CA_CERTS")
         if finish.get("unreachable"):
             return Unreachable(
                 "dsh cannot reach its model. Turns wait until it can.",
                 "dsh 无法连接其模型。恢复之前各轮会等待。",
             )
-        if not (status := finish.get("status") or _STATUS_OF_CODE.get(code)):
+        # Vendors give a used-up quota the same 429 as a rate limit, and dsh tells them apart.
+        status = None if code == "QUOTA" else finish.get("status")
+        if not (status := status or _STATUS_OF_CODE.get(code)):
             return Transient(f"dsh reported {code} ({detail}).", f"dsh 报告 {code}（{detail}）。")
         failure = failure_for(int(status), detail, "dsh", _SIGN_IN)
         if isinstance(failure, Transient) and finish.get("retry_after_ms"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from study_note.providers.anthropic_api import AnthropicApi
 from study_note.providers.claude_program import ClaudeProgram
@@ -16,9 +16,11 @@ from study_note.providers.openai_api import OpenAiApi
 from study_note.providers.program import HostProgram
 from study_note.providers.relay import Relay, Switchboard
 from study_note.settings import HostSettings, Settings
+from study_note.values import Answerer
 
 APIS: dict[str, type[HttpApi]] = {"anthropic": AnthropicApi, "openai": OpenAiApi}
 PROGRAMS: dict[str, type[HostProgram]] = {"claude-code": ClaudeProgram, "codex": CodexProgram}
+_NOT_YET_KNOWN = Answerer()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,26 +39,26 @@ class Routes:
         self._environment = environment
         self._apis: dict[tuple[str, str], HttpApi] = {}
 
-    def choose(
-        self, host: str, *, endpoint: str = "", provider: str = "", model: str = ""
-    ) -> Route:
-        """`endpoint` is the one that was consented to; `provider` and `model` gave the answer."""
+    def choose(self, host: str, answerer: Answerer = _NOT_YET_KNOWN) -> Route:
         choice, limit = self._settings.choice_for(host), self._settings.max_input_bytes
-        name, model = choice.provider or "host", choice.model or model
+        name, model = choice.provider or "host", choice.model or answerer.model
         if name == "offline":
             return Route(name, Offline(), limit)
         if profile := self._settings.providers.get(name):
             if (name, model) not in self._apis:
-                self._apis[name, model] = APIS[profile.api](name, profile, model, self._environment)
+                deadline = self._settings.timeout_ms / 1000
+                api = APIS[profile.api](name, profile, model, self._environment, deadline)
+                self._apis[name, model] = api
             return Route(name, self._apis[name, model], profile.max_input_bytes or limit)
         if host == "dsh":
-            provider = provider if name == "host" else name
-            relay = Relay(self._switchboard, endpoint, provider, model)
-            return Route(f"dsh {endpoint} {provider}", relay, limit)
+            provider = answerer.provider if name == "host" else name
+            relay = Relay(self._switchboard, answerer.endpoint, provider, model)
+            return Route(f"dsh {answerer.endpoint} {provider}", relay, limit)
         if host in PROGRAMS and name == "host":
             own = self._settings.hosts.get(host, HostSettings())
-            program = PROGRAMS[host](own, self._environment, endpoint, provider, model)
-            return Route(f"{host} {endpoint} {provider}", program, limit)
+            program = PROGRAMS[host](own, self._environment, replace(answerer, model=model))
+            account = f"{answerer.endpoint} {answerer.provider} {answerer.credential}"
+            return Route(f"{host} {account}", program, limit)
         raise Unreachable(
             f"{host} needs a provider: set provider and model in config.toml"
             + (f", where no [providers.{name}] is defined." if name != "host" else "."),

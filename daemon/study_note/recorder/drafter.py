@@ -16,14 +16,14 @@ from study_note.drafting.grounding import grounded
 from study_note.drafting.redaction import Redactor
 from study_note.errors import StudyNoteError
 from study_note.language import Text
-from study_note.providers.contract import Provider, ProviderError, Suspended, Transient, Unreachable
+from study_note.providers.contract import Provider, ProviderError, Suspended, Transient
 from study_note.providers.routes import Route, Routes
 from study_note.settings import Settings
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
 from study_note.state.usage import Meter
 from study_note.threads import cancel, in_thread
-from study_note.values import Decision, Draft, Reply, Request, Usage
+from study_note.values import Answerer, Decision, Draft, Reply, Request, Usage
 from study_note.vault.audit import AuditFile
 from study_note.vault.folder import Vault, Writer
 
@@ -55,9 +55,7 @@ class Drafter:
 
     async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
         turn, endpoint = job.turn, (await in_thread(permit)).endpoint
-        route = self._routes.choose(
-            job.conversation.host, endpoint=endpoint, provider=turn.provider, model=turn.model
-        )
+        route = self._routes.choose(job.conversation.host, Answerer.of(turn, endpoint))
         since, reason = self._suspended.get(route.name, (0, Text("")))
         if abs(self._clock.now() - since) < _SUSPENSION_SECONDS:
             raise Suspended.saying(reason)
@@ -118,7 +116,7 @@ class Drafter:
         except ProviderError as error:
             # A server's message may echo a key.
             error.text = Text(self._redact(error.text.en), self._redact(error.text.zh))
-            sent, usage = not isinstance(error, Unreachable), error.usage
+            sent, usage = error.was_sent, error.usage
             outcome = f"error: {error.text.en}"
             if isinstance(error, Suspended):
                 self._suspended[route.name] = self._clock.now(), error.text

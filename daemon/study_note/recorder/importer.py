@@ -21,7 +21,7 @@ from study_note.recorder.workers import SIDE_BY_SIDE, Workers
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job
 from study_note.threads import in_thread
-from study_note.values import Conversation, Turn, in_order
+from study_note.values import Answerer, Conversation, Turn, in_order
 
 
 @dataclass
@@ -59,16 +59,14 @@ class Importer:
 
     async def destinations(self, plan: Plan) -> tuple[Counter[str], list[str]]:
         """Count the requests for each destination, and say why any cannot be reached."""
-        asked = Counter[tuple[str, str, str, str]]()
+        asked = Counter[tuple[str, Answerer]]()
         for conversation, wanted in plan.turns.items():
             endpoint = self._store.consent.endpoint_of(conversation)
-            asked.update((conversation.host, endpoint, t.provider, t.model) for t in wanted)
+            asked.update((conversation.host, Answerer.of(t, endpoint)) for t in wanted)
         requests, obstacles = Counter[str](), list[str]()
-        for (host, endpoint, provider, model), turns in asked.items():
+        for (host, answerer), turns in asked.items():
             try:
-                route = self._recorder.routes.choose(
-                    host, endpoint=endpoint, provider=provider, model=model
-                )
+                route = self._recorder.routes.choose(host, answerer)
                 requests[route.provider.label.en] += turns * route.provider.sends_text
                 await route.provider.prepare()
             except ProviderError as error:

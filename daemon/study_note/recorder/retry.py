@@ -9,7 +9,7 @@ from study_note.drafting.decision import InvalidReply
 from study_note.drafting.frame import TooLarge
 from study_note.errors import explain, is_foreseen
 from study_note.language import Text
-from study_note.providers.contract import Rejected, Transient
+from study_note.providers.contract import Declined, Rejected, Transient
 from study_note.state.queue import Job
 
 MAX_ATTEMPTS = 5
@@ -35,6 +35,8 @@ def judge(job: Job, error: Exception, now: float) -> Verdict:
     if isinstance(error, InvalidReply):
         billed = replace(billed, invalid_replies=job.invalid_replies + 1)
         return Verdict(billed, problem, exhausted or billed.invalid_replies >= MAX_INVALID_REPLIES)
+    if isinstance(error, Declined):  # there are only so many parameters to leave out
+        return Verdict(replace(job, stalls=0, not_before=now), problem, failed=False)
     if isinstance(error, Transient):
         delay = max(2.0**job.attempts, min(error.retry_after or 0, _LONGEST_RETRY_AFTER))
         billed = replace(billed, not_before=now + delay)

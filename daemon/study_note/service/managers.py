@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from abc import ABC, abstractmethod
 from importlib.resources import files
 from pathlib import Path
@@ -21,12 +22,21 @@ from study_note.service import SERVICE_MARK
 
 _PROGRAMS = ("claude", "codex", "node", "notify-send")
 _PASSED_ON = ("DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DEEPTUTOR_HOME", "LANG")
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+_NETWORK = (
+    *_PROXIES,
+    *map(str.lower, _PROXIES),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"),
+    *("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"),
+)
+_UNLOAD_SECONDS = 30
 _UNITS = ("study-note.socket", "study-note.service")
 _LABEL = "study-note"
 
 
 class Manager(ABC):
     name: str
+    how_to_set: str  # a command that gives services a variable
 
     @abstractmethod
     def definition(self, kit: Kit) -> str:
@@ -66,13 +76,22 @@ class Manager(ABC):
                 "is in its way. Stop that one, then run: study-note service install"
             )
         if daemon and not daemon["stale"] and not changed:
-            return f"The daemon is running under {self.name}."
-        self.start(places)
-        return f"The daemon was started under {self.name}, and will start at each login."
+            done = f"The daemon is running under {self.name}."
+        else:
+            self.start(places)
+            done = f"The daemon was started under {self.name}, and will start at each login."
+        withheld = (
+            f"{name} holds a password, so it was not copied into the service's file. "
+            f"To give it to the daemon: {self.how_to_set.format(name)}"
+            for name in _NETWORK
+            if _holds_password(name)
+        )
+        return "\n".join([done, *withheld])
 
 
 class Systemd(Manager):
     name = "systemd"
+    how_to_set = "systemctl --user import-environment {0}"
 
     def definition(self, kit: Kit) -> str:
         command = " ".join(_quoted(word).replace("$", "$$") for word in [*kit.program, "run"])
@@ -108,6 +127,7 @@ class Systemd(Manager):
 
 class Launchd(Manager):
     name = "launchd"
+    how_to_set = 'launchctl setenv {0} "${0}"'
 
     def definition(self, kit: Kit) -> str:
         agent = {
@@ -140,6 +160,10 @@ class Launchd(Manager):
 
     def stop(self) -> None:
         _run("launchctl", "bootout", f"{self._domain}/{_LABEL}", check=False)
+        # That returns before the job is gone, and until it is, `bootstrap` fails.
+        deadline = time.monotonic() + _UNLOAD_SECONDS
+        while self.is_active() and time.monotonic() < deadline:
+            time.sleep(0.1)
 
     @property
     def _domain(self) -> str:
@@ -157,10 +181,21 @@ def running_manager() -> Manager | None:
 
 def _environment(kit: Kit) -> dict[str, str]:
     """A service inherits almost nothing. Keys are never copied: they belong in a file."""
-    folders = [os.path.dirname(found) for name in _PROGRAMS if (found := shutil.which(name))]
+    folders = [_lasting_folder(found) for name in _PROGRAMS if (found := shutil.which(name))]
     path = dict.fromkeys([*filter(os.path.isabs, folders), "/usr/local/bin", "/usr/bin", "/bin"])
-    passed_on = {name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)}
+    names = [name for name in (*_PASSED_ON, *_NETWORK) if not _holds_password(name)]
+    passed_on = {name: os.environ[name] for name in names if os.environ.get(name)}
     return {SERVICE_MARK: "1", "PATH": ":".join(path), **kit.places.variables, **passed_on}
+
+
+def _lasting_folder(program: str) -> str:
+    """fnm gives each shell a link of its own to the real folder, and deletes it later."""
+    folder = os.path.dirname(program)
+    return os.path.realpath(folder) if "fnm_multishells" in folder else folder
+
+
+def _holds_password(variable: str) -> bool:
+    return variable.upper() in _PROXIES and "@" in os.environ.get(variable, "")
 
 
 def _filled(unit: str, key: str, value: str) -> str:

@@ -23,7 +23,11 @@ const sha256 = (text) => createHash('sha256').update(text).digest('hex')
 
 // dsh words a refused connection and a broken one alike, but only the first cannot have been billed.
 let connectFailures = 0
-diagnostics.subscribe('undici:client:connectError', () => connectFailures++)
+let connectError = ''
+diagnostics.subscribe('undici:client:connectError', ({ error }) => {
+  connectFailures++
+  connectError = error?.code ?? ''
+})
 
 export function apply(ctx, config) {
   // Another dsh may relay for this one only if it would send the text to the same place.
@@ -182,7 +186,7 @@ async function stream(ctx, request, signal, emit, effort) {
     } else if (chunk.type === 'finish') {
       const { code, message, status, providerRetryAfterMs } = chunk.reason.failure ?? {}
       const unreachable = connectFailures > failuresBefore && !heard && !status
-      return { ...finish, reason: chunk.reason.kind, code, message, status, retry_after_ms: providerRetryAfterMs, unreachable }
+      return { ...finish, reason: chunk.reason.kind, code, message, status, retry_after_ms: providerRetryAfterMs, unreachable, connect_error: connectError }
     }
     heard = true
   }
