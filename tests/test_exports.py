@@ -1,10 +1,12 @@
 """Every export, in the program that it is meant for where there is one."""
 
+import html
 import json
 import os
 import re
 import shutil
 import sys
+import time
 
 import pytest
 from anki.collection import Collection, ImportAnkiPackageRequest
@@ -13,7 +15,7 @@ from playwright.sync_api import sync_playwright
 from conftest import HOSTS_ARE_REQUIRED
 from kit import deeptutor_cli
 from kit.notes import edit, lesson, write_note
-from kit.world import cli, files_under
+from kit.world import cli, files_under, until
 from study_note.study.questions import read
 
 HOSTILE = (
@@ -170,3 +172,77 @@ def test_deeptutor_updates_and_confirms_each_write(idle, note, remote):
     (file,) = idle.home.rglob("ab12cd34.json")
     _, record = json.loads(file.read_text())["records"]
     assert (record["title"], "There" in record["output"]) == ("Closures (/x) $(x)", True)
+
+
+def test_a_box_and_the_lines_of_a_table_are_drawn(idle, page):
+    latex = r"$$\boxed{x} \left[\begin{array}{cc|c} 1&2&3 \\ \hline 4&5&6 \end{array}\right]$$"
+    note = write_note(idle.vault, "a/a.md", lesson("Systems", latex))
+    cli("export", "html", "one.html", "--note", note)
+    page.goto((idle.home / "one.html").as_uri())
+
+    def widths(selector, side):
+        script = f"all => all.map(e => parseInt(getComputedStyle(e).border{side}Width))"
+        return page.eval_on_selector_all(selector, script)
+
+    assert widths("menclose", "Top") == [1]
+    assert widths("mtd", "Right") == [0, 1, 0, 0, 1, 0]
+    assert widths("mtd", "Bottom") == [1, 1, 1, 0, 0, 0]
+
+
+@pytest.fixture
+def anki(idle):
+    """A real collection. `take` exports the deck and imports it there."""
+    collection = Collection(str(idle.home / "collection.anki2"))
+
+    def take(**environment):
+        result = cli("export", "anki", "deck.apkg", "--force", **environment)
+        assert result.returncode == 0, result.stderr
+        request = ImportAnkiPackageRequest(package_path=str(idle.home / "deck.apkg"))
+        collection.import_anki_package(request)
+        return result.stderr
+
+    collection.take = take
+    yield collection
+    collection.close()
+
+
+def test_what_was_done_in_anki_to_an_unchanged_card_stays(idle, note, anki):
+    anki.take()
+    (number,) = anki.find_notes("Two")
+    mine = anki.get_note(number)
+    mine.fields[1], mine.tags = "My own words", ["hard"]
+    anki.update_note(mine)
+    edited_at = anki.get_note(number).mod
+    until(lambda: time.time() >= edited_at + 1)
+    edit(note, "A: A &lt;b>", "A: Changed")
+    anki.take()
+    assert (anki.get_note(number).fields[1], anki.get_note(number).tags) == (
+        "My own words",
+        ["hard"],
+    )
+    assert len(anki.find_notes("Changed")) == 1
+
+
+def test_a_moved_card_gets_its_new_tag_and_the_way_to_its_new_deck(idle, note, anki):
+    anki.take()
+    note.rename(idle.vault / "maths/a.md")
+    assert 'search for "tag:study-note::maths"' in anki.take()
+    assert len(anki.find_notes('"tag:study-note::maths"')) == anki.card_count() == 3
+
+
+def test_ankis_own_commands_stay_text(idle, anki):
+    write_note(
+        idle.vault, "a/a.md", lesson("A", "", ("Is [$]x[/$] it?", "`[sound:x]` [latex]y[/latex]"))
+    )
+    anki.take()
+    card = anki.get_card(anki.find_cards("")[0])
+    assert (card.answer_av_tags(), "<img" in card.answer()) == ([], False)
+    assert "[$]x[/$]" in html.unescape(card.question())
+
+
+def test_a_hand_written_card_is_the_same_card_on_two_computers(idle, note, anki):
+    note.write_text(f"{note.read_text()}\n- Q: Why is the sky blue?\n  - A: Scattering\n")
+    anki.take()
+    edit(note, "sky blue", "daytime sky blue")
+    anki.take(STUDY_NOTE_HOME=str(idle.home / "another computer"))
+    assert anki.card_count() == 4

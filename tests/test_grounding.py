@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kit.model import create, update
@@ -132,3 +132,10 @@ def test_only_a_question_may_take_givens_from_another_section(world, chat):
     world.model.will(lambda message: create(message, **fields))
     chat.learn("How far in 3 hours?", "180 km.")
     assert f"{MARK} `70` · `120`\n" in chat.text
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*"*_×-+/<>$`\\()1x \n", "args", "**", "__"]), max_size=8))
+@example(["__*args__"])
+def test_no_run_of_signs_crashes_the_check(pieces):
+    assert checked("An answer", explanation="".join(pieces)).action == "create"

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from study_note.values import Card, Conversation, Decision, Draft, Turn
-from study_note.vault import compose, index, markers, recall
-from study_note.vault.markdown import content_hash, parser, walk
+from study_note.vault import compose, contain, index, markers, recall
+from study_note.vault.markdown import content_hash, matches_hash, parser, walk
 from study_note.vault.note import parse
 
 END = markers.section_end("a" * 16)
@@ -142,3 +142,31 @@ def test_cards_are_read_back_as_they_were_written():
     card = Card("What does this print?\n\n```py\nprint(1)\n```", "One.\n\n- a\n- b")
     (placed,) = recall.cards_in(written(replace(PLAIN, cards=(card,))).text)
     assert replace(placed.card, id="") == card
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        (r"So \( x^2 \) grows, and `\(x\)` is code.", r"So $x^2$ grows, and `\(x\)` is code."),
+        ("\\[\na \\\\[2pt] b\n\\]", "$$\na \\\\[2pt] b\n$$"),
+        (r"As \[1\] says, and \[x\] too.", r"As \[1\] says, and $$x$$ too."),
+        ("Use %%time, or `%%time`.", r"Use \%\%time, or `%%time`."),
+    ],
+)
+def test_formulas_and_percent_signs_are_written_as_obsidian_shows_them(said, written):
+    assert contain.block(said) == written
+
+
+def test_a_summary_or_a_title_puts_no_link_in_the_index():
+    text = "See [this](https://e.example/a), <https://e.example>, www.e.example and [[a page]]"
+    row = index.row("a.md", text, text)
+    links = [t.attrs for t in walk(parser().parse(row)) if t.type == "link_open"]
+    assert links == [{"href": "a.md"}]
+    assert row.endswith("— See this, `https://e.example`, `www.e.example` and a page")
+
+
+def test_an_old_hash_holds_with_and_without_a_wrapped_address():
+    body = "## Ports.\n\nSee https://example.org/ports"
+    for text in (body, body.replace("https", "<https") + ">"):
+        assert matches_hash(text, "md1:9270318758f584c7")
+    assert not matches_hash(body.replace("/ports", "/other"), "md1:9270318758f584c7")

@@ -258,3 +258,20 @@ def test_offline_sends_nothing_and_marks_its_sections(idle):
     assert "**In short:** TCP is a reliable stream." in chat.text
     assert "extracted without a model" in chat.text
     assert not idle.model.everything + idle.audits
+
+
+@pytest.mark.parametrize(
+    ("answer", "has_card"),
+    [
+        ("First, take 3 from both sides. So x is 2.", False),
+        ("To solve it, we isolate x. So x is 2.", False),
+        ("1. Take 3 from both sides.\n2. Halve it.", False),
+        ("首先，两边减去 3。所以 x 是 2。", False),
+        ("It is 2. Take 3 from both sides, and halve.", True),
+    ],
+)
+def test_offline_puts_no_opening_step_on_a_card(idle, answer, has_card):
+    chat = idle.conversation()
+    chat.turn("What is x if 2x + 3 = 7?", answer)
+    cli("import", chat.log.path, "--offline", "--yes")
+    assert ("study-note:card" in chat.text, len(chat.sections)) == (has_card, 1)

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -215,3 +216,36 @@ def test_forgetting_a_note_erases_an_answer_that_got_no_verdict(world, chat, dec
     tutor.attempt(asked["question_id"], "My blunder", None)
     assert cli("forget", "--session", chat.name, "--note", "--yes").returncode == 0
     assert not world.holds("Embarrassing") + world.holds("My blunder")
+
+
+@pytest.mark.parametrize("place", ["above it", "in another note"])
+def test_a_card_that_was_copied_and_rewritten_is_a_card_of_its_own(idle, note, deck, place):
+    answer_all(deck)
+    original = re.search(r"- Q: Which port.*\n.*\n", note.read_text())[0]
+    copy = original.replace("Which port has DNS?", "What is ARP for?").replace("53", "Addresses")
+    if place == "above it":
+        edit(note, original, copy + original)
+    else:
+        other = write_note(idle.vault, "zoo/b.md", lesson("ARP"))
+        other.write_text(f"{other.read_text()}\n{copy}")
+    assert fronts(deck().due()) == ["What is ARP for?"]
+    assert len(deck().cards.other_than([])) == 3
+    review("e", "", "MAC addresses", "q")
+    assert original in note.read_text()
+    assert [card.card.back for card in deck().due()] == ["MAC addresses"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "front", "back"),
+    [
+        ("- Q: How?\n  - A: With a slice:\n{}", "How?", "With a slice:\n{}"),
+        ("- Q: How?\n  - A: With a slice:\n\n{}", "How?", "With a slice:\n\n{}"),
+        ("- Q: What is this?\n{}\n  - A: A copy", "What is this?\n{}", "A copy"),
+        ("- Q: How?\n  - A: So.\n\n{}", "How?", "So."),
+    ],
+)
+def test_a_code_block_with_no_indent_belongs_to_its_card(note, deck, typed, front, back):
+    code = "```python\nb = a[:]\n```"
+    note.write_text(f"{note.read_text()}\n{typed.format(code)}\n")
+    card = deck().due()[-1].card
+    assert (card.front, card.back) == (front.format(code), back.format(code))

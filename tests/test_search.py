@@ -98,3 +98,30 @@ def test_a_notes_bare_title_is_a_hit_only_if_no_section_is(idle):
         ("Closures", True),
         ("Closures again", False),
     ]
+
+
+def test_what_a_note_escapes_is_found_and_shown_as_it_was_said(idle):
+    card = ("What is Vec<T>?", "Many")
+    write_note(idle.vault, "a/a.md", lesson("Vec<T>", "A Vec<T> grows, `&lt;` stays.", card))
+    (hit,) = json.loads(cli("search", "Vec<T>", "--json").stdout)
+    assert (hit["title"], "A Vec<T> grows, `&lt;` stays" in hit["snippet"]) == ("Vec<T>", True)
+    cli("review", input="\n1\nq\n")
+    assert "What is Vec<T>?" in cli("gaps").stdout
+    cli("export", "html", "site")
+    assert "A Vec\\u003cT\\u003e grows" in (idle.home / "site/index.html").read_text()
+
+
+@pytest.mark.parametrize("word", ["Redis", "스택"])
+def test_a_word_is_found_under_its_korean_particle(idle, word):
+    write_note(idle.vault, "a/a.md", lesson("자료", "Redis는 빠르다. 스택은 다르다."))
+    assert titles(word) == ["자료"]
+
+
+@pytest.mark.parametrize("filler", [" ", "\t", "\n", " \n"])
+def test_a_long_run_of_blanks_stalls_nothing(idle, filler):
+    note = write_note(idle.vault, "a/a.md", lesson("TCP", "Here.", ("Why?", "So.")))
+    run = filler * 200_000
+    edit(note, "Here.", f"Here.{run}x\n{run}y\n\nSource: z{run}z")
+    edit(note, "A: So.", f"A: So.{run}x\n{run}y")
+    assert titles("TCP") == ["TCP"]
+    assert cli("export", "html", "site").returncode == 0

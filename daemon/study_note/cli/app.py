@@ -256,8 +256,9 @@ def import_(
 ) -> None:
     """Make notes from logs, folders of logs, or question files. It says what that costs."""
     from study_note.cli import importing, questions
+    from study_note.study.questions import SUFFIXES
 
-    files = [path for path in paths if path.suffix.lower() in questions.SUFFIXES]
+    files = [path for path in paths if path.suffix.lower() in SUFFIXES]
     logs = [path for path in paths if path not in files]
     if files and logs:
         raise UsageError("Import question files and logs in separate commands.")

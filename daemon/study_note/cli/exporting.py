@@ -29,6 +29,7 @@ def run(target: str, out: str, *, topic: str, note: str, force: bool, as_json: b
         if not selection.pages and target != "json":
             raise StudyNoteError(f"There is no note to export in {settings.notes_dir / topic}.")
         where = importlib.import_module(TARGETS[target]).export(selection, out)
+    warn(selection.remarks)
     notes, cards = len(selection.pages), len(selection.cards)
     if as_json:
         print_json({"out": where, "notes": notes, "cards": cards})

@@ -31,9 +31,10 @@ class Surroundings:
 
     def contradict(self, claim: Claim) -> bool:
         """Whether the place that reads most like the claim's has another number or sign."""
-        *before, token = _tokens(spelt_as_formula(f"{claim.before} {claim.text}"))
-        if claim.text in "*×":  # which the spelling leaves out
-            before, token = [*before, token], "*"
+        before = _tokens(spelt_as_formula(f"{claim.before} {claim.text}"))
+        if not before:  # it was only emphasis, which the spelling leaves out
+            return False
+        token = "*" if claim.text in "*×" else before.pop()  # so it does the sign of a product
         after = _tokens(f" {token}{spelt_as_formula(claim.after)}")[1:]
         same = other = 0
         for window in _windows(before, after):

@@ -1,19 +1,48 @@
-"""An Anki package. A card's guid is its id, so importing it again updates the card."""
+"""An Anki package. A card's guid is its id, so importing it again updates the card.
+
+Anki takes a note only if it is newer, by whole seconds, than the one that it has. So a card keeps
+its time until it changes, and what was done to it in Anki meanwhile is not overwritten.
+"""
 
 from __future__ import annotations
 
+import re
 import tempfile
 import time
 import warnings
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import genanki
 
+from study_note.errors import explain
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
+from study_note.language import Text
+from study_note.study.cards import StudyCard
 from study_note.values import digest
+from study_note.vault import markers
+from study_note.vault.errors import VaultError
 
-_MODEL = genanki.Model(
+_MARK = "anki:"  # before a card's id, among the ledger's marks of what was exported
+_MODEL_TIME = 1_700_000_000  # long past, so that a person's own template and style stay
+_ANKI_COMMAND = re.compile(r"\[(?=/?\$\$?\]|/?latex\]|sound:|/?anki:|\[type:)", re.IGNORECASE)
+
+
+class _Model(genanki.Model):  # type: ignore[misc]
+    def to_json(self, timestamp: float, deck_id: int) -> Any:
+        return super().to_json(_MODEL_TIME, deck_id)
+
+
+class _Note(genanki.Note):  # type: ignore[misc]
+    changed_at = 0
+
+    def write_to_db(self, cursor: Any, timestamp: float, *rest: Any) -> None:
+        super().write_to_db(cursor, self.changed_at, *rest)
+
+
+_MODEL = _Model(
     1_846_201_377,
     "study-note",
     fields=[{"name": "Front"}, {"name": "Back"}],
@@ -25,22 +54,74 @@ _MODEL = genanki.Model(
 
 
 def export(selection: Selection, out: str) -> str:
+    ledger, cards = selection.deck.ledger, [card for _, card in selection.numbered_cards()]
+    old_marks, marks = ledger.export_marks(_MARK), dict[str, str]()
     decks: dict[str, genanki.Deck] = {}
-    for _, card in selection.numbered_cards():
+    moved_to = set[str]()
+    for card in cards:
         name = f"study-note::{card.topic}"
+        sides = [_field(card.card.front), _field(card.card.back)]
+        note = _Note(_MODEL, sides, guid=f"study-note-{card.id}", tags=[_tag(card.topic)])
+        content = f"{digest(repr(sides), 16)} {card.topic}"
+        old_time, _, old_content = old_marks.get(_MARK + card.id, "").partition(" ")
+        if not old_time:  # another computer may have exported it as it is
+            note.changed_at = _saved_at(selection, card)
+        elif content == old_content:
+            note.changed_at = int(old_time)
+        else:
+            note.changed_at = max(int(time.time()), int(old_time) + 1)
+        if old_time and old_content.partition(" ")[2] != card.topic:
+            moved_to.add(card.topic)
+        marks[_MARK + card.id] = f"{note.changed_at} {content}"
         deck = decks.setdefault(name, genanki.Deck((1 << 30) + int(digest(name, 7), 16), name))
-        sides = [to_html(side, for_anki=True) for side in (card.card.front, card.card.back)]
-        deck.add_note(genanki.Note(_MODEL, sides, guid=f"study-note-{card.id}"))
-    # Anki takes a note only if it is newer, by whole seconds, than the one that it has.
-    ledger = selection.deck.ledger
-    moment = max(int(time.time()), int(ledger.export_marks("anki").get("anki", 0)) + 1)
-    ledger.mark_exports({"anki": str(moment)})
+        deck.add_note(note)
+    where = selection.save(out, _package(list(decks.values())))
+    ledger.mark_exports(marks)
+    _write_ids(selection, cards)
+    selection.remarks += map(_how_to_move, sorted(moved_to))
+    return where
+
+
+def _field(markdown: str) -> str:
+    return _ANKI_COMMAND.sub("&#91;", to_html(markdown, for_anki=True))
+
+
+def _tag(topic: str) -> str:
+    return f"study-note::{'_'.join(topic.split())}"
+
+
+def _saved_at(selection: Selection, card: StudyCard) -> int:
+    saved_at = (selection.settings.notes_dir / card.path).stat().st_mtime
+    return int(min(saved_at, time.time()))
+
+
+def _how_to_move(topic: str) -> Text:
+    search, deck = f'"tag:{_tag(topic)}"', f"study-note::{topic}"
+    return Text(
+        f"Anki never moves a card on import. In its browser, search for {search}, "
+        f"and use Change Deck to put those cards in {deck}.",
+        f"Anki 导入时不会移动卡片。请在其浏览器中搜索 {search}，再用“更改牌组”移到 {deck}。",
+    )
+
+
+def _write_ids(selection: Selection, cards: list[StudyCard]) -> None:
+    """Without its id in the note, another computer would export an edited card as a new one."""
+    texts = {page.path: page.text for page in selection.pages}
+    unmarked = [card for card in cards if markers.card(card.id) not in texts[card.path]]
+    for path, its_cards in groupby(sorted(unmarked, key=lambda c: c.path), lambda c: c.path):
+        try:
+            selection.deck.cards.write_ids(path, list(its_cards))
+        except (VaultError, OSError) as error:
+            selection.remarks.append(explain(error))
+
+
+def _package(decks: list[genanki.Deck]) -> bytes:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         package = Path(folder, "deck.apkg")
         # genanki leaves a copy of every card in a temporary file, so that goes here too.
         tempfile.tempdir, usual = folder, tempfile.tempdir
         try:
-            genanki.Package(list(decks.values())).write_to_file(package, timestamp=moment)
+            genanki.Package(decks).write_to_file(package)
         finally:
             tempfile.tempdir = usual
-        return selection.save(out, package.read_bytes())
+        return package.read_bytes()

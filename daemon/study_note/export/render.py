@@ -18,16 +18,21 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from study_note.prose import in_prose
+
 _LINKABLE = re.compile(r"https?://|mailto:|#", re.I)
 # LaTeX can also name a link, a style or a class.
 _HARMLESS_ATTRIBUTES = {
     *("display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "fence", "form"),
     *("accent", "accentunder", "linethickness", "lspace", "rspace", "minsize", "maxsize"),
     *("width", "height", "depth", "columnalign", "movablelimits", "largeop", "notation"),
+    *("columnlines", "rowlines"),
 }
 
 
 def to_html(markdown: str, *, for_anki: bool = False) -> str:
+    if "$]" in markdown:  # two of Anki's [$] would pair up as a formula
+        markdown = in_prose(markdown, lambda prose: re.sub(r"(?<=[\[/])\$(?=\])", r"\\$", prose))
     return str(_renderer(for_anki).render(markdown))
 
 
@@ -77,4 +82,20 @@ def _mathml(latex: str, block: bool) -> str:
             element.tag = "mo"
         elif element.tag == "mi" and len(element.text or "") > 1:  # or \dim\ker T is one word
             element.set("class", "function")
+    for table in root.iter("mtable"):
+        _rule_cells(table)
     return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
+
+
+def _rule_cells(table: ElementTree.Element) -> None:
+    """Browsers no longer draw a table's lines, so the style sheet draws them on its cells."""
+    after_column, after_row = (table.get(name, "").split() for name in ("columnlines", "rowlines"))
+    for row_number, row in enumerate(table):
+        for number, cell in enumerate(row):
+            sides = {
+                "right": after_column[number : number + 1],
+                "below": after_row[row_number : row_number + 1],
+            }
+            ruled = [f"ruled-{side}" for side, line in sides.items() if line not in ([], ["none"])]
+            if ruled:
+                cell.set("class", " ".join(ruled))

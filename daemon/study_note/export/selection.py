@@ -9,6 +9,7 @@ from pathlib import Path
 
 from study_note.errors import StudyNoteError
 from study_note.files import write_atomically
+from study_note.language import Text
 from study_note.settings import Settings
 from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
@@ -29,7 +30,7 @@ class Selection:
         force: bool,
     ) -> None:
         self.deck, self.settings, self.topic, self.one_note = deck, settings, topic, one_note
-        self._force, vault, wanted = force, Vault(settings.notes_dir), set(paths)
+        self._force, vault = force, Vault(settings.notes_dir)
         self.pages: list[Page] = []
         for path in paths:
             try:
@@ -37,7 +38,9 @@ class Selection:
             except (OSError, VaultError):  # the deck has this among its problems
                 if one_note:
                     raise
-        self.cards = [card for card in deck.cards.other_than([]) if card.path in wanted]
+        read = {page.path for page in self.pages}
+        self.cards = [card for card in deck.cards.other_than([]) if card.path in read]
+        self.remarks: list[Text] = []  # what a target has to tell the person
         self.suspended = {card.id for card in deck.suspended()}
 
     def numbered_cards(self) -> list[tuple[int, StudyCard]]:

@@ -19,7 +19,7 @@ from study_note.export.progress import progress_of
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
 from study_note.values import digest
-from study_note.vault import layout, markers, recall
+from study_note.vault import contain, layout, markers, recall
 from study_note.vault.page import Page, Passage
 
 _PAGES = "notes"
@@ -87,7 +87,8 @@ def _blocks(passage: Passage) -> Iterator[tuple[str, Any]]:
 
 def _searchable(page: Page) -> Iterator[list[str]]:
     for passage in page.passages:
-        text = re.sub(r"\A#.*|```\w*|\*\*|`", "", layout.without_labels(passage.text))
+        text = contain.restored(layout.without_labels(passage.text))
+        text = re.sub(r"\A#.*|```\w*|\*\*|`", "", text)
         if text.strip():
             address = f"{_address(page)}#s{passage.id}"
-            yield [address, passage.title, page.topic, " ".join(text.split())]
+            yield [address, contain.restored(passage.title), page.topic, " ".join(text.split())]

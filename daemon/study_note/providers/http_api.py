@@ -153,7 +153,8 @@ class HttpApi(Provider):
             if variable.startswith(("ANTHROPIC_", "OPENAI_")):
                 os.environ.pop(variable, None)
         self.sdk = importlib.import_module(self.sdk_name)
-        unusable = (ValueError, OSError, *_transport_errors("InvalidURL"))
+        unusable: tuple[type[Exception], ...] = (ValueError, OSError)
+        unusable += _transport_errors("InvalidURL")
         try:
             transport = self.sdk.DefaultAsyncHttpxClient(
                 follow_redirects=False, trust_env=not _is_loopback(self._address.hostname or "")

@@ -26,6 +26,13 @@ _PLEASANTRY = re.compile(
     r"(?:sure|certainly|of course|(?:good|great) question|thanks? (?:you )?for|好的|当然|好问题)",
     re.IGNORECASE,
 )
+_OPENING_STEP = re.compile(
+    r"\W*(?:first|step \w+|let['’]?s|let (?:us|me)|(?:start|begin) (?:by|with)|given that|suppose"
+    r"|we (?:can|need|will|first|start|begin|have|know)"
+    r"|to (?:solve|find|calculate|compute|determine))\b"
+    r"|\W*(?:首先|第一步|步骤|先[算求把将]|我们|让我|设 ?[A-Za-z$]|已知|要(?:解|求|计算))",
+    re.IGNORECASE,
+)
 _SENTENCE = re.compile(
     r"(?:(`+).+?\1|\$[^$\s][^$\n]*\$|\b(?:e\.g|i\.e|vs|Mrs?|Dr|St)\.|.)+?(?:[.!?](?=\s|$)|[。！？]|$)",
     re.DOTALL,
@@ -56,9 +63,7 @@ def _decide(message: dict[str, Any]) -> dict[str, object]:
     subject = terms(f"{question} {conclusion}")
     fitting = (topic for topic in message["topics"] if terms(topic) and terms(topic) <= subject)
     one_question = re.fullmatch(r"[^?？\n]{3,150}[?？]", question)
-    is_card = (
-        one_question and not followed and len(conclusion) <= 250 and conclusion[-1] not in ":："
-    )
+    is_card = one_question and not followed and _can_stand_alone(conclusion, answer)
     return {
         "action": "update" if followed else "create",
         "section_id": followed,
@@ -71,6 +76,13 @@ def _decide(message: dict[str, Any]) -> dict[str, object]:
         "cards": [{"front": question, "back": conclusion}] if is_card else [],
         "corrects": bool(followed and _RETRACTS.search(answer[:200])),
     }
+
+
+def _can_stand_alone(conclusion: str, answer: str) -> bool:
+    """The first step of a calculation, or the first item of a list, does not answer a card."""
+    if _NOT_PROSE.match(answer) or _OPENING_STEP.match(conclusion):
+        return False
+    return len(conclusion) <= 250 and conclusion[-1] not in ":："
 
 
 def _followed_section(question: str, sections: list[dict[str, str]]) -> str:

@@ -11,7 +11,7 @@ from study_note.errors import StudyNoteError
 from study_note.recorder.core import Recorder
 from study_note.study import questions
 from study_note.study.deck import Deck
-from study_note.study.questions import QuestionSet
+from study_note.study.questions.result import STRAY, QuestionSet
 from study_note.values import Card
 from study_note.vault import compose, topics
 from study_note.vault.note import parse
@@ -21,17 +21,25 @@ MAX_FILE_BYTES = 1 << 20
 
 def load(file: Path) -> QuestionSet:
     if file.stat().st_size > MAX_FILE_BYTES:
-        raise StudyNoteError(f"{file} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
+        raise StudyNoteError(
+            f"{file} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.",
+            f"{file} 超过 {MAX_FILE_BYTES >> 20} MiB。请拆分。",
+        )
     try:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise StudyNoteError(f"{file} is not UTF-8. Save it as UTF-8.")
-    found = questions.read(text, file.stem)
-    if not found.cards and not found.unused:
         raise StudyNoteError(
-            f"{file} holds no question. Write `1. Your question`, and under it `Answer: ...`."
+            f"{file} is not UTF-8. Save it as UTF-8.", f"{file} 不是 UTF-8。请以 UTF-8 保存。"
+        )
+    found = questions.read(text, file.stem, file.suffix)
+    if not found.cards and all(unused.reason is STRAY for unused in found.unused):
+        raise StudyNoteError(
+            f"{file} holds no question. Write `1. Your question`, and under it `Answer: ...`, "
+            "or export one card to a line, with a tab between its sides.",
+            f"{file} 中没有问题。请写成 `1. 问题`，并在下一行写 `答案：...`；"
+            "或导出为每行一张卡片、正反面以制表符分隔。",
         )
     return found
 

@@ -22,6 +22,8 @@ _MAX_QUERY_WORDS = 100
 _CUT = "\x1f"
 # Private-use characters count as letters, which keeps C++ and C# apart from C.
 _SIGNS = {"++": "\ue000", "#": "\ue001"}
+# Chinese and Japanese have no spaces, and Korean attaches its particles to the word before them.
+_UNSPACED = f"[{HAN}\u3040-\u30ff\uac00-\ud7af]+"
 _MIGRATIONS = [
     FILES
     + """
@@ -114,7 +116,7 @@ class Search(Mirror):
         return _shown(title), _shown(snippet)
 
     def _derive(self, file: int, page: Page) -> None:
-        from study_note.vault import layout, recall
+        from study_note.vault import contain, layout, recall
 
         for passage in page.passages:
             body, answers = recall.split_answers(layout.without_labels(passage.text))
@@ -124,15 +126,18 @@ class Search(Mirror):
                 row = self._db.value(insert, file, passage.id, passage.line)
                 self._db.run(
                     "INSERT INTO texts (rowid, title, body, answers) VALUES (?, ?, ?, ?)",
-                    *(row, *map(_indexed, (passage.title, body, answers))),
+                    *(
+                        row,
+                        *(_indexed(contain.restored(t)) for t in (passage.title, body, answers)),
+                    ),
                 )
 
 
 def _indexed(text: str) -> str:
-    """Make each Chinese character a word, so that any run of them is a phrase."""
+    """Make each character of such a script a word, so that any run of them is a phrase."""
     text = printable(text)
     if not text.isascii():
-        text = re.sub(f"[{HAN}\u3040-\u30ff]+", lambda run: _CUT.join(["", *run[0], ""]), text)
+        text = re.sub(_UNSPACED, lambda run: _CUT.join(["", *run[0], ""]), text)
     return re.sub(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z])", lambda m: _SIGNS[m[1]] + _CUT, text)
 
 

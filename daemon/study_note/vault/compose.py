@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cache, partial
 
@@ -135,7 +135,10 @@ def append(note: Note, block: str) -> str:
 
 def _question_block(section_id: str, card: Card, language: str) -> str:
     title = layout.heading(2, card.front.partition("\n")[0][:80])
-    return section_block(section_id, {}, f"{title}\n\n{recall.render(card, language)}")
+    body = f"{title}\n\n{recall.render(card, language)}"
+    # Text that would upset a note is written a little differently. The card keeps its own words.
+    is_exact = [recall.restored(placed.card) for placed in recall.cards_in(body)] == [card]
+    return section_block(section_id, {} if is_exact else {"card": asdict(card)}, body)
 
 
 def _as_context(section: Section) -> str:

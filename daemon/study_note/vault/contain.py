@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 
-from study_note.vault.markdown import fence, parser, walk
+from study_note.prose import in_prose
+from study_note.vault.markdown import code_span, fence, parser, walk
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufdd0\ufdd1]")
 _HAZARD = re.compile(
@@ -20,23 +21,46 @@ _HAZARD = re.compile(
 _ESCAPED = {"<": "&lt;", ">": "&gt;", "[": "\\[", "(": "\\("}
 _PROBE = re.compile("\ufdd0(\\d+)\ufdd1")  # non-characters, which `_CONTROL` keeps out of the text
 _CODE = ("fence", "code_block", "code_inline")
+_INLINE_LATEX = re.compile(r"(?<!\\)\\\((?P<formula>[^$\n]{1,500}?)\\\)")
+_DISPLAY_LATEX = re.compile(r"(?<![\\!])\\\[(?P<formula>[^$]{1,4000}?)(?<!\\)\\\](?!\()")
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)|\[\[([^\[\]]*)\]\]")
+_ADDRESS = re.compile(
+    r"<?(?<![A-Za-z0-9.+-])((?:[A-Za-z][A-Za-z0-9.+-]*+://|www\.|mailto:)[!#-;=?-~]*[\w/]"
+    r"|[A-Za-z0-9._+-]++@[A-Za-z0-9-]++\.[\w.-]*\w)>?"
+)
 
 
 def block(text: str) -> str:
     """Contain Markdown of any number of paragraphs."""
     text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
     text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
-    text = _escape(_close_formula(_close_blocks(_demote_headings(text))))
+    text = _escape(_close_formula(_close_blocks(_demote_headings(_for_obsidian(text)))))
     return text if is_inert(text) else fence(text, "text")
 
 
 def line(text: str) -> str:
     """Contain text that continues a line of ours, such as a title."""
     text = _CONTROL.sub("", " ".join(text.split()))
-    text = _escape(f": {text}")[2:]  # the prefix stops it from being read as a block
+    text = _escape(_for_obsidian(f": {text}"))[2:]  # the prefix stops it from being read as a block
     return (
         text if is_inert(f": {text}") else re.sub(r"([\\`\[])", r"\\\1", text).replace("<", "&lt;")
     )
+
+
+def unlinked(text: str) -> str:
+    """Leave a line's words, but nothing that can be clicked."""
+    text = in_prose(text, lambda prose: _LINK.sub(lambda link: link[1] or link[2] or "", prose))
+    text = in_prose(text, lambda prose: _ADDRESS.sub(lambda found: code_span(found[1]), prose))
+    return in_prose(text, lambda prose: re.sub(r"\](?=[(\[])", r"] ", prose), keep_formulas=True)
+
+
+def restored(text: str) -> str:
+    """Undo our escapes, for wherever a note's text is shown as it is, or searched."""
+    if "&lt;" not in text and "\\" not in text:
+        return text
+    plain = {"&lt;": "<", "\\%\\%": "%%", "!\\[": "!["}
+    escapes = re.compile("|".join(map(re.escape, plain)))
+    return in_prose(text, lambda prose: escapes.sub(lambda m: plain[m[0]], prose))
 
 
 def labelled(label: str, text: str) -> str:
@@ -57,6 +81,23 @@ def is_inert(text: str) -> bool:
     if "<" not in text and "![" not in text:
         return True
     return not any(t.type.startswith(("html", "image")) for t in walk(parser().parse(text)))
+
+
+def _for_obsidian(text: str) -> str:
+    """It knows formulas only between dollars, and hides whatever follows `%%`."""
+    if "\\" not in text and "%%" not in text:
+        return text
+
+    def display(match: re.Match[str]) -> str:
+        is_a_citation = re.fullmatch(r"[\d, ]+|[A-Za-z ]{3,}", match["formula"])
+        return match[0] if is_a_citation else f"$${match['formula']}$$"
+
+    def rewritten(prose: str) -> str:
+        prose = _INLINE_LATEX.sub(lambda m: f"${m['formula'].strip()}$", prose)
+        return _DISPLAY_LATEX.sub(display, prose)
+
+    text = in_prose(text, rewritten, keep_formulas=True)
+    return in_prose(text, lambda prose: re.sub(r"(?<!\\)%%", r"\\%\\%", prose), keep_formulas=True)
 
 
 def _demote_headings(text: str) -> str:

@@ -16,7 +16,7 @@ from study_note.vault.note import line_number, marker_lines, newline_of, without
 
 PATH = "README.md"
 MAX_BYTES = 256 << 20
-_PLAIN = re.compile(r"[^<\[\]\\`\0-\x1f\x7f-\x9f]*")
+_MAY_BE_LIVE = re.compile(r"[<\[\]\\`@\0-\x1f\x7f-\x9f]|://|www\.|%%")
 _UNPAIRED = Text(
     f"the index needs one {markers.INDEX_START} line, then one {markers.INDEX_END} line, "
     "and no merge conflict. Repair or delete the markers, then run reindex.",
@@ -26,10 +26,10 @@ _UNPAIRED = Text(
 
 
 def row(path: str, title: str, summary: str) -> str:
-    if not _PLAIN.fullmatch(title):
-        title = _link_text(contain.line(title))
-    if not _PLAIN.fullmatch(summary):
-        summary = contain.line(summary)
+    if _MAY_BE_LIVE.search(title):
+        title = _link_text(contain.line(contain.unlinked(title)))
+    if _MAY_BE_LIVE.search(summary):
+        summary = contain.line(contain.unlinked(summary))
     target = re.sub(r"[^\w./-]", lambda m: quote(m[0], safe=""), path)
     text = f"- [{title}]({target})" + (f" — {summary}" if summary else "")
     if "`" in title and not contain.is_inert(text):  # a stray backtick paired with the summary's
@@ -46,7 +46,7 @@ def write(writer: Writer, listing: Iterable[tuple[str, bytes]]) -> None:
     before, after = surroundings(old, writer.vault.root / PATH)
     region = [markers.INDEX_START.encode()]
     for topic, rows in listing:
-        heading = topic if _PLAIN.fullmatch(topic) else contain.line(topic)
+        heading = contain.line(contain.unlinked(topic)) if _MAY_BE_LIVE.search(topic) else topic
         region += [f"\n\n## {heading}\n\n".encode(), rows]
     region.append(f"\n\n{markers.INDEX_END}".encode())
     if (newline := newline_of(before + after).encode()) != b"\n":

@@ -36,7 +36,7 @@ _CUT = Text(
 _SOURCE = Text("Source: ", "来源：")
 _EXTRACTED = Text("extracted without a model", "直接摘录，未使用模型")
 
-_SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*\s*\Z", re.M)
+_SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*+\s*+\Z", re.M)
 _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-HASH_NAME = "md1"
 # Prettier also rewrites code in these languages.
 _RESTYLED_CODE = {
     *("js", "javascript", "jsx", "mjs", "ts", "typescript", "tsx", "json", "jsonc", "json5"),
@@ -65,8 +64,23 @@ def code_span(line: str) -> str:
 
 
 def content_hash(text: str) -> str:
-    """Hash what the text says and how it is structured, but not how that is spelt."""
-    return f"{HASH_NAME}:{digest(_normalised(text), 16)}"
+    """Hash what the text says and how it is structured, but not how that is spelt.
+
+    `md2` also overlooks what markdownlint fixes. Where that makes no difference, the hash keeps
+    the name `md1`, which every release knows.
+    """
+    tokens = parser().parse(text)
+    strict, lenient = _spelt(tokens), _spelt(_as_markdownlint_leaves(tokens))
+    return f"{'md1' if lenient == strict else 'md2'}:{digest(lenient, 16)}"
+
+
+def matches_hash(text: str, recorded: str) -> bool:
+    tokens, (name, _, value) = parser().parse(text), recorded.partition(":")
+    if name == "md1" and value == digest(_spelt(tokens), 16):
+        return True
+    if name == "md1" and value == digest(_spelt(list(map(_without_autolinks, tokens))), 16):
+        return True
+    return name in ("md1", "md2") and value == digest(_spelt(_as_markdownlint_leaves(tokens)), 16)
 
 
 def _ticks_around(text: str, *, at_least: int) -> str:
@@ -74,7 +88,31 @@ def _ticks_around(text: str, *, at_least: int) -> str:
 
 
 def _normalised(text: str) -> str:
-    return "\0".join(map(_block, parser().parse(text)))
+    return _spelt(parser().parse(text))
+
+
+def _spelt(tokens: list[Token]) -> str:
+    return "\0".join(map(_block, tokens))
+
+
+def _as_markdownlint_leaves(tokens: list[Token]) -> list[Token]:
+    """It wraps bare addresses, trims the punctuation of headings, and makes tabs spaces."""
+    changed: list[Token] = []
+    for token in map(_without_autolinks, tokens):
+        if changed and changed[-1].type == "heading_open" and token.children:
+            *others, last = token.children
+            last = last.copy(content=last.content.rstrip(".,;:!。，；：！ "))
+            token = token.copy(children=[*others, last])
+        elif token.type == "fence":
+            token = token.copy(content=token.content.replace("\t", " "))
+        changed.append(token)
+    return changed
+
+
+def _without_autolinks(token: Token) -> Token:
+    if token.type != "inline" or "<" not in token.content:
+        return token
+    return token.copy(children=[c for c in token.children or () if c.markup != "autolink"])
 
 
 def _block(token: Token) -> str:

@@ -20,7 +20,7 @@ SECTION = re.compile(
     rf"<!--\s*{PREFIX}section:(?P<id>[0-9a-f]{{16}}):(?P<edge>start|end)\s*(?P<meta>\{{.*\}})?\s*-->"
 )
 INDEX = re.compile(rf"<!--\s*{PREFIX}index:(?P<edge>start|end)\s*-->")
-CARD = re.compile(rf"[ \t]*<!-- {PREFIX}card:(?P<id>[0-9a-f]{{12}}) -->")
+CARD = re.compile(rf"(?<![ \t])[ \t]*+<!-- {PREFIX}card:(?P<id>[0-9a-f]{{12}}) -->")
 CHANGE = re.compile(rf"<!-- {PREFIX}change (?P<meta>\{{.*\}}) -->\r?\n")
 
 

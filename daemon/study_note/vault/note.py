@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from study_note.language import Text
-from study_note.values import Conversation, Turn, digest
+from study_note.values import Card, Conversation, Turn, digest
 from study_note.vault import markers
 from study_note.vault.errors import Damaged
-from study_note.vault.markdown import content_hash, fenced_lines
+from study_note.vault.markdown import fenced_lines, matches_hash
 
 Meta = dict[str, Any]
 
@@ -69,6 +69,14 @@ class Section:
         return tuple(map(str, marks)) if isinstance(marks, list) else ()
 
     @property
+    def imported_card(self) -> Card | None:
+        """The question as it was imported, if it had to be written differently and is unedited."""
+        match self.meta.get("card"):
+            case {"front": str(front), "back": str(back), "id": str(card_id), "hints": list(hints)}:
+                return None if self.edited else Card(front, back, card_id, tuple(map(str, hints)))
+        return None
+
+    @property
     def touched_at(self) -> float:
         return max(map(place_of, self.sources), default=0)
 
@@ -77,7 +85,7 @@ class Section:
         recorded = str(self.meta.get("hash", ""))
         if recorded.startswith("sha256:"):  # the plugin hashed the bytes
             return recorded != "sha256:" + hashlib.sha256(self.body.encode()).hexdigest()
-        return recorded != content_hash(self.body)
+        return not matches_hash(self.body, recorded)
 
     def holds(self, turn: Turn, *, this_answer: bool = False) -> bool:
         wanted = source_of(turn)

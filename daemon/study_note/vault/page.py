@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from study_note.values import Card
 from study_note.vault import layout, markers, topics
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Vault
@@ -25,6 +26,7 @@ class Passage:
     text: str
     line: int  # of the file, from 0, on which `text` begins
     corrects: str = ""  # the id of the section that it corrects
+    imported_card: Card | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +73,8 @@ def _passages(text: str, title: str) -> tuple[Passage, ...]:
         line = text.count("\n", 0, first)
         if (section := sections.get(first)) and section.end == end:
             corrected = section.supplements if section.meta.get("corrects") else ""
-            heading = layout.title_of(section.body)
-            found.append(Passage(section.id, heading, section.body, line + 1, corrected))
+            heading, card = layout.title_of(section.body), section.imported_card
+            found.append(Passage(section.id, heading, section.body, line + 1, corrected, card))
         else:
             own = _OUR_LINE.sub("", text[first:end].replace("\r\n", "\n").removeprefix("\ufeff"))
             found.append(

@@ -16,13 +16,17 @@ from study_note.vault.markdown import blocks
 SAME_CARD = 0.7  # the likeness from which a changed card keeps its history
 
 _FRONT, _BACK, _HINT = Text("Q:", "问："), Text("A:", "答："), Text("Hint:", "提示：")
-_BULLET = r"[ \t]*(?:[-*+]|\d+[.)])[ \t]+"
+_BULLET = r"[ \t]*+(?:[-*+]|\d++[.)])[ \t]++"
 _LABEL = r"(?:\*\*)?(?:{})(?:\*\*)?[:：](?:\*\*)?[ \t]*"
 _FRONT_LINE = re.compile("^" + _BULLET + _LABEL.format("Q|问"), re.M)
-_BACK_LINE = re.compile(rf"^([ \t]*)(?:{_BULLET})?" + _LABEL.format("A|答"), re.M)
+_BACK_LINE = re.compile(rf"^([ \t]*+)(?:{_BULLET})?" + _LABEL.format("A|答"), re.M)
+_NEXT_OPTION = re.compile(rf".*\n(?:{_BULLET}|[ \t]*+)B[:：]")
 _HINT_LINE = re.compile("^" + _BULLET + _LABEL.format("Hint|提示") + "(.*)", re.M)
 _WHOLE_BACK = re.compile(
-    r"^([ \t]*)(?:[-*+][ \t]+)?" + _LABEL.format("A|答") + r"(.*(?:\n+\1[ \t]+\S.*)*)", re.M
+    r"^([ \t]*+)(?:[-*+][ \t]++)?"
+    + _LABEL.format("A|答")
+    + r"(.*(?:\n++\1[ \t]++\S.*|\n++(`{3,}|~{3,})(?s:.*?)\n\3)*)",
+    re.M,
 )
 
 
@@ -55,12 +59,18 @@ def cards_in(text: str) -> Iterator[Placed]:
     tokens = blocks().parse("\n".join(lines[offset:]))
     spans = (token.map for token in tokens if token.type == "list_item_open" and token.map)
     items = [(first + offset, end + offset) for first, end in spans]
+    item_ends = dict(reversed(items))
+    code = (token.map for token in tokens if token.type == "fence" and token.map)
+    code_ends = {first + offset: end + offset for first, end in code}
     for first, end in items:
         if not (label := _FRONT_LINE.match(lines[first])):
             continue
-        # People also type the answer as the next item, level with the question.
+        # People also type the answer as the next item, and a code block with no indent.
         if not any(map(_BACK_LINE.match, lines[first + 1 : end])):
-            end = next((b for a, b in items if a == end and _BACK_LINE.match(lines[a])), end)
+            after = _next_text(lines, code_ends.get(_next_text(lines, end), end))
+            if after < len(lines) and _BACK_LINE.match(lines[after]):
+                end = item_ends.get(after, after + 1)
+        end = _with_its_code(lines, end, code_ends)
         item = "\n".join([lines[first][label.end() :], *lines[first + 1 : end]]).rstrip()
         if card := _card(item):
             yield Placed(card, first, first + item.count("\n") + 1)
@@ -75,16 +85,40 @@ def split_answers(text: str) -> tuple[str, str]:
     return before + _WHOLE_BACK.sub("", cards), answers
 
 
+def restored(card: Card) -> Card:
+    """The card without the escapes that keep it harmless in a note."""
+    front, back, *hints = map(contain.restored, (card.front, card.back, *card.hints))
+    return Card(front, back, card.id, tuple(hints))
+
+
 def likeness(one: Card, other: Card) -> float:
     front = SequenceMatcher(None, one.front.casefold()[:500], other.front.casefold()[:500]).ratio()
     return max(front, SAME_CARD) if one.back == other.back and front >= 0.4 else front
+
+
+def _next_text(lines: list[str], at: int) -> int:
+    while at < len(lines) and not lines[at].strip():
+        at += 1
+    return at
+
+
+def _with_its_code(lines: list[str], end: int, code_ends: dict[int, int]) -> int:
+    """A code block belongs to the card before it if it touches it, or a colon announces it."""
+    while (start := _next_text(lines, end)) in code_ends:
+        last = next(at for at in reversed(range(end)) if lines[at].strip())
+        if start > last + 1 and not lines[last].rstrip("* ").endswith((":", "：")):
+            break
+        end = code_ends[start]
+    return end
 
 
 def _card(item: str) -> Card | None:
     backs = [match for match in _BACK_LINE.finditer(item) if match.start()]
     if not backs:
         return None
-    answer = next((match for match in backs if "-" in match[0]), backs[0])  # "A:" may be an option
+    # "A:" may also be an option, and then a "B:" follows it.
+    likely = [match for match in backs if not _NEXT_OPTION.match(item, match.end())] or backs
+    answer = next((match for match in likely if "-" in match[0]), likely[0])
     asked, marker = item[: answer.start()], markers.CARD.search(item)
     hints = tuple(hint.strip() for hint in _HINT_LINE.findall(asked))
     front, back = _unindented(_HINT_LINE.sub("", asked)), _unindented(item[answer.end() :])
@@ -94,3 +128,9 @@ def _card(item: str) -> Card | None:
 def _unindented(text: str) -> str:
     first, _, rest = markers.CARD.sub("", text).partition("\n")
     return f"{first}\n{dedent(rest)}".strip()
+
+
+def with_marker(line: str, card_id: str) -> str:
+    """Give the first line of a card its id, in place of any that it has."""
+    text = line.rstrip("\r\n")
+    return f"{markers.CARD.sub('', text)} {markers.card(card_id)}{line[len(text) :]}"
