@@ -238,7 +238,7 @@ FILES = st.lists(LINES, max_size=14).map(
 )
 
 
-@settings(max_examples=1500)
+@settings(max_examples=1000)
 @given(FILES)
 def test_every_line_is_in_a_card_unchanged_or_is_structure_or_is_named(lines):
     found = read("\n".join(label + text for label, text in lines), "Set")

@@ -21,7 +21,8 @@ from study_note.vault.head import FRONT_MATTER
 _BEGINNINGS = (Kind.QUESTION, Kind.NUMBERED_QUESTION, Kind.NUMBER, Kind.HEADING)
 _ASKS, _INTRODUCES = ("?", "？"), (":", "：")
 _CLOZE = re.compile(r"C[:：]\s.*(?:\[.+\]|\{\{.+\}\})")
-_YAML_LINE = re.compile(r"[\w -]+:(?:\s|$)|[\s#-]|\.\.\.|$")
+_YAML_KEY = re.compile(r"\w[\w -]*:")
+_YAML_LINE = re.compile(rf"{_YAML_KEY.pattern}|[\s\]-]")
 _RIVAL_IN_ROW = re.compile(r"[|\s*;]B[.)、．]")
 _OPTION_REACH = 4  # how many blocks after option A its rival B may come
 _REACH = 200  # how many blocks ahead an answer is looked for
@@ -51,7 +52,9 @@ def _front_matter(text: str) -> tuple[str, int]:
         return "", 0
     lines = match[0].split("\n")
     has_a_card = any(labelled(line, 0).kind not in (Kind.TEXT, Kind.HINT) for line in lines)
-    if has_a_card or not all(map(_YAML_LINE.match, lines)):
+    settings = [line for line in lines[1:-1] if line.strip() and not line.startswith("#")]
+    begins_with_a_key = not settings or _YAML_KEY.match(settings[0])
+    if has_a_card or not begins_with_a_key or not all(map(_YAML_LINE.match, settings)):
         return "", 0
     named = re.search(r"(?m)^title:(.+)", match[0])
     return named[1].strip().strip("\"'") if named else "", len(lines)
