@@ -193,7 +193,7 @@ def test_files_as_people_write_them(text, cards, unused):
             [5],
         ),
         (".tsv", 'a\t"1\n""2"""\n', [("a", '1\n"2"')], []),
-        (".csv", 'Tags,Back,Front\nx,"1, 2",a\ny,,b\n', [("a", "1, 2")], [3]),
+        (".csv", 'Week 1,,\nTags,Back,Front\nx,"1, 2",a\ny,,b\n', [("a", "1, 2")], [1, 4]),
         (".csv", "a;1,5\nb;2\n", [("a", "1,5"), ("b", "2")], []),
         (".csv", 'a,one, two\n"b,2\nc,3\n', [("a", "one, two"), ("c", "3")], [2]),
         (

@@ -51,7 +51,9 @@ def _front_matter(text: str) -> tuple[str, int]:
     if not (match := FRONT_MATTER.match(text)):
         return "", 0
     lines = match[0].split("\n")
-    has_a_card = any(labelled(line, 0).kind not in (Kind.TEXT, Kind.HINT) for line in lines)
+    # "keywords:" is a usual key there, and also the label of a hint.
+    others = (line for line in lines if not line.startswith("keywords:"))
+    has_a_card = any(labelled(line, 0).kind is not Kind.TEXT for line in others)
     settings = [line for line in lines[1:-1] if line.strip() and not line.startswith("#")]
     begins_with_a_key = not settings or _YAML_KEY.match(settings[0])
     if has_a_card or not begins_with_a_key or not all(map(_YAML_LINE.match, settings)):

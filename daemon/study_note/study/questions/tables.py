@@ -26,6 +26,7 @@ _COLUMN_NAMES = {
     "hint": ("hint", "提示"),
     "bookkeeping": ("tags", "tag", "deck", "id", "guid", "notetype", "标签"),
 }
+_TITLE_ROWS = 6  # how far down a spreadsheet's header row may be
 _UNCLOSED_QUOTE = Text("a quotation mark is not closed", "引号没有闭合")
 
 
@@ -58,12 +59,15 @@ def read(text: str, fallback_title: str, suffix: str) -> QuestionSet:
         for name, column in settings.items()
         if name.endswith(" column") and column.strip().isdecimal()
     }
-    if rows and not settings and (header := _roles_in(rows[0].cells)):
-        roles, rows = header, rows[1:]
+    found = QuestionSet(settings.get("deck") or fallback_title)
+    for at, row in enumerate([] if settings else rows[:_TITLE_ROWS]):
+        if header := _roles_in(row.cells):
+            found.unused += [Unused(*above.lines, result.STRAY) for above in rows[:at]]
+            roles, rows = header, rows[at + 1 :]
+            break
     # Where rows differ in length, the separator also occurs unquoted inside the answers.
     is_ragged = not roles and len({len(row.cells) for row in rows if len(row.cells) > 1}) > 1
     glue = separator if is_ragged and separator != "\t" else "\n\n"
-    found = QuestionSet(settings.get("deck") or fallback_title)
     for row in rows:
         cells = map(_from_html, row.cells) if settings.get("html") == "true" else row.cells
         _add(found, _Row(row.lines, list(cells)), roles, glue)
