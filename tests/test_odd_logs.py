@@ -72,7 +72,7 @@ def test_claude_each_background_agents_result_joins_the_answer(home):
     assert pairs(log) == [("Research both?", f"{LESSON}\n\nAnd the second finding.")]
 
 
-@pytest.mark.parametrize("answer", [LESSON, "It is built once."])
+@pytest.mark.parametrize("answer", [LESSON, "It runs in the background."])
 def test_claude_a_remark_after_a_background_command_displaces_nothing(home, answer):
     log = ClaudeLog(home)
     log.ask("Why?")
@@ -98,6 +98,14 @@ def hook_asks_for_a_chore(log):
 AFTERMATHS = {
     "an interruption": lambda log: log.ask("[Request interrupted by user]"),
     "a resume": resumed,
+    "a second message": lambda log: log.say("Anything else?"),
+    "an error": lambda log: log.record(
+        "assistant", message={"id": "e", "model": "<synthetic>", "content": "API Error: 500"}
+    ),
+    "a long remark for a hook": lambda log: (
+        log.ask("Stop hook feedback: run the tests"),
+        log.say("I ran all the tests, and they pass. " * 5),
+    ),
     "a hook that is never answered": lambda log: log.ask("Stop hook feedback: no", isMeta=True),
     "a hook's chore": hook_asks_for_a_chore,
     "a wake-up that fails": lambda log: (log.ask("Wake up", isMeta=True), log.interrupt()),
@@ -159,6 +167,30 @@ def test_codex_with_no_task_events_is_recorded_live_and_once(world):
         world.restart()
     assert pairs(chat.log) == [("One?", "One? So."), ("Two?", "Two? So.")]
     assert world.model.questions == ["One?", "Two?"]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [{"type": "agent_message", "message": "Compact task completed"}],
+        [{"type": "entered_review_mode"}, {"type": "agent_message", "message": "{}"}],
+        [{"type": "error", "message": "limit"}],
+    ],
+)
+def test_codex_with_no_task_events_an_answer_outlives_what_follows_it(home, events):
+    log = CodexLog(home, legacy=True)
+    for kind, text in (("user", "Why?"), ("user", "Briefly."), ("agent", "So.")):
+        log.record("event_msg", type=f"{kind}_message", message=text)
+    for event in ({"type": "token_count"}, *events):
+        log.record("event_msg", **event)
+    assert pairs(log) == [("Why?\n\nBriefly.", "So.")]
+
+
+def test_claude_a_tag_that_the_person_quotes_stays(home):
+    log = ClaudeLog(home)
+    question = "What is `<system-reminder>x</system-reminder>`?"
+    log.turn(f"<ide_selection>a ` b</ide_selection>{question}", "So.")
+    assert pairs(log) == [(question, "So.")]
 
 
 def steered_then(ending):

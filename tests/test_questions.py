@@ -166,6 +166,14 @@ NEXT = ("Next?", "Yes")
         ),
         ("Q: Sort:\n1. b\n2. a\nA: a, b", [("Sort:\n1. b\n2. a", "a, b")], []),
         ("Q: List?\nA: So\n# all files\nls -a", [("List?", "So\n# all files\nls -a")], []),
+        ("Q: One?\nA: 1\n\nC:\nA [group] is one.", [("One?", "1")], [4]),
+        ("Q: One?\nA: 1\n## Part 2\nHarder ones.", [("One?", "1")], [4]),
+        ("1. 对吗？\n答案：错\n\n三、简答题", [("对吗？", "错")], []),
+        ("Q: HTML?\nA: So\n<div>\nhi\n</div>", [("HTML?", "So\n<div>\nhi\n</div>")], []),
+        ("1. Two?\nAnswer:\n\n1. a\n\n2. b", [("Two?", "1. a\n\n2. b")], []),
+        ("Q: How?\nA: So\n\n# update\napt update", [("How?", "So\n\n# update\napt update")], []),
+        ("Q: Map?\nA:\n\\[\nA: V\n\\]\n---\nmore", [("Map?", "\\[\nA: V\n\\]\n---\nmore")], []),
+        ("Q: GIL?\n**A: A lock.** On **code**", [("GIL?", "A lock. On **code**")], []),
         ("Q: Is a → b?\nA: No", [("Is a → b?", "No")], []),
         ("Q: One?\nA: 1\n\nC: SSH is on [22].", [("One?", "1")], [4]),
         ("# Set\n\nAn introduction\nof two lines.", [], [3]),
@@ -194,6 +202,19 @@ def test_files_as_people_write_them(text, cards, unused):
         ),
         (".tsv", 'a\t"1\n""2"""\n', [("a", '1\n"2"')], []),
         (".csv", 'Week 1,,\nTags,Back,Front\nx,"1, 2",a\ny,,b\n', [("a", "1, 2")], [1, 4]),
+        (
+            ".txt",
+            "a\t1\n1. b → ?\t2\nc\t3\nd\t4",
+            [("a", "1"), ("1. b → ?", "2"), ("c", "3"), ("d", "4")],
+            [],
+        ),
+        (".csv", "question,A,B,answer\nWhich?,x,y,B", [("Which?\n\n- A. x\n- B. y", "B. y")], []),
+        (
+            ".txt",
+            "#html:true\n2<sup>n+1</sup>\t<style>p{}</style><h3>A</h3><s>b</s>",
+            [("2^(n+1)", "A\n~~b~~")],
+            [],
+        ),
         (".csv", "a;1,5\nb;2\n", [("a", "1,5"), ("b", "2")], []),
         (".csv", 'a,one, two\n"b,2\nc,3\n', [("a", "one, two"), ("c", "3")], [2]),
         (
@@ -205,7 +226,6 @@ def test_files_as_people_write_them(text, cards, unused):
             [6],
         ),
     ],
-    ids=["quizlet", "tsv", "named columns", "semicolons", "ragged", "anki"],
 )
 def test_other_programs_exports(idle, suffix, text, cards, unused):
     assert sides(text, suffix) == (cards, unused)

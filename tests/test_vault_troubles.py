@@ -143,6 +143,19 @@ def test_a_copy_does_not_hide_the_live_note(world, chat, place):
     assert f"(inbox/{live.name})" in world.index
 
 
+def test_the_note_that_was_known_first_stays_the_live_one_through_an_edit(world, chat):
+    chat.learn("One?")
+    live = chat.path
+    assert found("One") == [str(live)]
+    (world.vault / "2025").mkdir()
+    shutil.copy(live, world.vault / "2025")
+    edit(live, "The answer to", "Mine")
+    assert found("Mine") == [str(live)]
+    assert "which is not updated: ~/study-notes/2025" in chat.ok("status")
+    chat.ok("reindex")
+    assert f"(inbox/{live.name})" in world.index
+
+
 def test_a_conflict_copy_is_reported_on_a_computer_that_did_not_record_it(idle, note):
     shutil.copy(note, note.with_name("a (conflicted copy).md"))
     assert "a (conflicted copy).md. Merge" in cli("status").stdout

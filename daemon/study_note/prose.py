@@ -24,6 +24,13 @@ def in_prose(text: str, change: Callable[[str], str], *, keep_formulas: bool = F
 
 
 def remove_from_prose(pattern: re.Pattern[str], text: str) -> str:
-    if not pattern.search(text):
-        return text
-    return in_prose(text, lambda prose: pattern.sub("", prose)).strip()
+    """Remove each match that does not begin inside code."""
+    pieces, kept_from, position = [], 0, 0
+    while unwanted := pattern.search(text, position):
+        code = re.compile(_CODE, re.MULTILINE).search(text, position)
+        if code and code.start() < unwanted.start():
+            position = code.end()
+        else:
+            pieces.append(text[kept_from : unwanted.start()])
+            kept_from = position = unwanted.end()
+    return "".join([*pieces, text[kept_from:]]).strip()

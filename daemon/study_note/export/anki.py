@@ -64,12 +64,13 @@ def export(selection: Selection, out: str) -> str:
         note = _Note(_MODEL, sides, guid=f"study-note-{card.id}", tags=[_tag(card.topic)])
         content = f"{digest(repr(sides), 16)} {card.topic}"
         old_time, _, old_content = old_marks.get(_MARK + card.id, "").partition(" ")
-        if not old_time:  # another computer may have exported it as it is
+        if not old_time and "&#91;" not in "".join(sides):
+            # An earlier release or another computer may have exported it just as it is.
             note.changed_at = _saved_at(selection, card)
         elif content == old_content:
             note.changed_at = int(old_time)
         else:
-            note.changed_at = max(int(time.time()), int(old_time) + 1)
+            note.changed_at = max(int(time.time()), int(old_time or 0) + 1)
         if old_time and old_content.partition(" ")[2] != card.topic:
             moved_to.add(card.topic)
         marks[_MARK + card.id] = f"{note.changed_at} {content}"

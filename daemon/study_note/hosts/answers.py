@@ -9,34 +9,33 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from study_note.terms import terms
+
 Merge = Callable[[str, str], str]
 
 _SHORT_ANSWER = 200
 _HOLDING_REPLY = 120
 _PROMISES_MORE = re.compile(
-    r"background|report back|\bwait|\b(?:started|launched|running|looking into|working on)\b"
-    r"|let you know|后台|稍[后等]|正在|已启动",
+    r"report back|let you know|\b(?:is|are|I am|I'm) (?:looking into|working on|waiting for)"
+    r"|(?:^|\bI |\bI've |\bI have )(?:started|launched|running|waiting)\b"
+    r"|\bI(?:'ll| will) (?:wait|update|get back|share|summari[sz]e)|稍[后等]|已在?后台|已启动",
     re.IGNORECASE,
 )
 
 
-def after_rejection(earlier: str, later: str) -> str:
-    """A hook turned the answer down. The model then rewrites it, or only does a chore."""
-    is_rewritten = 2 * len(later) >= len(earlier)
+def after_objection(earlier: str, later: str) -> str:
+    """The person or a hook wanted more. The model then rewrites its answer, or only adds to it."""
+    is_long_enough = 2 * len(later) >= len(earlier)
+    subject = terms(earlier)
+    is_about_the_same = 2 * len(subject & terms(later)) >= len(subject)
+    is_rewritten = is_long_enough and (len(earlier) <= _SHORT_ANSWER or is_about_the_same)
     return later if is_rewritten else _both(earlier, later)
-
-
-def after_steering(earlier: str, later: str) -> str:
-    """The person added to the question. A short answer is given anew, and a long one extended."""
-    if len(earlier) <= _SHORT_ANSWER:
-        return after_rejection(earlier, later)
-    return _both(earlier, later)
 
 
 def after_waiting(earlier: str, later: str) -> str:
     """Background work has ended, and the model was woken up."""
     if len(earlier) <= _HOLDING_REPLY and _PROMISES_MORE.search(earlier):
-        return after_rejection(earlier, later)
+        return after_objection(earlier, later)
     return _both(earlier, later)
 
 

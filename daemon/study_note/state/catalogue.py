@@ -39,7 +39,7 @@ class Catalogue:
         stamp: str | None,
         changed: Sequence[Entry],
         gone: Collection[str],
-        choose: Callable[[Collection[str]], str],
+        choose: Callable[..., str],
     ) -> None:
         """Record a folder's changes. With no stamp, the folder itself is gone.
 
@@ -47,6 +47,7 @@ class Catalogue:
         """
         with self._db.transaction():
             touched = {entry.conversation for entry in changed}
+            listed = {name: self.paths_of(name)[:1] for name in touched if name}
             delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING conversation"
             for name in (*gone, *(entry.name for entry in changed)):
                 touched.add(self._db.value(delete, folder, name))
@@ -59,7 +60,12 @@ class Catalogue:
                     self._db.run(
                         "UPDATE files SET listed = NOT listed "
                         "WHERE conversation = ? AND listed != ((folder, name) = (?, ?))",
-                        *(conversation, *posixpath.split(choose(paths))),
+                        *(
+                            conversation,
+                            *posixpath.split(
+                                choose(paths, listed="".join(listed.get(conversation, ())))
+                            ),
+                        ),
                     )
             if stamp is None:
                 self._db.run("DELETE FROM folders WHERE path = ?", folder)

@@ -135,7 +135,6 @@ class Mirror(ABC):
         sql = "SELECT path FROM files WHERE listed AND (?1 = '' OR topic = ?1) ORDER BY topic, path"
         return [path for (path,) in self._db.rows(sql, topic)]
 
-    @rebuilding
     def path_of(self, identity: str) -> str | None:
         sql = "SELECT path FROM files WHERE identity = ? AND listed"
         path: str | None = self._db.value(sql, identity)
@@ -238,6 +237,7 @@ class Mirror(ABC):
                 *(words.en, words.zh, folder, name),
             )
             return
+        listed = self.path_of(page.head.identity) if page else None
         delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING identity"
         identities = {self._db.value(delete, folder, name), page and page.head.identity}
         if stamp:
@@ -249,11 +249,11 @@ class Mirror(ABC):
             if page:
                 self._derive(file, page)
         for identity in filter(None, identities):
-            self._list_live_copy(identity)
+            self._list_live_copy(identity, listed or "")
 
-    def _list_live_copy(self, identity: object) -> None:
+    def _list_live_copy(self, identity: object, listed: str) -> None:
         from study_note.vault.copies import live_one
 
         if rows := self._db.rows("SELECT path FROM files WHERE identity = ?", identity):
-            live = live_one(self.root, [path for (path,) in rows])
+            live = live_one(self.root, [path for (path,) in rows], listed=listed)
             self._db.run("UPDATE files SET listed = (path = ?) WHERE identity = ?", live, identity)

@@ -11,24 +11,27 @@ from study_note.language import Text
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import MAX_NOTE_BYTES, Vault
 
-_SET_ASIDE = re.compile(r"(?<![a-z])(?:archiv|backup|(?:bak|old|trash)\b)|归档|存档|备份", re.I)
+_SET_ASIDE = re.compile(
+    r"(?<![a-z])(?:archiv|backup|(?:attic|bak|copies|old|trash)\b)|归档|存档|备份", re.IGNORECASE
+)
 _TIME_OF_A_TURN = re.compile(rb'"(?:at|place)":(\d+(?:\.\d+)?)')
 
 
-def live_one(root: Path, paths: Collection[str], last_written: str = "") -> str:
-    """Choose the file that is the note. Computers that share a vault choose alike."""
+def live_one(root: Path, paths: Collection[str], last_written: str = "", listed: str = "") -> str:
+    """Choose the file that is the note. If their content does not tell, `listed` stays so."""
     originals = [path for path in paths if not any(_is_named_after(path, p) for p in paths)]
     if len(originals) == 1:
         return originals[0]
     if last_written in originals:
         return last_written
 
-    def rank(path: str) -> tuple[bool, float, int, int, str]:
+    def rank(path: str) -> tuple[object, ...]:
         folder, name = posixpath.split(path)
         content = _content(root, path)
         latest = max(map(float, _TIME_OF_A_TURN.findall(content)), default=0)
         sections = content.count(b":start ")
-        return bool(_SET_ASIDE.search(folder)), -latest, -sections, len(name), path
+        is_set_aside = bool(_SET_ASIDE.search(folder))
+        return is_set_aside, -latest, -sections, path != listed, -len(content), len(name), path
 
     return min(originals, key=rank)
 

@@ -46,7 +46,7 @@ def tagged(text: str, tag: str) -> str:
 
 
 def _typed_in(block: str, *, has_origin: bool) -> str:
-    text = _PASTE_EDGE.sub("", _ADDED_CONTEXT.sub("", block)).strip()
+    text = _PASTE_EDGE.sub("", remove_from_prose(_ADDED_CONTEXT, block)).strip()
     # A built-in command leads with its name, a custom one with its message.
     if text.startswith("<command-message>") or (has_origin and text.startswith("<command-name>")):
         text = f"{tagged(text, 'command-name')} {tagged(text, 'command-args')}".strip()

@@ -140,7 +140,7 @@ class ClaudeParser(Parser):
         if opened and self.turn_is_open and opened.answer():
             last = opened.last
             is_final = last and last.is_an_answer and last.stop_reason
-            is_rejected = last and last.next_merge is answers.after_rejection
+            is_rejected = last and last.next_merge is answers.after_objection
             if stillness >= (QUIET_SECONDS if is_final and not is_rejected else ABANDONED_SECONDS):
                 overflow += self._release(opened)
         return [*overflow, *super().flush(stillness=stillness)]
@@ -151,10 +151,10 @@ class ClaudeParser(Parser):
             self._hear_tool_result(record)
             return ()
         text = text_of(content)
-        if record.get("isMeta") or record.get("isCompactSummary"):
+        is_rejection = text.startswith("Stop hook feedback:")
+        if is_rejection or record.get("isMeta") or record.get("isCompactSummary"):
             if opened and opened.last and opened.last.is_an_answer:
-                is_rejection = text.startswith("Stop hook feedback")
-                merge = answers.after_rejection if is_rejection else answers.after_waiting
+                merge = answers.after_objection if is_rejection else answers.after_waiting
                 opened.last.next_merge = merge
             return ()
         if text.startswith(INTERRUPTION) and opened and opened.last:
@@ -227,8 +227,10 @@ class ClaudeParser(Parser):
         if model == "<synthetic>" and text_of(message["content"]) == "No response requested.":
             return  # a resume adds this, and the model said nothing
         if not last or last.id != message["id"]:
-            if last and last.next_merge:
-                opened.go_on(last.next_merge)
+            # A cut stream can leave an ended message too, but marks it as cut straight after.
+            has_ended = last and last.stop_reason and not record.get("isAbortedMidStream")
+            if last and last.is_an_answer and (last.next_merge or has_ended):
+                opened.go_on(last.next_merge or answers.after_waiting)
             pieces = last.text if last and last.stop_reason == "max_tokens" else ""
             # A gateway may answer under a name that it does not take.
             asked_for = str(record.get("requestedModel") or model)

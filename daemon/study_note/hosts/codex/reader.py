@@ -53,9 +53,7 @@ class _OpenTurn:
     def keep_last(self) -> None:
         """Make the latest message part of the answer."""
         if self.last and self.last.text and self.last.phase != "commentary":
-            was_steered = self.prompts_answered < len(self.prompts)
-            merge = answers.after_steering if was_steered else answers.after_rejection
-            self.answer = merge(self.answer, self.last.text)
+            self.answer = answers.after_objection(self.answer, self.last.text)
             self.prompts_answered = len(self.prompts)
         self.last = None
 
@@ -127,6 +125,8 @@ class CodexParser(Parser):
                     self.rewound.add(self._asked.pop())
             case "turn_aborted":
                 return self._close_unfinished(trusted=False)
+            case "error" | "entered_review_mode" if opened and not opened.has_task_events:
+                return self._close_unfinished(trusted=False)
             case "task_complete":
                 return self._close(record)
             case "user_message":
@@ -158,7 +158,8 @@ class CodexParser(Parser):
     def _hear_prompt(self, record: Record, content: str | list[Record]) -> Iterable[Turn]:
         opened, closed = self._open, list[Turn]()
         turn_id = record["payload"].get("turn_id")
-        is_steering = opened and opened.has_task_events and turn_id in (None, opened.id)
+        is_running = opened and (opened.has_task_events or not opened.messages)
+        is_steering = opened and is_running and turn_id in (None, opened.id)
         if not opened or not is_steering:
             if not opened and not self._is_between_turns:
                 return ()
@@ -175,8 +176,9 @@ class CodexParser(Parser):
     def _hear_model(
         self, opened: _OpenTurn, record: Record, content: str | list[Record], phase: str | None
     ) -> None:
-        if opened.last and opened.last.phase == "final_answer":
-            opened.keep_last()
+        if content == "Compact task completed":  # how old versions report /compact
+            return
+        opened.keep_last_if_final()
         opened.last = _Message(shown_text(content), phase)
         opened.last_ordinal = record.get("ordinal")
         opened.messages += 1

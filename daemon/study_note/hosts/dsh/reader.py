@@ -37,7 +37,7 @@ class _OpenTurn:
         text = text_of(blocks)
         if text and all(block.get("type") != "tool-call" for block in blocks):
             was_steered = self.prompts_answered < len(self.prompts)
-            merge = answers.after_steering if was_steered else answers.after_waiting
+            merge = answers.after_objection if was_steered else answers.after_waiting
             self.answer, self.answered_by = merge(self.answer, text), last
             self.prompts_answered = len(self.prompts)
 

@@ -9,6 +9,7 @@ from study_note.study.questions import markdown, tables
 from study_note.study.questions.result import QuestionSet
 
 SUFFIXES = (".md", ".markdown", ".txt", *tables.SUFFIXES)
+_LINES_OF_A_CARD = 3  # in Markdown; many more lines with a tab than that are a table's rows
 
 
 def read(text: str, fallback_title: str, suffix: str = ".md") -> QuestionSet:
@@ -17,6 +18,6 @@ def read(text: str, fallback_title: str, suffix: str = ".md") -> QuestionSet:
     if suffix in tables.SUFFIXES or tables.has_anki_header(text):
         return tables.read(text, fallback_title, suffix)
     found = markdown.read(text, fallback_title)
-    if suffix == ".txt" and not found.cards and tables.has_tabbed_rows(text):
+    if suffix == ".txt" and tables.tabbed_rows(text) > _LINES_OF_A_CARD * len(found.cards):
         return tables.read(text, fallback_title, suffix)
     return found

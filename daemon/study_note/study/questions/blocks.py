@@ -98,6 +98,8 @@ def _block_at(lines: list[str], at: int, tokens: dict[int, Token]) -> Block:
         summary = re.sub("<[^<>]*>|[*:：]", "", tags["summary"] or "").strip()
         if not summary or _ANSWER_TITLE.fullmatch(summary):
             return Block(Kind.ANSWER if summary else Kind.WRAPPER, at + 1, at + 1, line)
+    if re.fullmatch(r"[一二三四五六七八九十]+、\s*\w{0,8}题.{0,30}", line):  # a part of an exam
+        return Block(Kind.HEADING, at + 1, at + 1, line, text=line, level=2)
     if tight := re.match(r"#{1,6}(?=Q?\d)", line):  # dsh-teacher needs no space there
         heading = _heading(line, at + 1, len(tight[0]))
         if heading.kind is not Kind.HEADING:
@@ -117,10 +119,14 @@ def _after_label(label: str, text: str) -> str:
     """Bold that a label opens and does not close ends in the text."""
     if label.count("**") % 2 == 0:
         return text.strip()
-    if text.rstrip().endswith("**") or text.count("**") == 1:
-        before, _, after = text.rpartition("**")
-        return (before + after).strip()
-    return f"**{text}".strip() if label.endswith("**") or "**" in text else text.strip()
+    is_inside_other_bold = False
+    for mark in re.finditer(r"`[^`]*`|(\s?)\*\*", text):
+        if mark[1] is None:
+            continue
+        if not mark[1] and not is_inside_other_bold:
+            return (text[: mark.start()] + text[mark.end() :]).strip()
+        is_inside_other_bold = not is_inside_other_bold
+    return f"**{text}".strip() if label.endswith("**") else text.strip()
 
 
 def _heading(line: str, number: int, level: int) -> Block:
@@ -156,14 +162,19 @@ def _parsed(lines: list[str], start: int) -> Iterator[Token]:
         left_open = next((t.map[0] for t in tokens if t.map and _is_open(t, lines, source)), None)
         if left_open is None:
             break
-        source[left_open] = "text"
+        source[left_open] = ""
     return (t for t in tokens if t.type in ("fence", "math_block", "heading_open", "hr"))
 
 
 def _for_parser(line: str) -> str:
     """People indent a fence as they please, or put it straight after a label."""
     text = labelled(line, 0).text.lstrip()
-    return text if text.startswith(("```", "~~~", "$$")) else line
+    if text.rstrip() in ("\\[", "\\]"):
+        return "$$"
+    if text.startswith(("```", "~~~", "$$")):
+        return text
+    # Prose is left out, because a formula cannot begin in the middle of a paragraph.
+    return line if "$$" in line or re.match(r" *(?:#|[-*_] ?[-*_] ?[-*_])", line) else ""
 
 
 def _is_open(token: Token, lines: list[str], source: list[str]) -> bool:

@@ -65,9 +65,9 @@ class Item:
     def sides(self) -> tuple[str, str]:
         options = [TICK.sub("", option).strip() for option in self.options]
         marked = [o for o, raw in zip(options, self.options, strict=True) if TICK.search(raw)]
-        key, newline, reason = "\n".join(self.answer).strip().partition("\n")
-        if len(key) == 1:
-            key = next((option for option in options if option[:1] == key.upper()), key)
+        key, newline, reason = "\n".join(self.answer).strip("\n").rstrip().partition("\n")
+        if len(key.strip()) == 1:
+            key = next((option for option in options if option[:1] == key.strip().upper()), key)
         front = ["\n".join(self.prompt).strip(), "\n".join(f"- {option}" for option in options)]
         back = [key + newline + reason or "; ".join(marked)]
         # What follows the options explains a tick, or else still belongs to the question.

@@ -20,7 +20,7 @@ from study_note.vault.head import FRONT_MATTER
 
 _BEGINNINGS = (Kind.QUESTION, Kind.NUMBERED_QUESTION, Kind.NUMBER, Kind.HEADING)
 _ASKS, _INTRODUCES = ("?", "？"), (":", "：")
-_CLOZE = re.compile(r"C[:：]\s.*(?:\[.+\]|\{\{.+\}\})")
+_DELETION = re.compile(r"\[[^\[\]]+\]|\{\{")
 _YAML_KEY = re.compile(r"\w[\w -]*:")
 _YAML_LINE = re.compile(rf"{_YAML_KEY.pattern}|[\s\]-]")
 _RIVAL_IN_ROW = re.compile(r"[|\s*;]B[.)、．]")
@@ -69,6 +69,7 @@ class _Reader:
         self.unused: list[Unused] = []
         self._blocks, self._at = blocks, 0
         self._item: Item | None = None
+        self._is_in_details = False
         self._is_passing_over = False  # the text that follows belongs to the latest unused lines
 
     def read(self) -> None:
@@ -78,6 +79,9 @@ class _Reader:
                 self._begin_or_continue(block)
             elif self._is_cloze(block):
                 self._pass_over(block, result.CLOZE)
+            elif block.kind in (Kind.RULE, Kind.WRAPPER) and self._is_part_of_answer(block):
+                assert self._item
+                self._item.continue_with(block)
             elif block.kind is Kind.RULE:
                 self._item = None if self._item and self._item.has_key else self._item
                 self._is_passing_over = False
@@ -85,6 +89,8 @@ class _Reader:
                 self._take(block)
             if self._item and block.kind not in (Kind.RULE, Kind.WRAPPER):
                 self._item.last_line = block.last_line
+            if block.kind in (Kind.WRAPPER, Kind.ANSWER) and "details" in block.raw[:12]:
+                self._is_in_details = "</details" not in block.raw
 
     def _begin_or_continue(self, block: Block) -> None:
         item = self._item
@@ -127,10 +133,11 @@ class _Reader:
         after = self._blocks[self._at + 1 : self._at + 2]
         has_text = any(b.kind not in (*_BEGINNINGS, Kind.RULE, Kind.WRAPPER) for b in after)
         is_awaited = not item.has_key or item.answer[-1].rstrip().endswith(_INTRODUCES)
-        if block.level == 1 and (is_awaited or not block.gap):  # most likely a comment in code
+        is_like_a_comment = not block.gap or (block.text[:1].islower() and has_text)
+        if block.level == 1 and (is_awaited or is_like_a_comment):
             return has_text or not after or after[0].gap > 0
         is_deeper = 0 < item.start.level < block.level
-        return has_text and (is_awaited or is_deeper or not block.gap)
+        return has_text and (is_awaited or is_deeper or self._is_in_details)
 
     def _is_step(self, item: Item, block: Block) -> bool:
         number, key = int(block.label), self._own_key()
@@ -143,7 +150,9 @@ class _Reader:
                 return False
             if "→" in block.text and not (counts_on and is_awaited):
                 return False
-            return item.is_paired or (counts_on and not (is_next_item and block.gap))
+            is_loose_list = item.step and self._blocks[self._at - 1].gap
+            stands_apart = is_next_item and block.gap and not is_loose_list
+            return item.is_paired or self._is_in_details or (counts_on and not stands_apart)
         if item.has_key:
             return False
         if item.is_paired:
@@ -234,7 +243,19 @@ class _Reader:
 
     def _is_cloze(self, block: Block) -> bool:
         follows_an_option = self._at and self._blocks[self._at - 1].label == "B"
-        return bool(_CLOZE.match(block.raw)) and not follows_an_option
+        if follows_an_option or not re.match(r"C[:：](?:\s|$)", block.raw):
+            return False
+        return any(_DELETION.search(part.raw) for part in (block, *self._own_blocks()))
+
+    def _is_part_of_answer(self, block: Block) -> bool:
+        """Whether a rule or a line of HTML tags is text, and not the file's structure."""
+        item, after = self._item, self._blocks[self._at + 1 : self._at + 2]
+        if not item or item.running is not item.answer:
+            return False
+        if block.kind is Kind.WRAPPER:
+            return not self._is_in_details and not re.search("details|^#", block.raw)
+        is_before_text = bool(after) and after[0].kind is Kind.TEXT
+        return is_before_text and (self._is_in_details or not (block.gap or after[0].gap))
 
     def _is_awaited(self, item: Item, comment: Block) -> bool:
         """An answer about HTML may be a comment itself."""

@@ -6,13 +6,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from html.parser import HTMLParser
 from typing import NamedTuple
 
 from study_note.language import Text
 from study_note.study.questions import result
+from study_note.study.questions.anki_html import markdown_of
 from study_note.study.questions.result import QuestionSet, Unused
-from study_note.vault.markdown import code_span, fence
 
 SUFFIXES = (".csv", ".tsv")
 
@@ -21,10 +20,11 @@ _ANKI_SETTING = re.compile(
 )
 _SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|", "colon": ":"}
 _COLUMN_NAMES = {
-    "front": ("front", "question", "term", "q", "问题", "正面"),
-    "back": ("back", "answer", "definition", "a", "答案", "背面"),
-    "hint": ("hint", "提示"),
-    "bookkeeping": ("tags", "tag", "deck", "id", "guid", "notetype", "标签"),
+    "front": "front|question|term|word|问题|题目|单词|正面",
+    "back": "back|(?:correct )?answer|definition|meaning|(?:正确)?答案|释义|背面",
+    "option": "(?:option|choice|选项)? ?[a-h]",
+    "hint": "hint|提示",
+    "bookkeeping": "tags?|deck|id|guid|notetype|标签|序号",
 }
 _TITLE_ROWS = 6  # how far down a spreadsheet's header row may be
 _UNCLOSED_QUOTE = Text("a quotation mark is not closed", "引号没有闭合")
@@ -39,9 +39,11 @@ def has_anki_header(text: str) -> bool:
     return bool(_ANKI_SETTING.match(text))
 
 
-def has_tabbed_rows(text: str) -> bool:
+def tabbed_rows(text: str) -> int:
+    """Count the lines that a tab divides; none unless most are such."""
     lines = [line for line in text.split("\n") if line.strip()]
-    return 2 * sum("\t" in line.strip() for line in lines) >= len(lines) > 0
+    tabbed = sum("\t" in line.strip() for line in lines)
+    return tabbed if 2 * tabbed >= len(lines) else 0
 
 
 def read(text: str, fallback_title: str, suffix: str) -> QuestionSet:
@@ -69,7 +71,7 @@ def read(text: str, fallback_title: str, suffix: str) -> QuestionSet:
     is_ragged = not roles and len({len(row.cells) for row in rows if len(row.cells) > 1}) > 1
     glue = separator if is_ragged and separator != "\t" else "\n\n"
     for row in rows:
-        cells = map(_from_html, row.cells) if settings.get("html") == "true" else row.cells
+        cells = map(markdown_of, row.cells) if settings.get("html") == "true" else row.cells
         _add(found, _Row(row.lines, list(cells)), roles, glue)
     return found
 
@@ -79,7 +81,9 @@ def _add(found: QuestionSet, row: _Row, roles: dict[int, str], glue: str) -> Non
         return [cell for column, cell in enumerate(row.cells) if roles.get(column, "") == role]
 
     front, *others = [*cells_of("front"), *cells_of("back"), *cells_of(""), ""]
-    front, back = front.strip(), glue.join(cell for cell in others if cell.strip()).strip()
+    options = {x: f"{x}. {o}" for x, o in zip("ABCDEFGH", cells_of("option"), strict=False) if o}
+    front = "\n\n".join([front, "\n".join(f"- {option}" for option in options.values())]).strip()
+    back = glue.join(options.get(cell.strip(), cell) for cell in others if cell.strip()).strip()
     if not row.cells:
         found.unused.append(Unused(*row.lines, _UNCLOSED_QUOTE))
     elif re.search(r"\{\{c\d+::", front):
@@ -92,7 +96,7 @@ def _add(found: QuestionSet, row: _Row, roles: dict[int, str], glue: str) -> Non
 
 def _separator_of(text: str, suffix: str) -> str:
     """Excel writes semicolons wherever the comma is the decimal sign."""
-    if suffix != ".csv" or has_tabbed_rows(text):
+    if suffix != ".csv" or tabbed_rows(text):
         return "\t"
     lines = re.sub(r'"[^"]*"', "", text).split("\n")
     with_comma, with_semicolon = (sum(sign in line for line in lines) for sign in ",;")
@@ -135,54 +139,12 @@ def _plain_rows(text: str, separator: str, skipped: int) -> Iterator[_Row]:
 
 def _roles_in(cells: list[str]) -> dict[int, str]:
     """Return nothing unless the row names the columns."""
+    if [cell.strip().lower() for cell in cells] == ["q", "a"]:
+        return {0: "front", 1: "back"}
     roles = {
         column: role
         for column, cell in enumerate(cells)
         for role, names in _COLUMN_NAMES.items()
-        if cell.strip().lower() in names
+        if re.fullmatch(names, cell.strip(), re.IGNORECASE)
     }
     return roles if {"front", "back"} <= set(roles.values()) else {}
-
-
-def _from_html(field: str) -> str:
-    converter = _ToMarkdown()
-    converter.feed(field)
-    converter.close()
-    return re.sub(r"\n{3,}", "\n\n", "".join(converter.pieces).replace("\xa0", " ")).strip()
-
-
-class _ToMarkdown(HTMLParser):
-    """Keeps an Anki field's text, line breaks, emphasis, code and the names of its images."""
-
-    _MARKS = (("b", "**"), ("strong", "**"), ("i", "*"), ("em", "*"))
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self._code: tuple[str, int] | None = None  # its tag, and its first piece
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in ("pre", "code") and not self._code:
-            self._code = tag, len(self.pieces)
-        elif tag == "br" or (tag in ("div", "p", "tr", "li") and self._is_mid_line()):
-            self.pieces.append("\n")
-        if not self._code:
-            marks = {"li": "- ", "sup": "^", "sub": "_", "img": f"[{dict(attrs).get('src')}]"}
-            self.pieces.append(dict(self._MARKS, **marks).get(tag, ""))
-
-    def handle_endtag(self, tag: str) -> None:
-        if self._code and tag == self._code[0]:
-            code = "".join(self.pieces[self._code[1] :]).strip("\n")
-            is_block = tag == "pre" or "\n" in code
-            self.pieces[self._code[1] :] = [f"\n{fence(code)}\n" if is_block else code_span(code)]
-            self._code = None
-        elif tag in ("div", "p", "ul", "ol") and self._is_mid_line():
-            self.pieces.append("\n")
-        elif not self._code:
-            self.pieces.append(dict(self._MARKS, td=" ", th=" ").get(tag, ""))
-
-    def handle_data(self, data: str) -> None:
-        self.pieces.append(data)
-
-    def _is_mid_line(self) -> bool:
-        return not next((piece for piece in reversed(self.pieces) if piece), "\n").endswith("\n")
