@@ -14,15 +14,15 @@ from collections import Counter
 from pathlib import Path
 
 from kit.planting import planted
-from study_note import logs
-from study_note import settings as config
 from study_note.cli.terminal import require_agreement
-from study_note.control.switchboard import DaemonBridges
+from study_note.config import settings as config
+from study_note.config.places import Places
+from study_note.control.switchboard import RemoteRelays
 from study_note.drafting.grounding import grounded
 from study_note.evaluation import dialogues
 from study_note.evaluation.trial import Trial, route_for, turns_of
-from study_note.places import Places
 from study_note.state.store import Store
+from study_note.system import logs
 
 
 async def written_sections(chosen):
@@ -30,7 +30,7 @@ async def written_sections(chosen):
     settings, host = route_for(config.load(places.config_file), "", "", "")
     with tempfile.TemporaryDirectory() as scratch:
         settings = settings.model_copy(update={"notes_dir": Path(scratch, "notes")})
-        trial = Trial(Path(scratch), settings, host, DaemonBridges(places), Store(places).meter)
+        trial = Trial(Path(scratch), settings, host, RemoteRelays(places), Store(places).usage)
         return [r async for r in trial.play(chosen) if r.draft and r.draft.decision.title]
 
 

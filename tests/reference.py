@@ -11,7 +11,13 @@ from typing import get_args
 from typer.main import get_command
 
 from study_note.cli.app import app
-from study_note.settings import BUILT_IN_PROVIDERS, HOST_NAMES, HostSettings, Profile, Settings
+from study_note.config.settings import (
+    BUILT_IN_PROVIDERS,
+    HOST_NAMES,
+    HostSettings,
+    Profile,
+    Settings,
+)
 
 PAGE = Path(__file__).parent.parent / "docs/reference.md"
 SHARED = ("--json", "--yes", "--dry-run", "--session", "--log")

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from kit.bridge import Relay
 from kit.model import Model
 from kit.world import World, move_into
-from study_note.errors import StudyNoteError
+from study_note.text.errors import StudyNoteError
 
 
 class Result(NamedTuple):

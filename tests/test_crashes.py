@@ -12,8 +12,8 @@ import pytest
 
 from kit.world import cli, files_under, until
 from soak import soak
-from study_note.control import client
 from study_note.recorder import alone
+from study_note.service import client
 
 
 class FailingDisk:

@@ -9,7 +9,7 @@ import pytest
 
 import reference
 from kit.world import cli
-from study_note import settings
+from study_note.config import settings
 from study_note.hosts import HOSTS
 from study_note.study import questions
 from study_note.vault import recall

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from study_note.domain.values import Turn
 from study_note.drafting.decision import InvalidReply, parse
 from study_note.drafting.redaction import MASK, Redactor
 from study_note.drafting.routine import is_routine
-from study_note.values import Turn
 
 VALID = {"action": "create", "title": "T", "question": "Q", "conclusion": "C"}
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from kit.model import create, update
 from kit.planting import planted
+from study_note.domain.values import Card, Decision, Turn
 from study_note.drafting.frame import Brief
 from study_note.drafting.grounding import MAX_MARKS, grounded
-from study_note.values import Card, Decision, Turn
 
 MARK = "⚠ **Not in the answer:**"
 LOOP = "```python\nfor i in range(n):  # each one\n    total += i\n```"

@@ -80,7 +80,7 @@ def test_a_conversation_is_found_by_a_prefix_of_its_id(writer):
     writer.turn("What is first?")
     host, log = open_log(writer)
     assert Hosts().resolve(f"{writer.host}:{writer.id[:-3]}", None) == log
-    assert host.glance(log).question == "What is first?"
+    assert host.preview(log).question == "What is first?"
 
 
 def test_a_turn_goes_from_log_to_note(world, writer):

@@ -16,9 +16,13 @@ LAYERS = [
     {"cli"},
     {"evaluation", "export", "mcp"},
     {"recorder"},
-    {"service", "study"},
     {"control"},
+    {"service", "study"},
     {"hosts", "drafting", "providers", "vault", "state"},
+    {"config"},
+    {"system"},
+    {"domain"},
+    {"text"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 FRONT_DOORS = {"__init__.py", "__main__.py"}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from study_note.values import Card, Conversation, Decision, Draft, Turn
+from study_note.domain.values import Card, Conversation, Decision, Draft, Turn
 from study_note.vault import compose, contain, index, markers, recall
 from study_note.vault.markdown import content_hash, matches_hash, parser, walk
 from study_note.vault.note import parse

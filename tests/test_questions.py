@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from kit.notes import edit
 from kit.world import cli
-from study_note.settings import load
+from study_note.config.settings import load
 from study_note.study.deck import Deck
 from study_note.study.questions import read
 from study_note.vault import compose

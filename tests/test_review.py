@@ -13,7 +13,7 @@ import pytest
 from kit.model import create, update
 from kit.notes import edit, lesson, write_note
 from kit.world import PROGRAM, cli
-from study_note import settings
+from study_note.config import settings
 from study_note.study import ledger
 from study_note.study.deck import Deck
 from study_note.study.tutor import Tutor

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from conftest import ROOT
-from study_note.settings import Settings, SettingsError, load
+from study_note.config.settings import Settings, SettingsError, load
 
 
 @pytest.fixture

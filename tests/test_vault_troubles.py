@@ -9,9 +9,9 @@ import pytest
 
 from kit.notes import edit, lesson, write_note
 from kit.world import cli, until
-from study_note import files
-from study_note.errors import StudyNoteError
-from study_note.sqlite import Database
+from study_note.system import files
+from study_note.system.sqlite import Database
+from study_note.text.errors import StudyNoteError
 
 CARD = ("Which port has DNS?", "53")
 

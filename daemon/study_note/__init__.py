@@ -3,7 +3,7 @@
 # Hooks import this package on every keystroke command, so it loads nothing until it is used.
 from __future__ import annotations
 
-from study_note.errors import StudyNoteError
+from study_note.text.errors import StudyNoteError
 
 __version__ = "0.1.0"
 __all__ = ["StudyNoteError", "call", "read_turns"]
@@ -26,7 +26,7 @@ def call(
     Name the conversation with `session` (`HOST:ID`) or `log`. Raises `StudyNoteError` if there is
     no such conversation or the daemon does not answer. `off` works with no daemon too.
     """
-    import study_note.control.client as client
+    import study_note.service.client as client
     from study_note.recorder.target import resolve
 
     target = resolve(session, log).address() if session or log else {}

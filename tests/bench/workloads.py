@@ -24,7 +24,7 @@ from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.world import Chat
-from study_note.sqlite import discard
+from study_note.system.sqlite import discard
 
 _PARSE_EVERY_LINE = """
 import json, sys

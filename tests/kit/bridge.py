@@ -4,7 +4,7 @@ import json
 import socket
 
 from kit.model import decide
-from study_note.control import client
+from study_note.service import client
 
 
 class Peer:

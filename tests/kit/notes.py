@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from study_note.values import Card, Conversation, Decision, Draft, Turn
+from study_note.domain.values import Card, Conversation, Decision, Draft, Turn
 from study_note.vault import compose
 from study_note.vault.note import parse
 

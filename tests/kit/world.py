@@ -9,11 +9,11 @@ import threading
 import time
 
 from kit.dsh import DshLog
-from study_note import logs
-from study_note.clock import Clock
-from study_note.control import client
-from study_note.places import Places
+from study_note.config.places import Places
 from study_note.recorder.daemon import Daemon
+from study_note.service import client
+from study_note.system import logs
+from study_note.system.clock import Clock
 from study_note.vault.note import parse
 
 PROGRAM = [sys.executable, "-m", "study_note"]

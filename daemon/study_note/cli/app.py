@@ -10,7 +10,7 @@ import typer
 from study_note import __version__
 from study_note.cli import note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
-from study_note.errors import UsageError
+from study_note.text.errors import UsageError
 
 app = typer.Typer(
     help="Turns the AI-agent conversations that you opt in into Markdown study notes.",
@@ -261,7 +261,7 @@ def import_(
     files = [path for path in paths if path.suffix.lower() in SUFFIXES]
     logs = [path for path in paths if path not in files]
     if files and logs:
-        raise UsageError("Import question files and logs in separate commands.")
+        raise UsageError("import.mixed")
     if files:
         raise typer.Exit(questions.run(files, topic=topic, dry_run=dry_run, as_json=json))
     code = importing.run(logs, topic=topic, offline=offline, yes=yes, dry_run=dry_run, as_json=json)

@@ -14,15 +14,15 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from study_note.cli.terminal import print_json
+from study_note.config.places import Places
+from study_note.domain.values import Conversation
 from study_note.drafting.redaction import Redactor
-from study_note.errors import StudyNoteError, explain
 from study_note.hosts import Hosts
-from study_note.hosts.contract import Glance, Log
-from study_note.language import printable
-from study_note.places import Places
+from study_note.hosts.contract import Log, Preview
 from study_note.recorder.alone import open_recorder
 from study_note.recorder.core import Recorder
-from study_note.values import Conversation
+from study_note.text.errors import StudyNoteError, explain
+from study_note.text.language import printable
 from study_note.vault.errors import Absent
 
 
@@ -35,7 +35,7 @@ def recent(hosts: Hosts, limit: int) -> Iterator[tuple[Log, float]]:
                 with suppress(OSError):
                     dated.append((log, host.last_active(log)))
         except (StudyNoteError, OSError) as error:
-            print(f"{host.label}: {explain(error).en}", file=sys.stderr)
+            print(f"{host.label}: {explain(error)!s}", file=sys.stderr)
     dated.sort(key=lambda pair: -pair[1])
     return islice((pair for pair in dated if not _is_subagent(hosts, pair[0])), limit)
 
@@ -43,7 +43,7 @@ def recent(hosts: Hosts, limit: int) -> Iterator[tuple[Log, float]]:
 def show(limit: int, *, as_json: bool) -> None:
     recorder = open_recorder(Places(), create=False)
     with suppress(Absent):
-        recorder.survey.refresh()
+        recorder.indexer.refresh()
     rows = [_describe(recorder, *pair) for pair in recent(recorder.hosts, limit)]
     if as_json:
         print_json(rows)
@@ -69,10 +69,10 @@ def _is_subagent(hosts: Hosts, log: Log) -> bool:
 def _describe(recorder: Recorder, log: Log, active_at: float) -> dict[str, Any]:
     conversation, store = log.conversation, recorder.store
     try:
-        glance = recorder.hosts[conversation.host].glance(log)
+        preview = recorder.hosts[conversation.host].preview(log)
     except (StudyNoteError, OSError):
-        glance = Glance("(its log cannot be read)")
-    title = Redactor(recorder.settings.secret_patterns)((glance.title or glance.question)[:2000])
+        preview = Preview("(its log cannot be read)")
+    title = Redactor(recorder.settings.secret_patterns)((preview.title or preview.question)[:2000])
     notes = store.catalogue.paths_of(conversation)
     return {
         "id": str(conversation),

@@ -16,12 +16,12 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.rule import Rule
 
-from study_note.control import client
-from study_note.errors import StudyNoteError
-from study_note.files import make_private_folder
+from study_note.config.places import Places
+from study_note.domain.values import Conversation
 from study_note.hosts.contract import Log
-from study_note.places import Places
-from study_note.values import Conversation
+from study_note.service import client
+from study_note.system.files import make_private_folder
+from study_note.text.errors import StudyNoteError
 
 _DIALOGUE = (
     (
@@ -56,7 +56,7 @@ def play(folder: Path) -> None:
     make_private_folder(log.path.parent)
     _append(log, [{"type": "session", "version": 4, "id": session}])
 
-    def tell(word: str, argument: str = "") -> client.Message:
+    def tell(word: str, argument: str = "") -> client.Line:
         request = client.request(word, argument, via="demo", wait=True, **log.address())
         if not (reply := client.send(request, places))["ok"]:
             raise StudyNoteError(reply["text"])
@@ -97,7 +97,7 @@ def _daemon(places: Places, notes: Path) -> Iterator[None]:
         deadline = time.monotonic() + _STARTUP_SECONDS
         while "event=ready" not in output.read_text():
             if process.poll() is not None or time.monotonic() > deadline:
-                raise StudyNoteError(f"The demo's daemon did not start. {output.read_text()}")
+                raise StudyNoteError("demo.no_daemon", output=output.read_text())
             time.sleep(0.05)
         yield
     finally:

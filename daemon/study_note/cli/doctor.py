@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from study_note import settings as config
 from study_note.cli.note import ask
 from study_note.cli.terminal import print_json
-from study_note.control import client
+from study_note.config import settings as config
+from study_note.config.places import Places, shown
+from study_note.config.settings import Settings
 from study_note.drafting.redaction import Redactor
-from study_note.edits import OPTIONAL_PARTS, Kit
-from study_note.errors import StudyNoteError, explain
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
-from study_note.places import Places, shown
+from study_note.service import client
 from study_note.service.managers import this_systems_manager
-from study_note.settings import Settings
+from study_note.system.edits import OPTIONAL_PARTS, Installation
+from study_note.text.errors import StudyNoteError, explain
 from study_note.vault import index
 from study_note.vault.folder import PRIVATE, Vault
 
@@ -44,7 +44,7 @@ def _findings(places: Places) -> Iterator[Finding]:
     try:
         settings = config.load(places.config_file)
     except (StudyNoteError, OSError) as error:
-        yield Finding("settings", False, explain(error).en)
+        yield Finding("settings", False, str(explain(error)))
         return
     file = places.config_file
     yield Finding("settings", True, str(file) if file.exists() else f"defaults (no {file})")
@@ -62,7 +62,7 @@ def _findings(places: Places) -> Iterator[Finding]:
         try:
             yield from findings
         except (StudyNoteError, OSError) as error:
-            yield Finding(name, False, explain(error).en)
+            yield Finding(name, False, str(explain(error)))
 
 
 def _daemon(places: Places, settings: Settings) -> Iterator[Finding]:
@@ -73,9 +73,9 @@ def _daemon(places: Places, settings: Settings) -> Iterator[Finding]:
         raise StudyNoteError(fix) from None
     daemon = client.about(places) or {}
     if daemon.get("stale"):
-        raise StudyNoteError("It runs older code. Run study-note setup, or restart it.")
+        raise StudyNoteError("doctor.old_code")
     if daemon.get("vault") != str(settings.notes_dir):
-        raise StudyNoteError(f"It uses {daemon.get('vault')}. Set notes_dir in config.toml alone.")
+        raise StudyNoteError("doctor.other_vault", vault=daemon.get("vault"))
     yield Finding("daemon", True, f"running, pid {daemon['pid']}")
     private = not places.socket.stat().st_mode & 0o077
     fix = f"Others can connect. Run: chmod 600 {places.socket}"
@@ -88,7 +88,7 @@ def _service(places: Places) -> Iterator[Finding]:
         yield Finding("service", True, "no service manager; start the daemon with study-note run")
     elif not manager.is_installed():
         yield Finding("service", False, "Not installed. Run: study-note service install")
-    elif Kit(places).program[0] not in (manager.edits(None)[-1].before or ""):
+    elif Installation(places).program[0] not in (manager.edits(None)[-1].before or ""):
         yield Finding("service", False, "It runs another copy. Run: study-note service install")
     elif not manager.is_active():
         yield Finding("service", False, "Not active. Run: study-note service install")
@@ -102,7 +102,7 @@ def _vault(settings: Settings) -> Iterator[Finding]:
     nearest = next(folder for folder in (private, *private.parents) if os.path.lexists(folder))
     for folder in (nearest, vault.root) if vault.root.exists() else (nearest,):
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-            raise StudyNoteError(f"{folder} is no writable folder. Fix it, or change notes_dir.")
+            raise StudyNoteError("doctor.not_writable", folder=folder)
     index.surroundings(vault.read_bytes(index.PATH, limit=index.MAX_BYTES), vault.root / index.PATH)
     yield Finding("vault", True, str(vault.root))
 
@@ -110,7 +110,7 @@ def _vault(settings: Settings) -> Iterator[Finding]:
 def _bridge(host: Host, places: Places) -> Iterator[Finding]:
     """Any choice of the optional parts is a healthy one."""
     options = product((True, False), repeat=len(OPTIONAL_PARTS))
-    plans = (host.edits(Kit(places, *chosen)) for chosen in options)
+    plans = (host.edits(Installation(places, *chosen)) for chosen in options)
     needed = min(([edit for edit in plan if edit.is_needed] for plan in plans), key=len)
     if needed:
         fix = f"{needed[0].path} is missing or outdated. Run: study-note setup {host.name}"

@@ -10,19 +10,20 @@ from contextlib import aclosing, closing
 from pathlib import Path
 from typing import Any, get_args
 
-from study_note import logs
-from study_note import settings as config
 from study_note.cli.terminal import print_json, progress_bar, require_agreement
-from study_note.control.switchboard import DaemonBridges
+from study_note.config import settings as config
+from study_note.config.places import Places
+from study_note.control.switchboard import RemoteRelays
 from study_note.drafting.frame import system_prompt
-from study_note.errors import StudyNoteError, UsageError
 from study_note.evaluation import dialogues
 from study_note.evaluation.dialogues import Action, Dialogue
 from study_note.evaluation.score import score
 from study_note.evaluation.trial import Result, Stopped, Trial, route_for, turns_of
-from study_note.language import count, printable
-from study_note.places import Places
 from study_note.state.store import Store
+from study_note.system import logs
+from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.language import printable
+from study_note.text.messages import count
 
 _BYTES_PER_TOKEN = 4  # a rough figure, for the estimate alone
 
@@ -43,15 +44,15 @@ def run(
     settings, host = route_for(config.load(places.config_file), *choice)
     chosen = (dialogues.load(source) if source else dialogues.built_in())[:limit]
     if keep and keep.exists() and any(keep.iterdir()):
-        raise UsageError(f"{keep} is not empty. Give --keep a new folder.")
+        raise UsageError("eval.keep_not_empty", keep=keep)
     is_billed = settings.provider != "offline"
     store = Store(places, create=is_billed and not dry_run)
     with closing(store.database), tempfile.TemporaryDirectory(prefix="study-note-") as scratch:
         vault = keep.absolute() if keep else Path(scratch, "notes")
         settings = settings.model_copy(update={"notes_dir": vault})
-        trial = Trial(Path(scratch), settings, host, DaemonBridges(places), store.meter)
+        trial = Trial(Path(scratch), settings, host, RemoteRelays(places), store.usage)
         with closing(trial.recorder.store.database):
-            route = trial.recorder.routes.choose(host).provider.label.en
+            route = str(trial.recorder.routes.choose(host).provider.label)
             turns = sum(len(list(turns_of(dialogue))) for dialogue in chosen)
             print(f"{count(turns, 'turn')} of {count(len(chosen), 'dialogue')}.", file=out)
             print(_cost(chosen, turns, route) if is_billed else f"0 requests: {route}.", file=out)
@@ -84,10 +85,7 @@ def _cost(chosen: list[Dialogue], requests: int, route: str) -> str:
 
 def _require_room(trial: Trial, requests: int) -> None:
     if requests > (room := trial.drafter.room_for_imports()):
-        raise StudyNoteError(
-            f"daily_request_limit leaves room for {room} today, beside a fifth "
-            "for live turns. Play fewer dialogues with --limit, or raise that setting."
-        )
+        raise StudyNoteError("eval.no_room", room=room)
 
 
 def _played(trial: Trial, chosen: list[Dialogue], turns: int) -> tuple[list[Result], str]:

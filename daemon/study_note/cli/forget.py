@@ -6,21 +6,21 @@ import sys
 
 from study_note.cli.note import ask
 from study_note.cli.terminal import print_json, require_agreement
-from study_note.control import client
-from study_note.errors import UsageError
-from study_note.language import count
-from study_note.places import Places, shown
+from study_note.config.places import Places, shown
 from study_note.recorder import forget
 from study_note.recorder.alone import open_recorder
 from study_note.recorder.target import resolve
+from study_note.service import client
 from study_note.state.queue import Backlog
+from study_note.text.errors import UsageError
+from study_note.text.messages import count
 
 
 def run(
     session: str | None, path: str | None, *, note: bool, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
     if not session and not path:
-        raise UsageError("Name the conversation with --session HOST:ID or --log PATH.")
+        raise UsageError("conversation.not_named")
     log, places = resolve(session, path), Places()
     recorder, conversation = open_recorder(places, create=False), log.conversation
     files = forget.files_of(recorder, conversation, note=note)

@@ -7,13 +7,13 @@ from operator import attrgetter
 
 from rich.console import Console
 
-from study_note import settings as config
 from study_note.cli.terminal import print_json
 from study_note.cli.warnings import warn
+from study_note.config import settings as config
+from study_note.config.places import Places
 from study_note.export.data import gap_as_json
-from study_note.language import printable
-from study_note.places import Places
 from study_note.study.deck import Deck
+from study_note.text.language import printable
 
 
 def show(topic: str, *, as_json: bool) -> None:

@@ -7,8 +7,8 @@ import os
 import re
 import sys
 
-from study_note.errors import explain
-from study_note.language import of_locale
+from study_note.text.errors import explain
+from study_note.text.language import of_locale
 
 # Codex shows its hook every prompt, so "note on the other hand, ..." must pass through.
 _CODEX_COMMAND = r"""(?x)
@@ -30,9 +30,9 @@ def answer(host: str) -> int:
     try:
         reason = _obey(host, event, typed)
     except Exception as error:  # an unanswered command would go to the model
-        from study_note.places import shown
+        from study_note.config.places import shown
 
-        reason = shown(explain(error)[of_locale(os.environ.get("LANG", ""))])
+        reason = shown(explain(error).words(of_locale(os.environ.get("LANG", ""))))
     output: dict[str, object] = {"decision": "block", "reason": reason}
     if host == "claude-code":
         event_name = "UserPromptExpansion"
@@ -53,7 +53,7 @@ def _typed(host: str, event: dict[str, str]) -> str | None:
 def _obey(host: str, event: dict[str, str], typed: str) -> str:
     from study_note import endpoints
     from study_note.cli.note import ask
-    from study_note.control import client
+    from study_note.service import client
 
     word, argument = [*typed.split(maxsplit=1), "", ""][:2]
     request = client.request(

@@ -8,14 +8,15 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from study_note import settings as config
 from study_note.cli.terminal import print_json, progress_bar, require_agreement
-from study_note.errors import StudyNoteError
-from study_note.language import count, printable
-from study_note.places import Places, shown
+from study_note.config import settings as config
+from study_note.config.places import Places, shown
 from study_note.recorder.alone import open_recorder
 from study_note.recorder.core import Recorder
 from study_note.recorder.importer import Importer, Plan
+from study_note.text.errors import StudyNoteError
+from study_note.text.language import printable
+from study_note.text.messages import count
 from study_note.vault import topics
 
 _NO_ROUTE = "Set provider and model in config.toml, or pass --offline to use no model."
@@ -34,7 +35,7 @@ def run(
         topics.from_typed(topic, [])  # refuses a bad name before anything is read
     plan = importer.plan(paths)
     if not plan.logs_found and not plan.problems:
-        raise StudyNoteError(f"No conversation log was found in {', '.join(map(str, paths))}.")
+        raise StudyNoteError("import.no_log", paths=", ".join(map(str, paths)))
 
     with asyncio.Runner() as runner:
         requests, obstacles = runner.run(importer.destinations(plan))
@@ -51,8 +52,8 @@ def run(
             outcomes = _with_progress(runner, importer, plan)
             left = f", {outcomes['left']} left: run this again to go on" * bool(outcomes["left"])
             print(f"{outcomes['written']} written, {outcomes['skipped']} skipped{left}.", file=out)
-    if isinstance(index_problem := recorder.store.fact("index_behind"), list) and not dry_run:
-        plan.problems.append(index_problem[0])
+    if (index_problem := recorder.indexer.index_problem) and not dry_run:
+        plan.problems.append(str(index_problem))
     problems = list(dict.fromkeys(plan.problems))
     for problem in problems:
         print(printable(f"! {problem}"), file=sys.stderr)
@@ -79,4 +80,4 @@ def _with_progress(runner: asyncio.Runner, importer: Importer, plan: Plan) -> Co
         with progress_bar("Importing", plan.size) as advance:
             return runner.run(importer.run(plan, advance))
     except KeyboardInterrupt:
-        raise StudyNoteError("Interrupted. Run the same command again to go on.") from None
+        raise StudyNoteError("import.interrupted") from None

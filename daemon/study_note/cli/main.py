@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from study_note.errors import UsageError, explain, is_foreseen
-from study_note.language import of_locale, printable
+from study_note.text.errors import FORESEEN, UsageError, explain
+from study_note.text.language import of_locale, printable
 
 
 def main() -> None:
@@ -18,10 +18,10 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except Exception as error:
-        if not is_foreseen(error):
+        if not isinstance(error, FORESEEN):
             raise
         language = os.environ.get("STUDY_NOTE_LANGUAGE") or of_locale(os.environ.get("LANG", ""))
-        print(printable(explain(error)[language]), file=sys.stderr)
+        print(printable(explain(error).words(language)), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
 
 

@@ -6,8 +6,8 @@ import json
 import os
 import sys
 
-from study_note.control import client
-from study_note.errors import StudyNoteError
+from study_note.service import client
+from study_note.text.errors import StudyNoteError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 from study_note.cli.warnings import warn
-from study_note.errors import StudyNoteError
-from study_note.language import printable
-from study_note.places import Places
+from study_note.config.places import Places
 from study_note.study.search import Search
+from study_note.text.errors import StudyNoteError
+from study_note.text.language import printable
 
 _TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak")
 
@@ -26,11 +26,11 @@ def find(words: str) -> tuple[Path, int]:
         if not words:
             notes = [search.root / path for path in search.paths()]
             if not notes:
-                raise StudyNoteError(f"There is no note in {search.root} yet.")
+                raise StudyNoteError("open.no_note", root=search.root)
             return max(notes, key=os.path.getmtime), 0
         for hit in search.find(words, limit=1):
             return search.root / hit.path, hit.line
-    raise StudyNoteError("No note has all of those words. Try fewer.")
+    raise StudyNoteError("open.no_match")
 
 
 def launch(path: Path, line: int) -> None:

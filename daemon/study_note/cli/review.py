@@ -16,14 +16,15 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
-from study_note import settings as config
 from study_note.cli.opening import launch
 from study_note.cli.warnings import warn
-from study_note.language import count, printable
-from study_note.places import Places
+from study_note.config import settings as config
+from study_note.config.places import Places
 from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
 from study_note.study.ledger import GOOD, GapKind, Rating
+from study_note.text.language import printable
+from study_note.text.messages import count
 from study_note.vault import layout
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import Vault
@@ -44,10 +45,10 @@ def run(topic: str, *, gaps: bool) -> None:
     places = Places()
     with Deck(places, config.load(places.config_file)) as deck:
         warn(deck.cards.problems())
-        _Sitting(deck).run(deck.topic_named(topic), gaps=gaps)
+        _ReviewSession(deck).run(deck.topic_named(topic), gaps=gaps)
 
 
-class _Sitting:
+class _ReviewSession:
     def __init__(self, deck: Deck) -> None:
         self._deck = deck
         self._console = Console(highlight=False, markup=False, emoji=False)

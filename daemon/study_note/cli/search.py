@@ -8,9 +8,9 @@ import sys
 from contextlib import closing
 
 from study_note.cli.warnings import warn
-from study_note.language import printable
-from study_note.places import Places, shown
+from study_note.config.places import Places, shown
 from study_note.study.search import MATCH_END, MATCH_START, Search
+from study_note.text.language import printable
 
 
 def show(query: str, *, topic: str = "", limit: int = 20, as_json: bool) -> None:

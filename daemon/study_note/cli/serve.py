@@ -4,7 +4,7 @@ import ctypes
 import sys
 from contextlib import suppress
 
-from study_note.places import Places
+from study_note.config.places import Places
 
 _M_ARENA_MAX = -8
 
@@ -15,7 +15,7 @@ def serve() -> None:
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # structlog loads rich if it can, for a renderer that we do not use.
     was_loaded = sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
-    from study_note import logs
+    from study_note.system import logs
 
     if not was_loaded:
         del sys.modules["rich"]

@@ -7,11 +7,10 @@ from typing import Annotated
 import typer
 
 from study_note.cli.terminal import Json, print_json
-from study_note.control import client
-from study_note.edits import Kit, SetupError
-from study_note.errors import UsageError
-from study_note.places import Places
-from study_note.service import managers
+from study_note.config.places import Places
+from study_note.service import client, managers
+from study_note.system.edits import Installation, SetupError
+from study_note.text.errors import UsageError
 
 app = typer.Typer(help="Run the daemon at login, under systemd or launchd.", no_args_is_help=True)
 
@@ -20,8 +19,8 @@ app = typer.Typer(help="Run the daemon at login, under systemd or launchd.", no_
 def install() -> None:
     """Install the service and start it, or restart it after an upgrade."""
     if not (manager := managers.running_manager()):
-        raise SetupError("No service manager was found. Run the daemon yourself: study-note run")
-    edits = [edit for edit in manager.edits(Kit(Places())) if edit.is_needed]
+        raise SetupError("service.no_manager")
+    edits = [edit for edit in manager.edits(Installation(Places())) if edit.is_needed]
     for edit in edits:
         edit.make()
     print(manager.bring_up(Places(), changed=bool(edits)))
@@ -59,6 +58,6 @@ def print_(
 ) -> None:
     """Print the unit or the plist; by default, this system's."""
     if systemd and launchd:
-        raise UsageError("Choose --systemd or --launchd, not both.")
+        raise UsageError("service.both_managers")
     chosen = managers.Systemd() if systemd else managers.Launchd() if launchd else None
-    print((chosen or managers.this_systems_manager()).definition(Kit(Places())), end="")
+    print((chosen or managers.this_systems_manager()).definition(Installation(Places())), end="")

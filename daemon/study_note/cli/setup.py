@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
-from study_note import settings as config
 from study_note.cli.terminal import agrees, require_agreement
-from study_note.control import client
-from study_note.edits import OPTIONAL_PARTS, Edit, Kit, SetupError, read
-from study_note.errors import explain
+from study_note.config import settings as config
+from study_note.config.places import Places, tilde
+from study_note.config.settings import Settings
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
 from study_note.hosts.dsh.install import plugin_vault
-from study_note.places import Places, tilde
+from study_note.service import client
 from study_note.service.managers import running_manager, this_systems_manager
-from study_note.settings import Settings
+from study_note.system.edits import OPTIONAL_PARTS, Edit, Installation, SetupError, read
+from study_note.text.errors import explain
 
 _DECLINED = "declined/{}"  # in the settings folder, by host
 _TUTOR = (
@@ -35,15 +35,15 @@ def install(names: list[str], said: dict[str, bool], *, yes: bool, dry_run: bool
     hosts, manager = Hosts(settings.homes), None if names else running_manager()
     chosen = [hosts[name] for name in names] or [host for host in hosts if host.is_installed()]
     print(f"Agents: {', '.join(host.label for host in chosen) or 'none found'}")
-    kits = {host: _kit_for(host, places, said) for host in chosen}
-    edits, ready = _plan(places, kits)
+    installations = {host: _kit_for(host, places, said) for host in chosen}
+    edits, ready = _plan(places, installations)
     if names and not ready:
         return 1
     if hosts["dsh"] in ready:
         edits += _keep_plugin_vault(hosts["dsh"], places, settings, yes=yes or dry_run)
-    units = manager.edits(Kit(places)) if manager else []
-    remarks = [remark for host in ready for remark in host.remarks(kits[host])]
-    if any(host.has_tutor and kits[host].tutor for host in ready):
+    units = manager.edits(Installation(places)) if manager else []
+    remarks = [remark for host in ready for remark in host.remarks(installations[host])]
+    if any(host.has_tutor and installations[host].tutor for host in ready):
         remarks.append(_TUTOR)
     if _make(edits + units, remarks, yes=yes, dry_run=dry_run):
         steps = [host.first_step for host in ready]
@@ -73,23 +73,31 @@ def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
     return 0 if ready == chosen else 1
 
 
-def _kit_for(host: Host, places: Places, said: dict[str, bool]) -> Kit:
+def _kit_for(host: Host, places: Places, said: dict[str, bool]) -> Installation:
     """An upgrade must not bring back what was declined."""
     declined = (read(places.config / _DECLINED.format(host.name)) or "").split()
-    return Kit(places, **{part: said.get(part, part not in declined) for part in OPTIONAL_PARTS})
+    return Installation(
+        places, **{part: said.get(part, part not in declined) for part in OPTIONAL_PARTS}
+    )
 
 
-def _plan(places: Places, kits: Mapping[Host, Kit | None]) -> tuple[list[Edit], list[Host]]:
+def _plan(
+    places: Places, installations: Mapping[Host, Installation | None]
+) -> tuple[list[Edit], list[Host]]:
     """A host that cannot be changed is reported, and does not hold up the others."""
     edits, ready = [], []
-    for host, kit in kits.items():
-        declined = "".join(f"{part}\n" for part in OPTIONAL_PARTS if kit and not getattr(kit, part))
+    for host, installation in installations.items():
+        declined = "".join(
+            f"{part}\n"
+            for part in OPTIONAL_PARTS
+            if installation and not getattr(installation, part)
+        )
         has_failed = False
-        for part in [partial(host.edits, kit)] if kit else host.removals():
+        for part in [partial(host.edits, installation)] if installation else host.removals():
             try:
                 edits += part()
             except (SetupError, OSError) as error:
-                print(f"{host.label}: {explain(error).en}", file=sys.stderr)
+                print(f"{host.label}: {explain(error)!s}", file=sys.stderr)
                 has_failed = True
         if not has_failed:
             memo = _DECLINED.format(host.name)

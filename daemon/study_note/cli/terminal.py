@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from study_note.errors import StudyNoteError
+from study_note.text.errors import StudyNoteError
 
 
 def _sessions(incomplete: str) -> list[str]:
@@ -61,11 +61,9 @@ def agrees(question: str, *, yes: bool) -> bool:
     try:
         return typer.confirm(question, err=True)
     except typer.Abort:
-        raise StudyNoteError(
-            "\nNo answer, so nothing was changed. Pass --yes to go ahead."
-        ) from None
+        raise StudyNoteError("prompt.no_answer") from None
 
 
 def require_agreement(question: str, *, yes: bool) -> None:
     if not agrees(question, yes=yes):
-        raise StudyNoteError("Nothing was changed.")
+        raise StudyNoteError("prompt.declined")

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from study_note.domain.values import Turn
 from study_note.hosts import Hosts
-from study_note.language import count, printable
-from study_note.values import Turn
+from study_note.text.language import printable
+from study_note.text.messages import count
 
 
 def show(path: Path, *, as_json: bool) -> None:

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from study_note.control import VERSION
-from study_note.language import Text
-from study_note.values import Conversation, well_formed
+from study_note.domain.values import Conversation, well_formed
+from study_note.text.messages import Message
 
 _Field = Annotated[str, AfterValidator(well_formed), Field(max_length=4096)]
 
@@ -39,7 +39,7 @@ class Command(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    lines: list[Text]
+    lines: list[Message]
     ok: bool = True
     data: dict[str, Any] = field(default_factory=dict)
 

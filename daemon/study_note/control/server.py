@@ -15,15 +15,16 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from study_note.control import MAX_LINE_BYTES, VERSION
-from study_note.control.client import at_address
 from study_note.control.protocol import Command, encode, reply
-from study_note.providers.relay import Bridge, Bridges, Message
-from study_note.threads import cancel
+from study_note.providers.relay import Bridge, ConnectedRelays, Line
+from study_note.service.client import at_address
+from study_note.system.threads import cancel
+from study_note.text.errors import UsageError
 
 _SILENCE_SECONDS = 2.0
 
 
-class _Refused(Exception):
+class _Refused(UsageError):
     pass
 
 
@@ -40,8 +41,8 @@ def listen(path: Path) -> socket.socket:
 class Server:
     def __init__(
         self,
-        obey: Callable[[Command], Awaitable[Message]],
-        bridges: Bridges,
+        obey: Callable[[Command], Awaitable[Line]],
+        bridges: ConnectedRelays,
         on_bridge: Callable[[], Awaitable[None]],
     ) -> None:
         self._obey, self._bridges, self._on_bridge = obey, bridges, on_bridge
@@ -62,7 +63,7 @@ class Server:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             if not _is_owner(writer.get_extra_info("socket")):
-                raise _Refused("This socket serves only its owner.")
+                raise _Refused("socket.not_owner")
             if message := await _receive(reader, _SILENCE_SECONDS):
                 await self._dispatch(message, reader, writer)
         except _Refused as refusal:
@@ -73,18 +74,15 @@ class Server:
             writer.close()
 
     async def _dispatch(
-        self, message: Message, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, message: Line, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         if message.get("version") != VERSION:
-            raise _Refused(
-                f'This daemon speaks protocol {VERSION}: send "version": {VERSION}, '
-                "or run study-note setup again and restart the daemon."
-            )
+            raise _Refused("socket.other_version", version=VERSION)
         try:
             command = Command.model_validate(message)
         except ValidationError as error:
             names = ", ".join(str(problem["loc"][0]) for problem in error.errors())
-            raise _Refused(f"These fields are missing, too long or mistyped: {names}.") from None
+            raise _Refused("socket.bad_fields", names=names) from None
         if command.command == "relay":
             await self._attach_bridge(command.endpoint, reader, writer)
         elif command.command == "_forward":
@@ -109,7 +107,7 @@ class Server:
     async def _forward(
         self,
         endpoint: str,
-        request: Message,
+        request: Line,
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
@@ -129,19 +127,19 @@ class Server:
             await cancel([carrying])
 
 
-async def _receive(reader: asyncio.StreamReader, seconds: float | None) -> Message | None:
+async def _receive(reader: asyncio.StreamReader, seconds: float | None) -> Line | None:
     try:
         line = await asyncio.wait_for(reader.readline(), seconds)
     except TimeoutError:
-        raise _Refused(f"Send one line of JSON within {seconds:g} seconds.") from None
+        raise _Refused("socket.silent", seconds=seconds) from None
     except ValueError:
-        raise _Refused(f"A line may have at most {MAX_LINE_BYTES} bytes.") from None
+        raise _Refused("socket.line_too_long", max_line_bytes=MAX_LINE_BYTES) from None
     if not line:
         return None
     with suppress(ValueError, RecursionError):
         if isinstance(message := json.loads(line), dict) and message:
             return message
-    raise _Refused("Each line must be one JSON object with a version and a command, in UTF-8.")
+    raise _Refused("socket.not_json")
 
 
 def _is_owner(peer: socket.socket) -> bool:

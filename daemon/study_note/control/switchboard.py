@@ -7,14 +7,15 @@ import json
 import socket
 from collections.abc import AsyncGenerator
 
-from study_note.control import MAX_LINE_BYTES, PATIENCE_SECONDS, client
+from study_note.config.places import Places
+from study_note.control import MAX_LINE_BYTES, PATIENCE_SECONDS
 from study_note.control.protocol import encode
-from study_note.places import Places
-from study_note.providers.contract import Unreachable
-from study_note.providers.relay import Message
+from study_note.domain.provider import Unreachable
+from study_note.providers.relay import Line
+from study_note.service import client
 
 
-class DaemonBridges:
+class RemoteRelays:
     def __init__(self, places: Places) -> None:
         self._places = places
 
@@ -22,12 +23,12 @@ class DaemonBridges:
         daemon = await asyncio.to_thread(client.about, self._places)
         return list(daemon["endpoints"]) if daemon else []
 
-    async def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+    async def exchange(self, endpoint: str, request: Line) -> AsyncGenerator[Line]:
         connection = socket.socket(socket.AF_UNIX)
         try:
             client.connect(connection, self._places, PATIENCE_SECONDS)
         except (client.NoDaemon, client.NoAnswer) as error:
-            raise Unreachable.saying(error.text) from None
+            raise Unreachable(error.message) from None
         reader, writer = await asyncio.open_connection(sock=connection, limit=MAX_LINE_BYTES)
         try:
             writer.write(encode(client.request("_forward", endpoint=endpoint, request=request)))

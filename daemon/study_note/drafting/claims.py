@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from study_note.drafting.notation import NUMBER
-from study_note.language import HAN
+from study_note.text.language import HAN
 
 Kind = Literal["line", "code", "formula", "quotation", "number", "sign"]
 

@@ -10,9 +10,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from study_note.domain.values import Card, Decision, well_formed
 from study_note.drafting.latex import double_stray_backslashes, restore_commands
-from study_note.errors import StudyNoteError
-from study_note.values import Card, Decision, well_formed
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 MAX_CARDS = 2
 _MAX_OPEN_QUESTIONS = 10
@@ -26,11 +27,8 @@ _Text = Annotated[str, BeforeValidator(lambda v: well_formed(v) if isinstance(v,
 
 
 class InvalidReply(StudyNoteError):
-    def __init__(self, flaw: str) -> None:
-        super().__init__(
-            f"The model's reply was invalid ({flaw}). Retry with sync, or choose another model.",
-            f"模型的回复无效（{flaw}）。请用 sync 重试，或换一个模型。",
-        )
+    def __init__(self, flaw: str, **parameters: object) -> None:
+        super().__init__("reply.invalid", flaw=Message(flaw, **parameters))
 
 
 class _Card(BaseModel):
@@ -88,7 +86,7 @@ def parse(
     fields = {name: value for name, value in _object_in(reply).items() if value is not None}
     if fields.get("action") == "skip":
         if not may_skip:
-            raise InvalidReply("it skipped a turn that you asked to keep")
+            raise InvalidReply("reply.skipped_kept_turn")
         return Decision("skip")
     if isinstance(fields.get("open_questions"), str):
         fields["open_questions"] = [fields["open_questions"]]
@@ -96,10 +94,10 @@ def parse(
         valid = _Reply.model_validate(fields)
     except ValidationError as error:
         names = sorted({str(problem["loc"][0]) for problem in error.errors()})
-        raise InvalidReply(f"missing or wrong: {', '.join(names)}") from None
+        raise InvalidReply("reply.wrong_fields", names=", ".join(names)) from None
     updates = valid.action == "update"
     if updates and valid.section_id not in section_ids:
-        raise InvalidReply("section_id names no section of the note")
+        raise InvalidReply("reply.unknown_section")
 
     def clean(text: str | None) -> str:
         return redact(restore_commands(text or "", source)).rstrip()
@@ -131,12 +129,12 @@ def _object_in(reply: str) -> dict[str, Any]:
             found, read_until = decoder.raw_decode(text, start)
         except json.JSONDecodeError:
             if re.match(r'\{\s*"action"\s*:\s*"(create|update)"', text[start : start + 100]):
-                raise InvalidReply("its JSON is broken") from None
+                raise InvalidReply("reply.broken_json") from None
         except RecursionError:
             break
         else:
             if "action" in found and read_until - start > longest[0]:
                 longest = read_until - start, found
     if not longest[1]:
-        raise InvalidReply("it holds no JSON decision" if reply.strip() else "it is empty")
+        raise InvalidReply("reply.no_decision") if reply.strip() else InvalidReply("reply.empty")
     return longest[1]

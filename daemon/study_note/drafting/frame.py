@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from study_note.domain.values import Context, Request, Turn
 from study_note.drafting.decision import schema
-from study_note.errors import StudyNoteError
-from study_note.terms import terms
-from study_note.values import Context, Request, Turn
+from study_note.text.errors import StudyNoteError
+from study_note.text.terms import terms
 
 _MAX_OUTLINE_CHARS = 200
 _MAX_TOPICS = 200
@@ -70,13 +70,7 @@ def frame(brief: Brief, limits: Limits, redact: Callable[[str], str]) -> Frame:
     message |= {"revises": brief.revises} if brief.revises else {}
     size = _prompt_size() + _wire_size(_encode(message))
     if size > limits.input_bytes:
-        raise TooLarge(
-            f"The request needs {size} bytes with no context, over max_input_bytes "
-            f"({limits.input_bytes}). Raise that or lower max_message_chars, then sync.",
-            f"即使不带上下文，请求也需要 {size} 字节，"
-            f"超过 max_input_bytes（{limits.input_bytes}）。"
-            "请调高它或调低 max_message_chars，然后 sync。",
-        )
+        raise TooLarge("request.too_large", size=size, input_bytes=limits.input_bytes)
     message["sections"], seen = _context(brief, limits, limits.input_bytes - size, redact)
     request = Request(
         system=system_prompt(),

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
+from study_note.domain.values import DOUBT, Card, Context, Decision
 from study_note.drafting import notation
 from study_note.drafting.claims import COMMENT, ENUMERATOR, FENCED, Claim, claims_in
 from study_note.drafting.frame import Brief
 from study_note.drafting.surroundings import Surroundings
-from study_note.values import DOUBT, Card, Context, Decision
 
 MAX_MARKS = 12
 _MAX_MARK_CHARS = 80

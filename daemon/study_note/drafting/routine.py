@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from study_note.values import Turn
+from study_note.domain.values import Turn
 
 _CONTINUE = r"continue|go on|go ahead|keep going|carry on|继续(?:执行|讲解?|说)?|接着(?:讲|说)"
 _ACKNOWLEDGE = (

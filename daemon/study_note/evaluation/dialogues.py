@@ -10,8 +10,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from study_note.errors import StudyNoteError
-from study_note.values import well_formed
+from study_note.domain.values import well_formed
+from study_note.text.errors import StudyNoteError
 
 Action = Literal["skip", "create", "update"]
 MAX_FILE_BYTES = 32 << 20
@@ -21,7 +21,7 @@ _IMPLIED: dict[str, tuple[Action, Action]] = {
     "SA": ("create", "update"),  # self-affirmation: the answer stands against a doubt
     "SC": ("create", "update"),  # self-correction
 }
-_SHAPE = 'Each line must be one object: {"history": [{"user": "...", "bot": "..."}]}'
+_SHAPE = '{"history": [{"user": "...", "bot": "..."}]}'
 
 _Said = Annotated[str, Field(pattern=r"\S"), AfterValidator(well_formed)]
 
@@ -53,16 +53,16 @@ def load(path: Path) -> list[Dialogue]:
     found = sorted(path.rglob("[!.]*.jsonl")) if path.is_dir() else [path]
     if dialogues := [dialogue for file in found for dialogue in _in_file(file)]:
         return dialogues
-    raise StudyNoteError(f"{path} holds no dialogue in a .jsonl file. {_SHAPE}")
+    raise StudyNoteError("eval.no_dialogue", path=path, shape=_SHAPE)
 
 
 def _in_file(file: Path) -> Iterator[Dialogue]:
     if file.stat().st_size > MAX_FILE_BYTES:
-        raise StudyNoteError(f"{file} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.")
+        raise StudyNoteError("file.too_large", file=file, mib=MAX_FILE_BYTES >> 20)
     try:
         lines = file.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
-        raise StudyNoteError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+        raise StudyNoteError("file.not_utf8", file=file) from None
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
@@ -70,4 +70,6 @@ def _in_file(file: Path) -> Iterator[Dialogue]:
         except ValidationError as error:
             problem = error.errors()[0]
             cause = ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
-            raise StudyNoteError(f"{file}, line {number}: {cause}. {_SHAPE}") from None
+            raise StudyNoteError(
+                "eval.bad_line", file=file, number=number, cause=cause, shape=_SHAPE
+            ) from None

@@ -7,25 +7,25 @@ from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from study_note.config.places import Places
+from study_note.config.settings import Settings
+from study_note.domain.values import Conversation, Draft, Turn, Usage
 from study_note.drafting.frame import Brief
 from study_note.drafting.routine import is_routine
-from study_note.errors import StudyNoteError, UsageError
 from study_note.evaluation.dialogues import Action, Dialogue
 from study_note.hosts import Hosts
-from study_note.places import Places
-from study_note.providers.relay import Switchboard
+from study_note.providers.relay import Relays
 from study_note.providers.routes import PROGRAMS
 from study_note.recorder.core import Recorder
 from study_note.recorder.drafter import Drafter, Permit
+from study_note.recorder.jobs import JobRunner
 from study_note.recorder.optin import OptIn
-from study_note.recorder.scribe import Scribe
 from study_note.recorder.workers import Workers
-from study_note.settings import Settings
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
 from study_note.state.store import Store
-from study_note.state.usage import Meter
-from study_note.values import Conversation, Draft, Turn, Usage
+from study_note.state.usage import DailyUsage
+from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault import audit
 
 
@@ -59,15 +59,9 @@ def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple
     provider = provider or configured.provider or ""
     model = model or (configured.model if provider == configured.provider else "") or ""
     if not provider or not (model or provider == "offline"):
-        raise UsageError(
-            "Name the model to try: set provider and model, or pass --provider and --model. "
-            "For a host's own login, pass --host and --model."
-        )
+        raise UsageError("eval.no_model")
     if provider == "host" and host not in PROGRAMS:
-        raise UsageError(
-            f"Say whose login to use: --host {' or --host '.join(PROGRAMS)}. "
-            "For dsh, give --provider one of its own provider ids."
-        )
+        raise UsageError("eval.no_host", programs=" or --host ".join(PROGRAMS))
     hosts = {
         name: own.model_copy(update={"provider": None}) for name, own in settings.hosts.items()
     }
@@ -87,13 +81,13 @@ class Trial:
     """`meter` is the person's real one: these requests count towards the daily limit too."""
 
     def __init__(
-        self, scratch: Path, settings: Settings, host: str, switchboard: Switchboard, meter: Meter
+        self, scratch: Path, settings: Settings, host: str, relays: Relays, usage: DailyUsage
     ) -> None:
         places, self._host = Places(scratch), host
-        self.recorder = ours = Recorder(places, settings, Store(places), switchboard)
-        self.drafter = _Observed(settings, ours.routes, ours.vault, meter, ours.clock)
-        scribe = Scribe(ours.vault, ours.store, ours.shelf, ours.survey, self.drafter, ours.clock)
-        self._workers = Workers(ours.store, scribe.work, ours.clock, imports=True)
+        self.recorder = ours = Recorder(places, settings, Store(places), relays)
+        self.drafter = _Observed(settings, ours.routes, ours.vault, usage, ours.clock)
+        jobs = JobRunner(ours.vault, ours.store, ours.notes, ours.indexer, self.drafter, ours.clock)
+        self._workers = Workers(ours.store, jobs.work, ours.clock, imports=True)
 
     async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:
         """One request at a time, so that no turn's time includes another's."""
@@ -110,11 +104,11 @@ class Trial:
         conversation, queue, number = grant.conversation, self.recorder.store.queue, int(turn.id)
         self.drafter.brief = self.drafter.made = None
         began = time.monotonic()
-        self.recorder.intake.enqueue(grant, turn, "import")
+        self.recorder.reader.enqueue(grant, turn, "import")
         await self._workers.settle(conversation)
         seconds = time.monotonic() - began
         is_stuck = queue.next(conversation, imports=True) is not None
-        problem = " ".join(queue.drop_imports(conversation))
+        problem = " ".join(map(str, queue.drop_imports(conversation)))
         if is_stuck:
             raise Stopped(problem)
         attempts = audit.usage_of(self.recorder.vault, conversation, turn)
@@ -140,7 +134,7 @@ class Trial:
 
     def _is_about(self, conversation: Conversation, section_id: str, number: int | None) -> bool:
         """Whether a section holds the turn of that number, if one is asked for."""
-        found = self.recorder.shelf.open(conversation)
+        found = self.recorder.notes.open(conversation)
         section = found.note.section(section_id) if found else None
         sources = section.sources if section else []
         return number is None or any(source["number"] == number for source in sources)

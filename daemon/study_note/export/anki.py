@@ -16,12 +16,12 @@ from typing import Any
 
 import genanki
 
-from study_note.errors import explain
+from study_note.domain.values import digest
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
-from study_note.language import Text
 from study_note.study.cards import StudyCard
-from study_note.values import digest
+from study_note.text.errors import explain
+from study_note.text.messages import Message
 from study_note.vault import markers
 from study_note.vault.errors import VaultError
 
@@ -96,13 +96,9 @@ def _saved_at(selection: Selection, card: StudyCard) -> int:
     return int(min(saved_at, time.time()))
 
 
-def _how_to_move(topic: str) -> Text:
+def _how_to_move(topic: str) -> Message:
     search, deck = f'"tag:{_tag(topic)}"', f"study-note::{topic}"
-    return Text(
-        f"Anki never moves a card on import. In its browser, search for {search}, "
-        f"and use Change Deck to put those cards in {deck}.",
-        f"Anki 导入时不会移动卡片。请在其浏览器中搜索 {search}，再用“更改牌组”移到 {deck}。",
-    )
+    return Message("export.anki_moved", search=search, deck=deck)
 
 
 def _write_ids(selection: Selection, cards: list[StudyCard]) -> None:

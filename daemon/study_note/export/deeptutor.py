@@ -12,9 +12,9 @@ import shlex
 import subprocess
 from typing import Any
 
-from study_note.errors import StudyNoteError
+from study_note.domain.values import digest
 from study_note.export.selection import Selection
-from study_note.values import digest
+from study_note.text.errors import StudyNoteError
 from study_note.vault.page import Page
 
 _NOTEBOOKS = "data/user/workspace/notebook"
@@ -44,7 +44,7 @@ def _archive(tutor: _DeepTutor, notebook: str, page: Page, records: list[Any]) -
         said = tutor.notebook("add-md", f"--title={title}", notebook, text=text)
     records = tutor.records(notebook)
     if all(record.get("output", "").strip() != text for record in records):
-        raise StudyNoteError(f"DeepTutor did not store {page.path}. {tutor.doubt} It said: {said}")
+        raise StudyNoteError("deeptutor.not_stored", path=page.path, doubt=tutor.doubt, said=said)
     return records
 
 
@@ -59,9 +59,9 @@ class _DeepTutor:
             program, home = get("DEEPTUTOR_LOCAL_BIN"), configured_home or get("DEEPTUTOR_HOME")
             self.doubt = "Check DEEPTUTOR_LOCAL_BIN, and DEEPTUTOR_HOME or [hosts.deeptutor] home."
         if self._host.startswith("-"):
-            raise StudyNoteError("DEEPTUTOR_SSH_HOST must be an SSH alias, not an option.")
+            raise StudyNoteError("deeptutor.bad_alias")
         if not home:  # it would silently start a new data folder wherever it is run
-            raise StudyNoteError(f"DeepTutor's home is not set. {self.doubt}")
+            raise StudyNoteError("deeptutor.no_home", doubt=self.doubt)
         self._program, self._home = _path(program or "deeptutor"), _path(home)
 
     def notebook_named(self, name: str) -> str:
@@ -70,9 +70,9 @@ class _DeepTutor:
             case [only]:
                 return str(only)
             case []:
-                raise StudyNoteError(f"DeepTutor made no notebook. {self.doubt} It said: {said}")
+                raise StudyNoteError("deeptutor.no_notebook", doubt=self.doubt, said=said)
             case _:
-                raise StudyNoteError(f"DeepTutor has several notebooks called {name}. Rename one.")
+                raise StudyNoteError("deeptutor.several_notebooks", name=name)
 
     def records(self, notebook: str) -> list[Any]:
         return list(self._read(f"{notebook}.json").get("records", []))
@@ -98,7 +98,7 @@ class _DeepTutor:
         except ValueError:
             pass
         said = ended.stderr.decode(errors="replace").strip() or "it is not JSON"
-        raise StudyNoteError(f"Cannot read DeepTutor's {name} ({said}). {self.doubt}")
+        raise StudyNoteError("deeptutor.unreadable_file", name=name, said=said, doubt=self.doubt)
 
     def _shell(self, script: str, given: str = "") -> subprocess.CompletedProcess[bytes]:
         command = ["sh", "-c", script]
@@ -109,9 +109,7 @@ class _DeepTutor:
                 command, input=given.encode(), capture_output=True, timeout=_SECONDS
             )
         except subprocess.TimeoutExpired:
-            raise StudyNoteError(
-                f"DeepTutor did not answer in {_SECONDS} s. {self.doubt}"
-            ) from None
+            raise StudyNoteError("deeptutor.silent", seconds=_SECONDS, doubt=self.doubt) from None
 
 
 def _path(path: str) -> str:

@@ -18,7 +18,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from study_note.prose import in_prose
+from study_note.text.prose import in_prose
 
 _LINKABLE = re.compile(r"https?://|mailto:|#", re.I)
 # LaTeX can also name a link, a style or a class.

@@ -7,12 +7,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from study_note.errors import StudyNoteError
-from study_note.files import write_atomically
-from study_note.language import Text
-from study_note.settings import Settings
+from study_note.config.settings import Settings
 from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
+from study_note.system.files import write_atomically
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import Vault
 from study_note.vault.page import Page, read_page
@@ -40,7 +40,7 @@ class Selection:
                     raise
         read = {page.path for page in self.pages}
         self.cards = [card for card in deck.cards.other_than([]) if card.path in read]
-        self.remarks: list[Text] = []  # what a target has to tell the person
+        self.remarks: list[Message] = []  # what a target has to tell the person
         self.suspended = {card.id for card in deck.suspended()}
 
     def numbered_cards(self) -> list[tuple[int, StudyCard]]:
@@ -66,12 +66,9 @@ class Selection:
         paths = {folder / name: data for name, data in files.items()}
         for path in paths:
             if path.is_dir():
-                raise StudyNoteError(f"{path} is a folder. Name a file.")
+                raise StudyNoteError("export.is_folder", path=path)
             if os.path.lexists(path) and not is_ours(path) and not self._force:
-                raise StudyNoteError(
-                    f"{path} was not made by study-note, or was changed since, so nothing was "
-                    "written. Choose another place, or pass --force to overwrite it."
-                )
+                raise StudyNoteError("export.not_ours", path=path)
         # The old mark stays beside the new one, in case this is interrupted.
         ledger.mark_exports(
             {str(p): f"{_mark(data)} {marks.get(str(p), '')[:16]}" for p, data in paths.items()}

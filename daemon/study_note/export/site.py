@@ -13,12 +13,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from study_note import language
-from study_note.errors import StudyNoteError
+from study_note.domain.values import digest
 from study_note.export.progress import progress_of
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
-from study_note.values import digest
+from study_note.text import language
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import count
 from study_note.vault import contain, layout, markers, recall
 from study_note.vault.page import Page, Passage
 
@@ -30,7 +31,7 @@ def export(selection: Selection, out: str) -> str:
     templates.filters |= {
         "html": lambda text: Markup(to_html(text)),
         "inline": lambda text: Markup(re.sub(r"</?(p|a)\b[^>]*>", "", to_html(f"\u200b{text}"))),
-        "count": language.count,
+        "count": count,
     }
 
     def page_of(page: Page) -> bytes:
@@ -44,9 +45,7 @@ def export(selection: Selection, out: str) -> str:
     folder = Path(out).expanduser().absolute()
     if alone := selection.one_note or folder.suffix == ".html":
         if len(selection.pages) > 1:
-            raise StudyNoteError(
-                "One page holds one note. Choose it with --note, or name a folder."
-            )
+            raise StudyNoteError("export.one_page")
         return selection.save(out, page_of(selection.pages[0]))
 
     script = templates.get_template("search.js").render()

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from study_note.errors import UsageError
+from study_note.domain.values import Conversation, Turn
 from study_note.hosts.claude_code import ClaudeCode
 from study_note.hosts.codex import Codex
 from study_note.hosts.contract import Host, Log, LogError
 from study_note.hosts.deeptutor import DeepTutor
 from study_note.hosts.dsh import Dsh
-from study_note.language import count
-from study_note.values import Conversation, Turn
+from study_note.text.errors import UsageError
+from study_note.text.messages import count
 
 HOSTS: tuple[type[Host], ...] = (Dsh, ClaudeCode, Codex, DeepTutor)
 
@@ -29,10 +29,7 @@ class Hosts:
     def __getitem__(self, name: str) -> Host:
         if name not in self._by_name:
             known = ", ".join(self._by_name)
-            raise UsageError(
-                f"No host is called {name!r}. Use one of: {known}.",
-                f"没有名为 {name!r} 的宿主。可用：{known}。",
-            )
+            raise UsageError("host.unknown", name=name, known=known)
         return self._by_name[name]
 
     def recognise(self, path: Path) -> list[Log]:
@@ -45,11 +42,11 @@ class Hosts:
         if logs := self.recognise(path.absolute()):
             return logs
         if not path.exists():
-            raise LogError(f"{path} does not exist. Give the path of a conversation log.")
+            raise LogError("log.no_such_file", path=path)
         if path.is_dir():
-            raise LogError(f"{path} is a folder. Give the path of the log file inside it.")
+            raise LogError("log.is_folder", path=path)
         names = ", ".join(host.label for host in self)
-        raise LogError(f"{path} is not a conversation log in UTF-8 from any of: {names}.")
+        raise LogError("log.not_a_log", path=path, names=names)
 
     def turns_in(self, path: Path, warn: Callable[[str], None] | None = None) -> Iterator[Turn]:
         """Yield the turns of a file that could be recorded."""
@@ -94,15 +91,10 @@ class Hosts:
             matches = {wanted: matches[wanted]}
         if not matches:
             where = f"{hosts[0].home} (`home` under [hosts.{named}])" if named else "any host"
-            raise LogError(
-                f"No conversation matches {session} in {path or where}. "
-                "See `study-note list`, or name its file with --log."
-            )
+            raise LogError("conversation.no_match", session=session, where=path or where)
         if len(matches) > 1:
             some = ", ".join(map(str, list(matches)[:3]))
-            raise UsageError(
-                f"{len(matches)} conversations match, such as {some}. Name one with --session."
-            )
+            raise UsageError("conversation.ambiguous", matches=len(matches), some=some)
         (log,) = matches.values()
         # A listing goes by file names; only the content tells a subagent.
         return next(

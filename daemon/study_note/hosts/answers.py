@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from study_note.terms import terms
+from study_note.text.terms import terms
 
 Merge = Callable[[str, str], str]
 

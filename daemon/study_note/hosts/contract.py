@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from study_note.edits import Edit, Kit
-from study_note.errors import StudyNoteError
-from study_note.values import Conversation, Turn
+from study_note.domain.values import Conversation, Turn
+from study_note.system.edits import Edit, Installation
+from study_note.text.errors import StudyNoteError
 
 QUIET_SECONDS = 3.0  # after this, a complete answer with no closing record is final
 ABANDONED_SECONDS = 300.0  # after this, an open turn is not waited for
@@ -42,7 +42,7 @@ class Log:
 
 
 @dataclass(frozen=True, slots=True)
-class Glance:
+class Preview:
     """What the start of a conversation tells about it."""
 
     title: str = ""
@@ -120,7 +120,7 @@ class Host(ABC):
         return {turn.id for turn in self.tail(log, cursor).poll()}
 
     @abstractmethod
-    def glance(self, log: Log) -> Glance:
+    def preview(self, log: Log) -> Preview:
         """Read only the start of a log. Raises `LogError` if its format is unknown."""
 
     def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
@@ -139,15 +139,15 @@ class Host(ABC):
     def is_installed(self) -> bool:
         return self.home.is_dir() or shutil.which(self.program) is not None
 
-    def edits(self, kit: Kit | None) -> list[Edit]:
-        """Plan the changes that install our bridge, or with no kit, that remove it."""
+    def edits(self, installation: Installation | None) -> list[Edit]:
+        """Plan the changes that install our bridge, or with no installation, that remove it."""
         return []
 
     def removals(self) -> list[Callable[[], list[Edit]]]:
         """Plan the removal in parts, of which one may fail and leave the others to be done."""
         return [lambda: self.edits(None)]
 
-    def remarks(self, kit: Kit) -> list[str]:
+    def remarks(self, installation: Installation) -> list[str]:
         """State the side effects of those changes."""
         return []
 

@@ -17,10 +17,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar
 
+from study_note.domain.values import Turn, well_formed
 from study_note.hosts.batches import is_boundary, last_line_with, read_batches
-from study_note.hosts.contract import Glance, Host, Log
-from study_note.hosts.sitting import Sitting
-from study_note.values import Turn, well_formed
+from study_note.hosts.contract import Host, Log, Preview
+from study_note.hosts.quiz import QuizDetector
 
 Record = dict[str, Any]
 # What reading a field of a record with an unexpected shape can raise.
@@ -40,7 +40,7 @@ class Parser(ABC):
         self.title = ""
         self.strangers = 0  # records of unknown kinds, since the last turn that we understood
         self.rewound: set[str] = set()
-        self.sitting = Sitting()
+        self.quiz = QuizDetector()
         self._held: dict[str, Turn] = {}
 
     @abstractmethod
@@ -89,9 +89,9 @@ class JsonlHost(Host):
         with log.path.open("rb") as file:
             return _offset_of(file, cursor) > 0
 
-    def glance(self, log: Log) -> Glance:
+    def preview(self, log: Log) -> Preview:
         if not log.path.stat().st_size:
-            return Glance()
+            return Preview()
         parser, turns = self.parser(log), list[Turn]()
         for record in leading_records(log.path, limit=1 << 20):
             with suppress(*_MISSHAPEN):
@@ -99,7 +99,7 @@ class JsonlHost(Host):
             if len(turns) > 1:
                 break
         turns += parser.flush(stillness=math.inf)
-        return Glance(parser.title, turns[0].question if turns else "")
+        return Preview(parser.title, turns[0].question if turns else "")
 
 
 class JsonlTail:

@@ -11,15 +11,15 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from study_note import __version__
-from study_note import settings as config
+from study_note.config import settings as config
+from study_note.config.places import Places, tilde
 from study_note.drafting.redaction import Redactor
-from study_note.errors import StudyNoteError, UsageError, explain
-from study_note.language import printable
-from study_note.places import Places, tilde
 from study_note.study.deck import Deck
 from study_note.study.ledger import GapKind
 from study_note.study.search import Search
 from study_note.study.tutor import Tutor, Verdict
+from study_note.text.errors import StudyNoteError, UsageError, explain
+from study_note.text.language import printable
 from study_note.vault import layout, recall
 from study_note.vault.folder import Vault
 from study_note.vault.page import read_page
@@ -46,7 +46,7 @@ class Tools:
         """Find the sections of the user's notes that hold all the words of the query."""
         with self._serving() as masked, closing(Search(self._places)) as search:
             hits = search.find(query, topic=topic, limit=limit, answers=False)
-            unread = [tilde(problem.en) for problem in search.problems()]
+            unread = [tilde(str(problem)) for problem in search.problems()]
             return masked.all(
                 **({"problems": unread} if unread else {}),
                 results=[
@@ -67,9 +67,9 @@ class Tools:
             page = read_page(Vault(search.root), path) if path in search.paths() else None
             passages = [p for p in page.passages if p.id == section] if page else []
             if not passages:
-                raise UsageError("There is no such section. Find one with search_notes.")
+                raise UsageError("tutor.no_section")
             if self._tutor.withholds(path, section):
-                raise UsageError("This section answers an open question. Record an attempt first.")
+                raise UsageError("tutor.withheld")
             text, _ = recall.split_answers(layout.prose_of("\n".join(p.text for p in passages)))
             return masked.all(title=passages[0].title, text=text[:_MAX_SECTION_CHARS])
 
@@ -118,7 +118,7 @@ class Tools:
             with self._one_at_a_time:
                 yield _Masking(config.load(self._places.config_file))
         except (StudyNoteError, OSError) as error:
-            raise ToolError(tilde(explain(error).en)) from None
+            raise ToolError(tilde(str(explain(error)))) from None
 
 
 class _Masking(Redactor):

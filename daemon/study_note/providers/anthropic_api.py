@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from study_note.providers.contract import Collector
+from study_note.domain.provider import Collector
+from study_note.domain.values import Reply, Request, Usage
 from study_note.providers.http_api import HttpApi, Option
-from study_note.values import Reply, Request, Usage
 
 _WHOLE_FIELD = r"output_config(?![.\w])"
 _TAKES_EFFORT = re.compile(r"claude-(?:opus-4-[5-9]|sonnet-4-[6-9]|[a-z]+-[5-9])(?!\d)")

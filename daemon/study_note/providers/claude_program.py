@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from study_note import endpoints
-from study_note.providers.contract import (
+from study_note.domain.provider import (
     Collector,
     Transient,
     Unreachable,
@@ -20,8 +20,8 @@ from study_note.providers.contract import (
     is_about_quota,
     untrusted,
 )
+from study_note.domain.values import Reply, Request, Usage
 from study_note.providers.program import Ended, HostProgram, envelope_limit
-from study_note.values import Reply, Request, Usage
 
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # else an @path in the text is read and sent
@@ -167,7 +167,7 @@ class ClaudeProgram(HostProgram):
         except (ValueError, AttributeError):
             if flag := re.search(r"unknown option '?([\w-]+)", ended.complaint):
                 raise self.cannot_isolate(flag[1]) from None
-            raise Transient(f"Claude Code ended with code {ended.code} and no result.") from None
+            raise Transient("claude_code.no_result", code=ended.code) from None
         reply = Collector(request)
         read = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         reply.usage = Usage(sum(usage.get(k, 0) for k in read), usage.get("output_tokens", 0))
@@ -191,10 +191,5 @@ class ClaudeProgram(HostProgram):
         if is_about_certificate(said):
             return untrusted(self.title, "NODE_EXTRA_CA_CERTS")
         if _NO_CONNECTION.search(said):
-            return Unreachable(
-                "Claude Code cannot reach its model. Turns wait until it can.",
-                "Claude Code 无法连接其模型。恢复之前各轮会等待。",
-            )
-        return Transient(
-            f"Claude Code failed ({said[:200]}).", f"Claude Code 失败（{said[:200]}）。"
-        )
+            return Unreachable("claude_code.unreachable")
+        return Transient("claude_code.failed", said=said[:200])

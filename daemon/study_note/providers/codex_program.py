@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from study_note import endpoints
-from study_note.inline_toml import inline_toml
-from study_note.providers.contract import (
+from study_note.domain.provider import (
     Collector,
     Suspended,
     Transient,
@@ -22,8 +21,9 @@ from study_note.providers.contract import (
     is_about_quota,
     untrusted,
 )
+from study_note.domain.values import Reply, Request, Usage
+from study_note.inline_toml import inline_toml
 from study_note.providers.program import Ended, HostProgram, envelope_limit
-from study_note.values import Reply, Request, Usage
 
 _FEATURES_OFF = (
     *("hooks", "shell_tool", "view_image", "apps", "plugins", "goals", "image_generation"),
@@ -146,12 +146,7 @@ class CodexProgram(HostProgram):
         if not routes:
             raise self.other_endpoint(f"model provider {name}")
         if any(route != routes[0] for route in routes):
-            raise Unreachable(
-                f"Codex's profiles describe the provider {name} in different ways, and its log "
-                "does not say which was used. Give each its own name, or set provider and model.",
-                f"Codex 的多个 profile 对 provider {name} 的定义不同，而日志未记录用的是哪个。"
-                "请分别命名，或设置 provider 和 model。",
-            )
+            raise Unreachable("codex.ambiguous_profiles", name=name)
         return routes[0]
 
     def _settings_in(self, path: Path) -> dict[str, Any]:
@@ -161,9 +156,7 @@ class CodexProgram(HostProgram):
             raise self._unreadable(path) from None
 
     def _unreadable(self, path: Path) -> Unreachable:
-        return Unreachable(
-            f"{path} is not valid, or not UTF-8. Repair it.", f"{path} 无效或不是 UTF-8。请修复。"
-        )
+        return Unreachable("codex.unreadable_settings", path=path)
 
     async def _for_one_request(self, route: dict[str, Any]) -> dict[str, Any]:
         """Switch Codex's own retries off, which would make up to 30 requests of one attempt."""
@@ -194,12 +187,7 @@ class CodexProgram(HostProgram):
     def _without_secrets(self, table: dict[str, Any]) -> dict[str, Any]:
         """Anyone can read a command line, so secrets travel in the environment."""
         if (variable := table.get("env_key")) and not self.routing_environment().get(variable):
-            raise Suspended(
-                f"Codex's provider needs {variable}, which the daemon lacks. Put it in "
-                f"{self.home / '.env'}, or set provider and model.",
-                f"Codex 的 provider 需要 {variable}，但守护进程没有。"
-                f"请把它写进 {self.home / '.env'}，或设置 provider。",
-            )
+            raise Suspended("codex.missing_key", variable=variable, file=self.home / ".env")
         if token := table.pop("experimental_bearer_token", None):
             self.environment[table.setdefault("env_key", "STUDY_NOTE_CODEX_TOKEN")] = token
         for number, (header, value) in enumerate(table.pop("http_headers", {}).items()):
@@ -226,7 +214,7 @@ class CodexProgram(HostProgram):
             raise self._failure(json.loads(last)["message"].partition(" (")[2].removesuffix(")"))
         if refused := re.search(r"(?i)(?:unknown|unexpected) [^\n]{0,80}", ended.complaint):
             raise self.cannot_isolate(f"an option ({refused[0]})")
-        raise Transient(f"Codex ended with code {ended.code} and no result.")
+        raise Transient("codex.no_result", code=ended.code)
 
     def _failure(self, said: str) -> Exception:
         if is_about_quota(said) or said.startswith("Quota exceeded"):
@@ -241,12 +229,8 @@ class CodexProgram(HostProgram):
         if is_about_certificate(said):
             return untrusted(self.title, "SSL_CERT_FILE")
         if _NO_CONNECTION.search(said):
-            return Unreachable(
-                "Codex cannot reach its model, or does not trust its certificate. "
-                "Turns wait until it can.",
-                "Codex 无法连接其模型，或不信任其证书。恢复之前各轮会等待。",
-            )
-        return Transient(f"Codex failed ({said[:200]}).", f"Codex 失败（{said[:200]}）。")
+            return Unreachable("codex.unreachable")
+        return Transient("codex.failed", said=said[:200])
 
 
 def _layered(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

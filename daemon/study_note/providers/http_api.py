@@ -15,8 +15,8 @@ from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
-from study_note.language import Text
-from study_note.providers.contract import (
+from study_note.config.settings import Profile
+from study_note.domain.provider import (
     Declined,
     Provider,
     ProviderError,
@@ -27,8 +27,8 @@ from study_note.providers.contract import (
     is_about_certificate,
     untrusted,
 )
-from study_note.settings import Profile
-from study_note.values import Reply, Request
+from study_note.domain.values import Reply, Request
+from study_note.text.messages import Message
 
 # An SDK that is given no key looks for an ambient one, and sends it to any base URL.
 _NO_KEY = "no-key"
@@ -74,9 +74,9 @@ class HttpApi(Provider):
     async def stream(self, request: Request, extras: dict[str, Any]) -> Reply: ...
 
     @property
-    def label(self) -> Text:
+    def label(self) -> Message:
         where = self._address.netloc
-        return Text(f"{self.model} at {where}", f"{self.model}（{where}）")
+        return Message("route.endpoint", model=self.model, where=where)
 
     def describe(self, request: Request) -> Mapping[str, object]:
         return {
@@ -122,30 +122,21 @@ class HttpApi(Provider):
         else:
             return _NO_KEY
         if not key or not (key.isascii() and key.isprintable()):
-            message = Text(f"{self.name} has no usable key.", f"{self.name} 没有可用的密钥。")
-            raise Suspended.saying(message + self._key_remedy)
+            message = Message("key.missing", name=self.name)
+            raise Suspended(message + self._key_remedy)
         return key
 
     @property
-    def _key_remedy(self) -> Text:
+    def _key_remedy(self) -> Message:
         table = f"[providers.{self.name}]"
         if file := self.profile.api_key_file:
-            return Text(
-                f"Put a valid key, alone, in {file}, then sync.",
-                f"请在 {file} 中只写入有效的密钥，然后 sync。",
-            )
+            return Message("key.put_in_file", file=file)
         variable = self.profile.api_key_env or "api_key_env"
-        return Text(
-            f"Set {variable} for the daemon, or api_key_file under {table}, and restart it.",
-            f"请为守护进程设置 {variable}，或在 {table} 下设置 api_key_file，然后重启。",
-        )
+        return Message("key.set_variable", variable=variable, table=table)
 
     def _unreachable(self) -> Unreachable:
         where = self._address.netloc
-        return Unreachable(
-            f"Cannot reach {where}. Turns wait until it answers; check base_url.",
-            f"无法连接 {where}。恢复之前各轮会等待；请检查 base_url。",
-        )
+        return Unreachable("request.unreachable", where=where)
 
     def _build_client(self, key: str) -> None:
         # The SDKs merge headers, accounts and base URLs from these, even beside an explicit key.
@@ -160,12 +151,7 @@ class HttpApi(Provider):
                 follow_redirects=False, trust_env=not _is_loopback(self._address.hostname or "")
             )
         except unusable:
-            raise Suspended(
-                "The daemon's ALL_PROXY, HTTPS_PROXY, HTTP_PROXY or SSL_CERT_FILE cannot be used. "
-                "A proxy starts with http://, https:// or socks5://. Correct it, and restart.",
-                "守护进程的 ALL_PROXY、HTTPS_PROXY、HTTP_PROXY 或 SSL_CERT_FILE 无法使用。"
-                "代理应以 http://、https:// 或 socks5:// 开头。请修正后重启。",
-            ) from None
+            raise Suspended("request.bad_proxy") from None
         self.client = self.connect(
             api_key=key,
             base_url=self.profile.base_url,
@@ -182,7 +168,7 @@ class HttpApi(Provider):
     def _broken_connection(self, cause: BaseException | None) -> ProviderError:
         where = self._address.netloc
         if not isinstance(cause, _transport_errors("ConnectError", "ConnectTimeout", "ProxyError")):
-            return Transient(f"The reply from {where} broke off.", f"来自 {where} 的回复中断了。")
+            return Transient("reply.broke_off", where=where)
         if is_about_certificate(str(cause)):
             return untrusted("study-note", "SSL_CERT_FILE")
         return self._unreachable()
@@ -203,7 +189,7 @@ class HttpApi(Provider):
         declined = [o for o in sent if o.refused_by and re.search(o.refused_by, complaint, re.I)]
         if declined and status in (400, 422):
             self._declined += declined
-            return Declined(failure.text.en, failure.text.zh)
+            return Declined(failure.message)
         if isinstance(failure, Transient) and hasattr(error, "response"):
             failure.retry_after = _seconds(error.response.headers.get("retry-after"))
         return failure

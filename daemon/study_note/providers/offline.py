@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from study_note.language import Text
-from study_note.providers.contract import Provider
-from study_note.terms import terms
-from study_note.values import Reply, Request
+from study_note.domain.provider import Provider
+from study_note.domain.values import Reply, Request
+from study_note.text.messages import Message
+from study_note.text.terms import terms
 
 _REFERS_BACK = re.compile(
     r"^(?:and|but|so|then|ok(?:ay)?|continue|go on)\b|\b(?:it|its|that|this|they|them|those)\b"
@@ -44,8 +44,8 @@ class Offline(Provider):
     sends_text = False
 
     @property
-    def label(self) -> Text:
-        return Text("offline (no model, nothing is sent)", "offline（不用模型，不发送任何内容）")
+    def label(self) -> Message:
+        return Message("route.offline")
 
     def describe(self, request: Request) -> Mapping[str, object]:
         return {"provider": "offline"}

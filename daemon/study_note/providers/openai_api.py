@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from study_note.providers.contract import Collector
+from study_note.domain.provider import Collector
+from study_note.domain.values import Reply, Request, Usage
 from study_note.providers.http_api import HttpApi, Option
-from study_note.values import Reply, Request, Usage
 
 _OLLAMA_PORT = 11434
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")

@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from study_note import endpoints
-from study_note.files import stamp
-from study_note.language import Text
-from study_note.providers.contract import Provider, Rejected, Suspended, Unreachable
-from study_note.settings import HostSettings
-from study_note.values import Answerer, Request
+from study_note.config.settings import HostSettings
+from study_note.domain.provider import Provider, Rejected, Suspended, Unreachable
+from study_note.domain.values import Answerer, Request
+from study_note.system.files import stamp
+from study_note.text.messages import Message
 
 _QUERY_SECONDS = 30
 _QUERY_BYTES = 16 << 20
@@ -65,12 +65,10 @@ class HostProgram(Provider):
         return ambient if is_usual else str(configured)
 
     @property
-    def label(self) -> Text:
+    def label(self) -> Message:
         if not self.model:
-            return Text(
-                f"the model that answers, through {self.title}", f"作答的模型（经由 {self.title}）"
-            )
-        return Text(f"{self.model}, through {self.title}", f"{self.model}（经由 {self.title}）")
+            return Message("route.own_model", title=self.title)
+        return Message("route.through_host", model=self.model, title=self.title)
 
     def describe(self, request: Request) -> Mapping[str, object]:
         return {"through": self.host, "provider": self.provider, "model": self.model}
@@ -85,12 +83,7 @@ class HostProgram(Provider):
 
     async def prepare(self) -> None:
         if not self.program:
-            raise Unreachable(
-                f"The daemon cannot find `{self.command}`. Run study-note setup again, "
-                f"or set program under [hosts.{self.host}].",
-                f"守护进程找不到 `{self.command}`。请重新运行 study-note setup，"
-                f"或在 [hosts.{self.host}] 下设置 program。",
-            )
+            raise Unreachable("program.not_found", command=self.command, host=self.host)
         self._require_same("routing", endpoints.ROUTING[self.host])
         self._require_same("account", (*endpoints.CLOUDS[self.host], *self.account_variables()))
         usage = (await self.remembered(*self.help_words)).output
@@ -105,31 +98,17 @@ class HostProgram(Provider):
                 raise self.other_endpoint(name)
 
     def other_endpoint(self, setting: str) -> Unreachable:
-        return Unreachable(
-            f"This conversation's {setting} is not the daemon's, so its text would go to another "
-            f"endpoint or account. Set it in {self.title}'s own settings (and repeat /note on if "
-            "it has changed), or set provider and model.",
-            f"本对话的 {setting} 与守护进程的不同，文字会被发往别的端点或账户。请把它写进 "
-            f"{self.title} 自己的设置（若已更改，再次输入 /note on），或设置 provider 和 model。",
-        )
+        return Unreachable("program.other_endpoint", setting=setting, title=self.title)
 
     def cannot_isolate(self, lacking: str) -> Unreachable:
-        return Unreachable(
-            f"This {self.title} lacks {lacking}, which a request with no tools needs. "
-            "Update it or study-note, or set provider and model.",
-            f"当前的 {self.title} 不支持 {lacking}，无法发出不带工具的请求。"
-            "请升级它或 study-note，或设置 provider 和 model。",
-        )
+        return Unreachable("program.cannot_isolate", title=self.title, lacking=lacking)
 
     @property
-    def sign_in(self) -> Text:
-        return Text(
-            f"Sign in to {self.title}, or give the daemon its key, then sync.",
-            f"请登录 {self.title}，或把它的密钥提供给守护进程，然后 sync。",
-        )
+    def sign_in(self) -> Message:
+        return Message("program.sign_in", title=self.title)
 
     def signed_out(self) -> Exception:
-        return Suspended.saying(Text("Not signed in.", "尚未登录。") + self.sign_in)
+        return Suspended(Message("program.signed_out") + self.sign_in)
 
     async def query(self, *words: str) -> Ended:
         """Run a command of the host's that asks no model."""
@@ -138,7 +117,9 @@ class HostProgram(Provider):
                 async with asyncio.timeout(_QUERY_SECONDS):
                     return await self.run(words, "", folder, _QUERY_BYTES)
             except TimeoutError:
-                raise Unreachable(f"`{self.command} {' '.join(words)}` hangs. Repair it.") from None
+                raise Unreachable(
+                    "program.hangs", command=self.command, words=" ".join(words)
+                ) from None
 
     async def remembered(self, *words: str) -> Ended:
         """Like `query`, for an answer that changes only when the program does."""
@@ -165,7 +146,9 @@ class HostProgram(Provider):
                     limit=limit,
                 )
             except OSError as error:
-                raise Unreachable(f"{self.program} does not start: {error.strerror}.") from None
+                raise Unreachable(
+                    "program.does_not_start", program=self.program, strerror=error.strerror
+                ) from None
             assert child.stdout
             try:
                 output = await self._output(child.stdout, limit)
@@ -189,10 +172,7 @@ class HostProgram(Provider):
                 output += (line := await stream.readline())
                 if not line or self.is_reason_to_stop(line):
                     return bytes(output)
-        raise Rejected(
-            f"{self.title} wrote more than max_output_bytes allows. Raise it.",
-            f"{self.title} 的输出超过了 max_output_bytes。请调高该设置。",
-        )
+        raise Rejected("program.too_much_output", title=self.title)
 
 
 def envelope_limit(request: Request) -> int:

@@ -8,8 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 from typing import Any, Protocol
 
-from study_note.language import Text
-from study_note.providers.contract import (
+from study_note.domain.provider import (
     Collector,
     Provider,
     ProviderError,
@@ -19,13 +18,12 @@ from study_note.providers.contract import (
     is_about_certificate,
     untrusted,
 )
-from study_note.values import Reply, Request, Usage
+from study_note.domain.values import Reply, Request, Usage
+from study_note.text.messages import Message
 
-Message = dict[str, Any]
+Line = dict[str, Any]
 
-_SIGN_IN = Text(
-    "Fix the key or sign-in in dsh, then sync.", "请在 dsh 中修正密钥或登录，然后 sync。"
-)
+_SIGN_IN = Message("dsh.sign_in")
 _STATUS_OF_CODE = {
     "AUTH": 401,
     "MISSING_CREDENTIAL": 401,
@@ -38,25 +36,25 @@ _STATUS_OF_CODE = {
 }
 
 
-class Switchboard(Protocol):
+class Relays(Protocol):
     """The bridges that can be reached: the daemon's own, or the daemon's from another process."""
 
     async def endpoints(self) -> list[str]: ...
 
-    def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+    def exchange(self, endpoint: str, request: Line) -> AsyncGenerator[Line]:
         """Yield the bridge's messages up to `finish`; stop early if the bridge goes away."""
 
 
 class Bridge:
     """One dsh process's connection."""
 
-    def __init__(self, endpoint: str, send: Callable[[Message], None]) -> None:
+    def __init__(self, endpoint: str, send: Callable[[Line], None]) -> None:
         self.endpoint = endpoint
         self._send = send
         self._ids = itertools.count(1)
-        self._inboxes: dict[object, asyncio.Queue[Message | None]] = {}
+        self._inboxes: dict[object, asyncio.Queue[Line | None]] = {}
 
-    def receive(self, message: Message) -> None:
+    def receive(self, message: Line) -> None:
         if inbox := self._inboxes.get(str(message.get("id"))):
             inbox.put_nowait(message)
 
@@ -64,7 +62,7 @@ class Bridge:
         for inbox in self._inboxes.values():
             inbox.put_nowait(None)
 
-    async def exchange(self, request: Message) -> AsyncGenerator[Message]:
+    async def exchange(self, request: Line) -> AsyncGenerator[Line]:
         request_id = str(next(self._ids))
         inbox = self._inboxes[request_id] = asyncio.Queue()
         self._send({**request, "type": "request", "id": request_id})
@@ -76,7 +74,7 @@ class Bridge:
             self._send({"type": "cancel", "id": request_id})
 
 
-class Bridges:
+class ConnectedRelays:
     """The dsh processes that are connected to this daemon."""
 
     def __init__(self) -> None:
@@ -85,7 +83,7 @@ class Bridges:
     async def endpoints(self) -> list[str]:
         return sorted({bridge.endpoint for bridge in self.connected})
 
-    async def exchange(self, endpoint: str, request: Message) -> AsyncGenerator[Message]:
+    async def exchange(self, endpoint: str, request: Line) -> AsyncGenerator[Line]:
         if bridges := [bridge for bridge in self.connected if bridge.endpoint == endpoint]:
             async with aclosing(bridges[-1].exchange(request)) as messages:
                 async for message in messages:
@@ -95,39 +93,29 @@ class Bridges:
 
 
 class Relay(Provider):
-    def __init__(self, switchboard: Switchboard, endpoint: str, provider: str, model: str) -> None:
-        self._switchboard = switchboard
+    def __init__(self, relays: Relays, endpoint: str, provider: str, model: str) -> None:
+        self._relays = relays
         self._consented = self._endpoint = endpoint
         self._provider, self._model = provider, model
 
     @property
-    def label(self) -> Text:
+    def label(self) -> Message:
         if not self._model:
-            return Text("the model that answers, through dsh", "作答的模型（经由 dsh）")
-        return Text(f"{self._model}, through dsh", f"{self._model}（经由 dsh）")
+            return Message("dsh.own_model")
+        return Message("dsh.through", model=self._model)
 
     def describe(self, request: Request) -> Mapping[str, object]:
         route = {"provider": self._provider, "model": self._model}
         return {**route, "through": "dsh", "endpoint": self._endpoint}
 
     async def prepare(self) -> None:
-        endpoints = await self._switchboard.endpoints()
+        endpoints = await self._relays.endpoints()
         if not endpoints:
-            raise Unreachable(
-                "No dsh is connected to the daemon. Start dsh (after `study-note setup dsh`), "
-                "or set provider and model.",
-                "没有 dsh 连接到守护进程。请（在 `study-note setup dsh` 之后）启动 dsh，"
-                "或设置 provider 和 model。",
-            )
+            raise Unreachable("relay.not_connected")
         if not self._consented and len(endpoints) == 1:
             self._endpoint = endpoints[0]
         elif self._consented not in endpoints:
-            raise Unreachable(
-                "No running dsh is known to use this conversation's endpoint. Start the one that "
-                "did, or type /note on in the dsh that should write the notes.",
-                "正在运行的 dsh 都不确定使用本对话的端点。请启动原来的 dsh，"
-                "或在要用来写笔记的 dsh 中输入 /note on。",
-            )
+            raise Unreachable("dsh.other_endpoint")
 
     async def complete(self, request: Request) -> Reply:
         outgoing = {
@@ -137,8 +125,8 @@ class Relay(Provider):
             "user": request.user,
             "max_tokens": request.max_tokens,
         }
-        reply, finish = Collector(request), Message()
-        async with aclosing(self._switchboard.exchange(self._endpoint, outgoing)) as messages:
+        reply, finish = Collector(request), Line()
+        async with aclosing(self._relays.exchange(self._endpoint, outgoing)) as messages:
             async for message in messages:
                 if message.get("type") == "finish":
                     finish = message
@@ -149,24 +137,18 @@ class Relay(Provider):
             raise self._failure(finish)
         return reply.finish(finish.get("reason"), success="stop", out_of_tokens=("max-tokens",))
 
-    def _failure(self, finish: Message) -> ProviderError:
+    def _failure(self, finish: Line) -> ProviderError:
         code, detail = str(finish.get("code", "")), str(finish.get("message", ""))[:200]
         if code == "NO_ADAPTER":
-            return Unreachable(
-                f"dsh has no provider called {self._provider}. Add it in dsh, or correct provider.",
-                f"dsh 中没有名为 {self._provider} 的 provider。请添加，或修正 provider 设置。",
-            )
+            return Unreachable("dsh.no_provider", provider=self._provider)
         if finish.get("unreachable") and is_about_certificate(str(finish.get("connect_error"))):
             return untrusted("dsh", "NODE_EXTRA_CA_CERTS")
         if finish.get("unreachable"):
-            return Unreachable(
-                "dsh cannot reach its model. Turns wait until it can.",
-                "dsh 无法连接其模型。恢复之前各轮会等待。",
-            )
+            return Unreachable("dsh.unreachable")
         # Vendors give a used-up quota the same 429 as a rate limit, and dsh tells them apart.
         status = None if code == "QUOTA" else finish.get("status")
         if not (status := status or _STATUS_OF_CODE.get(code)):
-            return Transient(f"dsh reported {code} ({detail}).", f"dsh 报告 {code}（{detail}）。")
+            return Transient("dsh.failed", code=code, detail=detail)
         failure = failure_for(int(status), detail, "dsh", _SIGN_IN)
         if isinstance(failure, Transient) and finish.get("retry_after_ms"):
             failure.retry_after = float(finish["retry_after_ms"]) / 1000

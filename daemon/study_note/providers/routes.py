@@ -6,17 +6,17 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from study_note.config.settings import HostSettings, Settings
+from study_note.domain.provider import Provider, ProviderError, Unreachable
+from study_note.domain.values import Answerer
 from study_note.providers.anthropic_api import AnthropicApi
 from study_note.providers.claude_program import ClaudeProgram
 from study_note.providers.codex_program import CodexProgram
-from study_note.providers.contract import Provider, ProviderError, Unreachable
 from study_note.providers.http_api import HttpApi
 from study_note.providers.offline import Offline
 from study_note.providers.openai_api import OpenAiApi
 from study_note.providers.program import HostProgram
-from study_note.providers.relay import Relay, Switchboard
-from study_note.settings import HostSettings, Settings
-from study_note.values import Answerer
+from study_note.providers.relay import Relay, Relays
 
 APIS: dict[str, type[HttpApi]] = {"anthropic": AnthropicApi, "openai": OpenAiApi}
 PROGRAMS: dict[str, type[HostProgram]] = {"claude-code": ClaudeProgram, "codex": CodexProgram}
@@ -31,11 +31,9 @@ class Route:
 
 
 class Routes:
-    def __init__(
-        self, settings: Settings, switchboard: Switchboard, environment: Mapping[str, str]
-    ) -> None:
+    def __init__(self, settings: Settings, relays: Relays, environment: Mapping[str, str]) -> None:
         self._settings = settings
-        self._switchboard = switchboard
+        self._relays = relays
         self._environment = environment
         self._apis: dict[tuple[str, str], HttpApi] = {}
 
@@ -52,18 +50,16 @@ class Routes:
             return Route(name, self._apis[name, model], profile.max_input_bytes or limit)
         if host == "dsh":
             provider = answerer.provider if name == "host" else name
-            relay = Relay(self._switchboard, answerer.endpoint, provider, model)
+            relay = Relay(self._relays, answerer.endpoint, provider, model)
             return Route(f"dsh {answerer.endpoint} {provider}", relay, limit)
         if host in PROGRAMS and name == "host":
             own = self._settings.hosts.get(host, HostSettings())
             program = PROGRAMS[host](own, self._environment, replace(answerer, model=model))
             account = f"{answerer.endpoint} {answerer.provider} {answerer.credential}"
             return Route(f"{host} {account}", program, limit)
-        raise Unreachable(
-            f"{host} needs a provider: set provider and model in config.toml"
-            + (f", where no [providers.{name}] is defined." if name != "host" else "."),
-            f"{host} 需要 provider：请在 config.toml 中设置 provider 和 model。",
-        )
+        if name == "host":
+            raise Unreachable("route.needs_provider", host=host)
+        raise Unreachable("route.undefined_provider", host=host, name=name)
 
     async def check(self, host: str, seconds: float) -> dict[str, object]:
         """Try a host's route as far as it goes with no request, in this process's environment."""
@@ -71,7 +67,7 @@ class Routes:
             provider = self.choose(host).provider
             await asyncio.wait_for(provider.check(), seconds)
         except ProviderError as error:
-            return {"ok": False, "text": error.text.en}
+            return {"ok": False, "text": str(error.message)}
         except TimeoutError:
             return {"ok": False, "text": "It did not answer in time. Check the network."}
-        return {"ok": True, "text": provider.label.en}
+        return {"ok": True, "text": str(provider.label)}

@@ -6,17 +6,17 @@ import asyncio
 from contextlib import closing
 from typing import Any
 
-from study_note import logs
-from study_note import settings as config
-from study_note.control import client
+from study_note.config import settings as config
+from study_note.config.places import Places
+from study_note.config.settings import Settings
 from study_note.control.protocol import Command
-from study_note.control.switchboard import DaemonBridges
-from study_note.errors import StudyNoteError
-from study_note.places import Places
+from study_note.control.switchboard import RemoteRelays
 from study_note.recorder.commands import Commands
 from study_note.recorder.core import Recorder
-from study_note.settings import Settings
+from study_note.service import client
 from study_note.state.store import Store
+from study_note.system import logs
+from study_note.text.errors import StudyNoteError
 
 
 def open_recorder(
@@ -26,11 +26,10 @@ def open_recorder(
     settings = settings or config.load(places.config_file)
     if (daemon := client.about(places)) and daemon["vault"] != str(settings.notes_dir):
         raise StudyNoteError(
-            f"The daemon keeps notes in {daemon['vault']}, but notes_dir is {settings.notes_dir} "
-            "here. Make the two agree, or give this command its own STUDY_NOTE_HOME."
+            "daemon.other_vault", vault=daemon["vault"], notes_dir=settings.notes_dir
         )
     store = Store(places, create=create, verify=not daemon)  # a daemon sees to that itself
-    return Recorder(places, settings, store, DaemonBridges(places))
+    return Recorder(places, settings, store, RemoteRelays(places))
 
 
 def obey(message: dict[str, Any]) -> dict[str, Any]:
@@ -40,7 +39,7 @@ def obey(message: dict[str, Any]) -> dict[str, Any]:
 
     async def work() -> dict[str, Any]:
         try:
-            return await Commands(recorder, stir=None).obey(command)
+            return await Commands(recorder, notice=None).obey(command)
         finally:
             await recorder.workers.close()
 

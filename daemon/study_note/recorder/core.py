@@ -9,22 +9,22 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from study_note.clock import Clock
+from study_note.config.places import Places
+from study_note.config.settings import Settings
+from study_note.domain.values import Conversation
 from study_note.hosts import Hosts
-from study_note.places import Places
-from study_note.providers.relay import Switchboard
+from study_note.providers.relay import Relays
 from study_note.providers.routes import Routes
 from study_note.recorder.drafter import Drafter
-from study_note.recorder.intake import Intake
-from study_note.recorder.scribe import Scribe
-from study_note.recorder.shelf import Shelf
-from study_note.recorder.survey import Survey
+from study_note.recorder.indexer import Indexer
+from study_note.recorder.jobs import JobRunner
+from study_note.recorder.reader import LogReader
 from study_note.recorder.workers import Workers
-from study_note.settings import Settings
-from study_note.sqlite import DatabaseError
+from study_note.recorder.writer import NoteWriter
 from study_note.state.store import Store
-from study_note.threads import in_thread
-from study_note.values import Conversation
+from study_note.system.clock import Clock
+from study_note.system.sqlite import DatabaseError
+from study_note.system.threads import in_thread
 from study_note.vault.folder import Vault
 
 _CATALOGUE_VERSION = 2  # rises when what is catalogued of a file changes
@@ -36,31 +36,31 @@ class Recorder:
         places: Places,
         settings: Settings,
         store: Store,
-        switchboard: Switchboard,
+        relays: Relays,
         *,
         clock: Clock | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> None:
         self.places, self.settings, self.store = places, settings, store
-        self.switchboard = switchboard
+        self.relays = relays
         self.clock = clock = clock or Clock()
         self.hosts = Hosts(settings.homes)
         self.vault = Vault(settings.notes_dir, lambda: store.has_seen(settings.notes_dir))
         # A copy, because loading an SDK removes its variables from the real one.
-        self.routes = Routes(settings, switchboard, dict(environment or os.environ))
-        self.survey = Survey(self.vault, store)
-        self.shelf = Shelf(self.vault, store, self.survey)
-        self.intake = Intake(settings, self.hosts, store, self.shelf, clock)
-        self.drafter = Drafter(settings, self.routes, self.vault, store.meter, clock)
-        self.scribe = Scribe(self.vault, store, self.shelf, self.survey, self.drafter, clock)
-        self.workers = Workers(store, self.scribe.work, clock, imports=False)
+        self.routes = Routes(settings, relays, dict(environment or os.environ))
+        self.indexer = Indexer(self.vault, store)
+        self.notes = NoteWriter(self.vault, store, self.indexer)
+        self.reader = LogReader(settings, self.hosts, store, self.notes, clock)
+        self.drafter = Drafter(settings, self.routes, self.vault, store.usage, clock)
+        self.jobs = JobRunner(self.vault, store, self.notes, self.indexer, self.drafter, clock)
+        self.workers = Workers(store, self.jobs.work, clock, imports=False)
         self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._belong_to(settings.notes_dir)
 
     async def read(self, conversation: Conversation, *, hurry: bool = False) -> bool:
         """Read a conversation's log into the queue. Return whether to look again soon."""
         async with self._reading[conversation]:
-            return await in_thread(self.intake.read, conversation, hurry=hurry)
+            return await in_thread(self.reader.read, conversation, hurry=hurry)
 
     async def unstall(self) -> None:
         await in_thread(self.store.queue.unstall)

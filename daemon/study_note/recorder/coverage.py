@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from study_note.domain.values import Turn
 from study_note.hosts.contract import Host, Log
 from study_note.state.consent import Grant
-from study_note.state.memories import Memory
-from study_note.values import Turn
+from study_note.state.conversations import ConversationState
 
 
 def since_consent(turns: Iterable[Turn], grant: Grant, host: Host, log: Log) -> list[Turn]:
@@ -31,17 +31,19 @@ def since_consent(turns: Iterable[Turn], grant: Grant, host: Host, log: Log) -> 
     return [turn for turn in covered.values() if turn]
 
 
-def before_last(turns: Iterable[Turn], memory: Memory, host: Host, log: Log) -> list[Turn]:
+def before_last(
+    turns: Iterable[Turn], state: ConversationState, host: Host, log: Log
+) -> list[Turn]:
     """Keep the turns that began before `last` was typed."""
-    if not host.fits(log, memory.wanted_cursor):
-        return [turn for turn in turns if turn.began_at <= memory.wanted_at]
-    later_in_log = host.turns_after(log, memory.wanted_cursor)
+    if not host.fits(log, state.wanted_cursor):
+        return [turn for turn in turns if turn.began_at <= state.wanted_at]
+    later_in_log = host.turns_after(log, state.wanted_cursor)
     return [turn for turn in turns if turn.id not in later_in_log]
 
 
-def while_off(memory: Memory, host: Host, log: Log) -> set[str]:
+def while_off(state: ConversationState, host: Host, log: Log) -> set[str]:
     """Return the ids of the turns that the log has between an `off` and the next `on`."""
     turn_ids = set[str]()
-    for start, end in memory.paused_cursors:
+    for start, end in state.paused_cursors:
         turn_ids |= host.turns_after(log, start) - host.turns_after(log, end)
     return turn_ids

@@ -13,31 +13,28 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 import study_note
-from study_note import settings as config
-from study_note.clock import Clock
+from study_note.config import settings as config
+from study_note.config.places import Places
 from study_note.control.protocol import Command, reply
 from study_note.control.server import Server, listen
-from study_note.errors import StudyNoteError, explain
-from study_note.files import make_private_folder, stamp
-from study_note.language import Text, of_locale
-from study_note.logs import log, log_failure
-from study_note.places import Places
-from study_note.providers.relay import Bridges
-from study_note.recorder.chores import keep_house
+from study_note.providers.relay import ConnectedRelays
 from study_note.recorder.commands import Commands
 from study_note.recorder.core import Recorder
+from study_note.recorder.maintenance import maintain
 from study_note.recorder.watcher import Watcher
 from study_note.service import SERVICE_MARK, systemd
 from study_note.state.store import Store
-from study_note.threads import cancel, in_thread
+from study_note.system.clock import Clock
+from study_note.system.files import make_private_folder, stamp
+from study_note.system.logs import log, log_failure
+from study_note.system.threads import cancel, in_thread
+from study_note.text.errors import StudyNoteError, explain
+from study_note.text.language import of_locale
+from study_note.text.messages import Message
 
 _THREADS = 6
-_UPGRADED = Text(
-    "study-note was upgraded, but its daemon still runs the old code. "
-    "Run study-note setup, or restart the daemon.",
-    "study-note 已升级，但守护进程仍在运行旧代码。请运行 study-note setup，或重启守护进程。",
-)
-_OLD_SETTINGS = Text("The daemon keeps its earlier settings.", "守护进程仍在使用之前的设置。")
+_UPGRADED = Message("daemon.upgraded")
+_OLD_SETTINGS = Message("daemon.keeps_settings")
 
 
 def run(places: Places) -> None:
@@ -58,13 +55,13 @@ class Daemon:
         self.stopping = asyncio.Event()
         self._places, self._clock = places, clock or Clock()
         self._environment = dict(os.environ)
-        self._bridges = Bridges()
+        self._bridges = ConnectedRelays()
         self._renewing = asyncio.Lock()
         self._obeying: set[asyncio.Task[Any]] = set()
         self._code_stamp = stamp(study_note.__file__)
         self._settings_stamp = stamp(places.config_file)
         self._settings = config.load(places.config_file)
-        self._settings_problem: Text | None = None
+        self._settings_problem: Message | None = None
         self._is_started = False
 
     async def serve(self) -> None:
@@ -97,7 +94,9 @@ class Daemon:
         try:
             await self._renew()
         except Exception as error:
-            return reply(False, explain(error)[of_locale(command.locale)], {"error": "failed"})
+            return reply(
+                False, explain(error).words(of_locale(command.locale)), {"error": "failed"}
+            )
         upgraded = _UPGRADED if stamp(study_note.__file__) != self._code_stamp else None
         if command.command == "_about":
             about = {
@@ -162,8 +161,8 @@ class Daemon:
 
         self.recorder = await in_thread(assemble)
         self._watcher = Watcher(self.recorder)
-        self._commands = Commands(self.recorder, self._watcher.stir)
-        self._chores = asyncio.create_task(keep_house(self.recorder))
+        self._commands = Commands(self.recorder, self._watcher.notice)
+        self._chores = asyncio.create_task(maintain(self.recorder))
         self._is_started = True
 
     async def _stop(self) -> None:
@@ -190,10 +189,7 @@ def _only_instance(places: Places) -> Iterator[None]:
         lock.acquire(timeout=0.2)
     except Timeout:
         pid = places.daemon_lock.read_text() or "unknown"
-        raise StudyNoteError(
-            f"A study-note daemon is already running (pid {pid}). Stop it before starting another.",
-            f"study-note 守护进程已在运行（pid {pid}）。请先停止它。",
-        ) from None
+        raise StudyNoteError("daemon.already_running", pid=pid) from None
     try:
         yield
     finally:

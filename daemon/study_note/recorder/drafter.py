@@ -8,22 +8,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
-from study_note import language
-from study_note.clock import Clock
+from study_note.config.settings import Settings
+from study_note.domain.provider import Provider, ProviderError, Suspended, Transient
+from study_note.domain.values import Answerer, Decision, Draft, Reply, Request, Usage
 from study_note.drafting import decision
 from study_note.drafting.frame import Brief, Limits, frame
 from study_note.drafting.grounding import grounded
 from study_note.drafting.redaction import Redactor
-from study_note.errors import StudyNoteError
-from study_note.language import Text
-from study_note.providers.contract import Provider, ProviderError, Suspended, Transient
 from study_note.providers.routes import Route, Routes
-from study_note.settings import Settings
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
-from study_note.state.usage import Meter
-from study_note.threads import cancel, in_thread
-from study_note.values import Answerer, Decision, Draft, Reply, Request, Usage
+from study_note.state.usage import DailyUsage
+from study_note.system.clock import Clock
+from study_note.system.threads import cancel, in_thread
+from study_note.text import language
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 from study_note.vault.audit import AuditFile
 from study_note.vault.folder import Vault, Writer
 
@@ -39,26 +39,26 @@ class LimitReached(StudyNoteError):
 
 class Drafter:
     def __init__(
-        self, settings: Settings, routes: Routes, vault: Vault, meter: Meter, clock: Clock
+        self, settings: Settings, routes: Routes, vault: Vault, usage: DailyUsage, clock: Clock
     ) -> None:
         self._settings, self._routes, self._vault = settings, routes, vault
-        self._meter, self._clock = meter, clock
+        self._usage, self._clock = usage, clock
         self._redact = Redactor(settings.secret_patterns)
-        self._suspended: dict[str, tuple[float, Text]] = {}
+        self._suspended: dict[str, tuple[float, Message]] = {}
 
     def resume_routes(self) -> None:
         self._suspended.clear()
 
     def room_for_imports(self) -> float:
-        limit, spent = self._limit_for("import"), self._meter.on(self._clock.today())
+        limit, spent = self._limit_for("import"), self._usage.on(self._clock.today())
         return math.inf if limit is None else max(limit - spent.requests, 0)
 
     async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
         turn, endpoint = job.turn, (await in_thread(permit)).endpoint
         route = self._routes.choose(job.conversation.host, Answerer.of(turn, endpoint))
-        since, reason = self._suspended.get(route.name, (0, Text("")))
-        if abs(self._clock.now() - since) < _SUSPENSION_SECONDS:
-            raise Suspended.saying(reason)
+        since, reason = self._suspended.get(route.name, (0, None))
+        if reason and abs(self._clock.now() - since) < _SUSPENSION_SECONDS:
+            raise Suspended(reason)
         framed = await in_thread(frame, brief, self._limits(route), self._redact)
 
         def read(reply: Reply) -> Decision:
@@ -109,17 +109,14 @@ class Drafter:
             return decided
         except TimeoutError:
             outcome, limit = "timeout", self._settings.timeout_ms
-            raise Transient(
-                f"No complete reply within timeout_ms ({limit}). Raise it if the model is slow.",
-                f"在 timeout_ms（{limit}）内没有收到完整回复。若模型较慢，请调高该设置。",
-            ) from None
+            raise Transient("request.timeout", limit=limit) from None
         except ProviderError as error:
             # A server's message may echo a key.
-            error.text = Text(self._redact(error.text.en), self._redact(error.text.zh))
+            error.message = error.message.with_texts(lambda _, text: self._redact(text))
             sent, usage = error.was_sent, error.usage
-            outcome = f"error: {error.text.en}"
+            outcome = f"error: {error}"
             if isinstance(error, Suspended):
-                self._suspended[route.name] = self._clock.now(), error.text
+                self._suspended[route.name] = self._clock.now(), error.message
             raise
         finally:
             await in_thread(self._account, day, audit, permit, outcome if sent else None, usage)
@@ -130,19 +127,12 @@ class Drafter:
         return (limit * 4 // 5 if origin == "import" else limit) if limit else None
 
     def _reserve(self, day: date, origin: str) -> None:
-        if self._meter.reserve(day, self._limit_for(origin)):
+        if self._usage.reserve(day, self._limit_for(origin)):
             return
         limit = self._settings.daily_request_limit
         if origin == "import":
-            raise LimitReached(
-                f"An import leaves a fifth of daily_request_limit ({limit}) for live turns. "
-                "Run it again tomorrow, or raise that setting."
-            )
-        raise LimitReached(
-            f"Today's daily_request_limit ({limit}) is used up. Turns wait until tomorrow, "
-            "unless you raise that setting.",
-            f"今天的 daily_request_limit（{limit}）已用完。各轮会等到明天，除非调高该设置。",
-        )
+            raise LimitReached("limit.reached_by_import", limit=limit)
+        raise LimitReached("limit.reached", limit=limit)
 
     def _account(
         self, day: date, audit: AuditFile, permit: Permit, outcome: str | None, usage: Usage
@@ -150,9 +140,9 @@ class Drafter:
         """With no outcome, nothing was sent. A failure here must not waste a paid reply."""
         with suppress(Exception):
             if outcome is None:
-                self._meter.refund(day)
+                self._usage.refund(day)
             elif usage != Usage():
-                self._meter.count_tokens(day, usage)
+                self._usage.count_tokens(day, usage)
         with suppress(StudyNoteError, OSError):
             if outcome is None:
                 self._in_vault(audit.withdraw, permit)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from study_note.domain.values import Conversation
 from study_note.recorder.core import Recorder
-from study_note.sqlite import discard
 from study_note.study.deck import Deck
-from study_note.values import Conversation
+from study_note.system.sqlite import discard
 from study_note.vault import audit, history
 
 
@@ -16,7 +16,7 @@ def files_of(recorder: Recorder, conversation: Conversation, *, note: bool) -> l
     vault.require()
     found = [*audit.files(vault, conversation), *history.files(vault, conversation)]
     if note:
-        recorder.survey.refresh(thorough=True)
+        recorder.indexer.refresh(thorough=True)
         found += recorder.store.catalogue.paths_of(conversation)
     return found
 
@@ -25,7 +25,7 @@ def forget(recorder: Recorder, conversation: Conversation, *, note: bool) -> lis
     """Switch the conversation off first. Outcomes stay, as ids, so that no turn comes back."""
     store, erased = recorder.store, list[str]()
     store.queue.drop_unless_granted(conversation, [])
-    store.memories.update(conversation, notice=None)
+    store.conversations.update(conversation, notice=None)
     if note:
         with Deck(recorder.places, recorder.settings) as deck:
             deck.ledger.erase_text_of(str(conversation), deck.cards.ids_in(str(conversation)))
@@ -36,11 +36,11 @@ def forget(recorder: Recorder, conversation: Conversation, *, note: bool) -> lis
             with suppress(OSError):
                 recorder.vault.path(f"{history.FOLDER}/{conversation.key}").rmdir()
     if note:
-        recorder.shelf.remember(conversation, "", topic="")
+        recorder.notes.remember(conversation, "", topic="")
         for cache in (recorder.places.search_cache, recorder.places.card_cache):
             discard(cache)
-        recorder.survey.refresh(thorough=True)
+        recorder.indexer.refresh(thorough=True)
         if erased:
-            recorder.survey.try_to_write_index()
+            recorder.indexer.try_to_write_index()
     store.database.scrub()
     return erased

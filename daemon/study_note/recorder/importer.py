@@ -10,18 +10,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from study_note.domain.provider import ProviderError
+from study_note.domain.values import Answerer, Conversation, Turn, in_order
 from study_note.drafting.routine import is_routine
-from study_note.errors import StudyNoteError, explain
 from study_note.hosts.contract import Log
-from study_note.providers.contract import ProviderError
 from study_note.recorder import coverage
 from study_note.recorder.core import Recorder
 from study_note.recorder.optin import OptIn
 from study_note.recorder.workers import SIDE_BY_SIDE, Workers
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job
-from study_note.threads import in_thread
-from study_note.values import Answerer, Conversation, Turn, in_order
+from study_note.system.threads import in_thread
+from study_note.text.errors import StudyNoteError, explain
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Importer:
                     plan.turns[conversation] = turns
                 plan.conversations.append(conversation)
             except (StudyNoteError, OSError) as error:
-                plan.problems.append(explain(error).en)
+                plan.problems.append(str(explain(error)))
         return plan
 
     async def destinations(self, plan: Plan) -> tuple[Counter[str], list[str]]:
@@ -67,23 +67,23 @@ class Importer:
         for (host, answerer), turns in asked.items():
             try:
                 route = self._recorder.routes.choose(host, answerer)
-                requests[route.provider.label.en] += turns * route.provider.sends_text
+                requests[str(route.provider.label)] += turns * route.provider.sends_text
                 await route.provider.prepare()
             except ProviderError as error:
-                obstacles.append(error.text.en)
+                obstacles.append(str(error.message))
         return requests, list(dict.fromkeys(obstacles))
 
     def pin(self, plan: Plan, topic: str) -> None:
         """Have the notes that will be written, and those already there, go into a topic."""
-        shelf = self._recorder.shelf
+        notes = self._recorder.notes
         for conversation in plan.conversations:
             try:
                 if conversation in plan.turns or self._store.catalogue.paths_of(conversation):
-                    shelf.pin(conversation, topic)
+                    notes.pin(conversation, topic)
             except (StudyNoteError, OSError) as error:
-                plan.problems.append(explain(error).en)
-        if self._recorder.survey.index_is_behind:
-            self._recorder.survey.try_to_write_index()
+                plan.problems.append(str(explain(error)))
+        if self._recorder.indexer.index_is_behind:
+            self._recorder.indexer.try_to_write_index()
 
     async def run(self, plan: Plan, advance: Callable[[], None]) -> Counter[str]:
         """Return how many turns were written, skipped or left; `plan.problems` says why."""
@@ -91,7 +91,7 @@ class Importer:
         slots = asyncio.Semaphore(SIDE_BY_SIDE)
 
         async def work(job: Job) -> None:
-            await recorder.scribe.work(job)
+            await recorder.jobs.work(job)
             if self._state(job.conversation, job.turn) != "waiting":
                 advance()
 
@@ -102,7 +102,7 @@ class Importer:
                     await workers.settle(conversation)
                 finally:
                     await workers.stop(conversation)
-                    plan.problems += self._store.queue.drop_imports(conversation)
+                    plan.problems += map(str, self._store.queue.drop_imports(conversation))
             states = (self._state(conversation, turn) for turn in turns)
             outcomes.update(s if s in ("written", "skipped") else "left" for s in states)
 
@@ -125,16 +125,16 @@ class Importer:
                 try:
                     yield from hosts.recognise(Path(folder, name))
                 except (StudyNoteError, OSError) as error:
-                    plan.problems.append(explain(error).en)
+                    plan.problems.append(str(explain(error)))
 
     def _wanted(self, conversation: Conversation, logs: list[Log], plan: Plan) -> list[Turn]:
         host, latest = self._recorder.hosts[conversation.host], dict[str, Turn]()
-        memory, left_out = self._store.memories[conversation], set[str]()
+        state, left_out = self._store.conversations[conversation], set[str]()
         for log in logs:
             tail = host.tail(log)
             # A later answer replaces the earlier one.
             latest |= {turn.id: turn for turn in in_order(tail.poll()) if not turn.carried}
-            left_out |= {*tail.rewound, *coverage.while_off(memory, host, log)}
+            left_out |= {*tail.rewound, *coverage.while_off(state, host, log)}
             if tail.unfamiliar:
                 plan.problems.append(f"{log.path} has records in an unknown format. Upgrade.")
         consent = self._store.consent
@@ -142,24 +142,24 @@ class Importer:
         off_at = consent.switched_off_at(conversation) if unsettled_off else float("inf")
         lessons: list[Turn] = []
         for turn in sorted(latest.values(), key=lambda turn: turn.place):
-            was_off = turn.after_off or memory.paused_at(turn.began_at) or turn.began_at >= off_at
+            was_off = turn.after_off or state.paused_at(turn.began_at) or turn.began_at >= off_at
             routine = is_routine(turn, follows_recorded_turn=bool(lessons))
             if not (turn.inherited or turn.id in left_out or was_off or routine or turn.tutoring):
                 lessons.append(turn)
         fresh = self._untaken(conversation, lessons)
-        found = self._recorder.shelf.open(conversation) if fresh else None
+        found = self._recorder.notes.open(conversation) if fresh else None
         return [turn for turn in fresh if not (found and found.note.holder_of(turn))]
 
     def _untaken(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
         """What was written to another vault is missing from this one, unless its note came too."""
-        vaults = self._store.memories[conversation].notes
+        vaults = self._store.conversations[conversation].notes
         is_elsewhere = bool(vaults) and str(self._recorder.vault.root) not in vaults
-        new_vault = is_elsewhere and not self._recorder.shelf.open(conversation)
+        new_vault = is_elsewhere and not self._recorder.notes.open(conversation)
         is_untaken = self._store.queue.is_untaken
         return [turn for turn in turns if is_untaken(conversation, turn.id, new_vault=new_vault)]
 
     def _grant(self, conversation: Conversation) -> Grant:
-        self._recorder.intake.read(conversation)  # settles an earlier `off`
+        self._recorder.reader.read(conversation)  # settles an earlier `off`
         return OptIn(self._recorder).once(conversation, via="import", endpoint="")
 
     def _enqueue(self, grant: Grant, turns: list[Turn]) -> None:
@@ -167,7 +167,7 @@ class Importer:
         with suppress(Withdrawn), self._store.transaction():
             self._store.consent.require(grant.conversation, "once", grant.since)
             for turn in untaken:
-                self._recorder.intake.enqueue(grant, turn, "import")
+                self._recorder.reader.enqueue(grant, turn, "import")
 
     def _state(self, conversation: Conversation, turn: Turn) -> str:
         return self._store.queue.states(conversation, turn.id).get(turn.answer_id, "")

@@ -6,23 +6,17 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
-from study_note import language
 from study_note.control.protocol import Command
-from study_note.errors import StudyNoteError
+from study_note.domain.values import Conversation
 from study_note.hosts.contract import Log, LogError
-from study_note.language import Text
 from study_note.recorder.core import Recorder
 from study_note.state.consent import Grant
-from study_note.values import Conversation
+from study_note.text import language
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 from study_note.vault.errors import Absent
 
-NO_TURN = Text(
-    "This conversation has no finished turn. A cleared conversation is a new one: for the turns "
-    "before /clear, find the old one with `study-note list`, and run "
-    "`study-note last --session ID` in a terminal.",
-    "本对话还没有完成的问答。清空后即是新对话：如需 /clear 之前的问答，请在终端用 "
-    "`study-note list` 找到原对话，再运行 `study-note last --session ID`。",
-)
+NO_TURN = Message("last.no_turn")
 
 
 class OptIn:
@@ -35,7 +29,7 @@ class OptIn:
         """Consent is stored last, so that whatever fails leaves recording off."""
         log = self._checked_log(conversation, command)
         if command.argument.strip():
-            self._recorder.shelf.pin(conversation, command.argument)
+            self._recorder.notes.pin(conversation, command.argument)
         host = self._recorder.hosts[conversation.host]
         blank = host.reuses_blank and (not log or host.blank_until(log) == math.inf)
         old = self._store.consent.get(conversation)
@@ -54,14 +48,12 @@ class OptIn:
                 blank=blank,
             )
         with self._store.transaction():
-            memory = self._store.memories[conversation]
-            self._store.memories.update(
+            state = self._store.conversations[conversation]
+            self._store.conversations.update(
                 conversation,
                 log=str(log.path) if log else command.log,
-                pauses=tuple((start, end or grant.since) for start, end in memory.pauses),
-                paused_cursors=tuple(
-                    (start, end or cursor) for start, end in memory.paused_cursors
-                ),
+                pauses=tuple((start, end or grant.since) for start, end in state.pauses),
+                paused_cursors=tuple((start, end or cursor) for start, end in state.paused_cursors),
                 notice=None,
             )
             self._store.set_fact("notice", None)
@@ -70,9 +62,9 @@ class OptIn:
 
     def last(self, conversation: Conversation, command: Command, endpoint: str, turns: int) -> None:
         if not (log := self._checked_log(conversation, command)):
-            raise LogError.saying(NO_TURN)
+            raise LogError(NO_TURN)
         self.once(conversation, via=command.via, endpoint=endpoint)
-        self._store.memories.update(
+        self._store.conversations.update(
             conversation,
             log=str(log.path),
             wanted=turns,
@@ -98,37 +90,31 @@ class OptIn:
 
     def note_log(self, conversation: Conversation, command: Command) -> None:
         """An `off` marks its place in the log, even in a conversation that was never on."""
-        if command.log and not self._store.memories[conversation].log:
-            self._store.memories.update(conversation, log=command.log)
+        if command.log and not self._store.conversations[conversation].log:
+            self._store.conversations.update(conversation, log=command.log)
 
     def language_of(self, command: Command) -> str:
         """The language in which a conversation is held; empty if nothing shows it yet."""
         if not (conversation := command.conversation):
             return ""
-        if known := self._store.memories[conversation].language:
+        if known := self._store.conversations[conversation].language:
             return known
-        log = self._recorder.intake.locate(conversation, command.log)
-        question = self._recorder.hosts[conversation.host].glance(log).question if log else ""
+        log = self._recorder.reader.locate(conversation, command.log)
+        question = self._recorder.hosts[conversation.host].preview(log).question if log else ""
         return language.detect(question) if question else ""
 
     def _checked_log(self, conversation: Conversation, command: Command) -> Log | None:
         host = self._recorder.hosts[conversation.host]
-        log = self._recorder.intake.locate(conversation, command.log)
+        log = self._recorder.reader.locate(conversation, command.log)
         found = (
             [x for x in host.recognise(log.path) if x.conversation == conversation] if log else []
         )
         if command.subagent or any(x.subagent for x in found):
-            raise StudyNoteError(
-                "A subagent cannot be recorded. Use /note on in the main conversation.",
-                "子代理不能记录。请在主对话中输入 /note on。",
-            )
+            raise StudyNoteError("on.subagent")
         if log:
-            host.glance(log)  # refuses a format that we cannot read
+            host.preview(log)  # refuses a format that we cannot read
         elif not command.log:
-            raise LogError(
-                f"No log was found for {conversation}. Give its path with --log.",
-                f"找不到 {conversation} 的日志。请用 --log 指定路径。",
-            )
+            raise LogError("log.not_found", conversation=conversation)
         with suppress(Absent):  # its turns will wait
-            self._recorder.shelf.open(conversation)  # refuses a note that is damaged or gone
+            self._recorder.notes.open(conversation)  # refuses a note that is damaged or gone
         return log

@@ -5,14 +5,14 @@ from __future__ import annotations
 import posixpath
 from pathlib import Path
 
-from study_note import language
+from study_note.domain.values import Card
 from study_note.drafting.redaction import Redactor
-from study_note.errors import StudyNoteError
 from study_note.recorder.core import Recorder
 from study_note.study import questions
 from study_note.study.deck import Deck
 from study_note.study.questions.result import STRAY, QuestionSet
-from study_note.values import Card
+from study_note.text import language
+from study_note.text.errors import StudyNoteError
 from study_note.vault import compose, topics
 from study_note.vault.note import parse
 
@@ -21,26 +21,16 @@ MAX_FILE_BYTES = 1 << 20
 
 def load(file: Path) -> QuestionSet:
     if file.stat().st_size > MAX_FILE_BYTES:
-        raise StudyNoteError(
-            f"{file} is over {MAX_FILE_BYTES >> 20} MiB. Split it into parts.",
-            f"{file} 超过 {MAX_FILE_BYTES >> 20} MiB。请拆分。",
-        )
+        raise StudyNoteError("file.too_large", file=file, mib=MAX_FILE_BYTES >> 20)
     try:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise StudyNoteError(
-            f"{file} is not UTF-8. Save it as UTF-8.", f"{file} 不是 UTF-8。请以 UTF-8 保存。"
-        )
+        raise StudyNoteError("file.not_utf8", file=file)
     found = questions.read(text, file.stem, file.suffix)
     if not found.cards and all(unused.reason is STRAY for unused in found.unused):
-        raise StudyNoteError(
-            f"{file} holds no question. Write `1. Your question`, and under it `Answer: ...`, "
-            "or export one card to a line, with a tab between its sides.",
-            f"{file} 中没有问题。请写成 `1. 问题`，并在下一行写 `答案：...`；"
-            "或导出为每行一张卡片、正反面以制表符分隔。",
-        )
+        raise StudyNoteError("questions.none", file=file)
     return found
 
 
@@ -56,7 +46,7 @@ def shelve(recorder: Recorder, found: QuestionSet, typed_topic: str) -> str:
     ]
     note = compose.new_note(found.title, spoken, today, None)
     topic = topics.from_typed(typed_topic or topics.INBOX, topics.existing(vault.root))
-    recorder.survey.refresh()
+    recorder.indexer.refresh()
     with Deck(recorder.places, settings) as deck:
         path = deck.cards.path_of(note.meta["id"])
     # A note that cannot be read now is still in the catalogue, and must not get a twin.
@@ -70,5 +60,5 @@ def shelve(recorder: Recorder, found: QuestionSet, typed_topic: str) -> str:
         note = note if old is None else parse(old, vault.root / path)
         if (new := compose.with_questions(note, cards, spoken)) != old:
             writer.replace(path, new, expected=old)
-    recorder.survey.try_to_write_index()
+    recorder.indexer.try_to_write_index()
     return str(vault.root / path)

@@ -5,26 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+from study_note.domain.provider import Declined, Rejected, Transient
 from study_note.drafting.decision import InvalidReply
 from study_note.drafting.frame import TooLarge
-from study_note.errors import explain, is_foreseen
-from study_note.language import Text
-from study_note.providers.contract import Declined, Rejected, Transient
 from study_note.state.queue import Job
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
 
 MAX_ATTEMPTS = 5
 MAX_INVALID_REPLIES = 2
 _LONGEST_STALL = 30
 _LONGEST_RETRY_AFTER = 24 * 3600
-_GAVE_UP = Text(
-    f"It failed {MAX_ATTEMPTS} times; retry with /note sync.",
-    f"已失败 {MAX_ATTEMPTS} 次；请用 /note sync 重试。",
-)
+_GAVE_UP = Message("request.gave_up", max_attempts=MAX_ATTEMPTS)
 
 
 class Verdict(NamedTuple):
     job: Job
-    problem: Text
+    problem: Message
     failed: bool
 
 
@@ -41,7 +38,7 @@ def judge(job: Job, error: Exception, now: float) -> Verdict:
         delay = max(2.0**job.attempts, min(error.retry_after or 0, _LONGEST_RETRY_AFTER))
         billed = replace(billed, not_before=now + delay)
         return Verdict(billed, problem + _GAVE_UP if exhausted else problem, exhausted)
-    if isinstance(error, Rejected | TooLarge) or not is_foreseen(error):
+    if isinstance(error, Rejected | TooLarge) or not isinstance(error, FORESEEN):
         return Verdict(billed, problem, failed=True)
     # Something outside is in the way: the network, a limit, a damaged note, a full disk.
     delay = min(2.0 ** min(job.stalls, 10), _LONGEST_STALL)

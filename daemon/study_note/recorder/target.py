@@ -5,12 +5,12 @@ from __future__ import annotations
 from contextlib import closing, suppress
 from pathlib import Path
 
-from study_note.errors import StudyNoteError
+from study_note.config.places import Places
+from study_note.domain.values import Conversation
 from study_note.hosts import Hosts
 from study_note.hosts.contract import Log, LogError
-from study_note.places import Places
 from study_note.state.consent import Consent
-from study_note.values import Conversation
+from study_note.text.errors import StudyNoteError
 
 
 def resolve(session: str | None, log: str | None) -> Log:
@@ -26,7 +26,7 @@ def resolve(session: str | None, log: str | None) -> Log:
 
 
 def configured_hosts() -> Hosts:
-    from study_note import settings
+    from study_note.config import settings
 
     return Hosts(settings.load(Places().config_file).homes)
 
@@ -39,8 +39,8 @@ def _remembered() -> list[Log]:
 
 
 def _in_database() -> list[Log]:
-    from study_note.sqlite import Database
     from study_note.state.schema import MIGRATIONS
+    from study_note.system.sqlite import Database
 
     if not (path := Places().database).exists() or not path.stat().st_size:
         return []

@@ -19,11 +19,11 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from study_note.files import stamp
-from study_note.logs import log_failure
+from study_note.domain.values import Conversation
 from study_note.recorder.core import Recorder
-from study_note.threads import cancel, in_thread
-from study_note.values import Conversation
+from study_note.system.files import stamp
+from study_note.system.logs import log_failure
+from study_note.system.threads import cancel, in_thread
 
 MAX_WATCHES = 5
 _SOON_SECONDS = 2.0
@@ -65,7 +65,7 @@ class Watcher:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._followed: dict[Conversation, _Followed] = {}
-        self._stirred: set[Conversation] = set()
+        self._noticed: set[Conversation] = set()
         self._readers: dict[Conversation, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(_SIDE_BY_SIDE)
         self._observer = Observer()
@@ -79,9 +79,9 @@ class Watcher:
         self._handler = _Handler(lambda *event: loop.call_soon_threadsafe(self._changed, *event))
         self._observer.start()
 
-    def stir(self, conversation: Conversation) -> None:
+    def notice(self, conversation: Conversation) -> None:
         """Have a conversation's log read and its queue worked. Bursts make one read."""
-        self._stirred.add(conversation)
+        self._noticed.add(conversation)
         if conversation not in self._readers and not self._closed:
             self._readers[conversation] = asyncio.create_task(self._read(conversation))
 
@@ -95,7 +95,7 @@ class Watcher:
         if not followed or abs(now - self._round_at) >= _ROUND_SECONDS:
             followed, self._round_at = dict(self._followed), now
         for conversation in await in_thread(self._poll, followed):
-            self.stir(conversation)
+            self.notice(conversation)
 
     async def close(self) -> None:
         self._closed = True
@@ -109,7 +109,7 @@ class Watcher:
         store = self._recorder.store
         if (current := stamp(store.consent.folder)) != self._consent_stamp:
             on = {grant.conversation for grant in store.consent.all("on")}
-            on.update(store.memories.having("wanted"))
+            on.update(store.conversations.having("wanted"))
             changed |= on ^ self._followed.keys()
             changed |= {grant.conversation for grant in store.consent.all("off")}
             changed |= {c for c, backlog in store.queue.backlogs().items() if backlog.waiting}
@@ -120,12 +120,12 @@ class Watcher:
         for conversation, state in self._lately_active().items():
             beside = state.log and str(state.log.parent) == os.path.dirname(path)
             if beside and (may_be_successor or path.startswith(str(state.log))):
-                self.stir(conversation)
+                self.notice(conversation)
 
     async def _read(self, conversation: Conversation) -> None:
         try:
-            while conversation in self._stirred:
-                self._stirred.discard(conversation)
+            while conversation in self._noticed:
+                self._noticed.discard(conversation)
                 async with self._slots:
                     await self._read_once(conversation)
         finally:
@@ -158,20 +158,22 @@ class Watcher:
             earlier.cancel()
         if (state := self._lately_active().get(conversation)) and state.look_again:
             loop = asyncio.get_running_loop()
-            self._reminders[conversation] = loop.call_later(_SOON_SECONDS, self.stir, conversation)
+            self._reminders[conversation] = loop.call_later(
+                _SOON_SECONDS, self.notice, conversation
+            )
 
     def _look(self, conversation: Conversation) -> _Followed | None:
         """Take the stamps before reading, so that a write during the read shows afterwards."""
         recorder = self._recorder
         grant = recorder.store.consent.get(conversation)
-        memory = recorder.store.memories[conversation]
-        if not grant and not memory.wanted:
+        state = recorder.store.conversations[conversation]
+        if not grant and not state.wanted:
             return None
-        log = recorder.intake.locate(conversation)
-        active_at = max(memory.wanted_at, grant.since if grant else 0)
-        if not log and not memory.log:
+        log = recorder.reader.locate(conversation)
+        active_at = max(state.wanted_at, grant.since if grant else 0)
+        if not log and not state.log:
             return _Followed(active_at=active_at, look_again=True)
-        path = log.path if log else Path(memory.log)
+        path = log.path if log else Path(state.log)
         host = recorder.hosts[conversation.host]
         signs = host.signs_of_life(path)
         with suppress(OSError):

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 
-from study_note.clock import Clock
-from study_note.logs import log_failure
+from study_note.domain.values import Conversation
 from study_note.recorder.retry import time_to_wait
 from study_note.state.consent import Withdrawn
 from study_note.state.queue import Job
 from study_note.state.store import Store
-from study_note.threads import cancel, in_thread
-from study_note.values import Conversation
+from study_note.system.clock import Clock
+from study_note.system.logs import log_failure
+from study_note.system.threads import cancel, in_thread
 
 SIDE_BY_SIDE = 4
 _WORTH_WAITING = 20.0  # seconds; `sync` sits out a shorter backoff

@@ -13,12 +13,11 @@ from abc import ABC, abstractmethod
 from importlib.resources import files
 from pathlib import Path
 
-from study_note.control import client
-from study_note.edits import Edit, Kit, SetupError
-from study_note.files import make_private_folder
-from study_note.folders import xdg
-from study_note.places import Places
-from study_note.service import SERVICE_MARK
+from study_note.config.folders import xdg
+from study_note.config.places import Places
+from study_note.service import SERVICE_MARK, client
+from study_note.system.edits import Edit, Installation, SetupError
+from study_note.system.files import make_private_folder
 
 _PROGRAMS = ("claude", "codex", "node", "notify-send")
 _PASSED_ON = ("DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DEEPTUTOR_HOME", "LANG")
@@ -39,12 +38,12 @@ class Manager(ABC):
     how_to_set: str  # a command that gives services a variable
 
     @abstractmethod
-    def definition(self, kit: Kit) -> str:
+    def definition(self, installation: Installation) -> str:
         """The `.service` unit or the plist."""
 
     @abstractmethod
-    def edits(self, kit: Kit | None) -> list[Edit]:
-        """Plan the files that install the service, or with no kit, their removal."""
+    def edits(self, installation: Installation | None) -> list[Edit]:
+        """Plan the files that install the service, or with no installation, their removal."""
 
     @abstractmethod
     def is_running(self) -> bool:
@@ -71,10 +70,7 @@ class Manager(ABC):
         """Leave a current daemon running, and say what was done."""
         daemon = client.about(places)
         if daemon and not daemon["service"]:
-            raise SetupError(
-                f"The service is installed, but a daemon started by hand (pid {daemon['pid']}) "
-                "is in its way. Stop that one, then run: study-note service install"
-            )
+            raise SetupError("service.daemon_in_the_way", pid=daemon["pid"])
         if daemon and not daemon["stale"] and not changed:
             done = f"The daemon is running under {self.name}."
         else:
@@ -93,16 +89,23 @@ class Systemd(Manager):
     name = "systemd"
     how_to_set = "systemctl --user import-environment {0}"
 
-    def definition(self, kit: Kit) -> str:
-        command = " ".join(_quoted(word).replace("$", "$$") for word in [*kit.program, "run"])
-        variables = (f"Environment={_quoted(f'{k}={v}')}" for k, v in _environment(kit).items())
+    def definition(self, installation: Installation) -> str:
+        command = " ".join(
+            _quoted(word).replace("$", "$$") for word in [*installation.program, "run"]
+        )
+        variables = (
+            f"Environment={_quoted(f'{k}={v}')}" for k, v in _environment(installation).items()
+        )
         return _filled("study-note.service", "ExecStart", "\n".join([command, *variables]))
 
-    def edits(self, kit: Kit | None) -> list[Edit]:
+    def edits(self, installation: Installation | None) -> list[Edit]:
         texts: list[str | None] = [None, None]
-        if kit:
-            address = str(kit.places.socket).replace("%", "%%")
-            texts = [_filled("study-note.socket", "ListenStream", address), self.definition(kit)]
+        if installation:
+            address = str(installation.places.socket).replace("%", "%%")
+            texts = [
+                _filled("study-note.socket", "ListenStream", address),
+                self.definition(installation),
+            ]
         folder = Path(xdg("CONFIG"), "systemd/user")
         return [Edit.of_own_file(folder, *unit) for unit in zip(_UNITS, texts, strict=True)]
 
@@ -129,22 +132,22 @@ class Launchd(Manager):
     name = "launchd"
     how_to_set = 'launchctl setenv {0} "${0}"'
 
-    def definition(self, kit: Kit) -> str:
+    def definition(self, installation: Installation) -> str:
         agent = {
             "Label": _LABEL,
-            "ProgramArguments": [*kit.program, "run"],
-            "EnvironmentVariables": _environment(kit),
+            "ProgramArguments": [*installation.program, "run"],
+            "EnvironmentVariables": _environment(installation),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
             "Nice": 10,
             "LowPriorityIO": True,
             "Umask": 0o077,
-            "StandardErrorPath": str(kit.places.state / "daemon.log"),
+            "StandardErrorPath": str(installation.places.state / "daemon.log"),
         }
         return plistlib.dumps(agent).decode()
 
-    def edits(self, kit: Kit | None) -> list[Edit]:
-        text = self.definition(kit) if kit else None
+    def edits(self, installation: Installation | None) -> list[Edit]:
+        text = self.definition(installation) if installation else None
         return [Edit.of_own_file(Path.home() / "Library/LaunchAgents", f"{_LABEL}.plist", text)]
 
     def is_running(self) -> bool:
@@ -179,13 +182,13 @@ def running_manager() -> Manager | None:
     return manager if manager.is_running() else None
 
 
-def _environment(kit: Kit) -> dict[str, str]:
+def _environment(installation: Installation) -> dict[str, str]:
     """A service inherits almost nothing. Keys are never copied: they belong in a file."""
     folders = [_lasting_folder(found) for name in _PROGRAMS if (found := shutil.which(name))]
     path = dict.fromkeys([*filter(os.path.isabs, folders), "/usr/local/bin", "/usr/bin", "/bin"])
     names = [name for name in (*_PASSED_ON, *_NETWORK) if not _holds_password(name)]
     passed_on = {name: os.environ[name] for name in names if os.environ.get(name)}
-    return {SERVICE_MARK: "1", "PATH": ":".join(path), **kit.places.variables, **passed_on}
+    return {SERVICE_MARK: "1", "PATH": ":".join(path), **installation.places.variables, **passed_on}
 
 
 def _lasting_folder(program: str) -> str:
@@ -214,5 +217,7 @@ def _run(*command: str, check: bool = True) -> bool:
     except FileNotFoundError:
         return False
     if check and result.returncode:
-        raise SetupError(f"`{' '.join(command)}` failed: {result.stderr.strip()}")
+        raise SetupError(
+            "service.command_failed", command=" ".join(command), stderr=result.stderr.strip()
+        )
     return result.returncode == 0

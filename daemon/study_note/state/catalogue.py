@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from study_note.sqlite import Database
-from study_note.values import Conversation
+from study_note.domain.values import Conversation
+from study_note.system.sqlite import Database
 
 
 class Entry(NamedTuple):

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from study_note.errors import StudyNoteError
-from study_note.files import write_atomically
+from study_note.domain.values import Conversation
 from study_note.state.switch import switch_off
-from study_note.values import Conversation
+from study_note.system.files import write_atomically
+from study_note.text.errors import StudyNoteError
 
 # `on` covers the turns that begin from now; `once`, those named by `last` or `import`.
 Kind = Literal["on", "once", "off"]
@@ -18,7 +18,7 @@ Kind = Literal["on", "once", "off"]
 
 class Withdrawn(StudyNoteError):
     def __init__(self) -> None:
-        super().__init__("Recording was switched off.", "记录已关闭。")
+        super().__init__("consent.withdrawn")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from study_note.language import Text
-from study_note.sqlite import Database
+from study_note.domain.values import Conversation, Draft, Turn
 from study_note.state.consent import Grant, Kind
-from study_note.values import Conversation, Draft, Turn
+from study_note.system.sqlite import Database
+from study_note.text.messages import Message
 
 Origin = Literal["live", "last", "import"]
 Outcome = Literal["written", "skipped", "dropped", "undone"]
@@ -49,7 +49,7 @@ class Job:
 class Backlog(NamedTuple):
     waiting: int = 0
     failed: int = 0
-    problem: Text | None = None
+    problem: Message | None = None
     troubled_since: float | None = None
 
 
@@ -132,13 +132,13 @@ class Queue:
     def skip(self, number: int) -> None:
         self._db.run(f"UPDATE turns SET state = 'skipped', {_ERASED} WHERE number = ?", number)
 
-    def put_back(self, job: Job, problem: Text, *, failed: bool) -> None:
+    def put_back(self, job: Job, problem: Message, *, failed: bool) -> None:
         """Store a job's new counts and time, and why it is not done."""
         self._db.run(
             "UPDATE turns SET state = ?, not_before = ?, attempts = ?, invalid_replies = ?, "
             f"stalls = ?, problem = ? WHERE {_SAME_JOB} AND state = 'waiting'",
             *("failed" if failed else "waiting", job.not_before, job.attempts),
-            *(job.invalid_replies, job.stalls, json.dumps([problem.en, problem.zh])),
+            *(job.invalid_replies, job.stalls, json.dumps(problem.to_json())),
             *(job.number, job.queued_at),
         )
 
@@ -181,14 +181,14 @@ class Queue:
             *(str(conversation), turn_id, "written" if new_vault else ""),
         )
 
-    def drop_imports(self, conversation: Conversation) -> list[str]:
+    def drop_imports(self, conversation: Conversation) -> list[Message]:
         """Drop what an import leaves undone, and return the reasons."""
         theirs = f"{_UNFINISHED} AND origin = 'import'"
         with self._db.transaction():
             rows = self._db.rows(f"SELECT problem FROM turns WHERE {theirs}", str(conversation))
             sql = f"UPDATE turns SET state = 'dropped', {_ERASED} WHERE {theirs}"
             self._db.run(sql, str(conversation))
-        return [json.loads(problem)[0] for (problem,) in rows if problem]
+        return [Message.from_json(json.loads(problem)) for (problem,) in rows if problem]
 
     def count_since(self, conversation: Conversation, moment: float) -> int:
         sql = "SELECT count(DISTINCT turn_id) FROM turns WHERE conversation = ? AND began_at >= ?"
@@ -209,7 +209,7 @@ class Queue:
             found[conversation] = Backlog(
                 old.waiting + (state == "waiting"),
                 old.failed + (state == "failed"),
-                Text(*json.loads(problem)) if problem else old.problem,
+                Message.from_json(json.loads(problem)) if problem else old.problem,
                 old.troubled_since or (queued_at if problem else None),
             )
         return found

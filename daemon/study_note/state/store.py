@@ -7,20 +7,17 @@ import time
 from pathlib import Path
 from typing import Any
 
-from study_note.language import Text
-from study_note.places import Places
-from study_note.sqlite import Corrupt, Database, set_aside
+from study_note.config.places import Places
 from study_note.state.catalogue import Catalogue
 from study_note.state.consent import Consent
-from study_note.state.memories import Memories
+from study_note.state.conversations import ConversationStates
 from study_note.state.queue import Queue
 from study_note.state.schema import MIGRATIONS
-from study_note.state.usage import Meter
+from study_note.state.usage import DailyUsage
+from study_note.system.sqlite import Corrupt, Database, set_aside
+from study_note.text.messages import Message
 
-_RESTART = Text(
-    "Restart the daemon: it sets the file aside and goes on. Your notes are not affected.",
-    "请重启守护进程：它会把该文件移到一旁并继续运行。笔记不受影响。",
-)
+_RESTART = Message("database.restart_daemon")
 
 
 class Store:
@@ -34,9 +31,9 @@ class Store:
         self.database = self._open(verify)
         self._inode = self._current_inode()
         self.transaction = self.database.transaction
-        self.memories = Memories(self.database)
+        self.conversations = ConversationStates(self.database)
         self.queue = Queue(self.database)
-        self.meter = Meter(self.database)
+        self.usage = DailyUsage(self.database)
         self.catalogue = Catalogue(self.database)
 
     @property
@@ -47,11 +44,16 @@ class Store:
     def has_seen(self, vault: Path) -> bool:
         """Whether that folder is known to have held files."""
         has_files = self.fact("vault") == str(vault) and self.catalogue.holds_more_than(0)
-        return has_files or self.memories.have_a_note_in(str(vault))
+        return has_files or self.conversations.have_a_note_in(str(vault))
 
     def fact(self, name: str) -> Any:
         sql = "SELECT value FROM facts WHERE name = ?"
         return json.loads(self.database.value(sql, name) or "null")
+
+    def message(self, name: str) -> Message | None:
+        """Return a fact that holds a message."""
+        stored = self.fact(name)
+        return Message.from_json(stored) if isinstance(stored, dict | list) else None
 
     def set_fact(self, name: str, value: object) -> None:
         if value != self.fact(name):
@@ -59,12 +61,12 @@ class Store:
 
     def _open(self, verify: bool) -> Database:
         try:
-            return self._noting_loss(self._connect(verify), Text("was missing.", "不见了。"))
+            return self._noting_loss(self._connect(verify), Message("database.was_missing"))
         except Corrupt:
             assert self._path
             kept = set_aside(self._path, f".corrupt-{time.time_ns()}")
         self._was_lost = True
-        cause = Text(f"was corrupt, and is kept as {kept}.", f"已损坏，原文件保留为 {kept}。")
+        cause = Message("database.was_corrupt", kept=kept)
         return self._noting_loss(self._connect(verify=False), cause)
 
     def _connect(self, verify: bool) -> Database:
@@ -86,17 +88,10 @@ class Store:
             for grant in (*self.consent.all("on"), *self.consent.all("once")):
                 self.consent.remove(grant.conversation, grant.kind)
 
-    def _noting_loss(self, database: Database, cause: Text) -> Database:
+    def _noting_loss(self, database: Database, cause: Message) -> Database:
         if self._was_lost:
-            notice = Text("The recorder's database", "记录器的数据库") + cause
-            notice += Text(
-                "Your notes are whole and were catalogued again. Every conversation is off: "
-                "type /note on where you want it.",
-                "笔记完好，已重新编目。所有对话都已关闭：需要时请输入 /note on。",
-            )
-            database.run(
-                "REPLACE INTO facts VALUES ('notice', ?)", json.dumps([notice.en, notice.zh])
-            )
+            notice = json.dumps((cause + Message("database.all_off")).to_json())
+            database.run("REPLACE INTO facts VALUES ('notice', ?)", notice)
         return database
 
     def _current_inode(self) -> int | None:

@@ -1,4 +1,4 @@
-"""Switching off, which any process can do with no daemon. Bridges do the same by hand."""
+"""Switching off, which any process can do with no daemon. ConnectedRelays do the same by hand."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import os
 from contextlib import suppress
 
-from study_note.files import sync_file, sync_folder
+from study_note.system.files import sync_file, sync_folder
 
 
 def switch_off(folder: str, conversation: str) -> None:

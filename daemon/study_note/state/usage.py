@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import date
 from typing import NamedTuple
 
-from study_note.sqlite import Database
-from study_note.values import Usage
+from study_note.domain.values import Usage
+from study_note.system.sqlite import Database
 
 
 class Spent(NamedTuple):
@@ -15,7 +15,7 @@ class Spent(NamedTuple):
     output_tokens: int = 0
 
 
-class Meter:
+class DailyUsage:
     def __init__(self, database: Database) -> None:
         self._db = database
 

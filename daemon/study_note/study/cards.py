@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from study_note import language
-from study_note.places import Places
+from study_note.config.places import Places
+from study_note.domain.values import Card, digest
 from study_note.study.ledger import Ledger
 from study_note.study.mirror import FILES, PROBLEMS, Mirror, rebuilding
-from study_note.values import Card, digest
+from study_note.text import language
 from study_note.vault import recall
 from study_note.vault.errors import Changed
 from study_note.vault.folder import Vault

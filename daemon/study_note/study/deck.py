@@ -6,12 +6,12 @@ from collections.abc import Collection
 from datetime import UTC, date, datetime
 from typing import Self
 
-from study_note.clock import Clock
-from study_note.places import Places
-from study_note.settings import Settings
+from study_note.config.places import Places
+from study_note.config.settings import Settings
+from study_note.domain.values import Card, digest
 from study_note.study.cards import Cards, StudyCard
 from study_note.study.ledger import Gap, GapKind, Ledger, Rating, Review
-from study_note.values import Card, digest
+from study_note.system.clock import Clock
 
 
 class Deck:

@@ -11,22 +11,18 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from study_note.clock import Clock
-from study_note.errors import StudyNoteError
-from study_note.language import Text
-from study_note.sqlite import Database, discard
-from study_note.values import Card
+from study_note.domain.values import Card
+from study_note.system.clock import Clock
+from study_note.system.sqlite import Database, discard
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 GapKind = Literal["wrong", "vague", "missing", "exposed"]
 Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
 GOOD = 3
 _DAYS_TO_CLOSE_A_GAP = 2
 _FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
-_RESTORE = Text(
-    "It holds your reviews and gaps, and was left alone. "
-    "Restore it from a backup, or move it aside to start afresh.",
-    "其中是你的复习和薄弱点记录，未作改动。请从备份恢复，或移走后重新开始。",
-)
+_RESTORE = Message("database.restore_study")
 
 # Released migrations never change: append a new one.
 MIGRATIONS = [
@@ -211,7 +207,7 @@ class Ledger:
 
     def _open(self, path: Path | None) -> Database:
         if path and not path.stat().st_size:
-            raise StudyNoteError.saying(Text(f"{path} is empty.", f"{path} 是空文件。") + _RESTORE)
+            raise StudyNoteError(Message("database.empty", path=path) + _RESTORE)
         return Database(path, MIGRATIONS, before_migration=self._back_up, if_corrupt=_RESTORE)
 
     def _back_up(self, _: Database, version: int) -> None:

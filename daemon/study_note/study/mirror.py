@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
@@ -10,10 +11,10 @@ from functools import wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from study_note.errors import UsageError, explain
-from study_note.language import Text
-from study_note.places import Places
-from study_note.sqlite import Corrupt, Database, TooNew, discard
+from study_note.config.places import Places
+from study_note.system.sqlite import Corrupt, Database, TooNew, discard
+from study_note.text.errors import UsageError, explain
+from study_note.text.messages import Message
 from study_note.vault.errors import Damaged, VaultError
 from study_note.vault.walk import SMALL_VAULT, stamp_of, walk
 
@@ -113,10 +114,10 @@ class Mirror(ABC):
                 break
 
     @rebuilding
-    def problems(self) -> list[Text]:
+    def problems(self) -> list[Message]:
         """Say which notes could not be read, and what to do about each."""
         sql = "SELECT problem_en, problem_zh FROM files WHERE problem_en IS NOT NULL ORDER BY path"
-        return [Text(*words) for words in self._db.rows(sql)]
+        return [Message.from_json(json.loads(words)) for words, _ in self._db.rows(sql)]
 
     @rebuilding
     def copies(self) -> dict[str, list[str]]:
@@ -151,9 +152,7 @@ class Mirror(ABC):
         known = [topic for (topic,) in self._db.rows(sql)]
         topic = topics.matching(typed.rstrip("/"), known) or topics.from_typed(typed, known)
         if topic not in known and not (self.root / topic).is_dir():
-            raise UsageError(
-                f"No note has the topic {typed}. Topics: {', '.join(known) or 'none'}."
-            )
+            raise UsageError("topic.unknown", typed=typed, known=", ".join(known) or "none")
         return topic
 
     def close(self) -> None:
@@ -227,14 +226,14 @@ class Mirror(ABC):
         try:
             page = read_page(Vault(self.root), path) if stamp else None
         except Damaged as error:
-            problem = error.text
+            problem = error.message
         except (OSError, VaultError) as error:
             # It may only be out of reach for now, so a note that we know stays as it was.
             words = explain(error)
             self._db.run(
                 "UPDATE files SET stamp = 'unread', problem_en = ?, problem_zh = ? "
                 "WHERE folder = ? AND name = ? AND (identity NOT NULL OR problem_en NOT NULL)",
-                *(words.en, words.zh, folder, name),
+                *(json.dumps(words.to_json()), None, folder, name),
             )
             return
         listed = self.path_of(page.head.identity) if page else None
@@ -244,7 +243,7 @@ class Mirror(ABC):
             file = self._db.value(
                 "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?, ?) RETURNING id",
                 *(folder, name, stamp, path, page and page.head.identity, page and page.topic),
-                *(problem and problem.en, problem and problem.zh),
+                *(problem and json.dumps(problem.to_json()), None),
             )
             if page:
                 self._derive(file, page)

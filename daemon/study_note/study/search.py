@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.files import stamp
-from study_note.language import HAN, printable
-from study_note.places import Places
+from study_note.config.places import Places
 from study_note.study.mirror import FILES, PROBLEMS, Mirror, rebuilding
+from study_note.system.files import stamp
+from study_note.text.language import HAN, printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Search(Mirror):
         variables = sorted(item for item in os.environ.items() if item[0].startswith("STUDY_NOTE_"))
         source = ascii([stamp(places.config_file), variables, os.environ.get("HOME")])
         if not (known := self._db.value("SELECT value FROM facts WHERE name = ?", source)):
-            from study_note import settings
+            from study_note.config import settings
 
             known = str(settings.load(places.config_file).notes_dir)
             with self._db.transaction():

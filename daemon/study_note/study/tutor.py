@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from study_note.errors import UsageError
 from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
 from study_note.study.ledger import GapKind, Rating
+from study_note.text.errors import UsageError
 
 Verdict = Literal["correct", "partial", "wrong", "no-answer"]
 _CONSEQUENCES: dict[str, tuple[Rating, GapKind | None]] = {
@@ -60,7 +60,7 @@ class Tutor:
     def attempt(self, question_id: str, words: str, verdict: Verdict | None) -> dict[str, Any]:
         asked = self._question(question_id)
         if not words.strip() and verdict != "no-answer":
-            raise UsageError("Give the learner's own words. If they have none, say no-answer.")
+            raise UsageError("tutor.no_words")
         with self._open_deck() as deck:
             if words != asked.words:
                 deck.remember(asked.card)  # or `forget` could not tell whose words these are
@@ -83,7 +83,7 @@ class Tutor:
         with self._open_deck() as deck:
             if not question_id:
                 if not question.strip():
-                    raise UsageError("Give a question_id, or the question that tests this gap.")
+                    raise UsageError("tutor.no_question")
                 deck.note_cardless_gap(question.strip(), topic.strip() or "inbox", kind, words)
                 return {"recorded": kind}
             asked = self._question(question_id)
@@ -96,8 +96,8 @@ class Tutor:
 
     def sum_up(self) -> dict[str, Any]:
         """End the sitting."""
-        sitting, self._asked = self._asked.values(), {}
-        first = [(asked.card, (asked.verdicts or ["unjudged"])[0]) for asked in sitting]
+        quiz, self._asked = self._asked.values(), {}
+        first = [(asked.card, (asked.verdicts or ["unjudged"])[0]) for asked in quiz]
         with self._open_deck() as deck:
             return {
                 "asked": len(first),
@@ -118,7 +118,7 @@ class Tutor:
 
     def _question(self, question_id: str) -> _Asked:
         if question_id not in self._asked:
-            raise UsageError("That question was not asked in this sitting. Call next_question.")
+            raise UsageError("tutor.not_asked")
         return self._asked[question_id]
 
     def _key(self, asked: _Asked) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from study_note.values import Conversation, Request, Turn, Usage, digest
+from study_note.domain.values import Conversation, Request, Turn, Usage, digest
 from study_note.vault.folder import PRIVATE, Vault, Writer
 
 FOLDER = f"{PRIVATE}/requests"

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cache, partial
 
-from study_note.language import Text, count
-from study_note.values import Card, Context, Conversation, Decision, Draft, Turn, digest
+from study_note.domain.values import Card, Context, Conversation, Decision, Draft, Turn, digest
+from study_note.text.messages import Message
 from study_note.vault import layout, markers, recall
 from study_note.vault.markdown import content_hash
 from study_note.vault.note import (
@@ -39,7 +39,7 @@ def new_note(title: str, language: str, day: date, conversation: Conversation | 
     identity = {"conversation": str(conversation)} if conversation else {"id": digest(title, 16)}
     meta: Meta = {"version": markers.FORMAT, "kind": kind, **identity}
     meta |= {"created": day.isoformat(), "title": " ".join(title.split()), "summary": ""}
-    caveat = f"\n{layout.UNVERIFIED[language]}\n" if conversation else ""
+    caveat = f"\n{layout.UNVERIFIED.words(language)}\n" if conversation else ""
     return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{caveat}", title)
 
 
@@ -57,9 +57,7 @@ def with_questions(note: Note, cards: Iterable[Card], language: str) -> str:
     note = parse(text, "the question set")
     note = parse(append(note, "\n\n".join(added)), "the question set") if added else note
     size = len(note.written_sections)
-    return _with_summary(
-        note, Text(count(size, "imported question"), f"导入的 {size} 道题")[language]
-    )
+    return _with_summary(note, Message("questions.summary", size=size).words(language))
 
 
 def context_of(note: Note) -> list[Context]:

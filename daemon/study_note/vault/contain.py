@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from study_note.prose import in_prose
+from study_note.text.prose import in_prose
 from study_note.vault.markdown import code_span, fence, parser, walk
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufdd0\ufdd1]")

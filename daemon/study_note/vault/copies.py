@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from study_note.language import Text
+from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import MAX_NOTE_BYTES, Vault
 
@@ -36,12 +36,9 @@ def live_one(root: Path, paths: Collection[str], last_written: str = "", listed:
     return min(originals, key=rank)
 
 
-def warning(note: str, copies: Collection[str]) -> Text:
+def warning(note: str, copies: Collection[str]) -> Message:
     others = ", ".join(copies)
-    return Text(
-        f"{note} has a copy, which is not updated: {others}. Merge and delete it.",
-        f"{note} 有不再更新的副本：{others}。请合并后删除。",
-    )
+    return Message("note.has_copy", note=note, others=others)
 
 
 def _is_named_after(path: str, other: str) -> bool:

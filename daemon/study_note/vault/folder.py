@@ -9,14 +9,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from study_note.files import make_private_folder, sync_folder, write_atomically
-from study_note.language import Text
+from study_note.system.files import make_private_folder, sync_folder, write_atomically
+from study_note.text.messages import Message
 from study_note.vault.errors import Absent, Changed, Damaged, Evicted, VaultError
 from study_note.vault.walk import placeholder_of
 
 PRIVATE = ".study-note"
 MAX_NOTE_BYTES = 10 << 20
-NOT_UTF8 = Text("this is not UTF-8. Save it as UTF-8.", "不是 UTF-8。请以 UTF-8 保存。")
+NOT_UTF8 = Message("damage.not_utf8")
 _LOCK_PATIENCE = 10.0
 _TEMPORARY = ".study-note.tmp"  # one name is enough under the writer lock
 
@@ -53,11 +53,7 @@ class Vault:
         for part in relative.split("/"):
             path /= part
             if part == ".." or path.is_symlink():
-                raise VaultError(
-                    f"{path} is a link, and study-note follows none inside the notes folder. "
-                    "Replace it with the real file or folder.",
-                    f"{path} 是链接，study-note 不跟随笔记目录内的链接。请换成真实的文件或目录。",
-                )
+                raise VaultError("vault.link", path=path)
         return path
 
     def read(self, relative: str) -> str | None:
@@ -70,10 +66,7 @@ class Vault:
         try:
             if path.stat().st_size > limit:
                 mib = limit >> 20
-                problem = Text(
-                    f"the file is over {mib} MiB. Move some of its text to another file.",
-                    f"文件超过 {mib} MiB。请把部分内容移到其他文件。",
-                )
+                problem = Message("damage.too_large", mib=mib)
                 raise Damaged(path, 1, problem)
             return path.read_bytes()
         except FileNotFoundError:
@@ -96,10 +89,7 @@ class Vault:
         try:
             lock.acquire(_LOCK_PATIENCE, poll_interval=0.005, cancel_check=check_permit)
         except Timeout:
-            raise VaultError(
-                f"Another process holds {path}. Wait for it or stop it; do not delete the file.",
-                f"另一个进程持有 {path}。请等待或结束该进程，不要删除该文件。",
-            ) from None
+            raise VaultError("vault.locked", path=path) from None
         try:
             writer = Writer(self, permit)
             if not self.path(f"{PRIVATE}/.gitignore").exists():
@@ -137,10 +127,7 @@ class Writer:
     def move(self, source: str, target: str) -> None:
         old, new = self.vault.path(source), self.vault.path(target)
         if new.exists():
-            raise VaultError(
-                f"{new} already exists. Rename or remove it first.",
-                f"{new} 已存在。请先重命名或删除它。",
-            )
+            raise VaultError("vault.exists", new=new)
         make_private_folder(new.parent)
         os.rename(old, new)
         sync_folder(new.parent)
@@ -154,7 +141,5 @@ class Writer:
     def _write(self, relative: str, data: bytes, check: Callable[[], object]) -> None:
         path = self.vault.path(relative)
         if path.exists() and not os.access(path, os.W_OK):
-            raise VaultError(
-                f"{path} is read-only. Make it writable.", f"{path} 是只读的。请允许写入。"
-            )
+            raise VaultError("vault.read_only", path=path)
         write_atomically(path, data, temporary_name=_TEMPORARY, before_rename=check)

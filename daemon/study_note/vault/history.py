@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from study_note.values import Conversation, Turn, digest
+from study_note.domain.values import Conversation, Turn, digest
 from study_note.vault import compose, markers
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import PRIVATE, Vault, Writer
@@ -48,18 +48,14 @@ def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> s
         if section and entry.meta["source"] not in section.sources:
             continue  # a crash came between writing this entry and writing the note
         if not section or section.edited:
-            raise VaultError(
-                "That section was edited or deleted since, so nothing was undone. "
-                f"Earlier text is in {writer.vault.root / FOLDER}.",
-                f"该小节之后被修改或删除过，未撤销。之前的文字在 {writer.vault.root / FOLDER}。",
-            )
+            raise VaultError("undo.edited_since", folder=writer.vault.root / FOLDER)
         taken_back = note.text[section.start : section.end]
         writer.put(entry.path.removesuffix(".md") + _UNDONE, taken_back + "\n")
         restored = compose.revert(note, section, entry.replaced, entry.meta["summary_before"])
         writer.replace(path, restored, expected=note.text)
         writer.remove(entry.path)
         return str(entry.meta["turn_id"])
-    raise VaultError("There is nothing to undo.", "没有可撤销的改动。")
+    raise VaultError("undo.nothing")
 
 
 def files(vault: Vault, conversation: Conversation) -> list[str]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from study_note.language import Text
+from study_note.text.messages import Message
 from study_note.vault import contain, markers
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Writer, decoded
@@ -17,11 +17,8 @@ from study_note.vault.note import line_number, marker_lines, newline_of, without
 PATH = "README.md"
 MAX_BYTES = 256 << 20
 _MAY_BE_LIVE = re.compile(r"[<\[\]\\`@\0-\x1f\x7f-\x9f]|://|www\.|%%")
-_UNPAIRED = Text(
-    f"the index needs one {markers.INDEX_START} line, then one {markers.INDEX_END} line, "
-    "and no merge conflict. Repair or delete the markers, then run reindex.",
-    f"索引需要一行 {markers.INDEX_START} 和其后的一行 {markers.INDEX_END}，且不能有合并冲突。"
-    "请修复或删除这些标记，然后运行 reindex。",
+_UNPAIRED = Message(
+    "damage.index_markers", index_start=markers.INDEX_START, index_end=markers.INDEX_END
 )
 
 

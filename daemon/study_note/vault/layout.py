@@ -6,35 +6,35 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from study_note.language import Text
-from study_note.values import DOUBT, Decision
+from study_note.domain.values import DOUBT, Decision
 from study_note.vault import contain, markers, recall
+from study_note.vault.label import Label
 from study_note.vault.markdown import code_span, fence
 from study_note.vault.note import Meta
 
-UNVERIFIED = Text(
+UNVERIFIED = Label(
     "*Made from an AI conversation and not verified. Edit freely: your edits are never replaced.*",
     "*整理自 AI 对话，内容未经核实。可随意修改：你的改动不会被覆盖。*",
 )
-_QUESTION = Text("**Question:**", "**问题：**")
-_CONCLUSION = Text("**In short:**", "**结论：**")
-_FOLLOW_UP = Text("**Follow-up:**", "**追问：**")
-_UNDERSTANDING = Text(
+_QUESTION = Label("**Question:**", "**问题：**")
+_CONCLUSION = Label("**In short:**", "**结论：**")
+_FOLLOW_UP = Label("**Follow-up:**", "**追问：**")
+_UNDERSTANDING = Label(
     "**My understanding** (AI draft, to rewrite in your own words)",
     "**我的理解**（AI 草稿，请用自己的话改写）",
 )
-_OPEN = Text("**Open questions**", "**遗留疑问**")
-_DOUBT = Text("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
-_UNSUPPORTED = Text("⚠ **Not in the answer:**", "⚠ **回答中没有：**")
-_RECALL = Text("**Recall**", "**自测**")
-_SUPPLEMENT = Text("Supplement to “{}”.", "对“{}”的补充。")
-_CORRECTION = Text("Correction to “{}”.", "对“{}”的更正。")
-_CUT = Text(
+_OPEN = Label("**Open questions**", "**遗留疑问**")
+_DOUBT = Label("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
+_UNSUPPORTED = Label("⚠ **Not in the answer:**", "⚠ **回答中没有：**")
+_RECALL = Label("**Recall**", "**自测**")
+_SUPPLEMENT = Label("Supplement to “{}”.", "对“{}”的补充。")
+_CORRECTION = Label("Correction to “{}”.", "对“{}”的更正。")
+_CUT = Label(
     "*The turn was too long and was cut: this section covers only its start.*",
     "*原文过长，已截断：本节只涵盖开头部分。*",
 )
-_SOURCE = Text("Source: ", "来源：")
-_EXTRACTED = Text("extracted without a model", "直接摘录，未使用模型")
+_SOURCE = Label("Source: ", "来源：")
+_EXTRACTED = Label("extracted without a model", "直接摘录，未使用模型")
 
 _SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*+\s*+\Z", re.M)
 _CONCLUSION_LINE = re.compile(
@@ -73,8 +73,8 @@ def extended(body: str, follow_up: Decision, language: str) -> Decision:
     asked = _QUESTION_BLOCK.search(body[: said.start()]) if said else None
     if not said or not asked:
         return follow_up
-    earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL[language]}\n")[0]
-    added = [contain.labelled(_FOLLOW_UP[language], follow_up.question), follow_up.conclusion]
+    earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL.words(language)}\n")[0]
+    added = [contain.labelled(_FOLLOW_UP.words(language), follow_up.question), follow_up.conclusion]
     kept = [] if follow_up.corrects else [earlier.strip(), *added]
     return replace(
         follow_up,
@@ -112,7 +112,7 @@ def without_labels(text: str) -> str:
 
 
 def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
-    relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT)[language]
+    relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT).words(language)
     doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
     unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
     unsupported = contain.line(" · ".join(map(code_span, decision.unsupported)))
@@ -123,16 +123,18 @@ def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
     blocks = [
         heading(2, decision.title),
         beside and relation.format(contain.line(beside)),
-        contain.labelled(_QUESTION[language], decision.question),
-        contain.labelled(_CONCLUSION[language], decision.conclusion),
-        *(contain.labelled(_DOUBT[language], doubt) for doubt in doubts),  # right under the claim
-        unsupported and f"{_UNSUPPORTED[language]} {unsupported}",
+        contain.labelled(_QUESTION.words(language), decision.question),
+        contain.labelled(_CONCLUSION.words(language), decision.conclusion),
+        *(
+            contain.labelled(_DOUBT.words(language), doubt) for doubt in doubts
+        ),  # right under the claim
+        unsupported and f"{_UNSUPPORTED.words(language)} {unsupported}",
         contain.block(decision.explanation),
         contain.block(decision.example),
-        understanding and f"{_UNDERSTANDING[language]}\n\n{quoted}",
-        questions and f"{_OPEN[language]}\n\n{questions}",
-        cards and f"{_RECALL[language]}\n\n{cards}",
-        _CUT[language] if meta.get("cut") else "",
+        understanding and f"{_UNDERSTANDING.words(language)}\n\n{quoted}",
+        questions and f"{_OPEN.words(language)}\n\n{questions}",
+        cards and f"{_RECALL.words(language)}\n\n{cards}",
+        _CUT.words(language) if meta.get("cut") else "",
         _source_line(meta, language),
     ]
     return "\n\n".join(filter(None, blocks))
@@ -146,8 +148,9 @@ def _source_line(meta: Meta, language: str) -> str:
     events = comma.join(dict.fromkeys(e for s in sources for e in s.get("events", [])))
     parts = [
         datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat(),
-        turns and Text(f"turn{'s' * (len(numbers) > 1)} {turns}", f"第 {turns} 轮")[language],
-        events and Text(f"events {events}", f"事件 {events}")[language],
-        _EXTRACTED[language] if meta.get("extracted") else "",
+        turns
+        and Label(f"turn{'s' * (len(numbers) > 1)} {turns}", f"第 {turns} 轮").words(language),
+        events and Label(f"events {events}", f"事件 {events}").words(language),
+        _EXTRACTED.words(language) if meta.get("extracted") else "",
     ]
-    return f"*{_SOURCE[language]}{contain.line(' · '.join(filter(None, parts)))}*"
+    return f"*{_SOURCE.words(language)}{contain.line(' · '.join(filter(None, parts)))}*"

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from study_note.language import HAN
-from study_note.values import digest
+from study_note.domain.values import digest
+from study_note.text.language import HAN
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

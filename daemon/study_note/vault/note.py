@@ -9,39 +9,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from study_note.language import Text
-from study_note.values import Card, Conversation, Turn, digest
+from study_note.domain.values import Card, Conversation, Turn, digest
+from study_note.text.messages import Message
 from study_note.vault import markers
 from study_note.vault.errors import Damaged
 from study_note.vault.markdown import fenced_lines, matches_hash
 
 Meta = dict[str, Any]
 
-_CONFLICT = Text("a merge conflict. Resolve it.", "存在合并冲突。请先解决。")
-_UNREADABLE = Text(
-    "this study-note marker is broken. Restore the line as it was.",
-    "这条 study-note 标记已损坏。请把该行恢复原样。",
-)
-_NO_END = Text(
-    "this section has no end marker. Restore that, or delete this line too.",
-    "该小节缺少结束标记。请恢复它，或把这一行也删掉。",
-)
-_NO_START = Text(
-    "this end marker has no start marker. Restore that, or delete this line too.",
-    "该结束标记缺少开始标记。请恢复它，或把这一行也删掉。",
-)
-_REPEATED = Text(
-    "this marker appears twice. Delete the markers of one copy.",
-    "该标记出现了两次。请删除其中一份的标记。",
-)
-_NO_DOCUMENT = Text(
-    "the note's first marker (dsh-study-note:document) is gone. Restore it.",
-    "笔记开头的标记（dsh-study-note:document）不见了。请恢复它。",
-)
-_NEWER = Text(
-    "a newer study-note wrote this note. Upgrade to continue it.",
-    "这份笔记由更新版本的 study-note 写成。请升级后继续。",
-)
+_CONFLICT = Message("damage.conflict")
+_UNREADABLE = Message("damage.broken_marker")
+_NO_END = Message("damage.no_end")
+_NO_START = Message("damage.no_start")
+_REPEATED = Message("damage.repeated_marker")
+_NO_DOCUMENT = Message("damage.no_document")
+_NEWER = Message("damage.newer_format")
 
 
 @dataclass(frozen=True, slots=True)

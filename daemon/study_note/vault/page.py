@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from study_note.values import Card
+from study_note.domain.values import Card
 from study_note.vault import layout, markers, topics
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Vault

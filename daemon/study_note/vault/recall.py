@@ -8,14 +8,14 @@ from difflib import SequenceMatcher
 from textwrap import dedent
 from typing import NamedTuple
 
-from study_note.language import Text
-from study_note.values import Card
+from study_note.domain.values import Card
 from study_note.vault import contain, markers
+from study_note.vault.label import Label
 from study_note.vault.markdown import blocks
 
 SAME_CARD = 0.7  # the likeness from which a changed card keeps its history
 
-_FRONT, _BACK, _HINT = Text("Q:", "问："), Text("A:", "答："), Text("Hint:", "提示：")
+_FRONT, _BACK, _HINT = Label("Q:", "问："), Label("A:", "答："), Label("Hint:", "提示：")
 _BULLET = r"[ \t]*+(?:[-*+]|\d++[.)])[ \t]++"
 _LABEL = r"(?:\*\*)?(?:{})(?:\*\*)?[:：](?:\*\*)?[ \t]*"
 _FRONT_LINE = re.compile("^" + _BULLET + _LABEL.format("Q|问"), re.M)
@@ -37,12 +37,12 @@ class Placed(NamedTuple):
 
 
 def render(card: Card, language: str) -> str:
-    front = contain.labelled(_FRONT[language], card.front)
+    front = contain.labelled(_FRONT.words(language), card.front)
     first, newline, rest = front.partition("\n")
     lines = [
         f"{first} {markers.card(card.id)}{newline}{rest}" if card.id else front,
-        *(f"- {_HINT[language]} {contain.line(hint)}" for hint in card.hints),
-        contain.item(contain.labelled(_BACK[language], card.back)),
+        *(f"- {_HINT.words(language)} {contain.line(hint)}" for hint in card.hints),
+        contain.item(contain.labelled(_BACK.words(language), card.back)),
     ]
     return contain.item("\n".join(lines))
 

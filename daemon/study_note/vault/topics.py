@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from study_note.errors import UsageError
+from study_note.text.errors import UsageError
 from study_note.vault.walk import is_markdown
 
 INBOX = "inbox"
@@ -30,17 +30,11 @@ def from_typed(typed: str, existing: list[str]) -> str:
     """Turn what a person typed into a topic: `Linear Algebra` becomes `Linear-Algebra`."""
     typed = unicodedata.normalize("NFC", typed).strip().strip("\"'“”‘’").strip()
     if option := re.search(r"(?:^|\s)((?:--?|—)[A-Za-z][\w-]*)", typed):
-        raise UsageError(
-            f"There is no option {option[1]} here. Write only the topic, such as: python",
-            f"这里没有选项 {option[1]}。请只写主题，例如：python",
-        )
+        raise UsageError("topic.is_an_option", option=option[1])
     topic = typed if is_valid(typed) else _slug(typed)
     if re.search(r"[/\\\0]|^[.~]", typed) or not is_valid(topic):
         example = topic[:60] if is_valid(topic[:60]) else "python"
-        raise UsageError(
-            f"A topic is one folder name of 1-64 letters, digits, _ or -. Try: {example}",
-            f"主题是一个文件夹名，由 1-64 个文字、数字、_ 或 - 组成。可以试试：{example}",
-        )
+        raise UsageError("topic.invalid", example=example)
     return matching(topic, existing) or topic
 
 

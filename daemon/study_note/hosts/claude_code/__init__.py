@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from study_note.edits import Edit, Kit
+from study_note.domain.values import Conversation
 from study_note.hosts.claude_code.reader import ClaudeParser
 from study_note.hosts.contract import Log
 from study_note.hosts.jsonl import JsonlHost, Record, leading_records
-from study_note.values import Conversation
+from study_note.system.edits import Edit, Installation
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title")
@@ -57,10 +57,10 @@ class ClaudeCode(JsonlHost):
     def parser(self, log: Log) -> ClaudeParser:
         return ClaudeParser(log.conversation.id)
 
-    def edits(self, kit: Kit | None) -> list[Edit]:
+    def edits(self, installation: Installation | None) -> list[Edit]:
         from study_note.hosts.claude_code.install import edits
 
-        return edits(self.home, kit)
+        return edits(self.home, installation)
 
 
 def _is_claude_codes(record: Record) -> bool:

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from study_note.edits import Edit, Kit, SetupError, tutor_skill
+from study_note.system.edits import Edit, Installation, SetupError, tutor_skill
 
 _FOLDER = "skills/study-note"
 _OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
@@ -26,22 +26,24 @@ Tell the user that study-note's hook did not run, so their /note command had no 
 """
 
 
-def edits(home: Path, kit: Kit | None) -> list[Edit]:
-    if kit:
+def edits(home: Path, installation: Installation | None) -> list[Edit]:
+    if installation:
         _refuse_old_version()
     files = {
-        ".claude-plugin/plugin.json": kit and _MANIFEST,
-        "hooks/hooks.json": kit and _hooks(kit),
-        "skills/note/SKILL.md": kit and _NOTE_SKILL,
-        "skills/study-note-quiz/SKILL.md": tutor_skill(kit),
-        ".mcp.json": {"mcpServers": {"study-note": kit.mcp_server}} if kit and kit.tutor else None,
+        ".claude-plugin/plugin.json": installation and _MANIFEST,
+        "hooks/hooks.json": installation and _hooks(installation),
+        "skills/note/SKILL.md": installation and _NOTE_SKILL,
+        "skills/study-note-quiz/SKILL.md": tutor_skill(installation),
+        ".mcp.json": {"mcpServers": {"study-note": installation.mcp_server}}
+        if installation and installation.tutor
+        else None,
     }
     return [Edit.of_own_file(home, f"{_FOLDER}/{name}", _text(c)) for name, c in files.items()]
 
 
-def _hooks(kit: Kit) -> object:
+def _hooks(installation: Installation) -> object:
     # Without `|| exit 2`, a failing hook would pass the command on to the model.
-    command = kit.shell_line("hook", "claude-code") + " || exit 2"
+    command = installation.shell_line("hook", "claude-code") + " || exit 2"
     hook = {"type": "command", "command": command, "timeout": 30}
     return {
         "hooks": {"UserPromptExpansion": [{"matcher": "^(study-note:)?note$", "hooks": [hook]}]}
@@ -66,4 +68,4 @@ def _refuse_old_version() -> None:
     version = re.match(r"(\d+)\.(\d+)\.(\d+)", said)
     if version and tuple(map(int, version.groups())) < _OLDEST:
         needed = ".".join(map(str, _OLDEST))
-        raise SetupError(f"{version[0]} is too old for /note, which needs {needed}. Update it.")
+        raise SetupError("claude_code.too_old", version=version[0], needed=needed)

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from study_note.domain.values import Turn
 from study_note.hosts import answers
 from study_note.hosts.claude_code.prompts import (
     INTERRUPTION,
@@ -20,7 +21,6 @@ from study_note.hosts.claude_code.prompts import (
 )
 from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS
 from study_note.hosts.jsonl import Parser, Record, seconds, text_of
-from study_note.values import Turn
 
 _KNOWN_FAMILIES = (
     *("agent-", "ai-title", "api-request", "assistant", "atis-", "attachment", "cost-", "custom-"),
@@ -199,7 +199,7 @@ class ClaudeParser(Parser):
         for text in (typed, *text_blocks(record["message"]["content"])):
             self._prompts_seen.setdefault(hash((first["timestamp"], text)), first["uuid"])
         self._asked.append(first | {"uuid": original or first["uuid"]})
-        self.sitting.begin_turn()
+        self.quiz.begin_turn()
         self._open, self.strangers = _OpenTurn(first, [typed], self._off, self._on_at), 0
         recent = {prompt["uuid"] for prompt in self._asked}
         self._launchers = {k: v for k, v in self._launchers.items() if v.first["uuid"] in recent}
@@ -240,7 +240,7 @@ class ClaudeParser(Parser):
         calls = [block for block in blocks if block["type"] == "tool_use"]
         opened.tool_calls |= {c["id"]: bool(c["input"].get("run_in_background")) for c in calls}
         for call in calls:
-            self.sitting.hear_tool(str(call.get("name")))
+            self.quiz.hear_tool(str(call.get("name")))
         opened.is_settled = False
         last.texts += [b["text"] for b in blocks if b["type"] == "text" and b["text"].strip()]
         last.stop_reason, last.record = message.get("stop_reason"), record
@@ -284,7 +284,7 @@ class ClaudeParser(Parser):
             number=first.get("turnPosition", {}).get("promptIndex"),
             events=(first["uuid"], message.record["uuid"]),
             inherited="forkedFrom" in first or answered_in != self._session,
-            tutoring=self.sitting.covers(question, answer),
+            tutoring=self.quiz.covers(question, answer),
             after_off=opened.after_off,
             after_on_at=opened.after_on_at,
         )

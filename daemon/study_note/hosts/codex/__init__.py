@@ -14,11 +14,11 @@ from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from study_note.edits import Edit, Kit
+from study_note.domain.values import Conversation, Turn
 from study_note.hosts.codex.reader import CodexParser
-from study_note.hosts.contract import Glance, Log, LogError
+from study_note.hosts.contract import Log, LogError, Preview
 from study_note.hosts.jsonl import JsonlHost, Record, leading_records, text_of
-from study_note.values import Conversation, Turn
+from study_note.system.edits import Edit, Installation
 
 _NAME = re.compile(
     r"rollout-[\dT-]{19}-(?P<thread>[^_.]+)(?:_(?P<rollout>[^.]+))?\.jsonl(?:\.zst)?"
@@ -71,23 +71,19 @@ class Codex(JsonlHost):
 
     def parser(self, log: Log) -> CodexParser:
         if (meta := _meta(log.path)).get("id") != log.conversation.id:
-            raise LogError(
-                f"{log.path} does not begin with this conversation's Codex header. "
-                "Restore the file, or upgrade study-note if Codex was upgraded.",
-                f"{log.path} 的开头不是本对话的 Codex 文件头。请恢复该文件，或升级 study-note。",
-            )
+            raise LogError("codex.other_header", path=log.path)
         return CodexParser(meta, lambda rollout: self._turns_of_base(log, rollout))
 
-    def glance(self, log: Log) -> Glance:
-        return replace(super().glance(log), title=self._titles.get(log.conversation.id, ""))
+    def preview(self, log: Log) -> Preview:
+        return replace(super().preview(log), title=self._titles.get(log.conversation.id, ""))
 
-    def edits(self, kit: Kit | None) -> list[Edit]:
+    def edits(self, installation: Installation | None) -> list[Edit]:
         from study_note.hosts.codex import hook, tutor
 
         return [
-            *hook.edits(self.home, kit),
-            *tutor.edits(self.home, kit),
-            tutor.skill(self.home, kit),
+            *hook.edits(self.home, installation),
+            *tutor.edits(self.home, installation),
+            tutor.skill(self.home, installation),
         ]
 
     def removals(self) -> list[Callable[[], list[Edit]]]:
@@ -99,10 +95,10 @@ class Codex(JsonlHost):
             lambda: [tutor.skill(self.home, None)],
         ]
 
-    def remarks(self, kit: Kit) -> list[str]:
+    def remarks(self, installation: Installation) -> list[str]:
         from study_note.hosts.codex.hook import HOOK_EFFECTS
 
-        return [HOOK_EFFECTS] if kit.codex_hook else []
+        return [HOOK_EFFECTS] if installation.codex_hook else []
 
     @cached_property
     def _titles(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from study_note.edits import Edit, Kit, SetupError, read
+from study_note.system.edits import Edit, Installation, SetupError, read
 
 HOOK_EFFECTS = """\
 The Codex hook lets you type `note on` as a prompt, unseen by the model. Its side effects:
@@ -20,24 +20,25 @@ _EVENT = "UserPromptSubmit"
 _OUR_COMMAND = re.compile(r"study[-_]note'? hook codex$")
 
 
-def edits(home: Path, kit: Kit | None) -> list[Edit]:
+def edits(home: Path, installation: Installation | None) -> list[Edit]:
     path = home / "hooks.json"
     before = read(path)
     try:
-        after = _with_hook(before, kit) if kit and kit.codex_hook else _without_hook(before)
+        after = (
+            _with_hook(before, installation)
+            if installation and installation.codex_hook
+            else _without_hook(before)
+        )
     except (ValueError, AttributeError, TypeError):
-        if not (kit and kit.codex_hook) and "hook codex" not in (before or ""):
+        if not (installation and installation.codex_hook) and "hook codex" not in (before or ""):
             return []
-        raise SetupError(
-            f"{path} is not valid JSON in the form that Codex documents, and was left alone. "
-            "Repair it and run this again. `!study-note on` works without it."
-        ) from None
+        raise SetupError("codex.bad_hooks", path=path) from None
     return [Edit(path, before, after)]
 
 
-def _with_hook(text: str | None, kit: Kit) -> str:
+def _with_hook(text: str | None, installation: Installation) -> str:
     """Splice our entry in last: the file keeps its bytes, and other hooks keep their trust."""
-    command = kit.shell_line("hook", "codex")
+    command = installation.shell_line("hook", "codex")
     entry = {"hooks": [{"type": "command", "command": command, "timeout": 10}]}
     if text and _our_entries(text) == [entry]:
         return text

@@ -11,11 +11,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+from study_note.domain.values import Turn, digest
 from study_note.hosts import answers
 from study_note.hosts.codex.texts import shown_text, typed_text
 from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS
 from study_note.hosts.jsonl import Parser, Record, seconds
-from study_note.values import Turn, digest
 
 _KNOWN = (
     *("compacted", "event_msg", "inter_agent", "response_item", "session_meta", "token_usage"),
@@ -150,7 +150,7 @@ class CodexParser(Parser):
         if item["type"] == "AgentMessage":
             self._hear_model(opened, record, item.get("content", ""), item.get("phase"))
         elif item["type"] == "McpToolCall":
-            self.sitting.hear_tool(f"{item.get('server')} {item.get('tool')}")
+            self.quiz.hear_tool(f"{item.get('server')} {item.get('tool')}")
         elif item["type"] == "Plan":
             opened.plan = shown_text(item["text"])
         return ()
@@ -185,14 +185,14 @@ class CodexParser(Parser):
         opened.is_settled = False
 
     def _hear_tool(self, name: str) -> None:
-        self.sitting.hear_tool(name)
+        self.quiz.hear_tool(name)
         if self._open and self._open.last and not self._open.last.phase:
             self._open.last.phase = "commentary"
 
     def _begin(self, opened: _OpenTurn) -> Iterable[Turn]:
         closed = self._close_unfinished(trusted=True)
         self._open = opened
-        self.sitting.begin_turn()
+        self.quiz.begin_turn()
         return closed
 
     def _close(self, end: Record) -> Iterable[Turn]:
@@ -246,7 +246,7 @@ class CodexParser(Parser):
             model=self._model,
             provider=self._provider,
             events=(*opened.events, str(opened.last_ordinal)) if has_ordinals else (opened.id,),
-            tutoring=self.sitting.covers(question, answer),
+            tutoring=self.quiz.covers(question, answer),
             inherited=self._is_inherited(opened),
         )
         return self.hold(turn)

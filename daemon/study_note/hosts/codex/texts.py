@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from study_note.hosts.jsonl import Record, text_of
-from study_note.prose import remove_from_prose
+from study_note.text.prose import remove_from_prose
 
 _ADDED_CONTEXT = re.compile(
     r"\A[#<].*^## My request for Codex:"

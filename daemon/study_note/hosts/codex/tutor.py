@@ -7,8 +7,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from study_note.edits import Edit, Kit, SetupError, read, tutor_skill
 from study_note.inline_toml import inline_toml
+from study_note.system.edits import Edit, Installation, SetupError, read, tutor_skill
 
 # Codex adds tables of its own anywhere, so ours is found by name and not between markers.
 _OUR_TABLE = re.compile(
@@ -18,12 +18,15 @@ _OUR_TABLE = re.compile(
 )
 
 
-def skill(home: Path, kit: Kit | None) -> Edit:
-    return Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(kit))
+def skill(home: Path, installation: Installation | None) -> Edit:
+    return Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(installation))
 
 
-def edits(home: Path, kit: Kit | None) -> list[Edit]:
-    path, server = home / "config.toml", kit.mcp_server if kit and kit.tutor else None
+def edits(home: Path, installation: Installation | None) -> list[Edit]:
+    path, server = (
+        home / "config.toml",
+        installation.mcp_server if installation and installation.tutor else None,
+    )
     before = read(path)
     if not server and "study-note" not in (before or ""):
         return []
@@ -35,10 +38,7 @@ def edits(home: Path, kit: Kit | None) -> list[Edit]:
             return [Edit(path, before, after or None)]
     except (ValueError, AttributeError):
         pass
-    raise SetupError(
-        f"{path} is not valid TOML, or sets mcp_servers in a form that cannot be extended, and was "
-        "left alone. Repair it, or pass --no-tutor."
-    )
+    raise SetupError("codex.bad_config", path=path)
 
 
 def _launch_of(text: str | None) -> dict[str, Any] | None:

@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from study_note.hosts.contract import Glance, Host, Log, LogError
-from study_note.values import Conversation, Turn
+from study_note.domain.values import Conversation, Turn
+from study_note.hosts.contract import Host, Log, LogError, Preview
 
 # Failed and cancelled turns store a message too, and a message glues narration to the answer.
 _FINISHED_TURNS = """
@@ -68,11 +68,11 @@ class DeepTutor(Host):
         named = _query(log.path, "SELECT 1 FROM turns WHERE id = ?", cursor)
         return cursor == _BEFORE_ANY_TURN or bool(named)
 
-    def glance(self, log: Log) -> Glance:
+    def preview(self, log: Log) -> Preview:
         _query(log.path, _FINISHED_TURNS, "", "")  # refuses a schema that we cannot read
         first = "SELECT content FROM messages WHERE session_id = ? AND role = 'user' ORDER BY id"
         title = _value(log, "SELECT title FROM sessions WHERE id = ?")
-        return Glance(title or "", _value(log, first + " LIMIT 1") or "")
+        return Preview(title or "", _value(log, first + " LIMIT 1") or "")
 
     def signs_of_life(self, path: Path) -> list[Path]:
         return [path, path.with_name(path.name + "-wal")]
@@ -122,8 +122,4 @@ def _query(path: Path, sql: str, *values: object) -> list[Any]:
             connection.text_factory = lambda data: data.decode(errors="replace")
             return connection.execute(sql, values).fetchall()
     except sqlite3.Error as error:
-        raise LogError(
-            f"{path} cannot be read as DeepTutor 1.6 writes it ({error}). "
-            "Upgrade DeepTutor, or study-note if DeepTutor is newer.",
-            f"无法按 DeepTutor 1.6 的格式读取 {path}（{error}）。请升级 DeepTutor 或 study-note。",
-        ) from None
+        raise LogError("deeptutor.unknown_schema", path=path, error=error) from None

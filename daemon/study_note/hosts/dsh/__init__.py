@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from study_note.edits import Edit, Kit
+from study_note.domain.values import Conversation
 from study_note.hosts.contract import Log, LogError
 from study_note.hosts.dsh.reader import FORMATS, DshParser
 from study_note.hosts.jsonl import JsonlHost, Record, leading_records
-from study_note.values import Conversation
+from study_note.system.edits import Edit, Installation
 
 _LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 
@@ -49,24 +49,15 @@ class Dsh(JsonlHost):
     def parser(self, log: Log) -> DshParser:
         header = _header(log.path)
         if header.get("id") != log.conversation.id:
-            raise LogError(
-                f"{log.path} does not begin with this conversation's dsh header. "
-                "Restore the file, or upgrade study-note if dsh was upgraded.",
-                f"{log.path} 的开头不是本对话的 dsh 文件头。请恢复该文件；若 dsh 已升级，"
-                "请升级 study-note。",
-            )
+            raise LogError("dsh.other_header", path=log.path)
         if (version := header.get("version")) not in FORMATS:
-            raise LogError(
-                f"{log.path} has dsh log format {version}; this version reads 0, 3 and 4. "
-                "Upgrade study-note.",
-                f"{log.path} 的 dsh 日志格式为 {version}，当前只支持 0、3、4。请升级 study-note。",
-            )
+            raise LogError("dsh.unknown_format", path=log.path, version=version)
         return DshParser(header)
 
-    def edits(self, kit: Kit | None) -> list[Edit]:
+    def edits(self, installation: Installation | None) -> list[Edit]:
         from study_note.hosts.dsh.install import edits
 
-        return edits(self.home, kit)
+        return edits(self.home, installation)
 
     def blank_until(self, log: Log) -> float:
         for record in leading_records(log.path, limit=8 << 20):

@@ -12,7 +12,7 @@ from textwrap import indent
 
 import yaml
 
-from study_note.edits import Edit, Kit, SetupError, read, tutor_skill
+from study_note.system.edits import Edit, Installation, SetupError, read, tutor_skill
 
 PLUGIN = "dsh-study-note"
 _PATCH = "cordis.patch.yml"
@@ -23,16 +23,18 @@ _END = "# study-note: end"
 _BLOCK = re.compile(rf" *{re.escape(_BEGIN)}(.*?)\r?\n.*?{_END}(\r?\n|\Z)", re.S)
 
 
-def edits(home: Path, kit: Kit | None) -> list[Edit]:
+def edits(home: Path, installation: Installation | None) -> list[Edit]:
     path = home / _PATCH
     before = read(path)
-    skill = Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(kit))
-    if not kit:  # the row goes first: one that names a missing file stops dsh from starting
+    skill = Edit.of_own_file(home, "skills/study-note-quiz/SKILL.md", tutor_skill(installation))
+    if (
+        not installation
+    ):  # the row goes first: one that names a missing file stops dsh from starting
         unpatch = Edit(path, before, _without_rows(before))
         return [unpatch, Edit.of_own_file(home, _BRIDGE, None), skill]
     _refuse_old_plugin(home)
     bridge = files(__package__).joinpath("bridge.mjs").read_text(encoding="utf-8")
-    patched = _with_rows(before or "", _rows(home, kit), path)
+    patched = _with_rows(before or "", _rows(home, installation), path)
     return [Edit.of_own_file(home, _BRIDGE, bridge), skill, Edit(path, before, patched)]
 
 
@@ -50,11 +52,14 @@ def plugin_vault(home: Path) -> Path | None:
     return next((folder for folder in folders if (folder / ".study-note").is_dir()), None)
 
 
-def _rows(home: Path, kit: Kit) -> str:
-    config = {"socket": str(kit.places.socket), "consent": str(kit.places.consent)}
+def _rows(home: Path, installation: Installation) -> str:
+    config = {
+        "socket": str(installation.places.socket),
+        "consent": str(installation.places.consent),
+    }
     rows: list[object] = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": config}]
-    if kit.tutor:
-        server = {"transport": "stdio", "serverName": "study-note", **kit.mcp_server}
+    if installation.tutor:
+        server = {"transport": "stdio", "serverName": "study-note", **installation.mcp_server}
         rows.append({"id": "note-tutor", "name": "@deepseek-ai/dsh-mcp-client", "config": server})
     return yaml.safe_dump([{"insert": rows}], sort_keys=False, allow_unicode=True, width=1 << 16)
 
@@ -79,10 +84,7 @@ def _with_rows(text: str, rows: str, path: Path) -> str:
             return new
     except yaml.YAMLError:
         pass
-    raise SetupError(
-        f"{path} is not a plain YAML list, and was left alone. Rewrite it with one `- ` item per "
-        "row, or move it aside, then run setup again."
-    )
+    raise SetupError("dsh.bad_patch", path=path)
 
 
 def _without_rows(text: str | None) -> str | None:

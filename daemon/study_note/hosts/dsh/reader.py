@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from study_note.domain.values import Turn
 from study_note.hosts import answers
 from study_note.hosts.jsonl import Parser, Record, text_of
-from study_note.values import Turn
 
 FORMATS = (0, 3, 4)
 _KNOWN_FAMILIES = (
@@ -66,7 +66,7 @@ class DshParser(Parser):
         match kind:
             case "turn/start":
                 self._open = _OpenTurn(record, self._off)
-                self.sitting.begin_turn()
+                self.quiz.begin_turn()
             case "user/message" if self._open:
                 self._open.heard_from = True
                 self._open.keep_last()
@@ -76,7 +76,7 @@ class DshParser(Parser):
                 self._open.heard_from = True
                 self._open.last = record
                 for block in record["data"]["message"]["content"]:
-                    self.sitting.hear_tool(str(block.get("name", "")))
+                    self.quiz.hear_tool(str(block.get("name", "")))
             case "turn/end":
                 return self._close(record)
             case "session/title":
@@ -126,6 +126,6 @@ class DshParser(Parser):
             number=number,
             events=tuple(str(event["seq"]) for event in (*prompts, opened.answered_by)),
             inherited=opened.start["seq"] < self._seed_length,
-            tutoring=self.sitting.covers(question, answer),
+            tutoring=self.quiz.covers(question, answer),
             after_off=opened.after_off,
         )

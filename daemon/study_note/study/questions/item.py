@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from study_note.prose import in_prose
 from study_note.study.questions.blocks import Block, Kind
+from study_note.text.prose import in_prose
 
 COMMENT = re.compile(r"<!--\s*+(?:(answer|options|hint)\s*+\d*+\s*+[:：])?(.*?)-->", re.I | re.S)
 TICK = re.compile(r"(?<!\s)\s*+(?:[✅☑✓✔]\ufe0f?|[(（](?:correct|对)[)）])", re.I)

@@ -10,12 +10,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from study_note.language import Text
-from study_note.prose import in_prose
 from study_note.study.questions import result
 from study_note.study.questions.blocks import Block, Kind, blocks_of, labelled
 from study_note.study.questions.item import COMMENT, TICK, Item
 from study_note.study.questions.result import QuestionSet, Unused
+from study_note.text.messages import Message
+from study_note.text.prose import in_prose
 from study_note.vault.head import FRONT_MATTER
 
 _BEGINNINGS = (Kind.QUESTION, Kind.NUMBERED_QUESTION, Kind.NUMBER, Kind.HEADING)
@@ -234,7 +234,7 @@ class _Reader:
         else:
             item.continue_with(block)
 
-    def _pass_over(self, block: Block, reason: Text) -> None:
+    def _pass_over(self, block: Block, reason: Message) -> None:
         if self._is_passing_over and reason is result.STRAY:
             self.unused[-1] = self.unused[-1]._replace(last_line=block.last_line)
         else:

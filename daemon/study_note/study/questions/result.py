@@ -5,20 +5,20 @@ from __future__ import annotations
 from typing import NamedTuple
 from unicodedata import normalize
 
-from study_note.language import Text
-from study_note.values import Card, digest
+from study_note.domain.values import Card, digest
+from study_note.text.messages import Message
 
-NO_ANSWER = Text("it has no answer; add an `Answer:` line", "没有答案；请加一行“答案：”")
-NO_QUESTION = Text("there is no question before this answer", "这个答案之前没有问题")
-STRAY = Text("this text belongs to no question", "这段文字不属于任何问题")
-CLOZE = Text("cloze items are not imported", "不导入填空题")
-ONE_SIDED = Text("a row needs a question and an answer", "每行都需要问题和答案")
+NO_ANSWER = Message("questions.no_answer")
+NO_QUESTION = Message("questions.no_question")
+STRAY = Message("questions.stray")
+CLOZE = Message("questions.cloze")
+ONE_SIDED = Message("questions.one_sided")
 
 
 class Unused(NamedTuple):
     line: int  # from 1
     last_line: int
-    reason: Text
+    reason: Message
 
 
 class QuestionSet:
@@ -32,7 +32,7 @@ class QuestionSet:
         # Another editor's way to save accents and spaces makes no new question.
         card_id = digest(normalize("NFC", f"{self.title} {front}").replace("\xa0", " "), 12)
         if first := self._line_of.get(card_id):
-            repeats = Text(f"it repeats the question on line {first}", f"与第 {first} 行的问题重复")
+            repeats = Message("questions.repeated", first=first)
             self.unused.append(Unused(*lines, repeats))
         else:
             self._line_of[card_id] = lines[0]

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from study_note.language import Text
 from study_note.study.questions import result
 from study_note.study.questions.anki_html import markdown_of
 from study_note.study.questions.result import QuestionSet, Unused
+from study_note.text.messages import Message
 
 SUFFIXES = (".csv", ".tsv")
 
@@ -27,7 +27,7 @@ _COLUMN_NAMES = {
     "bookkeeping": "tags?|deck|id|guid|notetype|标签|序号",
 }
 _TITLE_ROWS = 6  # how far down a spreadsheet's header row may be
-_UNCLOSED_QUOTE = Text("a quotation mark is not closed", "引号没有闭合")
+_UNCLOSED_QUOTE = Message("questions.unclosed_quote")
 
 
 class _Row(NamedTuple):

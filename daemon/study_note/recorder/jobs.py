@@ -4,33 +4,33 @@ from __future__ import annotations
 
 from functools import partial
 
-from study_note.clock import Clock
+from study_note.domain.values import Draft
 from study_note.drafting.frame import Brief
-from study_note.logs import log, log_failure
 from study_note.recorder import retry
 from study_note.recorder.drafter import Drafter, Permit
-from study_note.recorder.shelf import Shelf
-from study_note.recorder.survey import Survey
+from study_note.recorder.indexer import Indexer
+from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Withdrawn
 from study_note.state.queue import Job, Outcome
 from study_note.state.store import Store
-from study_note.threads import in_thread
-from study_note.values import Draft
+from study_note.system.clock import Clock
+from study_note.system.logs import log, log_failure
+from study_note.system.threads import in_thread
 from study_note.vault import compose, topics
 from study_note.vault.folder import Vault
 
 
-class Scribe:
+class JobRunner:
     def __init__(
         self,
         vault: Vault,
         store: Store,
-        shelf: Shelf,
-        survey: Survey,
+        notes: NoteWriter,
+        indexer: Indexer,
         drafter: Drafter,
         clock: Clock,
     ) -> None:
-        self._vault, self._store, self._shelf, self._survey = vault, store, shelf, survey
+        self._vault, self._store, self._notes, self._indexer = vault, store, notes, indexer
         self._drafter, self._clock = drafter, clock
 
     async def work(self, job: Job) -> None:
@@ -59,11 +59,11 @@ class Scribe:
         """Return None if the note shows that no request is needed."""
         permit()
         conversation, turn = job.conversation, job.turn
-        found = self._shelf.open(conversation)
+        found = self._notes.open(conversation)
         holder = found.note.holder_of(turn) if found else None
         if found and found.note.holder_of(turn, this_answer=True):
-            self._shelf.remember(conversation, found.path)
-            self._survey.mark_index_behind()
+            self._notes.remember(conversation, found.path)
+            self._indexer.mark_index_behind()
             self._finish(job, "written")
             return None
         earlier = self._store.queue.states(conversation, turn.id).values()
@@ -74,7 +74,7 @@ class Scribe:
             turn=turn,
             sections=compose.context_of(found.note) if found else (),
             topics=topics.existing(self._vault.root),
-            pinned_topic=self._store.memories[conversation].topic,
+            pinned_topic=self._store.conversations[conversation].topic,
             must_keep=job.origin == "last",
             revises=holder.id if holder else "",
         )
@@ -83,12 +83,12 @@ class Scribe:
         if draft.decision.action == "skip":
             self._finish(job, "skipped")
         else:
-            self._shelf.write(job.conversation, job.turn, draft, permit)
+            self._notes.write(job.conversation, job.turn, draft, permit)
             self._finish(job, "written")
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
         if outcome == "written":
-            self._survey.try_to_write_index()
+            self._indexer.try_to_write_index()
         self._store.queue.finish(job, outcome)
         log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)
 

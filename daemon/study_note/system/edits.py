@@ -8,16 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.errors import StudyNoteError
-from study_note.files import write_atomically
-from study_note.places import Places
+from study_note.config.places import Places
+from study_note.system.files import write_atomically
+from study_note.text.errors import StudyNoteError
 
 
 class SetupError(StudyNoteError):
     pass
 
 
-class Kit(NamedTuple):
+class Installation(NamedTuple):
     """What a bridge or a service needs to find study-note, and the optional parts to install."""
 
     places: Places
@@ -44,7 +44,7 @@ class Kit(NamedTuple):
         return " ".join([*variables, shlex.join([*self.program, *words])])
 
 
-OPTIONAL_PARTS = tuple(Kit._field_defaults)
+OPTIONAL_PARTS = tuple(Installation._field_defaults)
 
 
 class Edit(NamedTuple):
@@ -63,7 +63,7 @@ class Edit(NamedTuple):
 
     def make(self) -> None:
         if read(self.path) != self.before:
-            raise SetupError(f"{self.path} changed meanwhile, and was left alone. Run this again.")
+            raise SetupError("setup.changed_meanwhile", path=self.path)
         if self.after is not None:
             write_atomically(self.path.resolve(), self.after.encode())  # dotfiles are often links
         elif self.path.is_symlink():
@@ -76,9 +76,9 @@ class Edit(NamedTuple):
                         folder.rmdir()
 
 
-def tutor_skill(kit: Kit | None) -> str | None:
-    skill = Path(__file__).with_name("mcp") / "SKILL.md"
-    return skill.read_text(encoding="utf-8") if kit and kit.tutor else None
+def tutor_skill(installation: Installation | None) -> str | None:
+    skill = Path(__file__).parent.with_name("mcp") / "SKILL.md"
+    return skill.read_text(encoding="utf-8") if installation and installation.tutor else None
 
 
 def read(path: Path) -> str | None:
@@ -88,4 +88,4 @@ def read(path: Path) -> str | None:
     except FileNotFoundError:
         return None
     except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8, and was left alone. Save it as UTF-8.") from None
+        raise SetupError("setup.not_utf8", path=path) from None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from study_note.language import HAN
+from study_note.text.language import HAN
 
 _FILLER = """
     about after again also an and another any are as at be because been before between but by

@@ -9,21 +9,22 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from study_note.language import Text, of_locale
-from study_note.logs import log_failure
-from study_note.places import shown
+from study_note.config.places import shown
 from study_note.recorder.core import Recorder
 from study_note.service import desktop
-from study_note.threads import in_thread
+from study_note.system.logs import log_failure
+from study_note.system.threads import in_thread
+from study_note.text.language import of_locale
+from study_note.text.messages import Message
 from study_note.vault import audit
 
 _ROUND_SECONDS = 30
 _HOUR = 3600
 _STUCK_SECONDS = 600
-_STUCK = Text("study-note cannot write your notes", "study-note 无法写入笔记")
+_STUCK = Message("notification.stuck")
 
 
-async def keep_house(recorder: Recorder) -> None:
+async def maintain(recorder: Recorder) -> None:
     schedule: dict[Callable[[Recorder], None], float] = {
         _catch_index_up: 0,
         _raise_alarm: 0,
@@ -43,8 +44,8 @@ async def keep_house(recorder: Recorder) -> None:
 
 
 def _catch_index_up(recorder: Recorder) -> None:
-    if recorder.survey.index_is_behind:
-        recorder.survey.write_index()
+    if recorder.indexer.index_is_behind:
+        recorder.indexer.write_index()
 
 
 def _raise_alarm(recorder: Recorder) -> None:
@@ -57,13 +58,19 @@ def _raise_alarm(recorder: Recorder) -> None:
     if problems and not already_told and recorder.settings.notifications:
         chosen = recorder.settings.language
         spoken = of_locale(os.environ.get("LANG", "")) if chosen == "auto" else chosen
-        desktop.notify(_STUCK[spoken], _impersonal(problems[0][spoken], recorder.vault.root))
+        body = _impersonal(problems[0], recorder.vault.root).words(spoken)
+        desktop.notify(_STUCK.words(spoken), shown(body))
 
 
-def _impersonal(problem: str, vault: Path) -> str:
+def _impersonal(problem: Message, vault: Path) -> Message:
     """A note's name and a server's message may both quote the conversation."""
-    problem = re.sub(rf"{re.escape(str(vault))}/.*\.md", f"{vault}/…", problem)
-    return shown(re.sub(r"(?s) ?[(（](?!\d+[)）]).*[)）]", "", problem))
+
+    def without_quotes(name: str, text: str) -> str:
+        if name in ("detail", "said"):
+            return "…"
+        return re.sub(rf"(?i){re.escape(str(vault))}/.*\.md", lambda _: f"{vault}/…", text)
+
+    return problem.with_texts(without_quotes)
 
 
 def _expire_audit_files(recorder: Recorder) -> None:
@@ -75,4 +82,4 @@ def _expire_audit_files(recorder: Recorder) -> None:
 
 
 def _survey_vault(recorder: Recorder) -> None:
-    recorder.survey.refresh(thorough=True)
+    recorder.indexer.refresh(thorough=True)

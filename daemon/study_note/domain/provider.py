@@ -6,9 +6,9 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
-from study_note.errors import StudyNoteError
-from study_note.language import Text
-from study_note.values import Reply, Request, Usage
+from study_note.domain.values import Reply, Request, Usage
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 _OUT_OF_QUOTA = re.compile(
     r"(?<!not your )usage[ _]limit|insufficient_quota|credit[ _]balance|spend[ _](?:limit|cap)"
@@ -63,7 +63,7 @@ class Provider(ABC):
 
     @property
     @abstractmethod
-    def label(self) -> Text:
+    def label(self) -> Message:
         """Name the model and where the text goes, for a person."""
 
     @abstractmethod
@@ -94,10 +94,7 @@ class Collector:
     def add(self, text: str | None, *, reasoning: bool = False) -> None:
         self._size += len((text or "").encode(errors="replace"))
         if self._size > (limit := self._request.max_bytes):
-            raise Rejected(
-                f"The reply ran past max_output_bytes ({limit}). Raise that setting, then sync.",
-                f"回复超过了 max_output_bytes（{limit}）。请调高该设置，然后 sync。",
-            )
+            raise Rejected("reply.too_many_bytes", limit=limit)
         if text and not reasoning:
             self._pieces.append(text)
 
@@ -106,20 +103,14 @@ class Collector:
             return Reply("".join(self._pieces), self.usage)
         error: ProviderError
         if reason is None:
-            error = Transient("The reply was cut off before its end.", "回复在结束前中断了。")
+            error = Transient("reply.cut_off")
         elif reason in _PASSING_ENDS:
-            error = Transient(f"The model stopped with {reason!r}.", f"模型以 {reason!r} 结束。")
+            error = Transient("reply.server_gave_up", reason=reason)
         elif reason in out_of_tokens:
             limit = self._request.max_tokens
-            error = Rejected(
-                f"The reply was cut by max_output_tokens ({limit}). Raise that setting, then sync.",
-                f"回复被 max_output_tokens（{limit}）截断。请调高该设置，然后 sync。",
-            )
+            error = Rejected("reply.too_many_tokens", limit=limit)
         else:
-            error = Rejected(
-                f"The model stopped with {reason[:40]!r}. Retry with sync, or try another model.",
-                f"模型以 {reason[:40]!r} 结束。请用 sync 重试，或换一个模型。",
-            )
+            error = Rejected("reply.stopped", reason=reason[:40])
         error.usage = self.usage
         raise error
 
@@ -134,43 +125,26 @@ def is_about_certificate(message: str) -> bool:
 
 
 def untrusted(where: str, variable: str) -> Untrusted:
-    return Untrusted(
-        f"{where} refused the endpoint's certificate, so nothing was sent. If your network has "
-        f"its own authority, set {variable} to its file, run study-note setup, then sync.",
-        f"{where} 不信任该端点的证书，未发送任何内容。若你的网络使用自己的证书机构，"
-        f"请把 {variable} 设为其证书文件，运行 study-note setup，然后 sync。",
-    )
+    return Untrusted("request.untrusted", where=where, variable=variable)
 
 
-def failure_for(status: int, detail: str, where: str, key_remedy: Text) -> ProviderError:
+def failure_for(status: int, detail: str, where: str, key_remedy: Message) -> ProviderError:
     """Classify an HTTP status. `detail` is the server's message."""
     spent = is_about_quota(detail)
     detail = " ".join(detail.split())[:200]
-    said = Text(
-        f"{where} answered HTTP {status} ({detail}).", f"{where} 返回 HTTP {status}（{detail}）。"
-    )
+    said = Message("request.refused", where=where, status=status, detail=detail)
     kind: type[ProviderError]
     if status in (401, 403) and not spent:
         kind, remedy = Suspended, key_remedy
     elif status == 402 or spent:
         kind = Suspended
-        remedy = Text(
-            "Add credit or wait for the plan's limit to reset, then sync.",
-            "请充值或等待额度恢复，然后 sync。",
-        )
+        remedy = Message("request.add_credit")
     elif status in (200, 408, 409, 429) or status >= 500:  # 200: an error inside the stream
-        kind, remedy = Transient, Text("It may pass by itself.", "可能是暂时的。")
+        kind, remedy = Transient, Message("request.may_pass")
     elif 300 <= status < 400:
         kind = Rejected
-        remedy = Text(
-            "Redirects are not followed: set base_url to the final address, then sync.",
-            "不会跟随重定向：请把 base_url 设为最终地址，然后 sync。",
-        )
+        remedy = Message("request.redirected")
     else:
         kind = Rejected
-        remedy = Text(
-            "Check model, base_url and max_input_bytes, then sync.",
-            "请检查 model、base_url 和 max_input_bytes，然后 sync。",
-        )
-    message = said + remedy
-    return kind(message.en, message.zh)
+        remedy = Message("request.check_settings")
+    return kind(said + remedy)

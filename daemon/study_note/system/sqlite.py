@@ -10,13 +10,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from study_note.errors import StudyNoteError
-from study_note.files import make_private_folder
-from study_note.language import Text
+from study_note.system.files import make_private_folder
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 _PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
-_REBUILT = Text("It is only a cache: run the command again.", "它只是缓存：请重新运行该命令。")
+_REBUILT = Message("database.only_a_cache")
 
 
 class DatabaseError(StudyNoteError):
@@ -43,7 +43,7 @@ class Database:
         migrations: Sequence[str],
         *,
         before_migration: Callable[[Database, int], None] | None = None,
-        if_corrupt: Text = _REBUILT,
+        if_corrupt: Message = _REBUILT,
     ) -> None:
         _require_recent_sqlite()
         self.path, self._if_corrupt = path, if_corrupt
@@ -125,15 +125,12 @@ class Database:
         is_garbled = str(error).startswith(("Could not decode", "vtable constructor", "malformed"))
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or is_garbled:
             return self._corruption()
-        return DatabaseError(
-            f"{self.path}: {error}. Check its permissions and the free disk space, then try again.",
-            f"{self.path}：{error}。请检查其权限和磁盘剩余空间后重试。",
-        )
+        return DatabaseError("database.failed", path=self.path, error=error)
 
     def _corruption(self) -> Corrupt:
         self.corrupt = True
-        text = Text(f"{self.path} is corrupt.", f"{self.path} 已损坏。") + self._if_corrupt
-        return Corrupt(text.en, text.zh)
+        text = Message("database.corrupt", path=self.path) + self._if_corrupt
+        return Corrupt(text)
 
     def _migrate(
         self, migrations: Sequence[str], before: Callable[[Database, int], None] | None
@@ -141,10 +138,7 @@ class Database:
         with self.transaction():
             version = self.value("PRAGMA user_version")
             if version > len(migrations):
-                raise TooNew(
-                    f"A newer study-note wrote {self.path}. Upgrade study-note to use it.",
-                    f"{self.path} 由更新版本的 study-note 写成。请升级 study-note。",
-                )
+                raise TooNew("database.too_new", path=self.path)
             if before and version < len(migrations):
                 before(self, version)
             for script in migrations[version:]:
@@ -156,12 +150,7 @@ class Database:
 def _require_recent_sqlite() -> None:
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         found = ".".join(map(str, sqlite3.sqlite_version_info))
-        raise DatabaseError(
-            f"study-note needs SQLite 3.35 or later, and this Python has {found}. Install it with "
-            "a newer Python, for example: uv tool install --managed-python study-note",
-            f"study-note 需要 SQLite 3.35 或更新版本，而当前 Python 的是 {found}。"
-            "请改用较新的 Python 安装，例如：uv tool install --managed-python study-note",
-        )
+        raise DatabaseError("database.old_sqlite", found=found)
 
 
 def set_aside(path: Path, suffix: str) -> Path:

@@ -6,8 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from study_note import folders
-from study_note.language import printable
+from study_note.config import folders
+from study_note.text.language import printable
 
 
 class Places:

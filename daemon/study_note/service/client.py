@@ -8,52 +8,44 @@ import os
 import sys
 import time
 
-from study_note import __version__, folders
+from study_note import __version__
+from study_note.config import folders
 from study_note.control import PATIENCE_SECONDS, VERSION
-from study_note.errors import StudyNoteError
-from study_note.language import Text, of_locale
+from study_note.text.errors import StudyNoteError
+from study_note.text.language import of_locale
+from study_note.text.messages import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from study_note.places import Places
+    from study_note.config.places import Places
 
-    Message = dict[str, Any]
+    Line = dict[str, Any]
 
 _OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
 _MAX_ADDRESS_BYTES = 100
-_OFF_UNCONFIRMED = Text(
-    "Recording is off. The daemon did not answer, so a send or write already begun may finish; "
-    "no other will start.",
-    "记录已关闭。守护进程没有响应，已经开始的发送或写入可能会完成，但不会再开始新的。",
-)
+_OFF_UNCONFIRMED = Message("off.unconfirmed")
 
 
 class NoDaemon(StudyNoteError):
     def __init__(self) -> None:
-        super().__init__(
-            "The study-note daemon is not running. Start it with: study-note run",
-            "study-note 守护进程没有运行。请启动：study-note run",
-        )
+        super().__init__("daemon.not_running")
 
 
 class NoAnswer(StudyNoteError):
     def __init__(self) -> None:
-        super().__init__(
-            "The study-note daemon did not answer. Check it with: study-note doctor",
-            "study-note 守护进程没有响应。请检查：study-note doctor",
-        )
+        super().__init__("daemon.no_answer")
 
 
-def request(command: str, argument: str = "", /, **fields: object) -> Message:
+def request(command: str, argument: str = "", /, **fields: object) -> Line:
     locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
     common = {"version": VERSION, "sent_at": time.time(), "locale": locale}
     return {**common, "command": command, "argument": argument, **fields}
 
 
-def send(message: Message, places: Places | None = None) -> Message:
+def send(message: Line, places: Places | None = None) -> Line:
     """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
     if message["command"] != "off" or not message.get("session"):
         slow = message.get("wait") and message["command"] in ("sync", "last", "reindex")
@@ -65,11 +57,11 @@ def send(message: Message, places: Places | None = None) -> Message:
     try:
         return _exchange(message, places, _OFF_SECONDS)
     except NoAnswer:
-        text = _OFF_UNCONFIRMED[of_locale(message["locale"])]
+        text = _OFF_UNCONFIRMED.words(of_locale(message["locale"]))
         return {"version": VERSION, "ok": True, "text": text, "data": {"confirmed": False}}
 
 
-def about(places: Places) -> Message | None:
+def about(places: Places) -> Line | None:
     """Ask the daemon who it is; None if none answers. This exchange is not public."""
     try:
         return dict(send(request("_about", __version__), places)["data"])
@@ -96,7 +88,7 @@ def at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
     if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES:
         return bind_or_connect(path)
     if sys.platform != "linux":
-        raise StudyNoteError(f"{path} is too long for a socket. Set a shorter STUDY_NOTE_HOME.")
+        raise StudyNoteError("socket.path_too_long", path=path)
     folder = os.open(os.path.dirname(path), os.O_PATH)
     try:
         return bind_or_connect(f"/proc/self/fd/{folder}/{os.path.basename(path)}")
@@ -108,14 +100,14 @@ def _in_state(places: Places | None, name: str) -> str:
     return os.path.join(places.state if places else folders.own("STATE"), name)
 
 
-def _exchange(message: Message, places: Places | None, timeout: float | None) -> Message:
+def _exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
     connection, line = _socket.socket(_socket.AF_UNIX), b""
     connect(connection, places, timeout)
     try:
         connection.sendall(json.dumps(message).encode() + b"\n")
         while not line.endswith(b"\n") and (more := connection.recv(1 << 16)):
             line += more
-        reply: Message = json.loads(line)
+        reply: Line = json.loads(line)
     except (OSError, ValueError):
         raise NoAnswer from None
     finally:

@@ -1,26 +1,10 @@
-"""English and Chinese: texts that exist in both, and telling which one a person writes."""
+"""Telling whether a person writes English or Chinese, and making text safe to show."""
 
 from __future__ import annotations
 
 import re
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-
-
-class Text:
-    """Words for a person. The language is chosen last, when they are shown."""
-
-    __slots__ = ("en", "zh")
-
-    def __init__(self, en: str, zh: str | None = None) -> None:
-        self.en = en
-        self.zh = zh or en
-
-    def __getitem__(self, language: str) -> str:
-        return self.zh if language == "zh" else self.en
-
-    def __add__(self, other: Text) -> Text:
-        return Text(f"{self.en} {other.en}", f"{self.zh}{other.zh}")
 
 
 def detect(*texts: str) -> str:
@@ -34,11 +18,6 @@ def detect(*texts: str) -> str:
 
 def of_locale(locale: str) -> str:
     return "zh" if locale.lower().startswith("zh") else "en"
-
-
-def count(number: int, noun: str) -> str:
-    """`1 turn`, `2 turns`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def printable(text: str) -> str:

@@ -38,7 +38,7 @@ class Conversation:
 
     @property
     def key(self) -> str:
-        """Names the conversation's files, whatever its id holds. Bridges compute it too."""
+        """Names the conversation's files, whatever its id holds. ConnectedRelays compute it too."""
         return digest(str(self), 32)
 
 

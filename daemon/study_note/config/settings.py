@@ -27,7 +27,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as SourceError
 
-from study_note.errors import StudyNoteError
+from study_note.text.errors import StudyNoteError
 
 ENV_PREFIX = "STUDY_NOTE_"
 HOST_NAMES = ("dsh", "claude-code", "codex", "deeptutor")
@@ -252,7 +252,7 @@ def load(file: Path) -> Settings:
         raise SettingsError("\n".join(_describe(file, e) for e in error.errors())) from None
     except SourceError as error:
         raise SettingsError(
-            f"A {ENV_PREFIX} variable is not valid JSON ({error}). Set it in {file} instead."
+            "settings.bad_variable", env_prefix=ENV_PREFIX, error=error, file=file
         ) from None
 
 
@@ -262,19 +262,17 @@ def _read_table(file: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except UnicodeDecodeError:
-        raise SettingsError(f"{file} is not UTF-8. Save it as UTF-8.") from None
+        raise SettingsError("file.not_utf8", file=file) from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(
-            f'{file} is not valid TOML: {error}. Write each setting as key = "text" or key = 123.'
-        ) from None
+        raise SettingsError("settings.bad_toml", file=file, error=error) from None
     table: dict[str, Any] = {}
     for spelling, value in written.items():
         key = to_snake(spelling)  # the plugin wrote notesDir
         if key not in Settings.model_fields:
             hint = _hint(key, Settings.model_fields)
-            raise SettingsError(f"{file}: {spelling}: unknown key; {hint}")
+            raise SettingsError("settings.unknown_key", file=file, spelling=spelling, hint=hint)
         if key in table:
-            raise SettingsError(f"{file}: {key}: set twice, also as {spelling}; remove one.")
+            raise SettingsError("settings.set_twice", file=file, key=key, spelling=spelling)
         table[key] = value
     return table
 

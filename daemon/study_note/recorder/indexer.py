@@ -6,11 +6,11 @@ import posixpath
 import threading
 from functools import partial
 
-from study_note.errors import explain
-from study_note.language import Text
-from study_note.logs import log_failure
 from study_note.state.catalogue import Entry
 from study_note.state.store import Store
+from study_note.system.logs import log_failure
+from study_note.text.errors import explain
+from study_note.text.messages import Message
 from study_note.vault import copies, index, topics
 from study_note.vault.errors import Changed, VaultError
 from study_note.vault.folder import Vault
@@ -18,7 +18,7 @@ from study_note.vault.head import read_head
 from study_note.vault.walk import SMALL_VAULT, walk
 
 
-class Survey:
+class Indexer:
     def __init__(self, vault: Vault, store: Store) -> None:
         self._vault, self._store = vault, store
         self._one_at_a_time = threading.Lock()
@@ -57,7 +57,7 @@ class Survey:
                 listed = self._write_index(thorough=False)
         except Exception as error:
             problem = explain(error)
-            self._store.set_fact("index_behind", [problem.en, problem.zh])
+            self._store.set_fact("index_behind", problem.to_json())
             raise
         return listed
 
@@ -69,9 +69,8 @@ class Survey:
             log_failure("index_not_written", error)
 
     @property
-    def index_problem(self) -> Text | None:
-        words = self._store.fact("index_behind")
-        return Text(*words) if isinstance(words, list) else None
+    def index_problem(self) -> Message | None:
+        return self._store.message("index_behind")
 
     def mark_index_behind(self) -> None:
         self._store.set_fact("index_behind", self._store.fact("index_behind") or True)

@@ -9,39 +9,30 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note import language
-from study_note.clock import Clock
+from study_note.config.settings import Settings
+from study_note.domain.values import Conversation, Turn, in_order
 from study_note.drafting.redaction import Redactor
 from study_note.drafting.routine import is_routine
-from study_note.errors import explain
 from study_note.hosts import Hosts
 from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS, Log, LogError, Tail
-from study_note.language import Text, count
-from study_note.logs import log_failure
 from study_note.recorder import coverage
-from study_note.recorder.shelf import Shelf
-from study_note.settings import Settings
+from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Origin
 from study_note.state.store import Store
-from study_note.values import Conversation, Turn, in_order
+from study_note.system.clock import Clock
+from study_note.system.logs import log_failure
+from study_note.text import language
+from study_note.text.errors import explain
+from study_note.text.messages import Message
 from study_note.vault.errors import Absent
 
 BLANK_SECONDS = 600
 _TURNS_SINCE_LAST = 100  # the most that may follow a `last` before it is served
 _MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
 
-_LAPSED = Text(
-    "Recording lapsed: this conversation had no turn for ten minutes after /note on. "
-    "Type /note on again; /note last N keeps the N answers since.",
-    "记录已失效：/note on 之后十分钟内本对话没有任何提问。"
-    "请重新输入 /note on；/note last N 可补记其后的 N 个回答。",
-)
-_UNFAMILIAR = (
-    "This conversation's log grows, but holds nothing that study-note understands. "
-    "Its host may have changed format: upgrade study-note.",
-    "本对话的日志在增长，但其中没有 study-note 能理解的内容。宿主可能改了格式：请升级 study-note。",
-)
+_LAPSED = Message("on.lapsed")
+_UNFAMILIAR = Message("log.unfamiliar")
 
 
 class Taken(NamedTuple):
@@ -67,14 +58,14 @@ class _Looking:
     latest: deque[Turn]
 
 
-class Intake:
+class LogReader:
     """Its methods block. Calls for one conversation must not overlap."""
 
     def __init__(
-        self, settings: Settings, hosts: Hosts, store: Store, shelf: Shelf, clock: Clock
+        self, settings: Settings, hosts: Hosts, store: Store, notes: NoteWriter, clock: Clock
     ) -> None:
         self._settings, self._hosts, self._store = settings, hosts, store
-        self._shelf, self._clock = shelf, clock
+        self._notes, self._clock = notes, clock
         self._redact = Redactor(settings.secret_patterns)
         self._readings: dict[Conversation, _Reading] = {}
         self._lookings: dict[Conversation, _Looking] = {}
@@ -91,7 +82,7 @@ class Intake:
         except Exception as error:
             log_failure("log_unreadable", error, conversation=conversation.key)
             problem = explain(error)
-            self._store.memories.update(conversation, log_problem=(problem.en, problem.zh))
+            self._store.conversations.update(conversation, log_problem=problem)
             return not isinstance(error, LogError)
 
     def enqueue(self, grant: Grant, turn: Turn, origin: Origin, *, delay: float = 0) -> bool:
@@ -109,13 +100,13 @@ class Intake:
             if routine:
                 queue.skip(number)
             else:
-                self._store.memories.update(
+                self._store.conversations.update(
                     conversation, language=language.detect(question, answer)
                 )
         return not routine
 
     def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
-        known = hint or self._store.memories[conversation].log
+        known = hint or self._store.conversations[conversation].log
         return self._hosts[conversation.host].locate(conversation, Path(known) if known else None)
 
     def _read_live(self, conversation: Conversation, hurry: bool) -> bool:
@@ -140,7 +131,7 @@ class Intake:
                 if not self._store.queue.has_met(conversation, turn):
                     self._enqueue_live(grant, turn)
             self._store.queue.drop_rewound(conversation, reading.tail.rewound)
-            self._store.memories.update(
+            self._store.conversations.update(
                 conversation,
                 log=str(log.path),
                 cursor=reading.tail.cursor,
@@ -158,17 +149,17 @@ class Intake:
 
     def _read_last(self, conversation: Conversation) -> bool:
         looking = self._lookings.pop(conversation, None)
-        memory = self._store.memories[conversation]
+        state = self._store.conversations[conversation]
         grant = self._store.consent.get(conversation, "once")
-        if not (memory.wanted and grant and (log := self.locate(conversation))):
-            self._store.memories.update(conversation, wanted=0)
+        if not (state.wanted and grant and (log := self.locate(conversation))):
+            self._store.conversations.update(conversation, wanted=0)
             return False
-        if looking and (looking.reading.log, looking.reading.since) != (log, memory.wanted_at):
+        if looking and (looking.reading.log, looking.reading.since) != (log, state.wanted_at):
             looking = None
         first_look = looking is None
         looking = looking or _Looking(
-            _Reading(log, memory.wanted_at, self._hosts[conversation.host].tail(log)),
-            deque(maxlen=memory.wanted + _TURNS_SINCE_LAST),
+            _Reading(log, state.wanted_at, self._hosts[conversation.host].tail(log)),
+            deque(maxlen=state.wanted + _TURNS_SINCE_LAST),
         )
         tail, latest, stillness = looking.reading.tail, looking.latest, self._stillness(log)
         one_ended = False
@@ -180,20 +171,20 @@ class Intake:
         if tail.turn_is_open and not one_ended and stillness < ABANDONED_SECONDS:
             self._lookings[conversation] = looking
             return True
-        turns = coverage.before_last(latest, memory, self._hosts[conversation.host], log)
-        turns = [turn for turn in turns[-memory.wanted :] if turn.id not in tail.rewound]
+        turns = coverage.before_last(latest, state, self._hosts[conversation.host], log)
+        turns = [turn for turn in turns[-state.wanted :] if turn.id not in tail.rewound]
         self._queue_last(grant, list(in_order(turns)))
         return False
 
     def _queue_last(self, grant: Grant, turns: list[Turn]) -> None:
         conversation, found = grant.conversation, None
         with suppress(Absent):  # the note is looked at again before each request
-            found = self._shelf.open(conversation)
+            found = self._notes.open(conversation)
         lacking = [t for t in turns if not (found and found.note.holder_of(t, this_answer=True))]
         with self._store.transaction():
             self._store.consent.require(conversation, "once", grant.since)
             taken = sum(self.enqueue(grant, turn, "last") for turn in lacking)
-            self._store.memories.update(conversation, wanted=0, log_problem=None)
+            self._store.conversations.update(conversation, wanted=0, log_problem=None)
         self.taken[conversation] = Taken(len(turns), taken)
 
     def _settle_off(self, conversation: Conversation) -> None:
@@ -220,13 +211,13 @@ class Intake:
         store.consent.remove(conversation, "off")
 
     def _begin_pause(self, conversation: Conversation, moment: float, cursor: str) -> None:
-        memory = self._store.memories[conversation]
-        pauses, cursors = memory.pauses, memory.paused_cursors
-        if not memory.is_paused:
+        state = self._store.conversations[conversation]
+        pauses, cursors = state.pauses, state.paused_cursors
+        if not state.is_paused:
             pauses = (*pauses, (moment, None))
         if cursor and all(end for _, end in cursors):
             cursors = (*cursors, (cursor, ""))
-        self._store.memories.update(
+        self._store.conversations.update(
             conversation, pauses=pauses, paused_cursors=cursors, wanted=0, log_problem=None
         )
 
@@ -236,9 +227,8 @@ class Intake:
                 return self._hosts[conversation.host].end_cursor(log)
         return ""
 
-    def _tell(self, conversation: Conversation, notice: Text) -> None:
-        words, now = (notice.en, notice.zh), self._clock.now()
-        self._store.memories.update(conversation, notice=words, notice_at=now)
+    def _tell(self, conversation: Conversation, notice: Message) -> None:
+        self._store.conversations.update(conversation, notice=notice, notice_at=self._clock.now())
 
     def _unread(self, ended: Grant, moment: float) -> list[Turn]:
         try:
@@ -251,30 +241,30 @@ class Intake:
             return []  # they would only have been counted
 
     def _log_of(self, grant: Grant) -> Log | None:
-        memory = self._store.memories[grant.conversation]
-        log = self.locate(grant.conversation, memory.log or grant.log)
+        state = self._store.conversations[grant.conversation]
+        log = self.locate(grant.conversation, state.log or grant.log)
         # As a conversation's first input, `on` comes before the log exists.
-        if not log and (grant.cursor or memory.cursor_since == grant.since):
-            path = memory.log or grant.log
-            raise LogError(
-                f"The log {path} is gone. If this conversation is over, type /note off.",
-                f"日志 {path} 不见了。若本对话已结束，请输入 /note off。",
-            )
+        if not log and (grant.cursor or state.cursor_since == grant.since):
+            path = state.log or grant.log
+            raise LogError("log.gone", path=path)
         return log
 
     def _resume(self, grant: Grant, log: Log) -> _Reading:
-        memory, host = self._store.memories[grant.conversation], self._hosts[log.conversation.host]
-        if memory.cursor_since == grant.since:
-            return _Reading(log, grant.since, host.tail(log, memory.cursor), memory.damaged)
+        state, host = (
+            self._store.conversations[grant.conversation],
+            self._hosts[log.conversation.host],
+        )
+        if state.cursor_since == grant.since:
+            return _Reading(log, grant.since, host.tail(log, state.cursor), state.damaged)
         return _Reading(log, grant.since, host.tail(log, grant.cursor))
 
     def _has_lapsed(self, grant: Grant, log: Log) -> bool:
-        if self._store.memories[grant.conversation].had_turn:
+        if self._store.conversations[grant.conversation].had_turn:
             return False
         blank_until = self._hosts[log.conversation.host].blank_until(log)
         lapsed = min(self._clock.now(), blank_until) > grant.since + BLANK_SECONDS
         if not lapsed and blank_until < math.inf:  # remembered, since logs get truncated
-            self._store.memories.update(grant.conversation, had_turn=True)
+            self._store.conversations.update(grant.conversation, had_turn=True)
         return lapsed
 
     def _stillness(self, log: Log) -> float:
@@ -282,9 +272,5 @@ class Intake:
         return abs(self._clock.now() - self._hosts[log.conversation.host].last_active(log))
 
 
-def _dropped(number: int, reach: int) -> Text:
-    return Text(
-        f"Switching off dropped {count(number, 'waiting turn')}. "
-        f"To keep {'it' if number == 1 else 'them'}: /note last {reach} (one more per later turn).",
-        f"关闭时丢弃了 {number} 轮待处理的问答。如需保留：/note last {reach}（此后每多一轮加一）。",
-    )
+def _dropped(number: int, reach: int) -> Message:
+    return Message("off.dropped", number=number, reach=reach)

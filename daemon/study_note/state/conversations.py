@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from study_note.sqlite import Database
-from study_note.values import Conversation
+from study_note.domain.values import Conversation
+from study_note.system.sqlite import Database
+from study_note.text.messages import Message
 
-Words = tuple[str, str]  # English, Chinese
+StoredMessage = Annotated[
+    Message, PlainValidator(Message.from_json), PlainSerializer(Message.to_json, object)
+]
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class ConversationState:
     log: str = ""
     cursor: str = ""
     cursor_since: float = 0  # the consent that the cursor was read under
@@ -29,8 +32,8 @@ class Memory:
     pauses: tuple[tuple[float, float | None], ...] = ()  # from an explicit `off` to the next `on`
     paused_cursors: tuple[tuple[str, str], ...] = ()  # the same, as places in the log
     changed_at: float = 0  # of the latest entry in its note's history
-    log_problem: Words | None = None
-    notice: Words | None = None
+    log_problem: StoredMessage | None = None
+    notice: StoredMessage | None = None
     notice_at: float = 0
 
     def paused_at(self, moment: float) -> bool:
@@ -41,14 +44,14 @@ class Memory:
         return any(end is None for _, end in self.pauses)
 
 
-_JSON = TypeAdapter(Memory)
+_JSON = TypeAdapter(ConversationState)
 
 
-class Memories:
+class ConversationStates:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def __getitem__(self, conversation: Conversation) -> Memory:
+    def __getitem__(self, conversation: Conversation) -> ConversationState:
         sql = "SELECT memory FROM conversations WHERE name = ?"
         return _JSON.validate_json(self._db.value(sql, str(conversation)) or "{}")
 

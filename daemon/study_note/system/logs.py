@@ -9,7 +9,7 @@ from pathlib import Path
 
 import structlog
 
-from study_note.errors import StudyNoteError
+from study_note.text.errors import StudyNoteError
 
 log = structlog.get_logger()
 

@@ -7,7 +7,7 @@ import re
 _TUTOR_TOOL = re.compile("study.?note.*(next_question|record_attempt|record_gap|list_gaps|sum_up)")
 
 
-class Sitting:
+class QuizDetector:
     """A turn belongs to one if it calls the tutor, or answers a question that the tutor left."""
 
     def __init__(self) -> None:

@@ -1,0 +1,1 @@
+"""The settings, and where study-note keeps its own files."""

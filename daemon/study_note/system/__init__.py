@@ -1,0 +1,1 @@
+"""Files, databases, threads, time, and every call that differs between operating systems."""

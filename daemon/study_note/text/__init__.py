@@ -1,0 +1,1 @@
+"""Words: messages and their translations, and small facts about human language and Markdown."""
