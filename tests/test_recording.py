@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -324,3 +325,14 @@ def test_changed_settings_apply_at_once_and_broken_ones_are_reported(world, chat
     assert "timeout_ms" in chat.ok("status")
     chat.learn("Two?")
     assert chat.titles == ["One", "Two"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has watches")
+def test_a_turn_in_any_conversation_is_noticed_with_no_poll(world):
+    chats = [world.recording() for _ in range(12)]
+    for chat in chats:
+        chat.learn("One?")
+    world.clock.is_frozen = True  # so no pause ends, and nothing is polled
+    for chat in chats:
+        chat.turn("Two?")
+        until(lambda chat=chat: chat.titles == ["One", "Two"])

@@ -1,5 +1,6 @@
 """A vault that is away, notes that cannot be read, copies, and damaged databases."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -197,8 +198,8 @@ def test_an_old_sqlite_is_refused_with_the_fix(monkeypatch):
 
 def test_where_the_system_offers_a_full_sync_it_is_used(home, monkeypatch):
     calls = []
-    monkeypatch.setattr(files.fcntl, "F_FULLFSYNC", 51, raising=False)
-    monkeypatch.setattr(files.fcntl, "fcntl", lambda _, command: calls.append(command))
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda _, command: calls.append(command))
     files.write_atomically(home / "a", b"")
     assert (calls, Database(None, []).value("PRAGMA fullfsync")) == ([51, 51], 1)
 

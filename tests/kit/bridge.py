@@ -9,8 +9,8 @@ from study_note.service import client
 
 class Peer:
     def __init__(self, world):
-        self.socket = socket.socket(socket.AF_UNIX)
-        client.connect(self.socket, world.places, 30)
+        self.socket = socket.socket(fileno=client.connect(world.places, 30).detach())
+        self.socket.settimeout(30)
         self.lines = self.socket.makefile("rb")
 
     def send(self, **message):

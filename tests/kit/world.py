@@ -62,6 +62,7 @@ class MovableClock(Clock):
 
     def __init__(self):
         self.offset = 0.0
+        self.is_frozen = False  # pauses end only when they are woken
 
     def now(self):
         return time.time() + self.offset
@@ -71,7 +72,7 @@ class MovableClock(Clock):
 
     async def pause(self, seconds, woken):
         start = self.now()
-        while start <= self.now() < start + seconds and not woken.is_set():
+        while (self.is_frozen or start <= self.now() < start + seconds) and not woken.is_set():
             await super().pause(0.01, woken)
 
 
@@ -108,7 +109,7 @@ class World:
 
         async def serve():
             daemon, loop = Daemon(self.places, self.clock), asyncio.get_running_loop()
-            self._interrupt = lambda: loop.call_soon_threadsafe(daemon.stopping.set)
+            self._interrupt = lambda: loop.call_soon_threadsafe(daemon.stop)
             await daemon.serve()
 
         logs.configure(quiet=False)

@@ -17,6 +17,7 @@ from study_note.hosts import Hosts
 from study_note.hosts.contract import Host
 from study_note.service import client
 from study_note.service.managers import this_systems_manager
+from study_note.system import native
 from study_note.system.edits import OPTIONAL_PARTS, Installation
 from study_note.text.errors import StudyNoteError, explain
 from study_note.vault import index
@@ -77,7 +78,7 @@ def _daemon(places: Places, settings: Settings) -> Iterator[Finding]:
     if daemon.get("vault") != str(settings.notes_dir):
         raise StudyNoteError("doctor.other_vault", vault=daemon.get("vault"))
     yield Finding("daemon", True, f"running, pid {daemon['pid']}")
-    private = not places.socket.stat().st_mode & 0o077
+    private = native.is_private(places.socket)
     fix = f"Others can connect. Run: chmod 600 {places.socket}"
     yield Finding("socket", private, str(places.socket) if private else fix)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from study_note.cli.warnings import warn
 from study_note.config.places import Places
 from study_note.study.search import Search
+from study_note.system import native
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import printable
 
@@ -37,7 +38,7 @@ def launch(path: Path, line: int) -> None:
     """Use $VISUAL or $EDITOR, else the desktop. The path is printed in any case."""
     print(printable(str(path)), flush=True)
     editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "")
-    desktop = shutil.which("open" if sys.platform == "darwin" else "xdg-open")
+    desktop = shutil.which(native.OPENER)
     if editor and line and os.path.basename(editor[0]) in _TAKE_A_LINE:
         editor.append(f"+{line + 1}")
     try:

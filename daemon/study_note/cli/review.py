@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import sys
-import termios
-import tty
 from collections import deque
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +20,7 @@ from study_note.config.places import Places
 from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
 from study_note.study.ledger import GOOD, GapKind, Rating
+from study_note.system import native
 from study_note.text.language import printable
 from study_note.text.messages import count
 from study_note.vault import layout
@@ -165,7 +163,7 @@ class _ReviewSession:
             )
         self._console.print(menu)
         while True:
-            typed = _read_key() if sys.stdin.isatty() else input()
+            typed = (native.read_key() or "q") if sys.stdin.isatty() else input()
             key = typed.strip().lower() or " "
             if key == "q":
                 raise EOFError
@@ -180,7 +178,7 @@ class _ReviewSession:
 
     def _type(self, prompt: str) -> str:
         if sys.stdin.isatty():
-            import readline  # noqa: F401  (importing it gives `input` line editing)
+            native.enable_line_editing()
         return input(f"  {prompt}").strip()
 
     def _sum_up(self) -> None:
@@ -195,20 +193,6 @@ class _ReviewSession:
             f"{count(gaps, 'open gap')}: study-note gaps" if gaps else "",
         ]
         self._console.print("\n" + " ".join(filter(None, parts)))
-
-
-def _read_key() -> str:
-    """Unlike typer's, this keeps what was typed ahead."""
-    terminal = sys.stdin.fileno()
-    usual = termios.tcgetattr(terminal)
-    try:
-        tty.setcbreak(terminal, termios.TCSANOW)
-        key = os.read(terminal, 1)
-        if key == b"\x1b":  # the rest of an arrow key would look like a letter
-            termios.tcflush(terminal, termios.TCIFLUSH)
-    finally:
-        termios.tcsetattr(terminal, termios.TCSANOW, usual)
-    return "q" if key in (b"", b"\x04") else key.decode(errors="replace")
 
 
 def _when(seconds: float) -> str:

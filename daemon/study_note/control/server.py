@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import socket
-import struct
-import sys
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
-from pathlib import Path
 
 from pydantic import ValidationError
 
 from study_note.control import MAX_LINE_BYTES, VERSION
 from study_note.control.protocol import Command, encode, reply
 from study_note.providers.relay import Bridge, ConnectedRelays, Line
-from study_note.service.client import at_address
+from study_note.system import native
 from study_note.system.threads import cancel
 from study_note.text.errors import UsageError
 
@@ -26,16 +22,6 @@ _SILENCE_SECONDS = 2.0
 
 class _Refused(UsageError):
     pass
-
-
-def listen(path: Path) -> socket.socket:
-    """Call this with `daemon.lock` held: it replaces whatever socket a dead daemon left."""
-    path.unlink(missing_ok=True)
-    listener = socket.socket(socket.AF_UNIX)
-    at_address(str(path), listener.bind)
-    path.chmod(0o600)  # before `listen`, so nobody else could have connected
-    listener.listen(128)
-    return listener
 
 
 class Server:
@@ -62,7 +48,7 @@ class Server:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            if not _is_owner(writer.get_extra_info("socket")):
+            if not native.is_same_user(writer.get_extra_info("socket")):
                 raise _Refused("socket.not_owner")
             if message := await _receive(reader, _SILENCE_SECONDS):
                 await self._dispatch(message, reader, writer)
@@ -140,10 +126,3 @@ async def _receive(reader: asyncio.StreamReader, seconds: float | None) -> Line 
         if isinstance(message := json.loads(line), dict) and message:
             return message
     raise _Refused("socket.not_json")
-
-
-def _is_owner(peer: socket.socket) -> bool:
-    if sys.platform != "linux":
-        return True  # the socket's mode decides
-    _, uid, _ = struct.unpack("iII", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-    return bool(uid == os.geteuid())

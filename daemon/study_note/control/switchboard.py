@@ -24,9 +24,10 @@ class RemoteRelays:
         return list(daemon["endpoints"]) if daemon else []
 
     async def exchange(self, endpoint: str, request: Line) -> AsyncGenerator[Line]:
-        connection = socket.socket(socket.AF_UNIX)
         try:
-            client.connect(connection, self._places, PATIENCE_SECONDS)
+            connection = socket.socket(
+                fileno=client.connect(self._places, PATIENCE_SECONDS).detach()
+            )
         except (client.NoDaemon, client.NoAnswer) as error:
             raise Unreachable(error.message) from None
         reader, writer = await asyncio.open_connection(sock=connection, limit=MAX_LINE_BYTES)

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
 import shutil
-import signal
 import tempfile
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -18,7 +16,7 @@ from study_note import endpoints
 from study_note.config.settings import HostSettings
 from study_note.domain.provider import Provider, Rejected, Suspended, Unreachable
 from study_note.domain.values import Answerer, Request
-from study_note.system.files import stamp
+from study_note.system import native
 from study_note.text.messages import Message
 
 _QUERY_SECONDS = 30
@@ -123,7 +121,7 @@ class HostProgram(Provider):
 
     async def remembered(self, *words: str) -> Ended:
         """Like `query`, for an answer that changes only when the program does."""
-        key = (self.program, stamp(self.program or ""), words)
+        key = (self.program, native.stamp(self.program or ""), words)
         if not (ended := self._answers.get(key) or await self.query(*words)).code:
             self._answers[key] = ended
         return ended
@@ -142,8 +140,8 @@ class HostProgram(Provider):
                     stderr=complaints,
                     cwd=folder,
                     env=self.environment,
-                    start_new_session=True,
                     limit=limit,
+                    **native.OWN_PROCESS_GROUP,
                 )
             except OSError as error:
                 raise Unreachable(
@@ -154,8 +152,7 @@ class HostProgram(Provider):
                 output = await self._output(child.stdout, limit)
                 code = await child.wait() if child.stdout.at_eof() else 1
             finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(child.pid, signal.SIGKILL)  # the whole group: launchers fork
+                native.end_process_group(child.pid)  # launchers fork
                 await child.communicate()
             complaints.seek(0)
             return Ended(

@@ -62,6 +62,11 @@ class Recorder:
         async with self._reading[conversation]:
             return await in_thread(self.reader.read, conversation, hurry=hurry)
 
+    async def read_and_work(self, conversation: Conversation) -> bool:
+        look_again = await self.read(conversation)
+        self.workers.wake(conversation)
+        return look_again
+
     async def unstall(self) -> None:
         await in_thread(self.store.queue.unstall)
         self.workers.wake_all()

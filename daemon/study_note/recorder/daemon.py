@@ -4,28 +4,26 @@ from __future__ import annotations
 
 import asyncio
 import os
-import signal
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 import study_note
 from study_note.config import settings as config
 from study_note.config.places import Places
 from study_note.control.protocol import Command, reply
-from study_note.control.server import Server, listen
+from study_note.control.server import Server
 from study_note.providers.relay import ConnectedRelays
 from study_note.recorder.commands import Commands
 from study_note.recorder.core import Recorder
 from study_note.recorder.maintenance import maintain
 from study_note.recorder.watcher import Watcher
-from study_note.service import SERVICE_MARK, systemd
+from study_note.service import SERVICE_MARK
 from study_note.state.store import Store
+from study_note.system import locks, native
 from study_note.system.clock import Clock
-from study_note.system.files import make_private_folder, stamp
+from study_note.system.files import make_private_folder
 from study_note.system.logs import log, log_failure
 from study_note.system.threads import cancel, in_thread
 from study_note.text.errors import StudyNoteError, explain
@@ -43,8 +41,7 @@ def run(places: Places) -> None:
     async def main() -> None:
         daemon, loop = Daemon(places), asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS))
-        for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, daemon.stopping.set)
+        native.on_stop_request(loop, daemon.stop)
         await daemon.serve()
 
     asyncio.run(main())
@@ -52,30 +49,39 @@ def run(places: Places) -> None:
 
 class Daemon:
     def __init__(self, places: Places, clock: Clock | None = None) -> None:
-        self.stopping = asyncio.Event()
+        self._is_stopping = False
+        self._due = asyncio.Event()
         self._places, self._clock = places, clock or Clock()
         self._environment = dict(os.environ)
         self._bridges = ConnectedRelays()
         self._renewing = asyncio.Lock()
         self._obeying: set[asyncio.Task[Any]] = set()
-        self._code_stamp = stamp(study_note.__file__)
-        self._settings_stamp = stamp(places.config_file)
+        self._code_stamp = native.stamp(study_note.__file__)
+        self._settings_stamp = native.stamp(places.config_file)
         self._settings = config.load(places.config_file)
         self._settings_problem: Message | None = None
         self._is_started = False
 
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._due.set()
+
     async def serve(self) -> None:
-        inherited = systemd.inherited_socket()
-        with _only_instance(self._places), inherited or listen(self._places.socket) as listener:
+        inherited = native.inherited_socket()
+        with (
+            _only_instance(self._places),
+            inherited or native.listen(self._places.socket) as listener,
+        ):
             await self._start()
             server = Server(self._obey, self._bridges, lambda: self.recorder.unstall())
             await server.start(listener)
-            systemd.notify("READY=1")
+            native.announce_readiness()
             log.info("ready", pid=os.getpid(), version=study_note.__version__)
             try:
-                while not self.stopping.is_set():
+                while not self._is_stopping:
+                    self._due.clear()
                     await self._tick()
-                    await self._clock.pause(self._watcher.pause, self.stopping)
+                    await self._clock.pause(self._watcher.pause, self._due)
             finally:
                 if not inherited:
                     self._places.socket.unlink(missing_ok=True)
@@ -97,7 +103,7 @@ class Daemon:
             return reply(
                 False, explain(error).words(of_locale(command.locale)), {"error": "failed"}
             )
-        upgraded = _UPGRADED if stamp(study_note.__file__) != self._code_stamp else None
+        upgraded = _UPGRADED if native.stamp(study_note.__file__) != self._code_stamp else None
         if command.command == "_about":
             about = {
                 "pid": os.getpid(),
@@ -117,7 +123,7 @@ class Daemon:
         """Take up changed settings, and start over if the database was lost."""
         async with self._renewing:
             before = self._settings
-            if (current := stamp(self._places.config_file)) != self._settings_stamp:
+            if (current := native.stamp(self._places.config_file)) != self._settings_stamp:
                 self._settings_stamp, self._settings_problem = current, None
                 try:
                     self._settings = await in_thread(config.load, self._places.config_file)
@@ -160,7 +166,13 @@ class Daemon:
                 raise
 
         self.recorder = await in_thread(assemble)
-        self._watcher = Watcher(self.recorder)
+        recorder, places = self.recorder, self._places
+        self._watcher = Watcher(
+            *(recorder.store, recorder.reader, self._clock, recorder.read_and_work),
+            own_files=[places.config, places.config_file, places.state, places.consent],
+            due=self._due,
+        )
+        self._due.set()
         self._commands = Commands(self.recorder, self._watcher.notice)
         self._chores = asyncio.create_task(maintain(self.recorder))
         self._is_started = True
@@ -178,19 +190,10 @@ class Daemon:
 
 @contextmanager
 def _only_instance(places: Places) -> Iterator[None]:
-    def sign(descriptor: int) -> None:
-        os.ftruncate(descriptor, 0)
-        with suppress(OSError):  # a full disk
-            os.pwrite(descriptor, str(os.getpid()).encode(), 0)
-
     make_private_folder(places.state)
-    lock = FileLock(places.daemon_lock, mode=0o600, on_acquired=sign)
     try:
-        lock.acquire(timeout=0.2)
-    except Timeout:
-        pid = places.daemon_lock.read_text() or "unknown"
+        with locks.holding_with_pid(places.daemon_lock, 0.2):
+            yield
+    except locks.Locked:
+        pid = places.daemon_lock.read_text() or "?"
         raise StudyNoteError("daemon.already_running", pid=pid) from None
-    try:
-        yield
-    finally:
-        lock.release()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from study_note.config.places import shown
 from study_note.recorder.core import Recorder
-from study_note.service import desktop
+from study_note.system import native
 from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
 from study_note.text.language import of_locale
@@ -59,7 +59,7 @@ def _raise_alarm(recorder: Recorder) -> None:
         chosen = recorder.settings.language
         spoken = of_locale(os.environ.get("LANG", "")) if chosen == "auto" else chosen
         body = _impersonal(problems[0], recorder.vault.root).words(spoken)
-        desktop.notify(_STUCK.words(spoken), shown(body))
+        native.notify_desktop(_STUCK.words(spoken), shown(body))
 
 
 def _impersonal(problem: Message, vault: Path) -> Message:

@@ -109,6 +109,16 @@ class LogReader:
         known = hint or self._store.conversations[conversation].log
         return self._hosts[conversation.host].locate(conversation, Path(known) if known else None)
 
+    def signs_of_life(self, conversation: Conversation) -> tuple[list[Path], float]:
+        """Return the paths that change when its log does, and when the log last did."""
+        host, log = self._hosts[conversation.host], self.locate(conversation)
+        if not log:
+            last_known = self._store.conversations[conversation].log
+            return host.signs_of_life(Path(last_known)) if last_known else [], 0
+        with suppress(OSError):
+            return host.signs_of_life(log.path), host.last_active(log)
+        return host.signs_of_life(log.path), 0
+
     def _read_live(self, conversation: Conversation, hurry: bool) -> bool:
         # Taken out first: a tail that fails halfway has moved past turns that were not queued.
         reading = self._readings.pop(conversation, None)

@@ -1,86 +1,78 @@
 """Noticing that an opted-in log has changed.
 
-watchdog wakes us for the few conversations that were active lately, since each watch costs a
-thread. A slow `stat` covers the rest, and is the backstop for all.
+Where the system has watches, they wake us at once, and a slow `stat` of every log is only the
+backstop. Elsewhere the conversations that were active last are polled more often than the rest.
 """
 
 from __future__ import annotations
 
 import asyncio
-import os
-import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
-
 from study_note.domain.values import Conversation
-from study_note.recorder.core import Recorder
-from study_note.system.files import stamp
+from study_note.recorder.reader import LogReader
+from study_note.state.store import Store
+from study_note.system import native
+from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.system.threads import cancel, in_thread
+from study_note.system.watches import Watches
 
-MAX_WATCHES = 5
+POLLED_OFTEN = 5  # conversations
 _SOON_SECONDS = 2.0
 _ROUND_SECONDS = 8.0
+_BACKSTOP_SECONDS = 30.0
+_SETTLING_SECONDS = 1.0  # an editor may empty the settings file before it writes it
 _SIDE_BY_SIDE = 2
-# macOS reports nothing for a file that its writer holds open.
-_EVENTS_ARE_RELIABLE = sys.platform == "linux"
-# Our own reads cause events too, but none of these.
-_EVENTS: list[type[events.FileSystemEvent]] = [
-    events.FileModifiedEvent,
-    events.FileCreatedEvent,
-    events.FileMovedEvent,
-    events.FileDeletedEvent,
-]
 
 
 @dataclass
 class _Followed:
-    log: Path | None = None
-    signs: dict[str, object] = field(default_factory=dict)  # each path's last stamp
+    stamps: dict[str, object] = field(default_factory=dict)  # of the paths that show its changes
     active_at: float = 0
     look_again: bool = False
 
     def has_changed(self, stamp: Callable[[str], object]) -> bool:
-        return self.look_again or any(stamp(path) != old for path, old in self.signs.items())
-
-
-class _Handler(events.FileSystemEventHandler):
-    def __init__(self, notify: Callable[[str, bool], object]) -> None:
-        self._notify = notify
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        with suppress(RuntimeError):  # the loop has closed; raising would kill the observer
-            path = os.fsdecode(event.dest_path or event.src_path)
-            self._notify(path, not isinstance(event, events.FileModifiedEvent))
+        return self.look_again or any(stamp(path) != old for path, old in self.stamps.items())
 
 
 class Watcher:
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+    """`work` reads a conversation's log, and returns whether to do so again though it is still.
+
+    `tick` is to be called after each `pause`, and when `due` is set because one of the daemon's
+    `own_files` has changed.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        reader: LogReader,
+        clock: Clock,
+        work: Callable[[Conversation], Awaitable[bool]],
+        *,
+        own_files: list[Path],
+        due: asyncio.Event,
+    ) -> None:
+        self._store, self._reader, self._clock, self._work = store, reader, clock, work
+        self._own_files, self._due = set(map(str, own_files)), due
         self._followed: dict[Conversation, _Followed] = {}
         self._noticed: set[Conversation] = set()
         self._readers: dict[Conversation, asyncio.Task[None]] = {}
         self._slots = asyncio.Semaphore(_SIDE_BY_SIDE)
-        self._observer = Observer()
-        self._watches: dict[tuple[str, int], ObservedWatch] = {}
+        self._loop = asyncio.get_running_loop()
+        self._watches = Watches(self._changed_elsewhere)
         self._rewatching = asyncio.Lock()
         self._consent_stamp: object = "never seen"
         self._round_at = 0.0
-        self._reminders: dict[Conversation, asyncio.TimerHandle] = {}
+        self._timers: dict[Conversation | None, asyncio.TimerHandle] = {}
         self._closed = False
-        loop = asyncio.get_running_loop()
-        self._handler = _Handler(lambda *event: loop.call_soon_threadsafe(self._changed, *event))
-        self._observer.start()
 
     def notice(self, conversation: Conversation) -> None:
-        """Have a conversation's log read and its queue worked. Bursts make one read."""
+        """Have a conversation's log read and its queue worked. A burst of calls makes one read."""
         self._noticed.add(conversation)
         if conversation not in self._readers and not self._closed:
             self._readers[conversation] = asyncio.create_task(self._read(conversation))
@@ -88,38 +80,53 @@ class Watcher:
     @property
     def pause(self) -> float:
         """The seconds until the next `tick`. Waking up is most of what an idle daemon costs."""
-        return _SOON_SECONDS if self._unwatched() else _ROUND_SECONDS
+        if self._polled_often():
+            return _SOON_SECONDS
+        is_all_watched = native.IS_LINUX and all(map(self._is_watched, self._followed.values()))
+        return _BACKSTOP_SECONDS if is_all_watched else _ROUND_SECONDS
 
     async def tick(self) -> None:
-        followed, now = self._unwatched(), self._recorder.clock.now()
+        followed, now = self._polled_often(), self._clock.now()
         if not followed or abs(now - self._round_at) >= _ROUND_SECONDS:
             followed, self._round_at = dict(self._followed), now
+        await self._rewatch(self._own_files)
         for conversation in await in_thread(self._poll, followed):
             self.notice(conversation)
 
     async def close(self) -> None:
         self._closed = True
         await cancel(self._readers.values())
-        self._observer.stop()
-        await in_thread(self._observer.join)
+        self._watches.keep((), renewing=())
 
     def _poll(self, followed: dict[Conversation, _Followed]) -> set[Conversation]:
-        stamp_once = cache(stamp)  # conversations share folders
-        changed = {c for c, state in followed.items() if state.has_changed(stamp_once)}
-        store = self._recorder.store
-        if (current := stamp(store.consent.folder)) != self._consent_stamp:
-            on = {grant.conversation for grant in store.consent.all("on")}
-            on.update(store.conversations.having("wanted"))
-            changed |= on ^ self._followed.keys()
-            changed |= {grant.conversation for grant in store.consent.all("off")}
-            changed |= {c for c, backlog in store.queue.backlogs().items() if backlog.waiting}
-            self._consent_stamp = current
+        stamp_once = cache(native.stamp)  # conversations share folders
+        changed = {each for each, state in followed.items() if state.has_changed(stamp_once)}
+        consent_stamp = native.stamp(self._store.consent.folder)
+        if consent_stamp != self._consent_stamp:
+            changed |= self._switched()
+            self._consent_stamp = consent_stamp
         return changed
 
-    def _changed(self, path: str, may_be_successor: bool) -> None:
-        for conversation, state in self._lately_active().items():
-            beside = state.log and str(state.log.parent) == os.path.dirname(path)
-            if beside and (may_be_successor or path.startswith(str(state.log))):
+    def _switched(self) -> set[Conversation]:
+        """Find what another process has switched on or off, or has left waiting."""
+        consent = self._store.consent
+        on = {grant.conversation for grant in consent.all("on")}
+        on.update(self._store.conversations.having("wanted"))
+        off = {grant.conversation for grant in consent.all("off")}
+        waiting = {
+            each for each, backlog in self._store.queue.backlogs().items() if backlog.waiting
+        }
+        return (on ^ self._followed.keys()) | off | waiting
+
+    def _changed_elsewhere(self, path: str) -> None:
+        with suppress(RuntimeError):  # the loop has closed, and raising would end every watch
+            self._loop.call_soon_threadsafe(self._changed, path)
+
+    def _changed(self, path: str) -> None:
+        if path in self._own_files:
+            self._after(_SETTLING_SECONDS, None, self._due.set)
+        for conversation, state in self._followed.items():
+            if path in state.stamps:
                 self.notice(conversation)
 
     async def _read(self, conversation: Conversation) -> None:
@@ -139,69 +146,46 @@ class Watcher:
                 self._followed[conversation] = state
             else:
                 self._followed.pop(conversation, None)
-            async with self._rewatching:
-                if (wanted := self._folders_to_watch()) != self._watches.keys():
-                    await in_thread(self._rewatch, wanted)
-            look_again = await self._recorder.read(conversation)
-            if state:
-                state.look_again = look_again
-            self._recorder.workers.wake(conversation)
+            await self._rewatch(set(state.stamps) if state else set())
+            look_again = await self._work(conversation)
         except Exception as error:
             log_failure("read_failed", error, conversation=conversation.key)
-            self._followed[conversation] = before = before or _Followed()
-            before.look_again = True
-        self._remind(conversation)
-
-    def _remind(self, conversation: Conversation) -> None:
-        """Some answers have no closing record, and are final only once the log stays still."""
-        if earlier := self._reminders.pop(conversation, None):
-            earlier.cancel()
-        if (state := self._lately_active().get(conversation)) and state.look_again:
-            loop = asyncio.get_running_loop()
-            self._reminders[conversation] = loop.call_later(
-                _SOON_SECONDS, self.notice, conversation
-            )
+            state = self._followed[conversation] = before or _Followed()
+            look_again = True
+        if not state:
+            return
+        state.look_again = look_again or not state.stamps
+        if look_again:  # some answers have no closing record, and are final once the log is still
+            self._after(_SOON_SECONDS, conversation, lambda: self.notice(conversation))
+        if not self._is_watched(state) and (not before or self._is_watched(before)):
+            self._due.set()  # the pause under way may be the long one
 
     def _look(self, conversation: Conversation) -> _Followed | None:
         """Take the stamps before reading, so that a write during the read shows afterwards."""
-        recorder = self._recorder
-        grant = recorder.store.consent.get(conversation)
-        state = recorder.store.conversations[conversation]
+        grant, state = (
+            self._store.consent.get(conversation),
+            self._store.conversations[conversation],
+        )
         if not grant and not state.wanted:
             return None
-        log = recorder.reader.locate(conversation)
-        active_at = max(state.wanted_at, grant.since if grant else 0)
-        if not log and not state.log:
-            return _Followed(active_at=active_at, look_again=True)
-        path = log.path if log else Path(state.log)
-        host = recorder.hosts[conversation.host]
-        signs = host.signs_of_life(path)
-        with suppress(OSError):
-            active_at = max(active_at, host.last_active(log) if log else 0)
-        return _Followed(
-            path.parent.resolve() / path.name, {str(s): stamp(s) for s in signs}, active_at
-        )
+        signs, last_active = self._reader.signs_of_life(conversation)
+        active_at = max(state.wanted_at, grant.since if grant else 0, last_active)
+        return _Followed({str(path): native.stamp(path) for path in signs}, active_at)
 
-    def _lately_active(self) -> dict[Conversation, _Followed]:
+    async def _rewatch(self, renewing: set[str]) -> None:
+        async with self._rewatching:
+            wanted = self._own_files.union(*(state.stamps for state in self._followed.values()))
+            await in_thread(self._watches.keep, wanted, renewing=renewing & wanted)
+
+    def _after(self, seconds: float, key: Conversation | None, call: Callable[[], None]) -> None:
+        if earlier := self._timers.pop(key, None):
+            earlier.cancel()
+        self._timers[key] = self._loop.call_later(seconds, call)
+
+    def _is_watched(self, state: _Followed) -> bool:
+        existing = [path for path, stamp in state.stamps.items() if stamp]
+        return bool(existing) and all(path in self._watches for path in existing)
+
+    def _polled_often(self) -> dict[Conversation, _Followed]:
         ranked = sorted(self._followed.items(), key=lambda item: -item[1].active_at)
-        return dict(ranked[:MAX_WATCHES])
-
-    def _unwatched(self) -> dict[Conversation, _Followed]:
-        """Of those that were active lately, the ones for which no event may come."""
-        watched = {folder for folder, _ in self._watches} if _EVENTS_ARE_RELIABLE else set()
-        active = self._lately_active().items()
-        return {c: s for c, s in active if not s.log or os.path.dirname(s.log) not in watched}
-
-    def _folders_to_watch(self) -> set[tuple[str, int]]:
-        # A folder that was deleted and made again needs a new watch, hence the inode.
-        folders = {str(s.log.parent) for s in self._lately_active().values() if s.log}
-        return {(folder, seen[0]) for folder in folders if (seen := stamp(folder))}
-
-    def _rewatch(self, wanted: set[tuple[str, int]]) -> None:
-        for key in self._watches.keys() - wanted:
-            with suppress(KeyError, OSError):
-                self._observer.unschedule(self._watches.pop(key))
-        for key in wanted - self._watches.keys():
-            with suppress(OSError):  # inotify can run out, and then polling is enough
-                watch = self._observer.schedule(self._handler, key[0], event_filter=_EVENTS)
-                self._watches[key] = watch
+        return {each: s for each, s in ranked[:POLLED_OFTEN] if not self._is_watched(s)}

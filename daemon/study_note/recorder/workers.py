@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-
-from filelock import FileLock, Timeout
 
 from study_note.domain.values import Conversation
 from study_note.recorder.retry import time_to_wait
 from study_note.state.consent import Withdrawn
 from study_note.state.queue import Job
 from study_note.state.store import Store
+from study_note.system import locks
 from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.system.threads import cancel, in_thread
@@ -98,7 +96,8 @@ class Workers:
             return None
         if delay := time_to_wait(job, self._clock.now()):
             return delay, job.stalls > 0 or delay > _WORTH_WAITING
-        async with self._turn_to_write(conversation), self._slots:
+        # An import beside the daemon must not have a second request open for one note.
+        async with locks.holding_in_turn(self._store.consent.lock_file(conversation)), self._slots:
             job = await self._next(conversation)  # another process may have taken it
             if job and not time_to_wait(job, self._clock.now()):
                 await self._work(job)
@@ -106,21 +105,6 @@ class Workers:
 
     async def _next(self, conversation: Conversation) -> Job | None:
         return await in_thread(self._store.queue.next, conversation, imports=self._imports)
-
-    @asynccontextmanager
-    async def _turn_to_write(self, conversation: Conversation) -> AsyncIterator[None]:
-        """An import beside the daemon must not have a second request open for one note."""
-        lock = FileLock(self._store.consent.lock_file(conversation), mode=0o600, timeout=0)
-        while True:
-            try:
-                lock.acquire()
-                break
-            except Timeout:
-                await asyncio.sleep(0.05)
-        try:
-            yield
-        finally:
-            lock.release()
 
     def _retire(self, conversation: Conversation, worker: _Worker) -> None:
         worker.at_rest.set()

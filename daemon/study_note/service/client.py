@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import _socket  # `socket` only wraps this, and takes a tenth of a hook's time to load
 import json
 import os
-import sys
 import time
 
 from study_note import __version__
 from study_note.config import folders
 from study_note.control import PATIENCE_SECONDS, VERSION
+from study_note.system import native
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import of_locale
 from study_note.text.messages import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from _socket import socket
     from typing import Any
 
     from study_note.config.places import Places
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     Line = dict[str, Any]
 
 _OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
-_MAX_ADDRESS_BYTES = 100
 _OFF_UNCONFIRMED = Message("off.unconfirmed")
 
 
@@ -69,31 +67,13 @@ def about(places: Places) -> Line | None:
         return None
 
 
-def connect(connection: _socket.socket, places: Places | None, timeout: float | None) -> None:
-    """Connect a Unix socket to the daemon, or close it and raise."""
-    connection.settimeout(timeout)
+def connect(places: Places | None, timeout: float | None) -> socket:
     try:
-        at_address(_in_state(places, folders.SOCKET), connection.connect)
-    except OSError as error:
-        connection.close()
-        if isinstance(error, FileNotFoundError | ConnectionRefusedError):
-            raise NoDaemon from None
-        if isinstance(error, TimeoutError | BlockingIOError):
-            raise NoAnswer from None
-        raise
-
-
-def at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
-    """A socket's address is short. On Linux, a descriptor of its folder stands in for the rest."""
-    if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES:
-        return bind_or_connect(path)
-    if sys.platform != "linux":
-        raise StudyNoteError("socket.path_too_long", path=path)
-    folder = os.open(os.path.dirname(path), os.O_PATH)
-    try:
-        return bind_or_connect(f"/proc/self/fd/{folder}/{os.path.basename(path)}")
-    finally:
-        os.close(folder)
+        return native.connect(_in_state(places, folders.SOCKET), timeout)
+    except (FileNotFoundError, ConnectionRefusedError):
+        raise NoDaemon from None
+    except (TimeoutError, BlockingIOError):
+        raise NoAnswer from None
 
 
 def _in_state(places: Places | None, name: str) -> str:
@@ -101,8 +81,7 @@ def _in_state(places: Places | None, name: str) -> str:
 
 
 def _exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
-    connection, line = _socket.socket(_socket.AF_UNIX), b""
-    connect(connection, places, timeout)
+    connection, line = connect(places, timeout), b""
     try:
         connection.sendall(json.dumps(message).encode() + b"\n")
         while not line.endswith(b"\n") and (more := connection.recv(1 << 16)):

@@ -7,7 +7,6 @@ import plistlib
 import re
 import shutil
 import subprocess
-import sys
 import time
 from abc import ABC, abstractmethod
 from importlib.resources import files
@@ -16,6 +15,7 @@ from pathlib import Path
 from study_note.config.folders import xdg
 from study_note.config.places import Places
 from study_note.service import SERVICE_MARK, client
+from study_note.system import native
 from study_note.system.edits import Edit, Installation, SetupError
 from study_note.system.files import make_private_folder
 
@@ -170,11 +170,11 @@ class Launchd(Manager):
 
     @property
     def _domain(self) -> str:
-        return f"gui/{os.getuid()}"
+        return f"gui/{native.user_id()}"
 
 
 def this_systems_manager() -> Manager:
-    return Launchd() if sys.platform == "darwin" else Systemd()
+    return Launchd() if native.IS_MACOS else Systemd()
 
 
 def running_manager() -> Manager | None:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from study_note.domain.values import Conversation
 from study_note.state.switch import switch_off
+from study_note.system import native
 from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError
 
@@ -67,7 +68,7 @@ class Consent:
         switch_off(str(self.folder), str(conversation))
 
     def switched_off_at(self, conversation: Conversation) -> float:
-        return self._path(conversation, "off").stat().st_ctime
+        return native.renamed_at(self._path(conversation, "off"))
 
     def remove(self, conversation: Conversation, kind: Kind) -> None:
         self._path(conversation, kind).unlink(missing_ok=True)

@@ -14,6 +14,7 @@ from study_note.state.conversations import ConversationStates
 from study_note.state.queue import Queue
 from study_note.state.schema import MIGRATIONS
 from study_note.state.usage import DailyUsage
+from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, set_aside
 from study_note.text.messages import Message
 
@@ -95,4 +96,4 @@ class Store:
         return database
 
     def _current_inode(self) -> int | None:
-        return self._path.stat().st_ino if self._path and self._path.exists() else None
+        return native.identity(self._path) if self._path else None

@@ -7,7 +7,7 @@ import json
 import os
 from contextlib import suppress
 
-from study_note.system.files import sync_file, sync_folder
+from study_note.system import native
 
 
 def switch_off(folder: str, conversation: str) -> None:
@@ -16,7 +16,7 @@ def switch_off(folder: str, conversation: str) -> None:
     for kind in ("once", "on"):
         with suppress(FileNotFoundError):
             os.replace(f"{stem}.{kind}", f"{stem}.off")
-            sync_folder(folder)
+            native.sync_folder(folder)
     if not os.path.exists(f"{stem}.off"):
         with suppress(OSError):  # on a full disk, it is off all the same
             _mark_off(stem, conversation)
@@ -30,6 +30,6 @@ def _mark_off(stem: str, conversation: str) -> None:
     with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
         json.dump({"conversation": conversation, "kind": "off", "since": 0, "via": ""}, file)
         file.flush()
-        sync_file(file.fileno())
+        native.sync_file(file.fileno())
     os.replace(temporary, f"{stem}.off")
-    sync_folder(folder)
+    native.sync_folder(folder)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from study_note.domain.values import Card
+from study_note.system import native
 from study_note.system.clock import Clock
 from study_note.system.sqlite import Database, discard
 from study_note.text.errors import StudyNoteError
@@ -201,7 +202,7 @@ class Ledger:
         try:
             Database(new, MIGRATIONS).close()
             with suppress(FileExistsError):
-                os.link(new, self._path)
+                native.put_in_place_unless_taken(new, self._path)
         finally:
             discard(new)
 

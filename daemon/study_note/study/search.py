@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from study_note.config.places import Places
 from study_note.study.mirror import FILES, PROBLEMS, Mirror, rebuilding
-from study_note.system.files import stamp
+from study_note.system import native
 from study_note.text.language import HAN, printable
 
 TYPE_CHECKING = False
@@ -88,7 +88,7 @@ class Search(Mirror):
     def _vault(self, places: Places) -> Path:
         """Loading the settings is slower than a search, so this is kept until they change."""
         variables = sorted(item for item in os.environ.items() if item[0].startswith("STUDY_NOTE_"))
-        source = ascii([stamp(places.config_file), variables, os.environ.get("HOME")])
+        source = ascii([native.stamp(places.config_file), variables, os.environ.get("HOME")])
         if not (known := self._db.value("SELECT value FROM facts WHERE name = ?", source)):
             from study_note.config import settings
 

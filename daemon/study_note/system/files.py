@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
-import stat
+
+from study_note.system import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ def make_private_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
-        sync_folder(folder.parent)
+        native.sync_folder(folder.parent)
 
 
 def write_atomically(
@@ -40,8 +40,8 @@ def write_atomically(
             file.write(data)
             file.flush()
             if path.exists():
-                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-            sync_file(file.fileno())
+                native.copy_mode(path, file.fileno())
+            native.sync_file(file.fileno())
         if before_rename:
             before_rename()
         os.replace(temporary, path)
@@ -50,32 +50,4 @@ def write_atomically(
         raise
     finally:
         temporary.unlink(missing_ok=True)
-    sync_folder(path.parent)
-
-
-def stamp(path: str | Path) -> tuple[int, int, int] | None:
-    """A value that changes when the file does; None if it cannot be seen."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def sync_file(descriptor: int) -> None:
-    """On macOS, fsync stops at the drive's cache, and only F_FULLFSYNC reaches the disk."""
-    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
-        try:
-            fcntl.fcntl(descriptor, full_sync)
-            return
-        except OSError:
-            pass  # network drives do not offer it
-    os.fsync(descriptor)
-
-
-def sync_folder(folder: str | Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        sync_file(descriptor)
-    finally:
-        os.close(descriptor)
+    native.sync_folder(path.parent)

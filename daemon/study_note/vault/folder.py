@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from study_note.system.files import make_private_folder, sync_folder, write_atomically
+from study_note.system import locks, native
+from study_note.system.files import make_private_folder, write_atomically
 from study_note.text.messages import Message
 from study_note.vault.errors import Absent, Changed, Damaged, Evicted, VaultError
 from study_note.vault.walk import placeholder_of
@@ -77,26 +76,17 @@ class Vault:
     @contextmanager
     def writing(self, permit: Callable[[], object] = lambda: None) -> Iterator[Writer]:
         """Hold the writer lock. `permit` is asked before each rename, and raises to forbid it."""
-
-        def check_permit() -> bool:
-            permit()
-            return False
-
         self.require()
         make_private_folder(self.path(PRIVATE))
-        path = self.path(f"{PRIVATE}/writer.lock")
-        lock = FileLock(path, mode=0o600, fallback_to_soft=False)
+        lock_file = self.path(f"{PRIVATE}/writer.lock")
         try:
-            lock.acquire(_LOCK_PATIENCE, poll_interval=0.005, cancel_check=check_permit)
-        except Timeout:
-            raise VaultError("vault.locked", path=path) from None
-        try:
-            writer = Writer(self, permit)
-            if not self.path(f"{PRIVATE}/.gitignore").exists():
-                writer.put(f"{PRIVATE}/.gitignore", "*\n")
-            yield writer
-        finally:
-            lock.release()
+            with locks.holding(lock_file, _LOCK_PATIENCE, while_waiting=permit):
+                writer = Writer(self, permit)
+                if not self.path(f"{PRIVATE}/.gitignore").exists():
+                    writer.put(f"{PRIVATE}/.gitignore", "*\n")
+                yield writer
+        except locks.Locked:
+            raise VaultError("vault.locked", path=lock_file) from None
 
 
 class Writer:
@@ -130,13 +120,13 @@ class Writer:
             raise VaultError("vault.exists", new=new)
         make_private_folder(new.parent)
         os.rename(old, new)
-        sync_folder(new.parent)
-        sync_folder(old.parent)
+        native.sync_folder(new.parent)
+        native.sync_folder(old.parent)
 
     def remove(self, relative: str) -> None:
         path = self.vault.path(relative)
         path.unlink(missing_ok=True)
-        sync_folder(path.parent)
+        native.sync_folder(path.parent)
 
     def _write(self, relative: str, data: bytes, check: Callable[[], object]) -> None:
         path = self.vault.path(relative)

@@ -7,6 +7,7 @@ import os
 import re
 from typing import NamedTuple
 
+from study_note.system import native
 from study_note.vault import markers
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import NOT_UTF8
@@ -31,7 +32,7 @@ class Head(NamedTuple):
 
 def read_head(path: str) -> Head | None:
     """Return None unless the file is one of our notes, of whatever format. Raises `Damaged`."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    descriptor = native.open_unless_link(path)
     try:
         data = os.read(descriptor, _FIRST_READ)
         head = _parse(data)

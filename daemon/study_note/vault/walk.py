@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from study_note.system import native
+
 # Up to this many files, looking at each one is cheap enough to do whenever it might help.
 SMALL_VAULT = 1000
 _NOT_OURS = ("node_modules",)
@@ -27,7 +29,7 @@ def walk(root: str, unchanged: Mapping[str, str] | None = None) -> Iterator[List
         folder = pending.pop()
         try:
             # Taken before the listing, so that a change during it shows the next time.
-            stamp = _stamp(os.lstat(os.path.join(root, folder)))
+            stamp = native.change_stamp(os.lstat(os.path.join(root, folder)))
             if unchanged and unchanged.get(folder) == stamp:
                 files, subfolders = None, children.get(folder, [])
             else:
@@ -49,7 +51,7 @@ def placeholder_of(name: str) -> str:
 
 def stamp_of(path: str) -> str | None:
     try:
-        return _stamp(os.lstat(path))
+        return native.change_stamp(os.lstat(path))
     except OSError:
         return None
 
@@ -57,7 +59,7 @@ def stamp_of(path: str) -> str | None:
 def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     files: dict[str, str] = {}
     subfolders = []
-    descriptor = os.open(os.path.join(root, folder), os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    descriptor = native.open_unless_link(os.path.join(root, folder))
     try:
         with os.scandir(descriptor) as entries:
             for entry in entries:
@@ -73,7 +75,7 @@ def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
                         subfolders.append(f"{folder}/{name}" if folder else name)
                 elif is_markdown(name) and entry.is_file(follow_symlinks=False):
                     try:
-                        files[name] = _stamp(entry.stat(follow_symlinks=False))
+                        files[name] = native.change_stamp(entry.stat(follow_symlinks=False))
                     except FileNotFoundError:
                         continue
     finally:
@@ -81,10 +83,6 @@ def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     if not folder:
         files.pop("README.md", None)
     return files, subfolders
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_ctime_ns} {status.st_size}"
 
 
 def _is_text(name: str) -> bool:

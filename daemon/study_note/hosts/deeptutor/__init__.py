@@ -75,7 +75,7 @@ class DeepTutor(Host):
         return Preview(title or "", _value(log, first + " LIMIT 1") or "")
 
     def signs_of_life(self, path: Path) -> list[Path]:
-        return [path, path.with_name(path.name + "-wal")]
+        return [path, path.with_name(path.name + "-wal"), path.parent]
 
     def last_active(self, log: Log) -> float:
         with suppress(LogError):

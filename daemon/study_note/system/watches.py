@@ -1,0 +1,77 @@
+"""Being told when a file is written to, or when a folder gains or loses an entry.
+
+watchdog's observer needs a thread for each watch, so its inotify layer is used directly. Only
+Linux has watches: macOS reports nothing for a file that its writer holds open.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+from study_note.system import native
+
+# Our own reads cause events too, but none of these.
+_OF_A_FILE = ("MODIFY", "MOVE_SELF", "DELETE_SELF")
+_OF_A_FOLDER = ("CREATE", "DELETE", "MOVED_FROM", "MOVED_TO", "MOVE_SELF", "DELETE_SELF")
+
+
+class Watches:
+    """`changed` is called with a path, on another thread. Calls of `keep` must not overlap."""
+
+    def __init__(self, changed: Callable[[str], None]) -> None:
+        self._changed = changed
+        self._watches: dict[str, _Watch] = {}
+
+    def keep(self, paths: Collection[str], *, renewing: Collection[str]) -> None:
+        """Watch just these paths, as far as the system allows.
+
+        Those in `renewing` are checked, since another file may have taken the name.
+        """
+        for path, watch in list(self._watches.items()):
+            if path not in paths or (path in renewing and not watch.is_current()):
+                self._watches.pop(path).end()
+        for path in renewing:
+            if path not in self._watches and native.IS_LINUX:
+                with suppress(OSError):  # it is absent, or inotify has run out
+                    self._watches[path] = _Watch(path, self._changed)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._watches
+
+
+class _Watch:
+    def __init__(self, path: str, changed: Callable[[str], None]) -> None:
+        from watchdog.observers.inotify_c import InotifyConstants, InotifyFD, Mask
+
+        self._path, self._changed = path, changed
+        self._identity = native.identity(path)
+        kinds = _OF_A_FOLDER if os.path.isdir(path) else _OF_A_FILE
+        events = (getattr(InotifyConstants, f"IN_{kind}") for kind in kinds)
+        self._inotify = InotifyFD.get_instance()
+        self._id: Any = id(self)
+        self._descriptor = self._inotify.add_callback(
+            os.fsencode(path), Mask(sum(events)), self, self._id
+        )
+        self._is_alive = True
+
+    def is_current(self) -> bool:
+        return self._is_alive and native.identity(self._path) == self._identity
+
+    def end(self) -> None:
+        if self._is_alive:
+            with suppress(OSError):
+                self._inotify.remove_callbacks([(self._descriptor, self._id)])
+
+    # watchdog calls these.
+
+    def on_event(self, *_: object) -> None:
+        self._changed(self._path)
+
+    on_queue_overflow = on_events_lost = on_event
+
+    def on_watch_deleted(self, _: object) -> None:
+        self._is_alive = False
+        self._changed(self._path)
