@@ -13,21 +13,22 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import typer
+
 from kit.planting import planted
-from study_note.cli.terminal import require_agreement
-from study_note.config import settings as config
+from study_note.app.opening import load_settings
 from study_note.config.places import Places
-from study_note.control.switchboard import RemoteRelays
 from study_note.drafting.grounding import grounded
 from study_note.evaluation import dialogues
 from study_note.evaluation.trial import Trial, route_for, turns_of
+from study_note.service.relays import RemoteRelays
 from study_note.state.store import Store
 from study_note.system import logs
 
 
 async def written_sections(chosen):
     places = Places()
-    settings, host = route_for(config.load(places.config_file), "", "", "")
+    settings, host = route_for(load_settings(places), "", "", "")
     with tempfile.TemporaryDirectory() as scratch:
         settings = settings.model_copy(update={"notes_dir": Path(scratch, "notes")})
         trial = Trial(Path(scratch), settings, host, RemoteRelays(places), Store(places).usage)
@@ -58,5 +59,5 @@ if __name__ == "__main__":
     logs.configure(quiet=True)
     chosen = dialogues.load(Path(sys.argv[1])) if sys.argv[1:] else dialogues.built_in()
     turns = sum(len(list(turns_of(dialogue))) for dialogue in chosen)
-    require_agreement(f"Put {turns} turns to the configured model?", yes=False)
+    typer.confirm(f"Put {turns} turns to the configured model?", abort=True, err=True)
     report(asyncio.run(written_sections(chosen)))

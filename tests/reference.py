@@ -10,14 +10,14 @@ from typing import get_args
 
 from typer.main import get_command
 
-from study_note.cli.app import app
+from study_note.cli.commands import app
 from study_note.config.settings import (
     BUILT_IN_PROVIDERS,
-    HOST_NAMES,
     HostSettings,
     Profile,
     Settings,
 )
+from study_note.hosts import HOSTS
 
 PAGE = Path(__file__).parent.parent / "docs/reference.md"
 SHARED = ("--json", "--yes", "--dry-run", "--session", "--log")
@@ -79,7 +79,7 @@ def page():
                 for name, values in BUILT_IN_PROVIDERS.items()
             ],
         ),
-        hosts=", ".join(f"`{name}`" for name in HOST_NAMES),
+        hosts=", ".join(f"`{name}`" for name in HOSTS),
         host=_fields(HostSettings),
     )
 

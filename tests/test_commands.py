@@ -42,7 +42,8 @@ def test_status_says_when_and_through_what_consent_was_given(world):
 @pytest.mark.parametrize("words", ["frobnicate", "last 0", "last x", "topic", "undo 2", "sync now"])
 def test_a_mistyped_command_says_how_to_type_it(chat, words):
     reply = chat.say(*words.split(" ", 1))
-    assert reply["data"] == {"error": "usage"}
+    code = {"last": "last.bad_number", "topic": "topic.not_named"}.get(words.split()[0])
+    assert reply["data"] == {"error": "usage", "code": code or "command.usage"}
     assert "/note" in reply["text"]
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from kit.world import cli, files_under, until
 from soak import soak
-from study_note.recorder import alone
+from study_note.control import local
 from study_note.service import client
 
 
@@ -68,7 +68,7 @@ def test_fail_each_write_in_turn(idle, monkeypatch, for_how_long):
     def sync(failing):
         disk.writes, disk.failing = 0, failing
         request = client.request("sync", wait=True, host="dsh", session=chat.log.id)
-        return alone.obey(request)["ok"]
+        return local.obey(request)["ok"]
 
     assert sync(range(0))
     undisturbed, writes = visible(idle.vault), disk.writes

@@ -28,10 +28,6 @@ def test_the_reference_is_fresh():
     assert reference.PAGE.read_text() == reference.page(), "run: python tests/reference.py"
 
 
-def test_the_settings_know_every_host():
-    assert tuple(host.name for host in HOSTS) == settings.HOST_NAMES
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     for path, _, anchor in (
@@ -53,7 +49,7 @@ def test_the_examples_of_settings_load(home):
     examples = blocks("toml", *PAGES)
     for example in examples:
         (home / "config.toml").write_text(example)
-        assert settings.load(home / "config.toml").choice_for("deeptutor").model
+        assert settings.load(home / "config.toml", HOSTS).choice_for("deeptutor").model
     assert examples
 
 

@@ -9,11 +9,11 @@ import pytest
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.world import cli, until
-from study_note import endpoints
-from study_note.providers.claude_program import ClaudeProgram
-from study_note.providers.codex_program import CodexProgram
+from study_note.hosts.claude_code.login import ClaudeLogin
+from study_note.hosts.claude_code.variables import VARIABLES
+from study_note.hosts.codex.login import CodexLogin
 
-FLAGS = " ".join(ClaudeProgram.isolation_flags)
+FLAGS = " ".join(ClaudeLogin.isolation_flags)
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def claude(idle):
 
 def asked(world, environment=None):
     chat = world.conversation(ClaudeLog)
-    chat.ok("on", endpoint=endpoints.describe("claude-code", environment or {}))
+    chat.ok("on", endpoint=VARIABLES.describe(environment or {}))
     chat.turn("One?")
     return chat
 
@@ -165,7 +165,7 @@ def test_a_key_that_the_conversation_had_but_did_not_use_holds_nothing_up(idle, 
     claude(body=SKIPS)
     chat = idle.conversation(ClaudeLog)
     chat.log.write({"type": "api-request-route", "provider": "anthropic", "credential": "login"})
-    chat.ok("on", endpoint=endpoints.describe("claude-code", {"ANTHROPIC_API_KEY": "unused"}))
+    chat.ok("on", endpoint=VARIABLES.describe({"ANTHROPIC_API_KEY": "unused"}))
     chat.learn("One?")
     assert len(idle.audits) == 1
 
@@ -211,7 +211,7 @@ def test_codexs_failures_are_told_apart(idle, claude, said, remedy):
     models = json.dumps({"models": [{"slug": "m", "supported_reasoning_levels": []}]})
     claude()
     (script := idle.home / "bin/codex").write_text(
-        f"#!/bin/sh\ncase $2 in --help) echo {' '.join(CodexProgram.isolation_flags)};;\n"
+        f"#!/bin/sh\ncase $2 in --help) echo {' '.join(CodexLogin.isolation_flags)};;\n"
         f"models) echo '{models}';; *) printf '%s\\n' '{failure}';; esac\n"
     )
     script.chmod(0o755)

@@ -13,14 +13,15 @@ from kit.deeptutor import DeepTutorLog
 from kit.dsh import frame
 from kit.model import Hold
 from kit.world import Chat, cli, files_under, until
-from study_note.hosts import Hosts
+from study_note.app.turns import turns_in
+from study_note.hosts.registry import Hosts
 
 CALL = [{"type": "tool_use", "id": "t1", "input": {}}]
 RESULT = [{"type": "tool_result", "tool_use_id": "t1"}]
 
 
 def pairs(log):
-    return [(turn.question, turn.answer) for turn in Hosts().turns_in(log.path)]
+    return [(turn.question, turn.answer) for turn in turns_in(log.path)]
 
 
 def hook(host, log, **event):
@@ -107,7 +108,7 @@ def test_claude_an_unclosed_answer_waits_for_quiet(home):
     log.ask("One?")
     log.say("Rejected.")
     (found,) = Hosts().logs_in(log.path)
-    tail = Hosts()["claude-code"].tail(found)
+    tail = Hosts().live("claude-code").tail(found)
     assert not list(tail.poll(stillness=1))
     log.ask("Stop hook feedback: no", isMeta=True)
     assert not list(tail.poll(stillness=60))

@@ -14,9 +14,11 @@ from kit.codex import CodexLog
 from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog, frame
 from kit.world import cli
-from study_note.hosts import Hosts
+from study_note.app.turns import turns_in
+from study_note.hosts import HOSTS
 from study_note.hosts.batches import MAX_RECORD_BYTES, ZSTD_MAGIC, read_batches
-from study_note.hosts.contract import Log, LogError
+from study_note.hosts.registry import Hosts
+from study_note.hosts.source import Log, LogError
 
 APPENDING = {
     "dsh": DshLog,
@@ -34,9 +36,13 @@ def writer(request, home):
     return request.param(home)
 
 
+def test_every_live_host_is_in_this_suite():
+    assert {name for name in WRITERS if name in HOSTS} == set(Hosts().all_live())
+
+
 def open_log(writer):
     (log,) = Hosts().logs_in(writer.path)
-    return Hosts()[writer.host], log
+    return Hosts().live(writer.host), log
 
 
 def questions(tail):
@@ -137,7 +143,7 @@ def test_a_torn_frame_that_dsh_truncates_and_overwrites(home):
 def test_a_dsh_turn_must_have_completed(home, ending):
     writer = DshLog(home)
     writer.write([writer.started(), writer.said("Q?"), writer.answered("A"), writer.ended(ending)])
-    assert not list(Hosts().turns_in(writer.path))
+    assert not list(turns_in(writer.path))
 
 
 @pytest.mark.parametrize("compressed", [False, True])
@@ -167,7 +173,9 @@ def test_anything_else_is_an_error_and_not_an_empty_list(home, content):
     (home / "file").write_bytes(content)
     result = cli("turns", "file", "--json")
     assert (result.returncode, result.stdout) == (1, "")
-    assert "not a conversation log" in result.stderr
+    text, for_programs = result.stderr.splitlines()
+    assert "not a conversation log" in text
+    assert json.loads(for_programs)["code"] == "log.not_a_log"
 
 
 @pytest.mark.parametrize("host", ["dsh", "claude-code", "codex", "deeptutor"])
@@ -184,7 +192,7 @@ def test_the_real_hosts_logs(samples, home, host):
             for t in expected["turns"]
             if not (t.get("inherited") or t.get("rewound"))
         ]
-        found = Hosts().turns_in(case.parent / expected["log"])
+        found = turns_in(case.parent / expected["log"])
         assert [(turn.question, turn.answer) for turn in found] == wanted, case
 
 

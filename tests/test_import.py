@@ -135,3 +135,22 @@ def test_a_topic_holds_for_new_notes_and_moves_those_already_made(idle, old):
         assert old.path.parent.name == topic.replace(" ", "-")
         assert f"({old.path.parent.name}/" in idle.index
     assert cli("import", old.log.path, "--topic", "../x").returncode == 2
+
+
+def test_an_offline_import_writes_what_recording_turn_by_turn_does(world):
+    world.configure(provider="offline", model=None)
+    chat = world.recording()
+    for number in range(60):
+        chat.turn(f"What is subject n{number}?", f"Subject n{number} is a thing. It has parts.")
+        if number % 7 == 0:
+            chat.turn("And why is that?", f"Because of reason {number}.")
+    chat.ok("sync")
+    recorded = chat.text
+    elsewhere = {"STUDY_NOTE_HOME": "other", "STUDY_NOTE_NOTES_DIR": str(world.home / "imported")}
+    assert cli("import", chat.log.path, "--offline", "--yes", **elsewhere).returncode == 0
+    (imported,) = (world.home / "imported/inbox").iterdir()
+    assert (imported.name, imported.read_text()) == (chat.path.name, recorded)
+    assert (world.home / "imported/README.md").read_text() == world.index
+    assert cli("undo", "--log", chat.log.path, **elsewhere).returncode == 0
+    chat.ok("undo")
+    assert imported.read_text() == chat.text != recorded

@@ -2,22 +2,26 @@
 
 import ast
 import json
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 import study_note
+from study_note.hosts import HOSTS, every_host
 
 PACKAGE = Path(study_note.__file__).parent
-# A package may import those on later lines, and the single-file modules. Those import no package.
+# A package may import those on later lines.
 LAYERS = [
     {"cli"},
-    {"evaluation", "export", "mcp"},
-    {"recorder"},
-    {"control"},
-    {"service", "study"},
+    {"control", "mcp"},
+    {"app"},
+    {"evaluation", "export"},
+    {"recorder", "service", "study"},
+    {"catalogue"},
     {"hosts", "drafting", "providers", "vault", "state"},
     {"config"},
     {"system"},
@@ -26,6 +30,18 @@ LAYERS = [
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 FRONT_DOORS = {"__init__.py", "__main__.py"}
+SOURCES = sorted(PACKAGE.rglob("*.py"))
+# These name a file format or a model, and not a host.
+NOT_A_HOST = r'dsh-study-note|dsh-teacher|PLUGIN_HOST = "dsh"|r"claude-\(\?:opus'
+POSIX_MODULES = {"fcntl", "termios", "tty", "pty", "signal", "resource", "pwd", "readline"}
+POSIX_NAMES = (
+    "AF_UNIX|st_ino|st_ctime|getuid|geteuid|killpg|fchmod|fsync\\(|O_NOFOLLOW|O_DIRECTORY"
+    r"|add_signal_handler|unix_(?:server|connection)|os\.link\b|sys\.platform"
+)
+
+
+def package_of(file):
+    return file.relative_to(PACKAGE).parts[0]
 
 
 def imported_by(file):
@@ -41,15 +57,51 @@ def test_every_package_has_a_layer():
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(DEPTH)
 
 
+def test_no_module_lies_outside_a_package():
+    assert {path.name for path in PACKAGE.glob("*.py")} == FRONT_DOORS
+
+
 def test_no_import_goes_up_or_sideways():
     wrong = []
-    for file in PACKAGE.rglob("*.py"):
-        own = file.relative_to(PACKAGE).parts[0]
+    for file in SOURCES:
+        own = package_of(file)
         ours = (name.split(".")[1] for name in imported_by(file) if name.startswith("study_note."))
         for other in set(ours) & set(DEPTH) - {own}:
-            if own not in FRONT_DOORS and DEPTH[other] <= DEPTH.get(own, len(LAYERS)):
+            is_another_part = (
+                own == "catalogue" and DEPTH[other] == DEPTH["vault"] and other != "vault"
+            )
+            if own not in FRONT_DOORS and (DEPTH[other] <= DEPTH[own] or is_another_part):
                 wrong.append(f"{file.relative_to(PACKAGE)} imports {other}")
     assert wrong == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    names = {".".join(f.relative_to(PACKAGE.parent).with_suffix("").parts): f for f in SOURCES}
+    graph = {}
+    for name, file in names.items():
+        imported = set(imported_by(file))
+        graph[name] = (imported | {each.rpartition(".")[0] for each in imported}) & set(names)
+    assert len(list(TopologicalSorter(graph).static_order())) == len(SOURCES)
+
+
+def test_a_use_case_prints_nothing():
+    for file in (PACKAGE / "app").glob("*.py"):
+        assert not re.search(r"\bprint\(|\binput\(|typer|rich", file.read_text()), file
+
+
+@pytest.mark.parametrize("host", every_host(), ids=HOSTS)
+def test_a_host_is_named_only_in_its_folder_and_the_table(host):
+    folder = PACKAGE.parent / HOSTS[host.name].replace(".", "/")
+    spellings = {host.name, host.label, folder.name, host.program, host.home_variable} - {""}
+    named = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, spellings))})(?![a-z])")
+    others = (f for f in SOURCES if folder not in f.parents and f != PACKAGE / "hosts/__init__.py")
+    assert [f for f in others if named.search(re.sub(NOT_A_HOST, "", f.read_text()))] == []
+
+
+def test_posix_calls_are_all_in_one_file():
+    for file in set(SOURCES) - {PACKAGE / "system/posix.py"}:
+        assert not {name.partition(".")[0] for name in imported_by(file)} & POSIX_MODULES, file
+        assert not re.search(POSIX_NAMES, file.read_text()), file
 
 
 @pytest.mark.parametrize(

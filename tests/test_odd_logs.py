@@ -10,7 +10,7 @@ from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.world import cli
-from study_note.hosts import Hosts
+from study_note.app.turns import turns_in
 
 LESSON = "A default value is built once, when the function is defined, so calls share it. " * 3
 LESSON = LESSON.strip()
@@ -18,7 +18,7 @@ NOTIFIED = {"origin": {"kind": "task-notification"}}
 
 
 def pairs(log):
-    return [(turn.question, turn.answer) for turn in Hosts().turns_in(log.path)]
+    return [(turn.question, turn.answer) for turn in turns_in(log.path)]
 
 
 def launch(log, call, **result):
@@ -264,5 +264,5 @@ def test_the_logs_from_public_reports(samples):
     logs = [(path.with_name(case["log"]), case["turns"]) for path, case in cases if "log" in case]
     assert logs
     for log, turns in logs:
-        found = [{"question": t.question, "answer": t.answer} for t in Hosts().turns_in(log)]
+        found = [{"question": t.question, "answer": t.answer} for t in turns_in(log)]
         assert found == turns, log

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from kit.notes import edit
 from kit.world import cli
-from study_note.config.settings import load
-from study_note.study.deck import Deck
+from study_note.app.opening import open_deck
 from study_note.study.questions import read
 from study_note.vault import compose
 
@@ -277,8 +276,8 @@ def test_a_card_reads_back_from_its_note_as_it_was_imported(idle, parts):
     note = compose.new_note("Set", "en", date(2026, 1, 1), None)
     idle.vault.mkdir(exist_ok=True)
     (idle.vault / "set.md").write_text(compose.with_questions(note, cards, "en"))
-    idle.places.card_cache.unlink(missing_ok=True)
-    with Deck(idle.places, load(idle.places.config_file)) as deck:
+    idle.catalogue.unlink(missing_ok=True)
+    with open_deck(idle.places) as deck:
         assert [found.card for found in deck.cards.other_than([])] == cards
 
 

@@ -13,8 +13,9 @@ import pytest
 
 from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, until
-from study_note.hosts import Hosts
+from study_note.app.turns import turns_in
 from study_note.hosts.jsonl import leading_records
+from study_note.hosts.registry import Hosts
 
 
 class RealDsh:
@@ -71,7 +72,7 @@ class RealDsh:
         content = [{"type": "text", "text": question}]
         request = {"requestId": uuid.uuid4().hex, "sessionId": session, "mode": "queue"}
         self.call("session/prompt", request=request | {"content": content})
-        until(lambda: question in [turn.question for turn in Hosts().turns_in(self.log(session))])
+        until(lambda: question in [turn.question for turn in turns_in(self.log(session))])
 
     def log(self, session):
         return Hosts().resolve(f"dsh:{session}", None).path

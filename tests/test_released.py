@@ -114,7 +114,8 @@ def test_every_command_option_and_setting_is_still_there(upgraded):
     def names(page):
         for part in re.split(r"(?m)^#+ ", page):
             heading = re.match(r"[^\nA-Z]*", part)[0].strip("` [")
-            yield heading, ""
+            heading, *choices = re.split(r" (?=\w+\|)|\|", heading)
+            yield from ((heading, name) for name in ("", *choices))
             yield from ((heading, name) for name in re.findall(r"`(--[\w-]+)|\| `(\w+)` \|", part))
 
     assert set(names(Path("reference.md").read_text())) <= set(names(reference.page()))

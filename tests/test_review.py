@@ -6,16 +6,15 @@ import pty
 import re
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
 from kit.model import create, update
 from kit.notes import edit, lesson, write_note
 from kit.world import PROGRAM, cli
-from study_note.config import settings
+from study_note.app.opening import open_deck
 from study_note.study import ledger
-from study_note.study.deck import Deck
 from study_note.study.tutor import Tutor
 
 DAY = 86400
@@ -29,7 +28,8 @@ def note(idle):
 
 @pytest.fixture
 def deck(idle):
-    return lambda: Deck(idle.places, settings.load(idle.places.config_file), idle.clock)
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(open_deck(idle.places, idle.clock))
 
 
 def fronts(cards):
@@ -107,7 +107,7 @@ def test_a_persons_own_card_is_asked_and_keeps_its_history(idle, note, deck, typ
     assert fronts(deck().due())[2:] == ["Why is the sky blue?"]
     answer_all(deck)
     edit(note, "sky blue", "daytime sky blue")
-    idle.places.card_cache.unlink()
+    idle.catalogue.unlink()
     assert not deck().due()
 
 
@@ -208,10 +208,10 @@ def test_cards_that_were_rated_while_the_clock_was_far_ahead_come_back(idle, not
     assert not deck().open_gaps()
 
 
-def test_forgetting_a_note_erases_an_answer_that_got_no_verdict(world, chat, deck):
+def test_forgetting_a_note_erases_an_answer_that_got_no_verdict(world, chat):
     world.model.will(lambda m: create(m, cards=[{"front": "Embarrassing?", "back": "Very"}]))
     chat.learn("What is it?")
-    tutor = Tutor(deck)
+    tutor = Tutor(lambda: open_deck(world.places, world.clock))
     (asked,) = tutor.ask(1, "", gaps=False)["questions"]
     tutor.attempt(asked["question_id"], "My blunder", None)
     assert cli("forget", "--session", chat.name, "--note", "--yes").returncode == 0

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from kit.notes import edit, lesson, write_note
 from kit.world import cli
-from study_note.study.search import Search
+from study_note.app.opening import load_settings, open_catalogue
+from study_note.app.searching import search
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_what_is_found(vault, query, found):
 
 
 def test_no_query_is_a_syntax_error(idle, vault):
-    search = Search(idle.places)
+    catalogue = open_catalogue(idle.places, load_settings(idle.places)).thing
 
     @given(
         st.lists(
@@ -53,7 +54,7 @@ def test_no_query_is_a_syntax_error(idle, vault):
         )
     )
     def any_query(pieces):
-        assert len(search.find("".join(pieces))) <= 5
+        assert len(search(catalogue, "".join(pieces)).hits) <= 5
 
     any_query()
 
@@ -77,7 +78,7 @@ def test_it_follows_hand_edits_moves_copies_and_settings_with_no_reindex(idle, v
     assert titles("baz") == ["Templates"]
     shutil.rmtree(vault / "c")
     assert titles("baz") == []
-    idle.places.search_cache.write_bytes(b"junk" * 999)
+    idle.catalogue.write_bytes(b"junk" * 999)
     assert titles("闭包") == ["泛型"]
     idle.configure(notes_dir="~/elsewhere")
     assert titles("闭包") == []

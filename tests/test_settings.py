@@ -2,11 +2,16 @@
 
 import os
 import re
+from functools import partial
 
 import pytest
 
 from conftest import ROOT
-from study_note.config.settings import Settings, SettingsError, load
+from study_note.config import settings as config
+from study_note.config.settings import Settings, SettingsError
+from study_note.hosts import HOSTS
+
+load = partial(config.load, host_names=HOSTS)
 
 
 @pytest.fixture

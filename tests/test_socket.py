@@ -11,7 +11,7 @@ import pytest
 from kit.bridge import Peer, Relay
 from kit.world import cli, until
 from study_note.config.places import Places
-from study_note.control import MAX_LINE_BYTES
+from study_note.service.client import MAX_LINE_BYTES
 
 
 @pytest.fixture

@@ -169,8 +169,7 @@ def damage(database):
 
 def test_caches_that_are_damaged_past_their_first_page_are_rebuilt(idle, note):
     assert (found("Ports"), cards()) == ([str(note)], [CARD])
-    damage(idle.places.search_cache)
-    damage(idle.places.card_cache)
+    damage(idle.catalogue)
     assert (found("Ports"), cards()) == ([str(note)], [CARD])
 
 
@@ -251,3 +250,10 @@ def test_an_option_is_not_taken_for_a_topic(world, typed):
     chat = world.conversation()
     assert "no option -" in chat.refused("on", typed)
     assert (chat.status["on"], chat.status["topic"]) == (False, None)
+
+
+def test_a_vault_that_was_only_searched_is_not_made_again(idle, note):
+    assert found("Ports") == [str(note)]
+    idle.vault.rename(idle.home / "unmounted")
+    assert str(idle.vault) in cli("reindex").stderr.replace("~", str(idle.home))
+    assert not idle.vault.exists()

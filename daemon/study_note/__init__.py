@@ -13,9 +13,9 @@ def read_turns(log: str) -> list[dict[str, str]]:
     """Return a log's finished turns, as `study-note turns --json` prints them."""
     from pathlib import Path
 
-    from study_note.hosts import Hosts
+    from study_note.app.turns import turns_in
 
-    return [turn.public() for turn in Hosts().turns_in(Path(log))]
+    return [turn.public() for turn in turns_in(Path(log))]
 
 
 def call(
@@ -26,13 +26,17 @@ def call(
     Name the conversation with `session` (`HOST:ID`) or `log`. Raises `StudyNoteError` if there is
     no such conversation or the daemon does not answer. `off` works with no daemon too.
     """
-    import study_note.service.client as client
-    from study_note.recorder.target import resolve
+    from study_note.app.addressing import resolve
+    from study_note.config.places import Places
+    from study_note.service import client
 
-    target = resolve(session, log).address() if session or log else {}
+    target = resolve(Places(), session, log).address() if session or log else {}
     request = client.request(command.lower(), argument, via="python", wait=True, **target)
-    if request["command"] == "off":
-        from study_note.cli.note import ask
+    try:
+        return client.send(request)
+    except client.NoDaemon:
+        if request["command"] != "off":
+            raise
+    from study_note.control.local import obey
 
-        return ask(request)
-    return client.send(request)
+    return obey(request)

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ from bench.instruments import (
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
-from kit.world import Chat
+from kit.world import Chat, move_into, until
 from study_note.system.sqlite import discard
 
 _PARSE_EVERY_LINE = """
@@ -44,18 +45,20 @@ def vault(home, scale):
             "`reindex`, 10,000 notes, nothing changed, daemon running", 0.8, " R", reindex, r
         )
         search = partial(process_time, STUDY_NOTE, "search", inputs.WORDS[50], inputs.WORDS[100])
-        yield _ratio("`search`, whole command, 10,000 notes", 1, " R", search, r)
+        yield _ratio("`search`, whole command, 10,000 notes, daemon running", 0.25, " R", search, r)
 
         bare = partial(process_time, sys.executable, "-c", "pass")
         status = partial(process_time, STUDY_NOTE, "status")
-        yield _ratio("`status`, whole process, against `python -c pass`", 3, "×", status, bare)
+        yield _ratio("`status`, whole process, against `python -c pass`", 2.5, "×", status, bare)
         log = _with_a_note(world, ClaudeLog).log
         event = json.dumps({"session_id": log.id, "transcript_path": str(log.path)}).encode()
         hook = partial(process_time, STUDY_NOTE, "hook", "claude-code", input=event)
-        yield _ratio("A `/note` hook, whole process, against `python -c pass`", 3, "×", hook, bare)
+        yield _ratio(
+            "A `/note` hook, whole process, against `python -c pass`", 2.5, "×", hook, bare
+        )
 
         def from_nothing():
-            discard(world.places.database)
+            discard(world.catalogue)
             (world.vault / "README.md").unlink()
             return reindex()
 
@@ -71,11 +74,13 @@ def huge_vault(home, scale):
 
 def idle(home, scale):
     with machine(home) as world:
+        chats = []
         for number in range(25_200 // scale):
             chat = world.conversation((DshLog, ClaudeLog, CodexLog)[number % 3])
             chat.turn("An old question?")
             if number < 200 // scale:
                 chat.ok("on")
+                chats.append(chat)
         pid, seconds = world.process.pid, 60 / scale
         time.sleep(seconds / 6)
         before = cpu_seconds(pid)
@@ -84,12 +89,16 @@ def idle(home, scale):
         threads, files = (len(os.listdir(f"/proc/{pid}/{kind}")) for kind in ("task", "fd"))
         yield (
             "Idle, 200 conversations on, 25,000 other logs",
-            "0.1% of a core, 16 threads, 64 descriptors",
-            f"{share:.2f}%, {threads} threads, {files} descriptors",
-            share <= 0.1 and threads <= 16 and files <= 64,
+            "0.05% of a core, 16 threads, 64 descriptors",
+            f"{share:.3f}%, {threads} threads, {files} descriptors",
+            share <= 0.05 and threads <= 16 and files <= 64,
         )
         memory = megabytes(pid)
-        yield "Memory, idle before any request", "60 MB", f"{memory:.0f} MB", memory <= 60
+        yield "Memory, idle before any request", "50 MB", f"{memory:.0f} MB", memory <= 50
+        chats[-1].learn(inputs.question())  # loads the SDK
+        slowest = max(_time_to_request(world, chat) for chat in chats[:21])
+        work = "A turn is noticed, in the slowest of the 21 that were switched on first"
+        yield work, "2 s", f"{slowest:.2f} s", slowest <= 2
 
 
 def long_run(home, scale):
@@ -149,7 +158,37 @@ def request_size(home, _):
         yield "The user message at the 20th unrelated turn", "10 KB", f"{size:.1f} KB", size <= 10
 
 
-WORKLOADS = (vault, huge_vault, idle, long_run, huge_log, request_size)
+def imports(home, scale):
+    move_into(home)
+
+    def importing(logs, turns):
+        folder = home / f"{logs} of {turns}"
+        for _ in range(logs):
+            log = ClaudeLog(folder)
+            for _ in range(turns):
+                log.turn(inputs.question(), inputs.answer()[:1000])
+
+        def into_a_new_home():
+            move_into(Path(tempfile.mkdtemp(dir=home)))
+            return process_time(STUDY_NOTE, "import", folder, "--offline", "--yes")
+
+        return into_a_new_home
+
+    many, few = 2000 // scale, 200 // scale
+    work = "`import --offline`, 2,000 logs against 200"
+    yield _ratio(work, 12, "×", importing(many, 1), importing(few, 1), repeats=3)
+    work = "`import --offline`, one log of 2,000 turns against 200"
+    yield _ratio(work, 12, "×", importing(1, many), importing(1, few), repeats=3)
+
+
+WORKLOADS = (vault, huge_vault, idle, long_run, huge_log, request_size, imports)
+
+
+def _time_to_request(world, chat):
+    """From the end of a turn until the model is asked."""
+    question = inputs.question()
+    chat.turn(question)
+    return timed(lambda: until(lambda: question in world.model.questions))
 
 
 def _with_a_note(world, kind=DshLog):

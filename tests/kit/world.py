@@ -9,8 +9,9 @@ import threading
 import time
 
 from kit.dsh import DshLog
+from study_note.catalogue import schema
 from study_note.config.places import Places
-from study_note.recorder.daemon import Daemon
+from study_note.control.daemon import Daemon
 from study_note.service import client
 from study_note.system import logs
 from study_note.system.clock import Clock
@@ -160,6 +161,10 @@ class World:
         chat = self.conversation(kind, **options)
         chat.ok("on", topic)
         return chat
+
+    @property
+    def catalogue(self):
+        return self.places.catalogue(self.vault, schema.VERSION)
 
     @property
     def notes(self):

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-
-from study_note.cli.note import ask
-from study_note.cli.terminal import print_json, require_agreement
-from study_note.config.places import Places, shown
-from study_note.recorder import forget
-from study_note.recorder.alone import open_recorder
-from study_note.recorder.target import resolve
-from study_note.service import client
-from study_note.state.queue import Backlog
+from study_note.app.addressing import resolve
+from study_note.app.forgetting import forget, what_is_stored
+from study_note.cli.output import print_json, say
+from study_note.cli.terminal import require_agreement
+from study_note.config.places import Places
 from study_note.text.errors import UsageError
-from study_note.text.messages import count
+from study_note.text.messages import Message
 
 
 def run(
@@ -21,22 +16,17 @@ def run(
 ) -> None:
     if not session and not path:
         raise UsageError("conversation.not_named")
-    log, places = resolve(session, path), Places()
-    recorder, conversation = open_recorder(places, create=False), log.conversation
-    files = forget.files_of(recorder, conversation, note=note)
-    backlog = recorder.store.queue.backlogs().get(conversation, Backlog())
-    lines = [
-        f"This switches {conversation} off, and erases:",
-        *(f"  {recorder.vault.root / file}" for file in files),
-        f"  the text of {count(backlog.waiting + backlog.failed, 'turn')} in the database",
-        *["  the text of its cards, and your answers to them"] * note,
-    ]
-    out = sys.stderr if as_json else sys.stdout
-    print(shown("\n".join(lines)), file=out)
+    places = Places()
+    log = resolve(places, session, path)
+    files, turns = what_is_stored(places, log.conversation, note=note)
+    items: list[object] = [*files, Message("forget.queued_text", turns=turns)]
+    if note:
+        items.append(Message("forget.cards"))
+    say(Message("forget.will_erase", conversation=log.conversation), aside=as_json)
+    say(*(Message("indented", text=item) for item in items), aside=as_json)
     if not dry_run:
-        require_agreement("Erase them?", yes=yes)
-        ask(client.request("off", via="terminal", **log.address()))
-        files = forget.forget(recorder, conversation, note=note)
-        print(f"Erased {count(len(files), 'file')}. The host's own log is untouched.", file=out)
+        require_agreement(Message("forget.question"), yes=yes)
+        files = forget(places, log, note=note)
+        say(Message("forget.done", files=len(files)), aside=as_json)
     if as_json:
-        print_json({"erased": not dry_run, "files": [str(recorder.vault.root / f) for f in files]})
+        print_json({"erased": not dry_run, "files": [str(file) for file in files]})

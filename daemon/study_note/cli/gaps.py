@@ -3,38 +3,44 @@
 from __future__ import annotations
 
 from itertools import groupby
-from operator import attrgetter
 
 from rich.console import Console
 
-from study_note.cli.terminal import print_json
-from study_note.cli.warnings import warn
-from study_note.config import settings as config
+from study_note.app.opening import open_deck
+from study_note.app.studying import open_gaps
+from study_note.cli.output import print_json, warn, words
 from study_note.config.places import Places
 from study_note.export.data import gap_as_json
-from study_note.study.deck import Deck
 from study_note.text.language import printable
+from study_note.text.messages import Message
+
+_KINDS = {
+    "wrong": Message("gap.wrong"),
+    "vague": Message("gap.vague"),
+    "missing": Message("gap.missing"),
+    "exposed": Message("gap.exposed"),
+}
 
 
 def show(topic: str, *, as_json: bool) -> None:
-    places, console = Places(), Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    with Deck(places, config.load(places.config_file)) as deck:
-        warn(deck.cards.problems())
-        gaps = sorted(deck.open_gaps(deck.topic_named(topic)), key=attrgetter("topic", "card"))
-        progress = {gap.card: len(deck.ledger.right_days(gap.card)) for gap in gaps}
+    with open_deck(Places()) as deck:
+        warn(deck.problems())
+        gaps = open_gaps(deck, topic)
     if as_json:
-        print_json([gap_as_json(gap) for gap in gaps])
+        print_json([gap_as_json(each.gap) for each in gaps])
         return
-    for name, in_topic in groupby(gaps, attrgetter("topic")):
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for name, in_topic in groupby(gaps, lambda each: each.gap.topic):
         console.print(_line(name), style="bold")
-        for card, group in groupby(in_topic, attrgetter("card")):
-            misses = list(group)
-            console.print(f"  {_line(misses[0].question)}")
-            for gap in misses[-3:]:
+        for _, of_card in groupby(in_topic, lambda each: each.gap.card):
+            misses = list(of_card)
+            console.print(f"  {_line(misses[0].gap.question)}")
+            for gap, _ in misses[-3:]:
                 said = f": “{_line(gap.words)}”" if gap.words else ""
-                console.print(f"    {gap.kind}{said}", style="yellow")
-            console.print(f"    right on {progress[card]} of 2 days since", style="dim")
-    console.print("\nDrill them with: study-note review --gaps" if gaps else "No open gaps.")
+                console.print(f"    {words(_KINDS[gap.kind])}{said}", style="yellow")
+            progress = Message("gaps.progress", days=misses[0].right_days)
+            console.print(f"    {words(progress)}", style="dim")
+    console.print("\n" + words(Message("gaps.drill")) if gaps else words(Message("gaps.none")))
 
 
 def _line(text: str) -> str:

@@ -3,81 +3,69 @@
 from __future__ import annotations
 
 import asyncio
-import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
-from study_note.cli.terminal import print_json, progress_bar, require_agreement
-from study_note.config import settings as config
-from study_note.config.places import Places, shown
-from study_note.recorder.alone import open_recorder
-from study_note.recorder.core import Recorder
-from study_note.recorder.importer import Importer, Plan
+from study_note.app.importing import Cost, cost_of, open_for_import, plan_import, run_import
+from study_note.cli.output import print_json, say, warn
+from study_note.cli.terminal import progress_bar, require_agreement
+from study_note.config.places import Places
+from study_note.recorder.import_plan import Plan
 from study_note.text.errors import StudyNoteError
-from study_note.text.language import printable
-from study_note.text.messages import count
-from study_note.vault import topics
-
-_NO_ROUTE = "Set provider and model in config.toml, or pass --offline to use no model."
+from study_note.text.messages import Message
 
 
 def run(
     paths: list[Path], *, topic: str, offline: bool, yes: bool, dry_run: bool, as_json: bool
 ) -> int:
-    places = Places()
-    settings = config.load(places.config_file)
-    if offline:
-        settings = settings.model_copy(update={"provider": "offline", "hosts": {}})
-    recorder = open_recorder(places, settings, create=not dry_run)
-    importer = Importer(recorder)
-    if topic:
-        topics.from_typed(topic, [])  # refuses a bad name before anything is read
-    plan = importer.plan(paths)
-    if not plan.logs_found and not plan.problems:
-        raise StudyNoteError("import.no_log", paths=", ".join(map(str, paths)))
+    outcomes = Counter[str]()
+    with (
+        open_for_import(Places(), offline=offline, dry_run=dry_run) as recorder,
+        asyncio.Runner() as runner,
+    ):
+        plan = plan_import(recorder, paths, topic)
+        cost = runner.run(cost_of(recorder, plan))
+        say(*_estimate(plan, cost, recorder.vault.root), *cost.obstacles, aside=as_json)
+        if plan.size and not dry_run:
+            cost.require_routes()
+            require_agreement(Message("prompt.go_ahead"), yes=yes)
+        if not dry_run:
+            bar = progress_bar(Message("import.progress"), plan.size)
+            try:
+                with bar if plan.size else nullcontext(lambda: None) as advance:
+                    outcomes = runner.run(run_import(recorder, plan, topic, advance))
+            except KeyboardInterrupt:
+                raise StudyNoteError("import.interrupted") from None
 
-    with asyncio.Runner() as runner:
-        requests, obstacles = runner.run(importer.destinations(plan))
-        out = sys.stderr if as_json else sys.stdout
-        print(shown("\n".join([*_estimate(recorder, plan, requests), *obstacles])), file=out)
-        outcomes = Counter[str]()
-        if plan.size and not dry_run:
-            if obstacles:
-                raise StudyNoteError(_NO_ROUTE)
-            require_agreement("Go ahead?", yes=yes)
-        if topic and not dry_run:
-            importer.pin(plan, topic)
-        if plan.size and not dry_run:
-            outcomes = _with_progress(runner, importer, plan)
-            left = f", {outcomes['left']} left: run this again to go on" * bool(outcomes["left"])
-            print(f"{outcomes['written']} written, {outcomes['skipped']} skipped{left}.", file=out)
-    if (index_problem := recorder.indexer.index_problem) and not dry_run:
-        plan.problems.append(str(index_problem))
+    done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
+    if outcomes["left"]:
+        say(Message("import.left", **done), aside=as_json)
+    elif outcomes:
+        say(Message("import.done", **done), aside=as_json)
     problems = list(dict.fromkeys(plan.problems))
-    for problem in problems:
-        print(printable(f"! {problem}"), file=sys.stderr)
+    warn(problems)
     if as_json:
-        sizes = {"conversations": len(plan.turns), "turns": plan.size, "requests": requests.total()}
-        done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
-        print_json(sizes | done | {"destinations": list(requests), "problems": problems})
+        facts = {
+            "conversations": len(plan.turns),
+            "turns": plan.size,
+            "requests": cost.requests.total(),
+            **done,
+            "destinations": [str(where) for where in cost.requests],
+            "problems": [str(problem) for problem in problems],
+            "problem_codes": [problem.code for problem in problems],
+        }
+        print_json(facts)
     return 1 if problems or outcomes["left"] else 0
 
 
-def _estimate(recorder: Recorder, plan: Plan, requests: Counter[str]) -> Iterator[str]:
+def _estimate(plan: Plan, cost: Cost, vault: Path) -> Iterator[Message]:
     if not plan.size:
-        yield "Nothing new to import."
+        yield Message("import.nothing_new")
         return
-    conversations = count(len(plan.turns), "conversation")
-    yield f"{count(plan.size, 'turn')} from {conversations}, into {recorder.vault.root}."
-    yield from (f"{count(number, 'request')} to {where}." for where, number in requests.items())
-    if requests.total() > (room := recorder.drafter.room_for_imports()):
-        yield f"daily_request_limit lets an import make {room} more today."
-
-
-def _with_progress(runner: asyncio.Runner, importer: Importer, plan: Plan) -> Counter[str]:
-    try:
-        with progress_bar("Importing", plan.size) as advance:
-            return runner.run(importer.run(plan, advance))
-    except KeyboardInterrupt:
-        raise StudyNoteError("import.interrupted") from None
+    yield Message("import.size", turns=plan.size, conversations=len(plan.turns), vault=vault)
+    for where, number in cost.requests.items():
+        yield Message("import.requests", number=number, where=where)
+    if cost.requests.total() > cost.room:
+        yield Message("import.room", room=cost.room)

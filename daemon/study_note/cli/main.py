@@ -6,7 +6,6 @@ import os
 import sys
 
 from study_note.text.errors import FORESEEN, UsageError, explain
-from study_note.text.language import of_locale, printable
 
 
 def main() -> None:
@@ -17,40 +16,45 @@ def main() -> None:
     except BrokenPipeError:  # piped into `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except Exception as error:
-        if not isinstance(error, FORESEEN):
-            raise
-        language = os.environ.get("STUDY_NOTE_LANGUAGE") or of_locale(os.environ.get("LANG", ""))
-        print(printable(explain(error).words(language)), file=sys.stderr)
+    except FORESEEN as error:
+        _report(error, as_json="--json" in sys.argv)
         sys.exit(2 if isinstance(error, UsageError) else 1)
 
 
 def _dispatch(words: list[str]) -> int:
-    match words:
-        case ["status" | "reindex" as word] | ["status" | "reindex" as word, "--json"]:
+    as_json = "--json" in words
+    match [word for word in words if word != "--json"]:
+        case ["status" | "reindex" as word]:
             from study_note.cli.note import run
 
-            return run(word, as_json="--json" in words)
-        case ["search", first, *rest] if first[:1] != "-" and _only_json_among(rest):
+            return run(word, as_json=as_json)
+        case ["search", *query] if query and not any(word.startswith("-") for word in query):
             from study_note.cli.search import show
 
-            show(" ".join(w for w in (first, *rest) if w != "--json"), as_json="--json" in rest)
+            show(" ".join(query), as_json=as_json)
             return 0
-        case ["hook", "claude-code" | "codex" as host]:
+        case ["hook", host]:
             from study_note.cli.hook import answer
 
             return answer(host)
-        case ["run"]:
+        case ["run"] if not as_json:
             from study_note.cli.serve import serve
 
             serve()
             return 0
         case _:
-            from study_note.cli.app import app
+            from study_note.cli.commands import app
+            from study_note.cli.help import translated
 
-            app(words, prog_name="study-note")
+            translated(app)(words, prog_name="study-note")
             return 0
 
 
-def _only_json_among(words: list[str]) -> bool:
-    return all(word == "--json" or word[:1] != "-" for word in words)
+def _report(error: Exception, *, as_json: bool) -> None:
+    """Stdout is left empty, so that no program takes a failure for a result."""
+    from study_note.cli.output import failure_as_json, spoken
+    from study_note.text.language import printable
+
+    print(printable(explain(error).words(spoken())), file=sys.stderr)
+    if as_json:
+        print(failure_as_json(error), file=sys.stderr)

@@ -6,12 +6,9 @@ import json
 import os
 import sys
 
+from study_note.hosts import every_host
 from study_note.service import client
-from study_note.text.errors import StudyNoteError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from study_note.text.errors import FORESEEN, StudyNoteError
 
 
 def run(
@@ -23,38 +20,53 @@ def run(
     as_json: bool = False,
 ) -> int:
     fields: dict[str, object] = {"via": "terminal", "wait": True}
-    if session or log:
-        from study_note.recorder.target import resolve
+    try:
+        if session or log:
+            fields |= _address(session, log)
+        else:
+            fields = _from_a_hosts_shell() or fields
+        reply = ask(client.request(word, argument, **fields))
+    except FORESEEN as error:
+        if as_json:  # as for a command that the daemon refuses
+            from study_note.cli.output import failure_as_json
 
-        fields |= resolve(session, log).address()
-    elif thread := os.environ.get("CODEX_THREAD_ID"):  # typed in Codex, after a `!`
-        from contextlib import suppress
-
-        from study_note import endpoints
-        from study_note.recorder.target import resolve
-
-        fields = {"via": "codex", "host": "codex", "session": thread}
-        fields |= {"endpoint": endpoints.describe("codex", os.environ)}
-        with suppress(StudyNoteError):  # `off` must work even if the log cannot be found
-            fields |= resolve(f"codex:{thread}", None).address()
-    reply = ask(client.request(word, argument, **fields))
+            print(failure_as_json(error))
+        raise
     if as_json:
         print(json.dumps({"ok": reply["ok"], "text": reply["text"], **reply["data"]}))
     else:
         print(reply["text"], file=sys.stdout if reply["ok"] else sys.stderr)
-    return 0 if reply["ok"] else 2 if reply["data"].get("error") == "usage" else 1
+    if reply["ok"]:
+        return 0
+    return 2 if reply["data"].get("error") == "usage" else 1
 
 
-def ask(message: dict[str, Any]) -> dict[str, Any]:
+def ask(message: client.Line) -> client.Line:
     try:
         return client.send(message)
     except client.NoDaemon:
         pass
-    from study_note.recorder.alone import obey
+    from study_note.control.local import obey
 
-    try:
-        return obey(message)
-    except StudyNoteError as error:
-        if message["command"] != "off":
-            raise
-        return {"ok": True, "text": f"Recording is off.\n! {error}", "data": {"confirmed": True}}
+    return obey(message)
+
+
+def _address(session: str | None, log: str | None) -> dict[str, str | bool]:
+    from study_note.app.addressing import resolve
+    from study_note.config.places import Places
+
+    return resolve(Places(), session, log).address()
+
+
+def _from_a_hosts_shell() -> dict[str, object]:
+    """Name the conversation whose host has run this command, if any has."""
+    for host in every_host():
+        if session := os.environ.get(host.session_variable):
+            fields: dict[str, object] = {"via": host.name, "host": host.name, "session": session}
+            if host.offers("hook"):
+                fields["endpoint"] = host.load("hook")().endpoint(os.environ)
+            try:
+                return fields | _address(f"{host.name}:{session}", None)
+            except StudyNoteError:  # `off` must work even if the log cannot be found
+                return fields
+    return {}

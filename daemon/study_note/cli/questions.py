@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from study_note.cli.terminal import print_json
-from study_note.cli.warnings import warn
-from study_note.config.places import Places, shown
-from study_note.recorder import question_sets
-from study_note.recorder.alone import open_recorder
+from study_note.app.opening import open_recorder
+from study_note.app.questions import import_questions, read_questions
+from study_note.cli.output import print_json, say, warn
+from study_note.config.places import Places
 from study_note.study.questions.result import Unused
-from study_note.text.messages import Message, count
+from study_note.text.messages import Message
 
 
 def run(files: list[Path], *, topic: str, dry_run: bool, as_json: bool) -> int:
-    recorder, reports = open_recorder(Places(), create=not dry_run), []
-    for file, found in [(file, question_sets.load(file)) for file in files]:
-        warn(_not_used(file, unused) for unused in found.unused)
-        note = question_sets.shelve(recorder, found, topic) if found.cards and not dry_run else None
-        unused = [each._asdict() | {"reason": str(each.reason)} for each in found.unused]
-        reports.append(
-            {"file": str(file), "questions": len(found.cards), "note": note, "unused": unused}
-        )
-        if not as_json:
-            print(
-                shown(
-                    f"{file}: {count(len(found.cards), 'question')}{f', in {note}' if note else ''}"
-                )
-            )
-    warn(filter(None, [recorder.indexer.index_problem]))
+    reports = []
+    with open_recorder(Places(), create=not dry_run) as recorder:
+        catalogue, indexer, settings = recorder.catalogue, recorder.indexer, recorder.settings
+        for file, found in [(file, read_questions(file)) for file in files]:
+            warn(_not_used(file, unused) for unused in found.unused)
+            note, number = None, len(found.cards)
+            if number and not dry_run:
+                note = str(import_questions(catalogue, indexer, settings, found, topic))
+            unused = [each._asdict() | {"reason": str(each.reason)} for each in found.unused]
+            reports.append({"file": str(file), "questions": number, "note": note, "unused": unused})
+            if not as_json:
+                where = Message("questions.in_note", note=note) if note else ""
+                say(Message("questions.found", file=file, number=number, where=where))
+        warn([indexer.problem] if indexer.problem else [])
     if as_json:
         print_json(reports)
     return 0 if all(report["questions"] for report in reports) else 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,190 +12,167 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
+from study_note.app import studying
+from study_note.app.opening import open_deck
+from study_note.app.studying import ReviewSession
+from study_note.catalogue.note_cards import StudyCard
 from study_note.cli.opening import launch
-from study_note.cli.warnings import warn
-from study_note.config import settings as config
+from study_note.cli.output import warn, words
 from study_note.config.places import Places
-from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
-from study_note.study.ledger import GOOD, GapKind, Rating
 from study_note.system import native
 from study_note.text.language import printable
-from study_note.text.messages import count
-from study_note.vault import layout
+from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
-from study_note.vault.folder import Vault
-from study_note.vault.page import read_page
 
-_RATINGS: dict[str, tuple[str, Rating, GapKind | None]] = {
-    "0": ("no idea", 1, "missing"),
-    "1": ("wrong", 1, "wrong"),
-    "2": ("vague", 2, "vague"),
-    "3": ("right", 3, None),
-    "4": ("easy", 4, None),
+_GRADES = {
+    "0": Message("key.no_idea"),
+    "1": Message("key.wrong"),
+    "2": Message("key.vague"),
+    "3": Message("key.right"),
+    "4": Message("key.easy"),
 }
-_TENDING = {"e": "edit", "d": "drop", "o": "open"}
-_LEAVING = {"s": "skip", "q": "quit"}
+_REVEALING = {" ": Message("key.reveal"), "t": Message("key.type")}
+_TENDING = {"e": Message("key.edit"), "d": Message("key.drop"), "o": Message("key.open")}
+_LEAVING = {"s": Message("key.skip"), "q": Message("key.quit")}
+_KEYS_IN_A_LINE = 7
 
 
 def run(topic: str, *, gaps: bool) -> None:
-    places = Places()
-    with Deck(places, config.load(places.config_file)) as deck:
-        warn(deck.cards.problems())
-        _ReviewSession(deck).run(deck.topic_named(topic), gaps=gaps)
+    with open_deck(Places()) as deck:
+        warn(deck.problems())
+        _Screen(deck, ReviewSession(deck, topic, gaps=gaps)).run()
 
 
-class _ReviewSession:
-    def __init__(self, deck: Deck) -> None:
-        self._deck = deck
+class _Screen:
+    def __init__(self, deck: Deck, session: ReviewSession) -> None:
+        self._deck, self._session = deck, session
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._console.width = min(self._console.width, 88)
-        self._first_tries: dict[str, bool] = {}
 
-    def run(self, topic: str, *, gaps: bool) -> None:
+    def run(self) -> None:
         with suppress(EOFError, KeyboardInterrupt):
-            for card in self._deck.suspended(topic):
+            for card in self._session.corrected_cards():
                 self._settle(card)
-            queue = deque(self._deck.drill(topic, gaps=gaps))
-            while queue:
-                card = queue.popleft()
-                self._console.print(
-                    "",
-                    Rule(
-                        Text(f"{printable(card.topic)} · {len(queue) + 1} to go", "dim"),
-                        style="dim",
-                    ),
-                )
-                is_first_try = card.id not in self._first_tries
-                if (missed := self._ask(card)) and is_first_try:
-                    queue.append(missed)
+            self._session.begin()
+            while left := len(self._session.queue):
+                card = self._session.queue.popleft()
+                self._heading(Message("review.to_go", topic=card.topic, left=left), "dim")
+                self._ask(card)
         self._sum_up()
 
-    def _ask(self, card: StudyCard) -> StudyCard | None:
-        """Return the card if it was not recalled."""
-        words, hints, revealed = "", list(card.card.hints), False
+    def _ask(self, card: StudyCard) -> None:
+        typed, hints, is_revealed = "", list(card.card.hints), False
         self._show(card.card.front, "bold")
         while True:
-            choices = {key: rating[0] for key, rating in _RATINGS.items()}
-            if not revealed:
-                choices = {" ": "reveal", "t": "type an answer"} | ({"h": "hint"} if hints else {})
-            key = self._choose(choices | (_TENDING if card.path else {}) | _LEAVING)
-            if key in _RATINGS:
-                return None if self._rate(card, key, words) > 1 else card
+            before = _REVEALING | ({"h": Message("key.hint")} if hints else {})
+            tending = _TENDING if card.path else {}
+            key = self._choose((_GRADES if is_revealed else before) | tending | _LEAVING)
+            if key in _GRADES:
+                when = _when(self._session.rate(card, int(key), typed))
+                self._remark(Message("review.rated", grade=_GRADES[key], when=when))
+                return
             if key == "s":
-                return None
+                return
             if key == "h":
                 self._show(hints.pop(0), "yellow")
             elif key in _TENDING:
                 if not (tended := self._tend(card, key)):
-                    return None
-                card, revealed = tended, False
+                    return
+                card, is_revealed = tended, False
                 self._show(card.card.front, "bold")
             else:
-                words = self._type("Your answer: ") if key == "t" else words
-                self._show(card.card.back or "(No answer is stored. Judge for yourself.)", "green")
-                revealed = True
-
-    def _rate(self, card: StudyCard, key: str, words: str) -> Rating:
-        label, rating, gap = _RATINGS[key]
-        again = card.id in self._first_tries
-        due = self._deck.rate(card, rating, via="review", gap=gap, words=words, second_try=again)
-        self._first_tries.setdefault(card.id, rating >= GOOD)
-        self._console.print(f"  {label} · next {_when(due - self._deck.clock.now())}", style="dim")
-        return rating
+                typed = self._type(Message("review.your_answer")) if key == "t" else typed
+                self._show(card.card.back or words(Message("review.no_answer")), "green")
+                is_revealed = True
 
     def _settle(self, card: StudyCard) -> None:
-        page = read_page(Vault(self._deck.cards.root), card.path)
-        correction = (p.text for p in page.passages if p.id == card.correction) if page else ()
-        self._console.print(
-            "", Rule(Text("This card's section was corrected", "yellow"), style="dim")
-        )
+        self._heading(Message("review.corrected"), "yellow")
         self._show(card.card.front, "bold")
         self._show(card.card.back, "green")
-        self._show(f"Correction: {layout.conclusion_of(''.join(correction))}", "yellow")
-        key = self._choose({"k": "keep"} | _TENDING | _LEAVING)
-        kept = card if key == "k" else self._tend(card, key) if key in _TENDING else None
-        if kept and key == "o":
-            self._settle(kept)
-        elif kept:
-            self._deck.keep(kept)
+        correction = studying.correction_of(self._deck, card)
+        self._show(words(Message("review.correction")) + correction, "yellow")
+        key = self._choose({"k": Message("key.keep")} | _TENDING | _LEAVING)
+        if key == "k":
+            self._deck.keep(card)
+        elif key in _TENDING and (tended := self._tend(card, key)):
+            if key == "o":
+                self._settle(tended)
+            else:
+                self._deck.keep(tended)
 
     def _tend(self, card: StudyCard, key: str) -> StudyCard | None:
         """Edit, drop or open a card, and return it as it now is."""
-        cards = self._deck.cards
-        self._deck.remember(card)  # so that its text outlives a drop, and its history an edit
         try:
             if key == "e":
-                self._console.print("  Enter keeps the old text.", style="dim")
-                front = self._type("Question: ") or card.card.front
-                back = self._type("Answer: ") or card.card.back
-                if (new := replace(card.card, front=front, back=back)) != card.card:
-                    cards.rewrite(card, new)
+                self._remark(Message("review.enter_keeps"))
+                front = self._type(Message("review.question")) or card.card.front
+                back = self._type(Message("review.answer")) or card.card.back
+                studying.change_card(self._deck, card, replace(card.card, front=front, back=back))
             elif key == "o":
-                launch(cards.root / card.path, card.line)
-            elif self._choose({"y": "take it out of the note", "n": "keep it"}) == "y":
-                cards.rewrite(card, None)
-                self._console.print("  dropped", style="dim")
+                self._deck.remember(card)  # so that its history outlives an edit made there
+                launch(self._deck.catalogue.vault.root / card.path, card.line)
+            elif self._choose({"y": Message("key.take_out"), "n": Message("key.keep_it")}) == "y":
+                studying.change_card(self._deck, card, None)
+                self._remark(Message("review.dropped"))
         except VaultError as error:
-            self._console.print(printable(f"  {error}"), style="red")
-        cards.refresh(only=[card.path])
-        return next(iter(cards.among([card.id])), None)
+            self._remark(error.message, "red")
+        return studying.as_it_is_now(self._deck, card)
+
+    def _heading(self, message: Message, style: str) -> None:
+        self._console.print("", Rule(Text(words(message), style), style="dim"))
+
+    def _remark(self, message: Message, style: str = "dim") -> None:
+        self._console.print(f"  {words(message)}", style=style)
 
     def _show(self, text: str, style: str) -> None:
         # Markdown would swallow a formula's backslashes, and hide HTML.
-        text = printable(text)
-        body = (
-            Text(text, style)
-            if any(sign in text for sign in "$<\\")
-            else Markdown(text, style=style)
-        )
+        is_plain = any(sign in text for sign in "$<\\")
+        body = Text(printable(text), style) if is_plain else Markdown(printable(text), style=style)
         self._console.print(Padding(body, (1, 2, 0, 2), expand=False))
 
-    def _choose(self, choices: dict[str, str]) -> str:
+    def _choose(self, choices: dict[str, Message]) -> str:
         menu = Text("\n ")
         for key, label in choices.items():
-            menu += Text.assemble(
-                "\n " * (key == "e" and len(choices) > 7),
-                " ",
-                (key.strip() or "space", "bold cyan"),
-                (f" {label} ", "dim"),
-            )
+            if key == "e" and len(choices) > _KEYS_IN_A_LINE:
+                menu.append("\n ")
+            name = key.strip() or words(Message("key.space"))
+            menu += Text.assemble(" ", (name, "bold cyan"), (f" {words(label)} ", "dim"))
         self._console.print(menu)
-        while True:
+        key = ""
+        while key not in choices:
             typed = (native.read_key() or "q") if sys.stdin.isatty() else input()
             key = typed.strip().lower() or " "
             if key == "q":
                 raise EOFError
-            if key in choices:
-                if self._console.is_terminal:  # the menu has served
-                    print(
-                        f"\033[{len(menu.wrap(self._console, self._console.width))}A\033[J",
-                        end="",
-                        flush=True,
-                    )
-                return key
+        if self._console.is_terminal:  # the menu has served, so erase its lines
+            lines = len(menu.wrap(self._console, self._console.width))
+            print(f"\033[{lines}A\033[J", end="", flush=True)
+        return key
 
-    def _type(self, prompt: str) -> str:
+    def _type(self, prompt: Message) -> str:
         if sys.stdin.isatty():
             native.enable_line_editing()
-        return input(f"  {prompt}").strip()
+        return input(f"  {words(prompt)}").strip()
 
     def _sum_up(self) -> None:
-        tries, now = self._first_tries, self._deck.clock.now()
-        done = f"{count(len(tries), 'card')}, {sum(tries.values())} right at the first try."
-        left, gaps = len(self._deck.due()), len({gap.card for gap in self._deck.open_gaps()})
-        coming = [s.due - now for s in self._deck.ledger.schedules().values() if s.due > now]
-        parts = [
-            done if tries else "",
-            f"{left} still due." if left else "Nothing is due.",
-            f"The next card comes {_when(min(coming))}." if coming and not left else "",
-            f"{count(gaps, 'open gap')}: study-note gaps" if gaps else "",
-        ]
-        self._console.print("\n" + " ".join(filter(None, parts)))
+        summary, parts = self._session.summary(), []
+        if summary.asked:
+            parts.append(Message("review.done", cards=summary.asked, right=summary.right_at_once))
+        if summary.still_due:
+            parts.append(Message("review.still_due", cards=summary.still_due))
+        else:
+            parts.append(Message("review.nothing_due"))
+        if summary.next_due_in and not summary.still_due:
+            parts.append(Message("review.next_card", when=_when(summary.next_due_in)))
+        if summary.open_gaps:
+            parts.append(Message("review.gaps", gaps=summary.open_gaps))
+        self._console.print("\n" + " ".join(map(words, parts)))
 
 
-def _when(seconds: float) -> str:
-    for unit, length in (("day", 86400), ("hour", 3600)):
-        if seconds >= length * 0.95:
-            return f"in {count(round(seconds / length), unit)}"
-    return f"in {count(max(round(seconds / 60), 1), 'minute')}"
+def _when(seconds: float) -> Message:
+    if seconds >= 0.95 * 86400:
+        return Message("in_days", days=round(seconds / 86400))
+    if seconds >= 0.95 * 3600:
+        return Message("in_hours", hours=round(seconds / 3600))
+    return Message("in_minutes", minutes=max(round(seconds / 60), 1))

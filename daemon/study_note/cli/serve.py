@@ -14,7 +14,7 @@ def serve() -> None:
 
     if not was_loaded:
         del sys.modules["rich"]
-    from study_note.recorder import daemon
+    from study_note.control import daemon
 
     logs.configure(quiet=False)
     daemon.run(Places())

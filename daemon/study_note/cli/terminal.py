@@ -1,23 +1,27 @@
-"""What the commands share in talking to a person."""
+"""The options, questions and progress bar that several commands share."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
+from study_note.cli.output import words
+from study_note.config.places import Places
 from study_note.system import native
 from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 
 def _sessions(incomplete: str) -> list[str]:
-    from study_note.cli.conversations import recent
-    from study_note.recorder.target import configured_hosts
+    from study_note.app.conversations import recent_logs
+    from study_note.app.opening import load_settings
+    from study_note.hosts.registry import Hosts
 
-    names = (str(log.conversation) for log, _ in recent(configured_hosts(), 50))
+    logs, _ = recent_logs(Hosts(load_settings(Places()).homes), 50)
+    names = (str(log.conversation) for log, _ in logs)
     return [name for name in names if name.startswith(incomplete)]
 
 
@@ -37,12 +41,8 @@ LogPath = Annotated[
 ]
 
 
-def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2))
-
-
 @contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
+def progress_bar(label: Message, total: int) -> Iterator[Callable[[], None]]:
     """Yield what advances it. Meanwhile SIGTERM and SIGHUP interrupt as Ctrl-C does."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -50,19 +50,19 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
     native.treat_stop_requests_as_ctrl_c()
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True)) as progress:
-        bar = progress.add_task(label, total=total)
+        bar = progress.add_task(words(label), total=total)
         yield lambda: progress.advance(bar)
 
 
-def agrees(question: str, *, yes: bool) -> bool:
+def agrees(question: Message, *, yes: bool) -> bool:
     if yes:
         return True
     try:
-        return typer.confirm(question, err=True)
+        return typer.confirm(words(question), err=True)
     except typer.Abort:
         raise StudyNoteError("prompt.no_answer") from None
 
 
-def require_agreement(question: str, *, yes: bool) -> None:
+def require_agreement(question: Message, *, yes: bool) -> None:
     if not agrees(question, yes=yes):
         raise StudyNoteError("prompt.declined")

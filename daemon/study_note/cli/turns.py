@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from study_note.app.turns import turns_in
+from study_note.cli.output import say, words
 from study_note.domain.values import Turn
-from study_note.hosts import Hosts
 from study_note.text.language import printable
-from study_note.text.messages import count
+from study_note.text.messages import Message
 
 
 def show(path: Path, *, as_json: bool) -> None:
-    turns = Hosts().turns_in(path, warn=lambda text: print(printable(text), file=sys.stderr))
+    turns = turns_in(path, warn=lambda problem: say(problem, aside=True))
     started = chain(list(islice(turns, 1)), turns)  # a bad log fails before anything is printed
     sys.stdout.writelines(_as_json(started) if as_json else _as_text(started))
 
@@ -31,4 +32,4 @@ def _as_text(turns: Iterator[Turn]) -> Iterator[str]:
     number = 0
     for number, turn in enumerate(turns, 1):
         yield printable(f"── {number}. {turn.model}\nQ: {turn.question}\nA: {turn.answer}\n\n")
-    yield f"{count(number, 'finished turn')}.\n"
+    yield words(Message("turns.finished", number=number)) + "\n"

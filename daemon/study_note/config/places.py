@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 from pathlib import Path
 
 from study_note.config import folders
@@ -21,10 +22,17 @@ class Places:
         self.database = self.state / "recorder.db"
         self.daemon_lock = self.state / "daemon.lock"
         self.socket = self.state / folders.SOCKET
-        self.search_cache = self.state / "search.db"
-        self.card_cache = self.state / "cards.db"
         self.study = self.data / "study.db"
         self.consent = self.state / folders.CONSENT
+
+    def catalogue(self, vault: Path, version: int) -> Path:
+        """Each vault has its own, so commands with different settings do not undo each other."""
+        return self.state / f"catalogue-{version}-{zlib.crc32(os.fsencode(vault)):08x}.db"
+
+    def caches(self) -> list[Path]:
+        """List every catalogue, and the caches that the first release kept instead."""
+        patterns = ("catalogue-*.db", "search.db", "cards.db")
+        return [path for pattern in patterns for path in self.state.glob(pattern)]
 
     @property
     def variables(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -28,9 +28,9 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from pydantic_settings import SettingsError as SourceError
 
 from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 ENV_PREFIX = "STUDY_NOTE_"
-HOST_NAMES = ("dsh", "claude-code", "codex", "deeptutor")
 BUILT_IN_PROVIDERS: dict[str, dict[str, Any]] = {
     "anthropic": {
         "api": "anthropic",
@@ -56,31 +56,35 @@ class SettingsError(StudyNoteError):
     pass
 
 
+class _Invalid(StudyNoteError, ValueError):
+    """pydantic collects only a `ValueError`."""
+
+
 def _absolute(path: Path) -> Path:
     path = Path(os.path.expanduser(path))
     if not path.is_absolute():
-        raise ValueError("write an absolute path, or one that starts with ~/")
+        raise _Invalid("settings.absolute_path")
     return path
 
 
 def _http_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("write a URL such as http://127.0.0.1:8080/v1")
+        raise _Invalid("settings.url")
     if parts.username or parts.query:
-        raise ValueError("keep credentials out of the URL; use api_key_env or api_key_file")
+        raise _Invalid("settings.credentials_in_url")
     return url
 
 
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError("write a whole number")
+        raise _Invalid("settings.whole_number")
     return value
 
 
 def _variable_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", name):
-        raise ValueError("write the name of an environment variable, not the key itself")
+        raise _Invalid("settings.variable_name")
     return name
 
 
@@ -88,9 +92,9 @@ def _secret_pattern(pattern: str) -> str:
     try:
         matches_nothing = re.compile(pattern).fullmatch("")
     except re.error as error:
-        raise ValueError(f"write a valid regular expression ({error.msg})") from None
+        raise _Invalid("settings.bad_pattern", reason=error.msg) from None
     if matches_nothing:
-        raise ValueError("write a pattern that needs at least one character")
+        raise _Invalid("settings.empty_pattern")
     return pattern
 
 
@@ -120,7 +124,7 @@ class Profile(BaseModel):
     @model_validator(mode="after")
     def _one_key(self) -> Self:
         if self.api_key_env and self.api_key_file:
-            raise ValueError("set api_key_env or api_key_file, not both")
+            raise _Invalid("settings.two_keys")
         return self
 
 
@@ -140,9 +144,9 @@ class Choice(BaseModel):
     @model_validator(mode="after")
     def _both_or_neither(self) -> Self:
         if self.model and not self.provider:
-            raise ValueError("model is set without provider; set both or neither")
+            raise _Invalid("settings.model_alone")
         if self.provider and not self.model and self.provider != "offline":
-            raise ValueError("provider is set without model; set both or neither")
+            raise _Invalid("settings.provider_alone")
         return self
 
 
@@ -153,7 +157,7 @@ class HostSettings(Choice):
         None, description="The host's own folder, if its usual variable does not name it."
     )
     program: AbsolutePath | None = Field(
-        None, description="The `claude` or `codex` program, if it is not on the daemon's PATH."
+        None, description="The host's program, if it is not on the daemon's PATH."
     )
 
 
@@ -196,7 +200,7 @@ class Settings(BaseSettings, Choice):
         if not isinstance(tables, dict):
             return tables
         if reserved := tables.keys() & {"offline", "host"}:
-            raise ValueError(f"the name {min(reserved)} is reserved; choose another")
+            raise _Invalid("settings.reserved_name", name=min(reserved))
         merged = BUILT_IN_PROVIDERS | tables
         for name, defaults in BUILT_IN_PROVIDERS.items():
             if isinstance(own := tables.get(name), dict):
@@ -204,23 +208,13 @@ class Settings(BaseSettings, Choice):
                 merged[name] = defaults | no_variable | own
         return merged
 
-    @field_validator("hosts")
-    @classmethod
-    def _known_hosts(cls, tables: dict[str, HostSettings]) -> dict[str, HostSettings]:
-        if unknown := tables.keys() - set(HOST_NAMES):
-            raise ValueError(f"no host is called {min(unknown)}; {_hint(min(unknown), HOST_NAMES)}")
-        return tables
-
     @model_validator(mode="after")
     def _no_misspelt_provider(self) -> Self:
-        # Any other name may be one of dsh's own provider ids, which we cannot list.
+        # Any other name may be one of a host's own provider ids, which we cannot list.
         known = [*self.providers, "offline", "host"]
         if self.provider and self.provider not in known:
             for near in difflib.get_close_matches(self.provider.lower(), known, 1, 0.8):
-                raise ValueError(
-                    f"provider {self.provider} is unknown; did you mean {near}? "
-                    "(If it is one of dsh's own, set it under [hosts.dsh].)"
-                )
+                raise _Invalid("settings.misspelt_provider", provider=self.provider, near=near)
         return self
 
     @classmethod
@@ -243,17 +237,23 @@ class Settings(BaseSettings, Choice):
         return own if own and own.provider else self
 
 
-def load(file: Path) -> Settings:
-    """Read the settings; the file need not exist."""
-    table = _read_table(file)
+def load(file: Path, host_names: Collection[str]) -> Settings:
+    """Read the settings. The file need not exist."""
     try:
-        return Settings(**table)
+        settings = Settings(**_read_table(file))
     except ValidationError as error:
-        raise SettingsError("\n".join(_describe(file, e) for e in error.errors())) from None
+        first, *others = (_describe(file, mistake) for mistake in error.errors())
+        raise SettingsError(
+            sum((Message("new_line", text=other) for other in others), first)
+        ) from None
     except SourceError as error:
         raise SettingsError(
             "settings.bad_variable", env_prefix=ENV_PREFIX, error=error, file=file
         ) from None
+    if unknown := sorted(settings.hosts.keys() - set(host_names)):
+        hint = _hint(unknown[0], host_names)
+        raise SettingsError("settings.unknown_host", file=file, name=unknown[0], hint=hint)
+    return settings
 
 
 def _read_table(file: Path) -> dict[str, Any]:
@@ -277,25 +277,30 @@ def _read_table(file: Path) -> dict[str, Any]:
     return table
 
 
-def _describe(file: Path, error: ErrorDetails) -> str:
-    """Word one validation error. The value is left out, since it may be a pasted key."""
-    path = [str(part) for part in error["loc"]]
-    blamed = path[:1] or ["provider", "model"]
-    variables = [ENV_PREFIX + key.upper() for key in blamed]
-    source = " and ".join(name for name in variables if name in os.environ) or str(file)
-    if error["type"] == "extra_forbidden":
-        keys = (Profile if path[0] == "providers" else HostSettings).model_fields
-        fix = f"unknown key; {_hint(path[-1], keys)}"
-        if path[-1] in Settings.model_fields:
-            fix = "unknown key in this table; move it above the file's first [table]."
-    elif error["type"] == "missing":
-        fix = "missing; add this key."
-    else:
-        fix = error["msg"].removeprefix("Value error, ")
-    return ": ".join(filter(None, [source, ".".join(path), fix]))
+def _describe(file: Path, mistake: ErrorDetails) -> Message:
+    """The value is left out, since it may be a pasted key."""
+    path = [str(part) for part in mistake["loc"]]
+    variables = [ENV_PREFIX + key.upper() for key in path[:1] or ["provider", "model"]]
+    source = ", ".join(name for name in variables if name in os.environ) or str(file)
+    place = f"{source}: {'.'.join(path)}" if path else source
+    return Message("settings.invalid", place=place, fix=_fix(mistake, path))
 
 
-def _hint(word: str, choices: Iterable[str]) -> str:
+def _fix(mistake: ErrorDetails, path: list[str]) -> Message:
+    if isinstance(ours := mistake.get("ctx", {}).get("error"), _Invalid):
+        return ours.message
+    if mistake["type"] == "missing":
+        return Message("settings.missing_key")
+    if mistake["type"] != "extra_forbidden":
+        return Message("settings.wrong_value", reason=mistake["msg"].removeprefix("Value error, "))
+    if path[-1] in Settings.model_fields:
+        return Message("settings.key_in_wrong_table")
+    keys = (Profile if path[0] == "providers" else HostSettings).model_fields
+    return Message("settings.unknown_key_in_table", hint=_hint(path[-1], keys))
+
+
+def _hint(word: str, choices: Iterable[str]) -> Message:
     names = list(choices)
-    near = difflib.get_close_matches(word, names, 1)
-    return f"did you mean {near[0]}?" if near else f"remove it, or use one of {', '.join(names)}."
+    if near := difflib.get_close_matches(word, names, 1):
+        return Message("settings.did_you_mean", name=near[0])
+    return Message("settings.use_one_of", names=", ".join(names))

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from study_note.control import VERSION
 from study_note.domain.values import Conversation, well_formed
+from study_note.service.client import VERSION
+from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
 
-_Field = Annotated[str, AfterValidator(well_formed), Field(max_length=4096)]
+Text = Annotated[str, AfterValidator(well_formed), Field(max_length=4096)]
+Fields = TypeVar("Fields", bound=BaseModel)
 
 
 class Command(BaseModel):
-    """Unknown fields are ignored, so that a newer bridge can talk to an older daemon."""
+    """Unknown fields are no error, so that a newer bridge can talk to an older daemon."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="allow")
 
-    command: _Field
-    argument: _Field = ""
-    host: _Field = ""
-    session: _Field = ""
-    log: _Field = ""
+    command: Text
+    argument: Text = ""
+    host: Text = ""
+    session: Text = ""
+    log: Text = ""
     subagent: bool = False
-    via: _Field = "socket"
-    endpoint: _Field = ""
+    via: Text = "socket"
+    endpoint: Text = ""
     wait: bool = False
-    locale: _Field = ""
+    locale: Text = ""
     sent_at: float | None = None
 
     @property
@@ -40,13 +41,32 @@ class Command(BaseModel):
 @dataclass(frozen=True, slots=True)
 class Answer:
     lines: list[Message]
-    ok: bool = True
     data: dict[str, Any] = field(default_factory=dict)
+    ok: bool = True
+
+    @classmethod
+    def of_failure(cls, error: Exception) -> Answer:
+        kind = "usage" if isinstance(error, UsageError) else "failed"
+        return cls([explain(error)], {"error": kind}, ok=False)
+
+    def text(self, language: str) -> str:
+        return "\n".join(line.words(language) for line in self.lines)
+
+    def reply(self, text: str) -> dict[str, Any]:
+        code = {} if self.ok else {"code": self.lines[0].code}
+        return {"version": VERSION, "ok": self.ok, "text": text, "data": code | self.data}
 
 
-def reply(ok: bool, text: str, data: dict[str, Any]) -> dict[str, Any]:
-    return {"version": VERSION, "ok": ok, "text": text, "data": data}
+def parse(kind: type[Fields], message: dict[str, Any]) -> Fields:
+    try:
+        return kind.model_validate(message)
+    except ValidationError as error:
+        names = ", ".join(str(problem["loc"][0]) for problem in error.errors())
+        raise UsageError("socket.bad_fields", names=names) from None
 
 
-def encode(message: dict[str, Any]) -> bytes:
-    return json.dumps(message).encode() + b"\n"  # ASCII: some readers split lines at U+2028
+def problem_fields(problems: list[Message]) -> dict[str, list[str]]:
+    return {
+        "problems": [str(problem) for problem in problems],
+        "problem_codes": [problem.code for problem in problems],
+    }

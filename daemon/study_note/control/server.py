@@ -8,20 +8,15 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
-from pydantic import ValidationError
-
-from study_note.control import MAX_LINE_BYTES, VERSION
-from study_note.control.protocol import Command, encode, reply
+from study_note.config import language
+from study_note.control.protocol import Answer, Command, parse
 from study_note.providers.relay import Bridge, ConnectedRelays, Line
+from study_note.service.client import MAX_LINE_BYTES, VERSION, encode
 from study_note.system import native
 from study_note.system.threads import cancel
 from study_note.text.errors import UsageError
 
 _SILENCE_SECONDS = 2.0
-
-
-class _Refused(UsageError):
-    pass
 
 
 class Server:
@@ -49,11 +44,12 @@ class Server:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             if not native.is_same_user(writer.get_extra_info("socket")):
-                raise _Refused("socket.not_owner")
+                raise UsageError("socket.not_owner")
             if message := await _receive(reader, _SILENCE_SECONDS):
                 await self._dispatch(message, reader, writer)
-        except _Refused as refusal:
-            writer.write(encode(reply(False, str(refusal), {"error": "usage"})))
+        except UsageError as refusal:
+            answer = Answer.of_failure(refusal)
+            writer.write(encode(answer.reply(answer.text(language.chosen()))))
         except ConnectionError:
             pass
         finally:
@@ -63,12 +59,8 @@ class Server:
         self, message: Line, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         if message.get("version") != VERSION:
-            raise _Refused("socket.other_version", version=VERSION)
-        try:
-            command = Command.model_validate(message)
-        except ValidationError as error:
-            names = ", ".join(str(problem["loc"][0]) for problem in error.errors())
-            raise _Refused("socket.bad_fields", names=names) from None
+            raise UsageError("socket.other_version", version=VERSION)
+        command = parse(Command, message)
         if command.command == "relay":
             await self._attach_bridge(command.endpoint, reader, writer)
         elif command.command == "_forward":
@@ -80,7 +72,7 @@ class Server:
         self, endpoint: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         bridge = Bridge(endpoint, lambda message: writer.write(encode(message)))
-        writer.write(encode(reply(True, "", {})))
+        writer.write(encode(Answer([]).reply("")))
         self._bridges.connected.append(bridge)
         try:
             await self._on_bridge()
@@ -117,12 +109,12 @@ async def _receive(reader: asyncio.StreamReader, seconds: float | None) -> Line 
     try:
         line = await asyncio.wait_for(reader.readline(), seconds)
     except TimeoutError:
-        raise _Refused("socket.silent", seconds=seconds) from None
+        raise UsageError("socket.silent", seconds=seconds) from None
     except ValueError:
-        raise _Refused("socket.line_too_long", max_line_bytes=MAX_LINE_BYTES) from None
+        raise UsageError("socket.line_too_long", max_line_bytes=MAX_LINE_BYTES) from None
     if not line:
         return None
     with suppress(ValueError, RecursionError):
         if isinstance(message := json.loads(line), dict) and message:
             return message
-    raise _Refused("socket.not_json")
+    raise UsageError("socket.not_json")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Mapping
+from typing import Any, Protocol
 
 from study_note.domain.values import Reply, Request, Usage
 from study_note.text.errors import StudyNoteError
@@ -148,3 +149,12 @@ def failure_for(status: int, detail: str, where: str, key_remedy: Message) -> Pr
         kind = Rejected
         remedy = Message("request.check_settings")
     return kind(said + remedy)
+
+
+class Relays(Protocol):
+    """The bridges that can be reached: the daemon's own, or the daemon's from another process."""
+
+    async def endpoints(self) -> list[str]: ...
+
+    def exchange(self, endpoint: str, request: dict[str, Any]) -> AsyncGenerator[dict[str, Any]]:
+        """Yield the bridge's messages up to `finish`; stop early if the bridge goes away."""

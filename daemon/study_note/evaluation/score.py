@@ -7,9 +7,10 @@ from typing import Any, get_args
 
 from study_note.evaluation.dialogues import Action
 from study_note.evaluation.trial import Result
+from study_note.text.messages import Message
 
 
-def score(results: list[Result]) -> dict[str, Any]:
+def score(results: list[Result], language: str) -> dict[str, Any]:
     """A failed turn counts as a wrong choice. `offline` replies with no request."""
     decided = [(r, r.draft.decision) for r in results if r.draft]
     written = [(r, decision) for r, decision in decided if decision.action != "skip"]
@@ -40,22 +41,21 @@ def score(results: list[Result]) -> dict[str, Any]:
         "seconds": round(sum(r.seconds for r in results), 2),
         "median_seconds": round(median([r.seconds for r in results] or [0]), 2),
         "findings": [
-            {"dialogue": r.dialogue, "turn": r.number, "text": text}
+            {"dialogue": r.dialogue, "turn": r.number, "text": text.words(language)}
             for r in results
             for text in _findings(r)
         ],
     }
 
 
-def _findings(result: Result) -> list[str]:
+def _findings(result: Result) -> list[Message]:
     if not result.draft:
-        return [f"failed: {result.problem}"]
+        return [Message("eval.turn_failed", problem=result.problem or "")]
     decision, found = result.draft.decision, []
-    if result.label and not result.is_right:
-        same = decision.action == result.label
-        found.append(
-            "updated another section" if same else f"{decision.action}, not {result.label}"
-        )
+    if result.label and decision.action != result.label:
+        found.append(Message("eval.wrong_action", action=decision.action, label=result.label))
+    elif result.label and not result.is_right:
+        found.append(Message("eval.other_section"))
     if decision.unsupported:
-        found.append(f"not in the answer: {' · '.join(decision.unsupported)}")
+        found.append(Message("eval.unsupported", claims=" · ".join(decision.unsupported)))
     return found

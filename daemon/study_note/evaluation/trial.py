@@ -9,23 +9,23 @@ from pathlib import Path
 
 from study_note.config.places import Places
 from study_note.config.settings import Settings
+from study_note.domain.provider import Relays
 from study_note.domain.values import Conversation, Draft, Turn, Usage
 from study_note.drafting.frame import Brief
 from study_note.drafting.routine import is_routine
 from study_note.evaluation.dialogues import Action, Dialogue
-from study_note.hosts import Hosts
-from study_note.providers.relay import Relays
-from study_note.providers.routes import PROGRAMS
+from study_note.hosts import every_host, host_named
 from study_note.recorder.core import Recorder
 from study_note.recorder.drafter import Drafter, Permit
 from study_note.recorder.jobs import JobRunner
-from study_note.recorder.optin import OptIn
+from study_note.recorder.routes import host_for_any_provider
 from study_note.recorder.workers import Workers
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
 from study_note.state.store import Store
 from study_note.state.usage import DailyUsage
 from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.messages import Message
 from study_note.vault import audit
 
 
@@ -43,7 +43,7 @@ class Result:
     is_right: bool
     brief: Brief | None
     draft: Draft | None  # None: the turn failed
-    problem: str
+    problem: Message | None
     requests: int
     usage: Usage
     seconds: float
@@ -52,7 +52,7 @@ class Result:
 def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple[Settings, str]:
     """Return settings in which one route serves all, and the host to play the dialogues as."""
     if host:
-        Hosts()[host]  # refuses an unknown one
+        host_named(host)  # refuses an unknown one
     configured = settings.choice_for(host)
     if host and not provider and (model or not configured.provider):
         provider = "host"  # a key that happens to be configured must not pay for this
@@ -60,13 +60,14 @@ def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple
     model = model or (configured.model if provider == configured.provider else "") or ""
     if not provider or not (model or provider == "offline"):
         raise UsageError("eval.no_model")
-    if provider == "host" and host not in PROGRAMS:
-        raise UsageError("eval.no_host", programs=" or --host ".join(PROGRAMS))
+    programs = [each.name for each in every_host(offering="login") if not each.relays]
+    if provider == "host" and host not in programs:
+        raise UsageError("eval.no_host", programs=" or --host ".join(programs))
     hosts = {
         name: own.model_copy(update={"provider": None}) for name, own in settings.hosts.items()
     }
     chosen = {"provider": provider, "model": model, "hosts": hosts}
-    return settings.model_copy(update=chosen), host or "dsh"
+    return settings.model_copy(update=chosen), host or host_for_any_provider()
 
 
 def turns_of(dialogue: Dialogue) -> Iterator[Turn]:
@@ -78,7 +79,7 @@ def turns_of(dialogue: Dialogue) -> Iterator[Turn]:
 
 
 class Trial:
-    """`meter` is the person's real one: these requests count towards the daily limit too."""
+    """`usage` is the person's real one: these requests count towards the daily limit too."""
 
     def __init__(
         self, scratch: Path, settings: Settings, host: str, relays: Relays, usage: DailyUsage
@@ -86,7 +87,7 @@ class Trial:
         places, self._host = Places(scratch), host
         self.recorder = ours = Recorder(places, settings, Store(places), relays)
         self.drafter = _Observed(settings, ours.routes, ours.vault, usage, ours.clock)
-        jobs = JobRunner(ours.vault, ours.store, ours.notes, ours.indexer, self.drafter, ours.clock)
+        jobs = JobRunner(ours.store, self.drafter, ours.notes, ours.indexer, ours.clock)
         self._workers = Workers(ours.store, jobs.work, ours.clock, imports=True)
 
     async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:
@@ -94,11 +95,12 @@ class Trial:
         try:
             for position, dialogue in enumerate(dialogues, 1):
                 conversation = Conversation(self._host, f"eval-{position}")
-                grant = OptIn(self.recorder).once(conversation, via="eval", endpoint="")
+                grant = self.recorder.opt_in.once(conversation, via="eval")
                 for turn in turns_of(dialogue):
                     yield await self._result(grant, dialogue, turn, str(dialogue.id or position))
         finally:
             await self._workers.close()
+            self.recorder.indexer.catch_up()
 
     async def _result(self, grant: Grant, dialogue: Dialogue, turn: Turn, name: str) -> Result:
         conversation, queue, number = grant.conversation, self.recorder.store.queue, int(turn.id)
@@ -108,19 +110,20 @@ class Trial:
         await self._workers.settle(conversation)
         seconds = time.monotonic() - began
         is_stuck = queue.next(conversation, imports=True) is not None
-        problem = " ".join(map(str, queue.drop_imports(conversation)))
+        problem = next(iter(queue.drop_imports(conversation)), None)
         if is_stuck:
-            raise Stopped(problem)
+            raise Stopped(problem or Message("eval.interrupted"))
         attempts = audit.usage_of(self.recorder.vault, conversation, turn)
         draft, label = self.drafter.made, dialogue.label_of(number - 1)
         updates = dialogue.history[number - 1].updates
+        is_right = False
+        if draft and draft.decision.action == label:
+            is_right = self._is_about(conversation, draft.decision.section_id, updates)
         return Result(
             dialogue=name,
             number=number,
             label=label,
-            is_right=draft is not None
-            and draft.decision.action == label
-            and self._is_about(conversation, draft.decision.section_id, updates),
+            is_right=is_right,
             brief=self.drafter.brief,
             draft=draft,
             problem=problem,

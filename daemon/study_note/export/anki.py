@@ -16,10 +16,11 @@ from typing import Any
 
 import genanki
 
+from study_note.catalogue.note_cards import StudyCard
 from study_note.domain.values import digest
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
-from study_note.study.cards import StudyCard
+from study_note.study import card_edits
 from study_note.text.errors import explain
 from study_note.text.messages import Message
 from study_note.vault import markers
@@ -107,7 +108,7 @@ def _write_ids(selection: Selection, cards: list[StudyCard]) -> None:
     unmarked = [card for card in cards if markers.card(card.id) not in texts[card.path]]
     for path, its_cards in groupby(sorted(unmarked, key=lambda c: c.path), lambda c: c.path):
         try:
-            selection.deck.cards.write_ids(path, list(its_cards))
+            card_edits.write_ids(selection.deck.cards, path, list(its_cards))
         except (VaultError, OSError) as error:
             selection.remarks.append(explain(error))
 

@@ -28,12 +28,12 @@ def export(selection: Selection, out: str) -> str:
                 "back": card.card.back,
                 "hints": card.card.hints,
                 "suspended": card.id in selection.suspended,
-                "due": _time(schedules[card.id].due) if card.id in schedules else None,
+                "due": as_time(schedules[card.id].due) if card.id in schedules else None,
             }
             for card in cards.values()
         ],
         "reviews": [
-            review._asdict() | {"at": _time(review.at)}
+            review._asdict() | {"at": as_time(review.at)}
             for review in ledger.reviews()
             if everything or review.card in cards
         ],
@@ -44,7 +44,7 @@ def export(selection: Selection, out: str) -> str:
 
 def gap_as_json(gap: Gap) -> dict[str, object]:
     facts = {name: getattr(gap, name) for name in ("card", "topic", "question", "kind", "words")}
-    return facts | {"opened_at": _time(gap.opened_at), "closed_at": _time(gap.closed_at)}
+    return facts | {"opened_at": as_time(gap.opened_at), "closed_at": as_time(gap.closed_at)}
 
 
 def _note(page: Page) -> dict[str, object]:
@@ -61,5 +61,5 @@ def _note(page: Page) -> dict[str, object]:
     }
 
 
-def _time(moment: float | None) -> str | None:
+def as_time(moment: float | None) -> str | None:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None

@@ -7,14 +7,13 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from study_note.catalogue.note_cards import StudyCard
 from study_note.config.settings import Settings
-from study_note.study.cards import StudyCard
 from study_note.study.deck import Deck
 from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
-from study_note.vault.folder import Vault
 from study_note.vault.page import Page, read_page
 
 
@@ -30,7 +29,7 @@ class Selection:
         force: bool,
     ) -> None:
         self.deck, self.settings, self.topic, self.one_note = deck, settings, topic, one_note
-        self._force, vault = force, Vault(settings.notes_dir)
+        self._force, vault = force, deck.catalogue.vault
         self.pages: list[Page] = []
         for path in paths:
             try:

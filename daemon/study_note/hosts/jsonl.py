@@ -19,8 +19,8 @@ from typing import Any, BinaryIO, ClassVar
 
 from study_note.domain.values import Turn, well_formed
 from study_note.hosts.batches import is_boundary, last_line_with, read_batches
-from study_note.hosts.contract import Host, Log, Preview
 from study_note.hosts.quiz import QuizDetector
+from study_note.hosts.source import LiveSource, Log, Preview
 
 Record = dict[str, Any]
 # What reading a field of a record with an unexpected shape can raise.
@@ -73,7 +73,7 @@ class Parser(ABC):
         return self.strangers >= _UNFAMILIAR_AFTER
 
 
-class JsonlHost(Host):
+class JsonlSource(LiveSource):
     @abstractmethod
     def parser(self, log: Log) -> Parser:
         """Raises `LogError` if the log's format is unknown."""
@@ -103,7 +103,7 @@ class JsonlHost(Host):
 
 
 class JsonlTail:
-    def __init__(self, host: JsonlHost, log: Log, cursor: str) -> None:
+    def __init__(self, host: JsonlSource, log: Log, cursor: str) -> None:
         self._host, self._log = host, log
         self._parser: Parser | None = None
         self._position = cursor

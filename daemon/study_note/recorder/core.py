@@ -1,36 +1,41 @@
-"""The recorder's parts, put together. The daemon has one, and so may a lone command."""
+"""The recorder's stages, put together. The daemon has one set, and so may a lone command."""
 
 from __future__ import annotations
 
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any, TypeVar
 
+from study_note.catalogue.files import Catalogue
 from study_note.config.places import Places
 from study_note.config.settings import Settings
+from study_note.domain.provider import Relays
 from study_note.domain.values import Conversation
-from study_note.hosts import Hosts
-from study_note.providers.relay import Relays
-from study_note.providers.routes import Routes
+from study_note.hosts.registry import Hosts
 from study_note.recorder.drafter import Drafter
 from study_note.recorder.indexer import Indexer
 from study_note.recorder.jobs import JobRunner
+from study_note.recorder.optin import OptIn
+from study_note.recorder.ordering import SwitchOrder
 from study_note.recorder.reader import LogReader
+from study_note.recorder.routes import Routes
 from study_note.recorder.workers import Workers
 from study_note.recorder.writer import NoteWriter
 from study_note.state.store import Store
 from study_note.system.clock import Clock
-from study_note.system.sqlite import DatabaseError
 from study_note.system.threads import in_thread
-from study_note.vault.folder import Vault
 
-_CATALOGUE_VERSION = 2  # rises when what is catalogued of a file changes
+T = TypeVar("T")
+
+_MOMENT_SECONDS = 1.0  # how long a conversation is kept waiting for a reply
 
 
 class Recorder:
+    """Each stage is given only the parts that it uses. Closing this closes the store too."""
+
     def __init__(
         self,
         places: Places,
@@ -40,22 +45,36 @@ class Recorder:
         *,
         clock: Clock | None = None,
         environment: Mapping[str, str] | None = None,
+        for_import: bool = False,
     ) -> None:
-        self.places, self.settings, self.store = places, settings, store
-        self.relays = relays
+        self.places, self.settings, self.store, self.relays = places, settings, store, relays
         self.clock = clock = clock or Clock()
         self.hosts = Hosts(settings.homes)
-        self.vault = Vault(settings.notes_dir, lambda: store.has_seen(settings.notes_dir))
         # A copy, because loading an SDK removes its variables from the real one.
         self.routes = Routes(settings, relays, dict(environment or os.environ))
-        self.indexer = Indexer(self.vault, store)
-        self.notes = NoteWriter(self.vault, store, self.indexer)
+        root = settings.notes_dir
+        was_used = partial(store.conversations.have_a_note_in, str(root))
+        self.catalogue = Catalogue.of(places, root, was_used, create=bool(store.database.path))
+        self.vault = self.catalogue.vault
+        self.indexer = Indexer(self.catalogue, store)
+        self.notes = NoteWriter(self.catalogue, store, self.indexer, trusts_catalogue=for_import)
         self.reader = LogReader(settings, self.hosts, store, self.notes, clock)
         self.drafter = Drafter(settings, self.routes, self.vault, store.usage, clock)
-        self.jobs = JobRunner(self.vault, store, self.notes, self.indexer, self.drafter, clock)
+        self.jobs = JobRunner(store, self.drafter, self.notes, self.indexer, clock)
         self.workers = Workers(store, self.jobs.work, clock, imports=False)
+        self.opt_in = OptIn(store, self.hosts, self.reader, self.notes, clock)
+        self.switches = SwitchOrder()
+        self.notify_watcher: Callable[[Conversation], None] | None = None  # only a daemon has one
         self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._belong_to(settings.notes_dir)
+        self._unfinished: set[asyncio.Future[Any]] = set()
+
+    @property
+    def is_daemon(self) -> bool:
+        return self.notify_watcher is not None
+
+    def watch(self, conversation: Conversation) -> None:
+        if self.notify_watcher:
+            self.notify_watcher(conversation)
 
     async def read(self, conversation: Conversation, *, hurry: bool = False) -> bool:
         """Read a conversation's log into the queue. Return whether to look again soon."""
@@ -68,20 +87,20 @@ class Recorder:
         return look_again
 
     async def unstall(self) -> None:
+        """Have the turns that met an obstacle try again."""
         await in_thread(self.store.queue.unstall)
         self.workers.wake_all()
 
-    async def close(self) -> None:
-        await self.workers.close()
-        self.store.database.close()
+    async def start(self, work: Awaitable[T], *, wait: bool = False) -> T | None:
+        """Return the result if it comes at once. Otherwise a daemon goes on, and returns None."""
+        if wait or not self.is_daemon:
+            return await work
+        task = asyncio.ensure_future(work)
+        self._unfinished.add(task)
+        task.add_done_callback(self._unfinished.discard)
+        await asyncio.wait([task], timeout=_MOMENT_SECONDS)
+        return task.result() if task.done() else None
 
-    def _belong_to(self, root: Path) -> None:
-        """The catalogue is of one vault. Nothing else is lost by pointing at another."""
-        if self.store.fact("vault") != str(root):
-            with self.store.transaction():
-                self.store.catalogue.clear()
-                self.store.set_fact("vault", str(root))
-        if self.store.fact("catalogue") != _CATALOGUE_VERSION:
-            with suppress(DatabaseError), self.store.transaction():  # a full disk: next time
-                self.store.catalogue.distrust()
-                self.store.set_fact("catalogue", _CATALOGUE_VERSION)
+    def close(self) -> None:
+        self.catalogue.close()
+        self.store.database.close()

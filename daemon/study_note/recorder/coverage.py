@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from study_note.domain.values import Turn
-from study_note.hosts.contract import Host, Log
+from study_note.hosts.source import LiveSource, Log
 from study_note.state.consent import Grant
 from study_note.state.conversations import ConversationState
 
 
-def since_consent(turns: Iterable[Turn], grant: Grant, host: Host, log: Log) -> list[Turn]:
+def since_consent(turns: Iterable[Turn], grant: Grant, source: LiveSource, log: Log) -> list[Turn]:
     """Keep the turns that began after `on`."""
     covered = {
         turn.id: turn if turn.began_at >= grant.since else None
@@ -21,10 +21,10 @@ def since_consent(turns: Iterable[Turn], grant: Grant, host: Host, log: Log) -> 
         if not turn.inherited
     }
     seem_earlier = {turn_id for turn_id, turn in covered.items() if not turn}
-    if seem_earlier and (not grant.cursor or host.fits(log, grant.cursor)):
-        later_in_log = host.turns_after(log, grant.cursor)
+    if seem_earlier and (not grant.cursor or source.fits(log, grant.cursor)):
+        later_in_log = source.turns_after(log, grant.cursor)
         # Only a read from the start leaves out the old turns that a host logs again on a resume.
-        for turn in host.tail(log).poll():
+        for turn in source.tail(log).poll():
             follows_on = turn.id in later_in_log or turn.after_on_at >= grant.since
             if turn.id in seem_earlier and follows_on:
                 covered[turn.id] = turn
@@ -32,18 +32,18 @@ def since_consent(turns: Iterable[Turn], grant: Grant, host: Host, log: Log) -> 
 
 
 def before_last(
-    turns: Iterable[Turn], state: ConversationState, host: Host, log: Log
+    turns: Iterable[Turn], state: ConversationState, source: LiveSource, log: Log
 ) -> list[Turn]:
     """Keep the turns that began before `last` was typed."""
-    if not host.fits(log, state.wanted_cursor):
+    if not source.fits(log, state.wanted_cursor):
         return [turn for turn in turns if turn.began_at <= state.wanted_at]
-    later_in_log = host.turns_after(log, state.wanted_cursor)
+    later_in_log = source.turns_after(log, state.wanted_cursor)
     return [turn for turn in turns if turn.id not in later_in_log]
 
 
-def while_off(state: ConversationState, host: Host, log: Log) -> set[str]:
+def while_off(state: ConversationState, source: LiveSource, log: Log) -> set[str]:
     """Return the ids of the turns that the log has between an `off` and the next `on`."""
     turn_ids = set[str]()
     for start, end in state.paused_cursors:
-        turn_ids |= host.turns_after(log, start) - host.turns_after(log, end)
+        turn_ids |= source.turns_after(log, start) - source.turns_after(log, end)
     return turn_ids

@@ -15,7 +15,7 @@ from study_note.drafting import decision
 from study_note.drafting.frame import Brief, Limits, frame
 from study_note.drafting.grounding import grounded
 from study_note.drafting.redaction import Redactor
-from study_note.providers.routes import Route, Routes
+from study_note.recorder.routes import Route, Routes
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
 from study_note.state.usage import DailyUsage

@@ -17,28 +17,19 @@ from study_note.system.clock import Clock
 from study_note.system.logs import log, log_failure
 from study_note.system.threads import in_thread
 from study_note.vault import compose, topics
-from study_note.vault.folder import Vault
 
 
 class JobRunner:
     def __init__(
-        self,
-        vault: Vault,
-        store: Store,
-        notes: NoteWriter,
-        indexer: Indexer,
-        drafter: Drafter,
-        clock: Clock,
+        self, store: Store, drafter: Drafter, notes: NoteWriter, indexer: Indexer, clock: Clock
     ) -> None:
-        self._vault, self._store, self._notes, self._indexer = vault, store, notes, indexer
-        self._drafter, self._clock = drafter, clock
+        self._store, self._drafter, self._notes = store, drafter, notes
+        self._indexer, self._clock = indexer, clock
 
     async def work(self, job: Job) -> None:
         """Make one attempt, and store what came of it."""
-        consent = self._store.consent
-        permit = partial(consent.require, job.conversation, job.consent_kind, job.granted_at)
         try:
-            await self._attempt(job, permit)
+            await self._attempt(job, permit_for(job, self._store))
         except Withdrawn:
             await in_thread(self._drop, job)
         except Exception as error:
@@ -60,20 +51,20 @@ class JobRunner:
         permit()
         conversation, turn = job.conversation, job.turn
         found = self._notes.open(conversation)
-        holder = found.note.holder_of(turn) if found else None
         if found and found.note.holder_of(turn, this_answer=True):
-            self._notes.remember(conversation, found.path)
-            self._indexer.mark_index_behind()
+            self._notes.confirm(conversation, found.path)
             self._finish(job, "written")
             return None
-        earlier = self._store.queue.states(conversation, turn.id).values()
-        if not holder and job.origin != "last" and {"written", "undone"} & set(earlier):
-            self._finish(job, "dropped")  # a new answer to a turn whose section was taken out
+        holder = found.note.holder_of(turn) if found else None
+        earlier_outcomes = self._store.queue.states(conversation, turn.id).values()
+        was_taken_out = not holder and {"written", "undone"} & set(earlier_outcomes)
+        if was_taken_out and job.origin != "last":
+            self._finish(job, "dropped")
             return None
         return Brief(
             turn=turn,
             sections=compose.context_of(found.note) if found else (),
-            topics=topics.existing(self._vault.root),
+            topics=topics.existing(self._notes.vault.root),
             pinned_topic=self._store.conversations[conversation].topic,
             must_keep=job.origin == "last",
             revises=holder.id if holder else "",
@@ -87,13 +78,17 @@ class JobRunner:
             self._finish(job, "written")
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
-        if outcome == "written":
-            self._indexer.try_to_write_index()
+        if outcome == "written" and job.origin != "import":  # which writes it once, at its end
+            self._indexer.catch_up()
         self._store.queue.finish(job, outcome)
         log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)
 
     def _drop(self, job: Job) -> None:
-        # While the `.off` file is there, the intake will drop the turn and tell the person.
+        # While the `.off` file is there, the reader will drop the turn and tell the person.
         if self._store.consent.get(job.conversation, "off"):
             raise Withdrawn
         self._store.queue.finish(job, "dropped")
+
+
+def permit_for(job: Job, store: Store) -> Permit:
+    return partial(store.consent.require, job.conversation, job.consent_kind, job.granted_at)

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import asyncio
 import math
-import os
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from study_note.catalogue.files import Catalogue
+from study_note.config import language
 from study_note.config.places import shown
-from study_note.recorder.core import Recorder
+from study_note.config.settings import Settings
+from study_note.recorder.indexer import Indexer
+from study_note.state.store import Store
 from study_note.system import native
+from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
-from study_note.text.language import of_locale
 from study_note.text.messages import Message
 from study_note.vault import audit
+from study_note.vault.folder import Vault
 
 _ROUND_SECONDS = 30
 _HOUR = 3600
@@ -24,41 +29,35 @@ _STUCK_SECONDS = 600
 _STUCK = Message("notification.stuck")
 
 
-async def maintain(recorder: Recorder) -> None:
-    schedule: dict[Callable[[Recorder], None], float] = {
-        _catch_index_up: 0,
-        _raise_alarm: 0,
-        _expire_audit_files: _HOUR,
-        _survey_vault: _HOUR,
-    }
-    last_done = dict.fromkeys(schedule, -math.inf)
+async def maintain(settings: Settings, store: Store, catalogue: Catalogue, clock: Clock) -> None:
+    chores: list[tuple[Callable[[], object], float]] = [
+        (Indexer(catalogue, store).catch_up, 0),
+        (partial(_raise_alarm, settings, store, clock), 0),
+        (partial(_expire_audit_files, catalogue.vault, settings, clock), _HOUR),
+        (partial(catalogue.refresh, thorough=True), _HOUR),
+    ]
+    last_done: dict[object, float] = {}
     while True:
-        for chore, interval in schedule.items():
-            if abs((now := recorder.clock.now()) - last_done[chore]) >= interval:
-                last_done[chore] = now
+        for chore, interval in chores:
+            if abs(clock.now() - last_done.get(chore, -math.inf)) >= interval:
+                last_done[chore] = clock.now()
                 try:
-                    await in_thread(chore, recorder)
+                    await in_thread(chore)
                 except Exception as error:
-                    log_failure("chore_failed", error, chore=chore.__name__)
-        await recorder.clock.pause(_ROUND_SECONDS, asyncio.Event())
+                    log_failure("chore_failed", error)
+        await clock.pause(_ROUND_SECONDS, asyncio.Event())
 
 
-def _catch_index_up(recorder: Recorder) -> None:
-    if recorder.indexer.index_is_behind:
-        recorder.indexer.write_index()
-
-
-def _raise_alarm(recorder: Recorder) -> None:
+def _raise_alarm(settings: Settings, store: Store, clock: Clock) -> None:
     """Notify once per spell of trouble."""
-    store, overdue = recorder.store, recorder.clock.now() - _STUCK_SECONDS
+    overdue = clock.now() - _STUCK_SECONDS
     backlogs = store.queue.backlogs().values()
     problems = [b.problem for b in backlogs if b.problem and (b.troubled_since or 0) <= overdue]
     already_told = store.fact("alarmed")
     store.set_fact("alarmed", bool(problems) or None)
-    if problems and not already_told and recorder.settings.notifications:
-        chosen = recorder.settings.language
-        spoken = of_locale(os.environ.get("LANG", "")) if chosen == "auto" else chosen
-        body = _impersonal(problems[0], recorder.vault.root).words(spoken)
+    if problems and not already_told and settings.notifications:
+        spoken = language.chosen()
+        body = _impersonal(problems[0], settings.notes_dir).words(spoken)
         native.notify_desktop(_STUCK.words(spoken), shown(body))
 
 
@@ -73,13 +72,9 @@ def _impersonal(problem: Message, vault: Path) -> Message:
     return problem.with_texts(without_quotes)
 
 
-def _expire_audit_files(recorder: Recorder) -> None:
-    days = recorder.settings.audit_retention_days
-    if days and (old := audit.older_than(recorder.vault, recorder.clock.now() - days * 86400)):
-        with recorder.vault.writing() as writer:
+def _expire_audit_files(vault: Vault, settings: Settings, clock: Clock) -> None:
+    days = settings.audit_retention_days
+    if days and (old := audit.older_than(vault, clock.now() - days * 86400)):
+        with vault.writing() as writer:
             for path in old:
                 writer.remove(path)
-
-
-def _survey_vault(recorder: Recorder) -> None:
-    recorder.indexer.refresh(thorough=True)

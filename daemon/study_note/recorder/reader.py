@@ -13,8 +13,15 @@ from study_note.config.settings import Settings
 from study_note.domain.values import Conversation, Turn, in_order
 from study_note.drafting.redaction import Redactor
 from study_note.drafting.routine import is_routine
-from study_note.hosts import Hosts
-from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS, Log, LogError, Tail
+from study_note.hosts.registry import Hosts
+from study_note.hosts.source import (
+    ABANDONED_SECONDS,
+    QUIET_SECONDS,
+    LiveSource,
+    Log,
+    LogError,
+    Tail,
+)
 from study_note.recorder import coverage
 from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant, Withdrawn
@@ -91,9 +98,8 @@ class LogReader:
         routine = is_routine(turn, follows_recorded_turn=queue.has_recorded(conversation))
         routine |= turn.tutoring and origin != "last"
         most = self._settings.max_message_chars + _MASKING_MARGIN
-        question, answer = (
-            "" if routine else self._redact(text[:most]) for text in (turn.question, turn.answer)
-        )
+        question = "" if routine else self._redact(turn.question[:most])
+        answer = "" if routine else self._redact(turn.answer[:most])
         masked = replace(turn, question=question, answer=answer)
         with self._store.transaction():
             number = queue.add(grant, masked, origin, now=self._clock.now(), delay=delay)
@@ -107,17 +113,18 @@ class LogReader:
 
     def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
         known = hint or self._store.conversations[conversation].log
-        return self._hosts[conversation.host].locate(conversation, Path(known) if known else None)
+        source = self._hosts.all_live().get(conversation.host)  # an export has no log to follow
+        return source.locate(conversation, Path(known) if known else None) if source else None
 
     def signs_of_life(self, conversation: Conversation) -> tuple[list[Path], float]:
         """Return the paths that change when its log does, and when the log last did."""
-        host, log = self._hosts[conversation.host], self.locate(conversation)
+        source, log = self._source_of(conversation), self.locate(conversation)
         if not log:
             last_known = self._store.conversations[conversation].log
-            return host.signs_of_life(Path(last_known)) if last_known else [], 0
+            return source.signs_of_life(Path(last_known)) if last_known else [], 0
         with suppress(OSError):
-            return host.signs_of_life(log.path), host.last_active(log)
-        return host.signs_of_life(log.path), 0
+            return source.signs_of_life(log.path), source.last_active(log)
+        return source.signs_of_life(log.path), 0
 
     def _read_live(self, conversation: Conversation, hurry: bool) -> bool:
         # Taken out first: a tail that fails halfway has moved past turns that were not queued.
@@ -134,7 +141,7 @@ class LogReader:
             reading = self._resume(grant, log)
         stillness = max(self._stillness(log), QUIET_SECONDS if hurry else 0)
         polled = reading.tail.poll(stillness=stillness)
-        turns = coverage.since_consent(polled, grant, self._hosts[conversation.host], log)
+        turns = coverage.since_consent(polled, grant, self._source_of(conversation), log)
         with self._store.transaction():
             self._store.consent.require(conversation, "on", grant.since)
             for turn in turns:
@@ -168,7 +175,7 @@ class LogReader:
             looking = None
         first_look = looking is None
         looking = looking or _Looking(
-            _Reading(log, state.wanted_at, self._hosts[conversation.host].tail(log)),
+            _Reading(log, state.wanted_at, self._source_of(conversation).tail(log)),
             deque(maxlen=state.wanted + _TURNS_SINCE_LAST),
         )
         tail, latest, stillness = looking.reading.tail, looking.latest, self._stillness(log)
@@ -181,7 +188,7 @@ class LogReader:
         if tail.turn_is_open and not one_ended and stillness < ABANDONED_SECONDS:
             self._lookings[conversation] = looking
             return True
-        turns = coverage.before_last(latest, state, self._hosts[conversation.host], log)
+        turns = coverage.before_last(latest, state, self._source_of(conversation), log)
         turns = [turn for turn in turns[-state.wanted :] if turn.id not in tail.rewound]
         self._queue_last(grant, list(in_order(turns)))
         return False
@@ -234,7 +241,7 @@ class LogReader:
     def _end_cursor(self, conversation: Conversation) -> str:
         with suppress(LogError, OSError):  # `off` needs no log
             if log := self.locate(conversation):
-                return self._hosts[conversation.host].end_cursor(log)
+                return self._source_of(conversation).end_cursor(log)
         return ""
 
     def _tell(self, conversation: Conversation, notice: Message) -> None:
@@ -244,8 +251,8 @@ class LogReader:
         try:
             if not (log := self._log_of(ended)):
                 return []
-            polled, host = self._resume(ended, log).tail.poll(), self._hosts[log.conversation.host]
-            turns = coverage.since_consent(polled, ended, host, log)
+            polled = self._resume(ended, log).tail.poll()
+            turns = coverage.since_consent(polled, ended, self._source_of(log.conversation), log)
             return [turn for turn in turns if turn.began_at < moment]
         except (LogError, OSError):
             return []  # they would only have been counted
@@ -255,31 +262,31 @@ class LogReader:
         log = self.locate(grant.conversation, state.log or grant.log)
         # As a conversation's first input, `on` comes before the log exists.
         if not log and (grant.cursor or state.cursor_since == grant.since):
-            path = state.log or grant.log
-            raise LogError("log.gone", path=path)
+            raise LogError("log.gone", path=state.log or grant.log)
         return log
 
     def _resume(self, grant: Grant, log: Log) -> _Reading:
-        state, host = (
-            self._store.conversations[grant.conversation],
-            self._hosts[log.conversation.host],
-        )
+        state = self._store.conversations[grant.conversation]
+        source = self._source_of(log.conversation)
         if state.cursor_since == grant.since:
-            return _Reading(log, grant.since, host.tail(log, state.cursor), state.damaged)
-        return _Reading(log, grant.since, host.tail(log, grant.cursor))
+            return _Reading(log, grant.since, source.tail(log, state.cursor), state.damaged)
+        return _Reading(log, grant.since, source.tail(log, grant.cursor))
 
     def _has_lapsed(self, grant: Grant, log: Log) -> bool:
         if self._store.conversations[grant.conversation].had_turn:
             return False
-        blank_until = self._hosts[log.conversation.host].blank_until(log)
+        blank_until = self._source_of(log.conversation).blank_until(log)
         lapsed = min(self._clock.now(), blank_until) > grant.since + BLANK_SECONDS
         if not lapsed and blank_until < math.inf:  # remembered, since logs get truncated
             self._store.conversations.update(grant.conversation, had_turn=True)
         return lapsed
 
+    def _source_of(self, conversation: Conversation) -> LiveSource:
+        return self._hosts.live(conversation.host)
+
     def _stillness(self, log: Log) -> float:
         # A change that seems to lie ahead was made before the clock was set back.
-        return abs(self._clock.now() - self._hosts[log.conversation.host].last_active(log))
+        return abs(self._clock.now() - self._source_of(log.conversation).last_active(log))
 
 
 def _dropped(number: int, reach: int) -> Message:

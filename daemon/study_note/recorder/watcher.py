@@ -162,10 +162,8 @@ class Watcher:
 
     def _look(self, conversation: Conversation) -> _Followed | None:
         """Take the stamps before reading, so that a write during the read shows afterwards."""
-        grant, state = (
-            self._store.consent.get(conversation),
-            self._store.conversations[conversation],
-        )
+        grant = self._store.consent.get(conversation)
+        state = self._store.conversations[conversation]
         if not grant and not state.wanted:
             return None
         signs, last_active = self._reader.signs_of_life(conversation)

@@ -7,11 +7,9 @@ import os
 import time
 
 from study_note import __version__
-from study_note.config import folders
-from study_note.control import PATIENCE_SECONDS, VERSION
+from study_note.config import folders, language
 from study_note.system import native
 from study_note.text.errors import StudyNoteError
-from study_note.text.language import of_locale
 from study_note.text.messages import Message
 
 TYPE_CHECKING = False
@@ -23,6 +21,11 @@ if TYPE_CHECKING:
 
     Line = dict[str, Any]
 
+VERSION = 1
+MAX_LINE_BYTES = 1 << 20
+# A client waits this long for a command that needs no model, and a later one is not obeyed.
+PATIENCE_SECONDS = 8.0
+VAULT_VARIABLE = "STUDY_NOTE_NOTES_DIR"
 _OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
 _OFF_UNCONFIRMED = Message("off.unconfirmed")
 
@@ -38,24 +41,27 @@ class NoAnswer(StudyNoteError):
 
 
 def request(command: str, argument: str = "", /, **fields: object) -> Line:
-    locale = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
-    common = {"version": VERSION, "sent_at": time.time(), "locale": locale}
+    common = {"version": VERSION, "sent_at": time.time(), "locale": language.locale()}
     return {**common, "command": command, "argument": argument, **fields}
+
+
+def encode(message: Line) -> bytes:
+    return json.dumps(message).encode() + b"\n"  # ASCII: some readers split lines at U+2028
 
 
 def send(message: Line, places: Places | None = None) -> Line:
     """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
     if message["command"] != "off" or not message.get("session"):
         slow = message.get("wait") and message["command"] in ("sync", "last", "reindex")
-        return _exchange(message, places, None if slow else PATIENCE_SECONDS)
+        return exchange(message, places, None if slow else PATIENCE_SECONDS)
 
     from study_note.state.switch import switch_off
 
     switch_off(_in_state(places, folders.CONSENT), f"{message['host']}:{message['session']}")
     try:
-        return _exchange(message, places, _OFF_SECONDS)
+        return exchange(message, places, _OFF_SECONDS)
     except NoAnswer:
-        text = _OFF_UNCONFIRMED.words(of_locale(message["locale"]))
+        text = _OFF_UNCONFIRMED.words(language.chosen())
         return {"version": VERSION, "ok": True, "text": text, "data": {"confirmed": False}}
 
 
@@ -80,10 +86,10 @@ def _in_state(places: Places | None, name: str) -> str:
     return os.path.join(places.state if places else folders.own("STATE"), name)
 
 
-def _exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
+def exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
     connection, line = connect(places, timeout), b""
     try:
-        connection.sendall(json.dumps(message).encode() + b"\n")
+        connection.sendall(encode(message))
         while not line.endswith(b"\n") and (more := connection.recv(1 << 16)):
             line += more
         reply: Line = json.loads(line)

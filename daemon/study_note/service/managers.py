@@ -13,19 +13,21 @@ from importlib.resources import files
 from pathlib import Path
 
 from study_note.config.folders import xdg
+from study_note.config.installation import Installation
 from study_note.config.places import Places
+from study_note.hosts import every_host
 from study_note.service import SERVICE_MARK, client
 from study_note.system import native
-from study_note.system.edits import Edit, Installation, SetupError
+from study_note.system.edits import Edit, SetupError
 from study_note.system.files import make_private_folder
+from study_note.text.messages import Message
 
-_PROGRAMS = ("claude", "codex", "node", "notify-send")
-_PASSED_ON = ("DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DEEPTUTOR_HOME", "LANG")
+_HELPERS = ("node", "notify-send")
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _NETWORK = (
     *_PROXIES,
     *map(str.lower, _PROXIES),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
     *("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"),
 )
 _UNLOAD_SECONDS = 30
@@ -66,23 +68,21 @@ class Manager(ABC):
     def is_installed(self) -> bool:
         return any(edit.is_needed for edit in self.edits(None))
 
-    def bring_up(self, places: Places, *, changed: bool) -> str:
+    def bring_up(self, places: Places, *, changed: bool) -> list[Message]:
         """Leave a current daemon running, and say what was done."""
         daemon = client.about(places)
         if daemon and not daemon["service"]:
             raise SetupError("service.daemon_in_the_way", pid=daemon["pid"])
         if daemon and not daemon["stale"] and not changed:
-            done = f"The daemon is running under {self.name}."
+            done = Message("service.running", manager=self.name)
         else:
             self.start(places)
-            done = f"The daemon was started under {self.name}, and will start at each login."
-        withheld = (
-            f"{name} holds a password, so it was not copied into the service's file. "
-            f"To give it to the daemon: {self.how_to_set.format(name)}"
-            for name in _NETWORK
-            if _holds_password(name)
-        )
-        return "\n".join([done, *withheld])
+            done = Message("service.started", manager=self.name)
+        withheld = [
+            Message("service.password_withheld", name=name, command=self.how_to_set.format(name))
+            for name in filter(_holds_password, _NETWORK)
+        ]
+        return [done, *withheld]
 
 
 class Systemd(Manager):
@@ -184,9 +184,12 @@ def running_manager() -> Manager | None:
 
 def _environment(installation: Installation) -> dict[str, str]:
     """A service inherits almost nothing. Keys are never copied: they belong in a file."""
-    folders = [_lasting_folder(found) for name in _PROGRAMS if (found := shutil.which(name))]
+    started_by_us = (host for host in every_host(offering="login") if not host.relays)
+    programs = [*(host.program for host in started_by_us), *_HELPERS]
+    of_hosts = [name for host in every_host() for name in host.variables]
+    folders = [_lasting_folder(found) for name in programs if (found := shutil.which(name))]
     path = dict.fromkeys([*filter(os.path.isabs, folders), "/usr/local/bin", "/usr/bin", "/bin"])
-    names = [name for name in (*_PASSED_ON, *_NETWORK) if not _holds_password(name)]
+    names = [name for name in (*of_hosts, "LANG", *_NETWORK) if not _holds_password(name)]
     passed_on = {name: os.environ[name] for name in names if os.environ.get(name)}
     return {SERVICE_MARK: "1", "PATH": ":".join(path), **installation.places.variables, **passed_on}
 

@@ -108,18 +108,21 @@ class Queue:
         return bool(self._db.value(sql + " LIMIT 1", str(conversation)))
 
     def next(self, conversation: Conversation, *, imports: bool) -> Job | None:
+        return next(iter(self.waiting(conversation, imports=imports, limit=1)), None)
+
+    def waiting(self, conversation: Conversation, *, imports: bool, limit: int = -1) -> list[Job]:
         """An import works its own turns, so that interrupting it stops the spending."""
         rows = self._db.rows(
             "SELECT number, turn, draft, origin, granted_at, queued_at, not_before, attempts, "
             f"invalid_replies, stalls FROM turns WHERE {_UNFINISHED} AND state = 'waiting' "
-            "AND (origin = 'import') = ? ORDER BY began_at, number LIMIT 1",
-            *(str(conversation), imports),
+            "AND (origin = 'import') = ? ORDER BY began_at, number LIMIT ?",
+            *(str(conversation), imports, limit),
         )
-        if not rows:
-            return None
-        number, turn, draft, *rest = rows[0]
-        kept = _DRAFT.validate_json(draft) if draft else None
-        return Job(number, conversation, _TURN.validate_json(turn), kept, *rest)
+        jobs = []
+        for number, turn, draft, *rest in rows:
+            kept = _DRAFT.validate_json(draft) if draft else None
+            jobs.append(Job(number, conversation, _TURN.validate_json(turn), kept, *rest))
+        return jobs
 
     def keep_draft(self, job: Job, draft: Draft) -> None:
         sql = f"UPDATE turns SET draft = ? WHERE {_SAME_JOB} AND state = 'waiting'"

@@ -44,4 +44,6 @@ MIGRATIONS = [
     CREATE INDEX notes_of ON files (conversation) WHERE conversation IS NOT NULL;
     CREATE INDEX listing ON files (topic, folder, name, index_row, listed) WHERE listed
     """,
+    # The catalogue has a database of its own.
+    "DROP TABLE files;\nDROP TABLE folders",
 ]

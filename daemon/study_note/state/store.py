@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 import time
-from pathlib import Path
 from typing import Any
 
 from study_note.config.places import Places
-from study_note.state.catalogue import Catalogue
 from study_note.state.consent import Consent
 from study_note.state.conversations import ConversationStates
 from study_note.state.queue import Queue
@@ -35,17 +33,11 @@ class Store:
         self.conversations = ConversationStates(self.database)
         self.queue = Queue(self.database)
         self.usage = DailyUsage(self.database)
-        self.catalogue = Catalogue(self.database)
 
     @property
     def is_lost(self) -> bool:
         """Whether the database was deleted, replaced or corrupted while open."""
         return self.database.corrupt or self._current_inode() != self._inode
-
-    def has_seen(self, vault: Path) -> bool:
-        """Whether that folder is known to have held files."""
-        has_files = self.fact("vault") == str(vault) and self.catalogue.holds_more_than(0)
-        return has_files or self.conversations.have_a_note_in(str(vault))
 
     def fact(self, name: str) -> Any:
         sql = "SELECT value FROM facts WHERE name = ?"

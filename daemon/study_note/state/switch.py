@@ -1,4 +1,4 @@
-"""Switching off, which any process can do with no daemon. ConnectedRelays do the same by hand."""
+"""Switching off, which any process can do with no daemon. Bridges do the same by hand."""
 
 from __future__ import annotations
 

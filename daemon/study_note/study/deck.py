@@ -2,62 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from datetime import UTC, date, datetime
-from typing import Self
 
-from study_note.config.places import Places
-from study_note.config.settings import Settings
+from study_note.catalogue.cards import CardIndex
+from study_note.catalogue.files import Catalogue
+from study_note.catalogue.note_cards import StudyCard
 from study_note.domain.values import Card, digest
-from study_note.study.cards import Cards, StudyCard
 from study_note.study.ledger import Gap, GapKind, Ledger, Rating, Review
 from study_note.system.clock import Clock
+from study_note.text.messages import Message
 
 
 class Deck:
-    """Opening it catches up with the vault; only briefly, if given the notes to `suspect`."""
+    """It shows the vault as the catalogue last saw it. With `briefly`, not all of a large one."""
 
     def __init__(
         self,
-        places: Places,
-        settings: Settings,
-        clock: Clock | None = None,
+        catalogue: Catalogue,
+        ledger: Ledger,
+        clock: Clock,
         *,
-        suspect: Collection[str] | None = None,
+        new_per_day: int,
+        briefly: bool = False,
     ) -> None:
-        self.clock, self._new_per_day = clock or Clock(), settings.new_cards_per_day
-        self.ledger = Ledger(places.study, self.clock)
-        self.cards = Cards(places, settings.notes_dir, self.ledger)
-        try:
-            if suspect is None:
-                self.cards.refresh()
-            else:
-                self.cards.refresh_briefly(suspect)
-        except BaseException:
-            self.__exit__()
-            raise
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.cards.close()
-        self.ledger.close()
+        self.catalogue, self.ledger, self.clock = catalogue, ledger, clock
+        self.cards = CardIndex(catalogue, ledger.cards_of, briefly=briefly)
+        self._new_per_day = new_per_day
 
     def due(self, topic: str = "") -> list[StudyCard]:
-        """The longest overdue first, then as many new cards as today still takes."""
+        """Return the longest overdue first, then as many new cards as today still takes."""
         schedules, now = self.ledger.schedules(), self.clock.now()
         suspended = {card.id for card in self.suspended()}
-        due = [
-            card
-            for card in self.cards.among(schedules.keys() - suspended, topic)
-            if schedules[card.id].due <= now or schedules[card.id].answer != card.answer_digest
-        ]
+        reviewed = self.cards.among(schedules.keys() - suspended, topic)
+        due = [card for card in reviewed if schedules[card.id].is_due(now, card.answer_digest)]
+        due.sort(key=lambda card: schedules[card.id].due)
+
         today = self.clock.today()
-        begun = sum(date.fromtimestamp(s.first_reviewed) == today for s in schedules.values())
-        room = max(self._new_per_day - begun, 0)
-        new = self.cards.other_than(schedules.keys() | suspended, topic, room)
-        return sorted(due, key=lambda card: schedules[card.id].due) + new
+        first_days = (date.fromtimestamp(each.first_reviewed) for each in schedules.values())
+        room = max(self._new_per_day - sum(day == today for day in first_days), 0)
+        return due + self.cards.other_than(schedules.keys() | suspended, topic, room)
+
+    def problems(self) -> list[Message]:
+        """Name the notes whose cards could not be read."""
+        self.cards.read_new_notes()
+        return self.catalogue.problems()
 
     def drill(self, topic: str = "", *, gaps: bool = False) -> list[StudyCard]:
         """What is due; or, on demand, a topic's cards or the open gaps, whether due or not."""
@@ -135,9 +123,9 @@ class Deck:
 
     def topic_named(self, typed: str) -> str:
         """A gap that came up with no card may have a topic that no note has."""
-        if typed and self.open_gaps(typed) and not self.cards.paths(typed):
+        if typed and self.open_gaps(typed) and not self.catalogue.paths(typed):
             return typed
-        return self.cards.topic_named(typed)
+        return self.catalogue.topic_named(typed)
 
     def remember(self, card: StudyCard) -> int:
         return self.ledger.remember(card.card, card.note, card.topic)

@@ -65,6 +65,10 @@ class Schedule(NamedTuple):
     answer: str  # a digest of the answer that was reviewed
     first_reviewed: float
 
+    def is_due(self, now: float, answer: str) -> bool:
+        """A card whose answer has changed is due again."""
+        return self.due <= now or self.answer != answer
+
 
 class Review(NamedTuple):
     card: str

@@ -1,13 +1,14 @@
-"""A sitting led by an agent. It gets a key only once the learner has tried or asked to be told."""
+"""A quiz led by an agent. It gets a key only once the learner has tried or asked to be told."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from study_note.study.cards import StudyCard
+from study_note.catalogue.note_cards import StudyCard
 from study_note.study.deck import Deck
 from study_note.study.ledger import GapKind, Rating
 from study_note.text.errors import UsageError
@@ -20,7 +21,7 @@ _CONSEQUENCES: dict[str, tuple[Rating, GapKind | None]] = {
     "no-answer": (1, "missing"),
     "told": (1, "exposed"),
 }
-_SITTING_SECONDS = 3600
+_QUIZ_SECONDS = 3600
 
 
 @dataclass
@@ -31,7 +32,7 @@ class _Asked:
 
 
 class Tutor:
-    def __init__(self, open_deck: Callable[[], Deck]) -> None:
+    def __init__(self, open_deck: Callable[[], AbstractContextManager[Deck]]) -> None:
         self._open_deck = open_deck
         self._asked: dict[str, _Asked] = {}
         self._last_asked_at = 0.0
@@ -43,8 +44,8 @@ class Tutor:
 
     def ask(self, count: int, topic: str, *, gaps: bool) -> dict[str, Any]:
         with self._open_deck() as deck:
-            if deck.clock.now() - self._last_asked_at > _SITTING_SECONDS:
-                self._asked.clear()  # the last sitting was never summed up
+            if deck.clock.now() - self._last_asked_at > _QUIZ_SECONDS:
+                self._asked.clear()  # the last quiz was never summed up
             self._last_asked_at = deck.clock.now()
             cards = deck.drill(deck.topic_named(topic), gaps=gaps)
         fresh = [card for card in cards if card.id not in self._asked]
@@ -95,7 +96,7 @@ class Tutor:
         return {"recorded": kind} | (self._key(asked) if kind == "exposed" else {})
 
     def sum_up(self) -> dict[str, Any]:
-        """End the sitting."""
+        """End the quiz."""
         quiz, self._asked = self._asked.values(), {}
         first = [(asked.card, (asked.verdicts or ["unjudged"])[0]) for asked in quiz]
         with self._open_deck() as deck:

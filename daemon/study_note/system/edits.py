@@ -2,49 +2,16 @@
 
 from __future__ import annotations
 
-import shlex
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.config.places import Places
 from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError
 
 
 class SetupError(StudyNoteError):
     pass
-
-
-class Installation(NamedTuple):
-    """What a bridge or a service needs to find study-note, and the optional parts to install."""
-
-    places: Places
-    codex_hook: bool = True
-    tutor: bool = True
-
-    @property
-    def program(self) -> list[str]:
-        script = Path(sys.executable).with_name("study-note")
-        # -P keeps the folder that the host works in off the import path.
-        return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
-
-    @property
-    def mcp_server(self) -> dict[str, object]:
-        """Hosts start a server with almost no environment."""
-        command, *arguments = self.program
-        return {"command": command, "args": [*arguments, "mcp"], "env": self.places.variables}
-
-    def shell_line(self, *words: str) -> str:
-        """A hook may run in another terminal's environment, so the line names our places."""
-        variables = [
-            f"{name}={shlex.quote(value)}" for name, value in self.places.variables.items()
-        ]
-        return " ".join([*variables, shlex.join([*self.program, *words])])
-
-
-OPTIONAL_PARTS = tuple(Installation._field_defaults)
 
 
 class Edit(NamedTuple):
@@ -74,11 +41,6 @@ class Edit(NamedTuple):
                 for folder in self.path.parents:
                     if self.within in folder.parents:
                         folder.rmdir()
-
-
-def tutor_skill(installation: Installation | None) -> str | None:
-    skill = Path(__file__).parent.with_name("mcp") / "SKILL.md"
-    return skill.read_text(encoding="utf-8") if installation and installation.tutor else None
 
 
 def read(path: Path) -> str | None:

@@ -15,7 +15,7 @@ from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
-_PRAGMAS = ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "secure_delete = ON")
+_PRAGMAS = ("journal_mode = WAL", "fullfsync = ON", "secure_delete = ON")
 _REBUILT = Message("database.only_a_cache")
 
 
@@ -35,6 +35,7 @@ class Database:
     """With no path, it lives in memory. `user_version` counts the migrations applied.
 
     Its failures are `DatabaseError`s that name the file. `if_corrupt` tells a person what to do.
+    One that is not `durable` may lose its latest changes in a power cut, but stays sound.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Database:
         *,
         before_migration: Callable[[Database, int], None] | None = None,
         if_corrupt: Message = _REBUILT,
+        durable: bool = True,
     ) -> None:
         _require_recent_sqlite()
         self.path, self._if_corrupt = path, if_corrupt
@@ -59,7 +61,7 @@ class Database:
         except sqlite3.Error as error:
             raise self._failure(error) from None
         try:
-            for pragma in _PRAGMAS:
+            for pragma in (*_PRAGMAS, f"synchronous = {'FULL' if durable else 'NORMAL'}"):
                 self.run(f"PRAGMA {pragma}")
             if self.value("PRAGMA user_version") != len(migrations):
                 self._migrate(migrations, before_migration)
@@ -70,6 +72,10 @@ class Database:
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._using() as connection:
             return connection.execute(sql, values).fetchall()
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        """Return the first column of every row."""
+        return [row[0] for row in self.rows(sql, *values)]
 
     def value(self, sql: str, *values: object) -> Any:
         """Return the first column of the first row, or None."""
@@ -95,6 +101,16 @@ class Database:
             try:
                 yield
                 self.run("COMMIT")
+            finally:
+                connection.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Let several reads see the same content."""
+        with self._using() as connection:
+            self.run("BEGIN")
+            try:
+                yield
             finally:
                 connection.rollback()
 

@@ -44,16 +44,17 @@ class Watches:
 
 class _Watch:
     def __init__(self, path: str, changed: Callable[[str], None]) -> None:
-        from watchdog.observers.inotify_c import InotifyConstants, InotifyFD, Mask
+        from watchdog.observers.inotify_c import CallbackId, InotifyConstants, InotifyFD, Mask
 
         self._path, self._changed = path, changed
         self._identity = native.identity(path)
         kinds = _OF_A_FOLDER if os.path.isdir(path) else _OF_A_FILE
         events = (getattr(InotifyConstants, f"IN_{kind}") for kind in kinds)
         self._inotify = InotifyFD.get_instance()
-        self._id: Any = id(self)
+        self._id = CallbackId(id(self))
+        receiver: Any = self
         self._descriptor = self._inotify.add_callback(
-            os.fsencode(path), Mask(sum(events)), self, self._id
+            os.fsencode(path), Mask(sum(events)), receiver, self._id
         )
         self._is_alive = True
 

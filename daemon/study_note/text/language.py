@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+MATCH_START, MATCH_END = "\x02", "\x03"  # around what a search found; `printable` drops them
 
 
 def detect(*texts: str) -> str:
@@ -14,10 +15,6 @@ def detect(*texts: str) -> str:
     kana = len(re.findall("[\u3040-\u30ff]", prose))
     words = len(re.findall("[A-Za-z]{2,}", prose))
     return "zh" if han > words and han > 5 * kana else "en"
-
-
-def of_locale(locale: str) -> str:
-    return "zh" if locale.lower().startswith("zh") else "en"
 
 
 def printable(text: str) -> str:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from study_note.domain.values import Conversation, Request, Turn, Usage, digest
 from study_note.vault.folder import PRIVATE, Vault, Writer
+from study_note.vault.markers import PLUGIN_HOST
 
 FOLDER = f"{PRIVATE}/requests"
 
@@ -51,7 +52,7 @@ class AuditFile:
 
 def files(vault: Vault, conversation: Conversation) -> list[str]:
     prefixes = [conversation.key]
-    if conversation.host == "dsh":
+    if conversation.host == PLUGIN_HOST:
         prefixes.append(digest(conversation.id, 16))  # the plugin's files
     folder = vault.path(FOLDER)
     return sorted(f"{FOLDER}/{p.name}" for start in prefixes for p in folder.glob(f"{start}-*"))

@@ -16,29 +16,28 @@ _UNDONE = ".undone.md"
 
 
 @dataclass(frozen=True, slots=True)
-class _Entry:
-    path: str
+class Entry:
+    name: str
     meta: Meta
     replaced: str
 
 
-def record(
-    writer: Writer, conversation: Conversation, turn: Turn, change: compose.Change, at: float
-) -> None:
-    """Call this before writing the note. Repeating it for the same answer replaces the entry.
-
-    `at` orders the entries, so it must be later than that of the conversation's last one.
-    """
+def entry_for(turn: Turn, change: compose.Change) -> Entry:
+    """Its name depends on the answer, so a write that is repeated replaces its entry."""
     meta = {
-        "version": markers.FORMAT,
-        "at": at,
         "section": change.section_id,
         "turn_id": turn.id,
         "source": source_of(turn),
         "summary_before": change.summary_before,
     }
     name = f"{change.section_id}-{digest(turn.id + turn.answer_id, 10)}.md"
-    writer.put(f"{FOLDER}/{conversation.key}/{name}", markers.change(meta) + change.replaced)
+    return Entry(name, meta, change.replaced)
+
+
+def record(writer: Writer, conversation: Conversation, entry: Entry, at: float) -> None:
+    """Call this before writing the note. `at` orders a conversation's entries."""
+    marker = markers.change({"version": markers.FORMAT, "at": at, **entry.meta})
+    writer.put(_path_of(conversation, entry), marker + entry.replaced)
 
 
 def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> str:
@@ -50,10 +49,10 @@ def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> s
         if not section or section.edited:
             raise VaultError("undo.edited_since", folder=writer.vault.root / FOLDER)
         taken_back = note.text[section.start : section.end]
-        writer.put(entry.path.removesuffix(".md") + _UNDONE, taken_back + "\n")
+        writer.put(_path_of(conversation, entry).removesuffix(".md") + _UNDONE, taken_back + "\n")
         restored = compose.revert(note, section, entry.replaced, entry.meta["summary_before"])
         writer.replace(path, restored, expected=note.text)
-        writer.remove(entry.path)
+        writer.remove(_path_of(conversation, entry))
         return str(entry.meta["turn_id"])
     raise VaultError("undo.nothing")
 
@@ -63,10 +62,15 @@ def files(vault: Vault, conversation: Conversation) -> list[str]:
     return sorted(f"{folder}/{path.name}" for path in vault.path(folder).glob("*"))
 
 
-def _newest_first(vault: Vault, conversation: Conversation) -> list[_Entry]:
+def _path_of(conversation: Conversation, entry: Entry) -> str:
+    return f"{FOLDER}/{conversation.key}/{entry.name}"
+
+
+def _newest_first(vault: Vault, conversation: Conversation) -> list[Entry]:
     entries = []
     for path in files(vault, conversation):
         text = vault.read(path) or ""
         if match := markers.CHANGE.match(text):
-            entries.append(_Entry(path, json.loads(match["meta"]), text[match.end() :]))
+            name = path.rpartition("/")[2]
+            entries.append(Entry(name, json.loads(match["meta"]), text[match.end() :]))
     return sorted(entries, key=lambda entry: -entry.meta["at"])

@@ -8,6 +8,7 @@ from typing import Any
 
 FORMAT = 2  # the plugin wrote format 1
 PREFIX = "dsh-study-note:"
+PLUGIN_HOST = "dsh"  # format 1 names no host, since it had only this one
 INDEX_START = f"<!-- {PREFIX}index:start -->"
 INDEX_END = f"<!-- {PREFIX}index:end -->"
 

@@ -125,7 +125,7 @@ def place_of(source: Meta) -> float:
 
 def conversation_of(meta: Meta) -> Conversation | None:
     if "sessionId" in meta:
-        return Conversation("dsh", str(meta["sessionId"]))
+        return Conversation(markers.PLUGIN_HOST, str(meta["sessionId"]))
     return Conversation.parse(str(meta["conversation"])) if "conversation" in meta else None
 
 

@@ -38,7 +38,7 @@ class Page:
 
     @property
     def topic(self) -> str:
-        return self.path.partition("/")[0] if "/" in self.path else topics.INBOX
+        return topics.of_path(self.path)
 
     @property
     def markdown(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from study_note.domain.values import Conversation
-from study_note.vault import topics
+from study_note.vault import markers, topics
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import PRIVATE, Vault
 
@@ -14,7 +14,7 @@ STATE = f"{PRIVATE}/state.json"
 
 def remembered(vault: Vault, conversation: Conversation) -> tuple[str, str]:
     """Return the topic that was pinned and the note's last path. The file is only ever read."""
-    text = vault.read(STATE) if conversation.host == "dsh" else None
+    text = vault.read(STATE) if conversation.host == markers.PLUGIN_HOST else None
     if text is None:
         return "", ""
     try:

@@ -38,6 +38,11 @@ def from_typed(typed: str, existing: list[str]) -> str:
     return matching(topic, existing) or topic
 
 
+def of_path(path: str) -> str:
+    folder, is_in_one, _ = path.partition("/")
+    return folder if is_in_one else INBOX
+
+
 def matching(topic: str, existing: list[str]) -> str | None:
     """Find a folder whatever the case, so that Linux and macOS agree."""
     if topic in existing:

@@ -10,6 +10,7 @@ from study_note.system import native
 
 # Up to this many files, looking at each one is cheap enough to do whenever it might help.
 SMALL_VAULT = 1000
+EVICTED = "evicted"  # the stamp of a file that iCloud has taken off this computer
 _NOT_OURS = ("node_modules",)
 
 
@@ -49,13 +50,6 @@ def placeholder_of(name: str) -> str:
     return f".{name}.icloud"
 
 
-def stamp_of(path: str) -> str | None:
-    try:
-        return native.change_stamp(os.lstat(path))
-    except OSError:
-        return None
-
-
 def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     files: dict[str, str] = {}
     subfolders = []
@@ -69,7 +63,7 @@ def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
                 if name[0] == ".":
                     evicted = name[1:].removesuffix(".icloud")
                     if name == placeholder_of(evicted) and is_markdown(evicted):
-                        files.setdefault(evicted, "evicted")
+                        files.setdefault(evicted, EVICTED)
                 elif entry.is_dir(follow_symlinks=False):
                     if name not in _NOT_OURS:
                         subfolders.append(f"{folder}/{name}" if folder else name)

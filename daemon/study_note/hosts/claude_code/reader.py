@@ -19,8 +19,8 @@ from study_note.hosts.claude_code.prompts import (
     text_blocks,
     typed_text,
 )
-from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS
 from study_note.hosts.jsonl import Parser, Record, seconds, text_of
+from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
 
 _KNOWN_FAMILIES = (
     *("agent-", "ai-title", "api-request", "assistant", "atis-", "attachment", "cost-", "custom-"),

@@ -1,156 +1,24 @@
-"""Codex: `$CODEX_HOME/sessions/YYYY/MM/DD/rollout-<time>-<thread>[_<rollout>].jsonl`.
+"""Codex. Commands come from its shell or from a prompt hook, and `codex exec` writes the notes."""
 
-A rewind continues the thread in a new file, archiving moves it, and a cold one is compressed.
-"""
+from study_note.hosts.host import Host
+from study_note.text.messages import Message
 
-from __future__ import annotations
-
-import os
-import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import replace
-from datetime import date, timedelta
-from functools import cached_property
-from pathlib import Path
-
-from study_note.domain.values import Conversation, Turn
-from study_note.hosts.codex.reader import CodexParser
-from study_note.hosts.contract import Log, LogError, Preview
-from study_note.hosts.jsonl import JsonlHost, Record, leading_records, text_of
-from study_note.system.edits import Edit, Installation
-
-_NAME = re.compile(
-    r"rollout-[\dT-]{19}-(?P<thread>[^_.]+)(?:_(?P<rollout>[^.]+))?\.jsonl(?:\.zst)?"
+HOST = Host(
+    "codex",
+    __name__,
+    label="Codex",
+    abilities={
+        "source": "CodexSource",
+        "installer": "CodexInstaller",
+        "hook": "CodexHook",
+        "login": "CodexLogin",
+    },
+    program="codex",
+    home_variable="CODEX_HOME",
+    default_home="~/.codex",
+    more_variables=("CODEX_CA_CERTIFICATE",),
+    first_step=Message("codex.first_step"),
+    optional_parts={"codex_hook": "Let Codex take `note on` as a prompt. A no is remembered."},
+    session_variable="CODEX_THREAD_ID",
+    spellings={"codex": "!study-note", "codex-hook": "note"},
 )
-_ARCHIVE = "archived_sessions"
-
-
-class Codex(JsonlHost):
-    name = "codex"
-    label = "Codex"
-    program = "codex"
-    first_step = "In Codex, type !study-note on and ask something."
-    home_variable = "CODEX_HOME"
-    default_home = "~/.codex"
-
-    def __init__(self, home: Path | None = None) -> None:
-        super().__init__(home)
-        self._searched_on: dict[Conversation, date] = {}
-
-    def recognise(self, path: Path) -> list[Log]:
-        if not (meta := _meta(path)):
-            return []
-        source = meta.get("source")
-        subagent = meta.get("thread_source") == "subagent" or (
-            isinstance(source, dict) and "subagent" in source
-        )
-        return [Log(Conversation(self.name, meta["id"]), path, subagent)]
-
-    def logs(self) -> Iterator[Log]:
-        files = sorted(_rollouts(self._folders(None)), key=lambda found: found[0][0])
-        for thread, path in {name["thread"]: path for name, path in files}.items():
-            yield Log(Conversation(self.name, thread), Path(path))
-
-    def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
-        # While the hint is there, only a later day's folder can hold a successor.
-        here = [str(hint)] if hint and hint.is_file() else []
-        if here and hint and not _NAME.fullmatch(hint.name):
-            return Log(conversation, hint)
-        since = self._searched_on.get(conversation) if here else None
-        self._searched_on[conversation] = date.today() - timedelta(days=1)
-        found = [path for _, path in _rollouts(self._folders(hint, since), conversation.id)]
-        newest = max(
-            here + found, key=lambda path: os.path.basename(path).removesuffix(".zst"), default=None
-        )
-        return Log(conversation, Path(newest)) if newest else None
-
-    def signs_of_life(self, path: Path) -> list[Path]:
-        today = _sessions_folder(path) / f"{date.today():%Y/%m/%d}"
-        return [path, path.parent, today, *today.parents[:3]]
-
-    def parser(self, log: Log) -> CodexParser:
-        if (meta := _meta(log.path)).get("id") != log.conversation.id:
-            raise LogError("codex.other_header", path=log.path)
-        return CodexParser(meta, lambda rollout: self._turns_of_base(log, rollout))
-
-    def preview(self, log: Log) -> Preview:
-        return replace(super().preview(log), title=self._titles.get(log.conversation.id, ""))
-
-    def edits(self, installation: Installation | None) -> list[Edit]:
-        from study_note.hosts.codex import hook, tutor
-
-        return [
-            *hook.edits(self.home, installation),
-            *tutor.edits(self.home, installation),
-            tutor.skill(self.home, installation),
-        ]
-
-    def removals(self) -> list[Callable[[], list[Edit]]]:
-        from study_note.hosts.codex import hook, tutor
-
-        return [
-            lambda: hook.edits(self.home, None),
-            lambda: tutor.edits(self.home, None),
-            lambda: [tutor.skill(self.home, None)],
-        ]
-
-    def remarks(self, installation: Installation) -> list[str]:
-        from study_note.hosts.codex.hook import HOOK_EFFECTS
-
-        return [HOOK_EFFECTS] if installation.codex_hook else []
-
-    @cached_property
-    def _titles(self) -> dict[str, str]:
-        with suppress(OSError):
-            rows = leading_records(self.home / "session_index.jsonl", limit=4 << 20)
-            return {str(row.get("id")): text_of(str(row.get("thread_name", ""))) for row in rows}
-        return {}
-
-    def _turns_of_base(self, log: Log, rollout: str) -> list[Turn]:
-        for name, path in _rollouts(self._folders(log.path), log.conversation.id):
-            if (name["rollout"] or name["thread"]) == rollout and path != str(log.path):
-                return list(self.tail(Log(log.conversation, Path(path))).poll())
-        return []
-
-    def _folders(self, hint: Path | None, since: date | None = None) -> Iterator[str]:
-        sessions = _sessions_folder(hint) if hint else self.home / "sessions"
-        yield from _day_folders(str(sessions), f"{since:%Y/%m/%d}" if since else "")
-        if not since:
-            yield str(sessions.parent / _ARCHIVE)
-        if hint:
-            yield str(hint.parent)
-
-
-def _meta(path: Path) -> Record:
-    first = next(leading_records(path, limit=1024), {})
-    meta = first.get("payload") if first.get("type") == "session_meta" else None
-    return meta if isinstance(meta, dict) and isinstance(meta.get("id"), str) else {}
-
-
-def _sessions_folder(log: Path) -> Path:
-    if log.parent.name == _ARCHIVE:
-        return log.parent.with_name("sessions")
-    return log.parent.parent.parent.parent
-
-
-def _day_folders(root: str, since: str, below: str = "") -> Iterator[str]:
-    for name in filter(str.isdecimal, _names_in(f"{root}/{below}")):
-        if (day := below + name) >= since[: len(day)]:
-            whole = day.count("/") == 2
-            yield from [f"{root}/{day}"] if whole else _day_folders(root, since, f"{day}/")
-
-
-def _rollouts(folders: Iterator[str], thread: str = "") -> Iterator[tuple[re.Match[str], str]]:
-    for folder in dict.fromkeys(folders):
-        for name in _names_in(folder):
-            match = _NAME.fullmatch(name) if thread in name else None
-            if match and thread in ("", match["thread"]):
-                yield match, f"{folder}/{name}"
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []

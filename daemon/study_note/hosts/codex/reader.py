@@ -14,8 +14,8 @@ from dataclasses import dataclass, field, replace
 from study_note.domain.values import Turn, digest
 from study_note.hosts import answers
 from study_note.hosts.codex.texts import shown_text, typed_text
-from study_note.hosts.contract import ABANDONED_SECONDS, QUIET_SECONDS
 from study_note.hosts.jsonl import Parser, Record, seconds
+from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
 
 _KNOWN = (
     *("compacted", "event_msg", "inter_agent", "response_item", "session_meta", "token_usage"),

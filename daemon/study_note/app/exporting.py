@@ -1,0 +1,50 @@
+"""Exporting notes and cards, to a file or into a host's own store."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.app.searching import best_place, search
+from study_note.catalogue.files import Catalogue
+from study_note.config.settings import Settings
+from study_note.export import TARGETS, archives
+from study_note.export.selection import Selection
+from study_note.study.deck import Deck
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
+
+
+class Exported(NamedTuple):
+    where: str | Message  # a path, or a place in a host
+    notes: int
+    cards: int
+    remarks: list[Message]
+
+
+def export(
+    deck: Deck, settings: Settings, target: str, out: str, *, topic: str, note: str, force: bool
+) -> Exported:
+    """`note` is a path, or words to search for. With it, only that note is exported."""
+    catalogue = deck.catalogue
+    topic = catalogue.topic_named(topic)
+    paths = [_path_of(catalogue, note)] if note else catalogue.paths(topic)
+    selection = Selection(deck, settings, paths, topic=topic, one_note=bool(note), force=force)
+    if not selection.pages and target != "json":
+        raise StudyNoteError("export.no_note", folder=settings.notes_dir / topic)
+    if target in TARGETS:
+        where = importlib.import_module(TARGETS[target]).export(selection, out)
+    else:
+        where = archives.export(selection, target, out)
+    return Exported(where, len(selection.pages), len(selection.cards), selection.remarks)
+
+
+def _path_of(catalogue: Catalogue, note: str) -> str:
+    root = catalogue.vault.root
+    files = [path for path in (Path(note).expanduser(), root / note) if os.path.isfile(path)]
+    path = files[0] if files else best_place(search(catalogue, note, limit=1))[0]
+    if not path.resolve().is_relative_to(root.resolve()):
+        raise StudyNoteError("export.outside_vault", path=path, root=root)
+    return str(path.resolve().relative_to(root.resolve()))

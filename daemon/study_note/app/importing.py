@@ -1,0 +1,157 @@
+"""Notes from existing logs. An import works its own turns, so stopping it stops the spending."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.app.opening import load_settings, open_recorder
+from study_note.config.places import Places
+from study_note.domain.provider import ProviderError
+from study_note.domain.values import Answerer, Conversation, Turn
+from study_note.recorder.batch import OfflineBatch
+from study_note.recorder.core import Recorder
+from study_note.recorder.import_plan import ImportPlanner, Plan
+from study_note.recorder.workers import SIDE_BY_SIDE, Workers
+from study_note.state.consent import Grant, Withdrawn
+from study_note.state.queue import Job
+from study_note.system import locks
+from study_note.system.threads import in_thread
+from study_note.text.errors import FORESEEN, StudyNoteError, explain
+from study_note.text.messages import Message
+from study_note.vault import topics
+
+
+class Cost(NamedTuple):
+    requests: Counter[Message]  # by destination
+    obstacles: list[Message]  # why a destination cannot be reached
+    room: float  # how many requests the daily limit still allows
+
+    def require_routes(self) -> None:
+        if self.obstacles:
+            raise StudyNoteError("import.no_route")
+
+
+def open_for_import(places: Places, *, offline: bool, dry_run: bool) -> closing[Recorder]:
+    settings = load_settings(places)
+    if offline:
+        settings = settings.model_copy(update={"provider": "offline", "hosts": {}})
+    return open_recorder(places, settings, create=not dry_run, for_import=True)
+
+
+def plan_import(recorder: Recorder, paths: list[Path], topic: str) -> Plan:
+    if topic:
+        topics.from_typed(topic, [])  # refuses a bad name before anything is read
+    with suppress(*FORESEEN):  # each conversation that needs the vault reports this
+        recorder.catalogue.refresh()
+    plan = _planner(recorder).plan(paths)
+    if not plan.logs_found and not plan.problems:
+        raise StudyNoteError("import.no_log", paths=", ".join(map(str, paths)))
+    return plan
+
+
+async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
+    asked = Counter[tuple[str, Answerer]]()
+    for conversation, turns in plan.turns.items():
+        endpoint = recorder.store.consent.endpoint_of(conversation)
+        asked.update((conversation.host, Answerer.of(turn, endpoint)) for turn in turns)
+    requests, obstacles = Counter[Message](), list[Message]()
+    for (host, answerer), number in asked.items():
+        try:
+            provider = recorder.routes.choose(host, answerer).provider
+            requests[provider.label] += number if provider.sends_text else 0
+            await provider.prepare()
+        except ProviderError as error:
+            obstacles.append(error.message)
+    return Cost(requests, list(dict.fromkeys(obstacles)), recorder.drafter.room_for_imports())
+
+
+async def run_import(
+    recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
+) -> Counter[str]:
+    """Return how many turns were written, skipped or left. `plan.problems` gains the reasons."""
+    try:
+        if topic:
+            await in_thread(_pin, recorder, plan, topic)
+        outcomes = await _Run(recorder, plan, advance).all()
+    finally:
+        index_problem = recorder.indexer.catch_up()
+    plan.problems += [index_problem] if index_problem else []
+    return outcomes
+
+
+def _planner(recorder: Recorder) -> ImportPlanner:
+    return ImportPlanner(recorder.hosts, recorder.store, recorder.notes)
+
+
+def _pin(recorder: Recorder, plan: Plan, topic: str) -> None:
+    """Have the notes that will be written, and those already there, go into a topic."""
+    for conversation in plan.conversations:
+        try:
+            if conversation in plan.turns or recorder.catalogue.paths_of(conversation):
+                recorder.notes.pin(conversation, topic)
+        except FORESEEN as error:
+            plan.problems.append(explain(error))
+
+
+class _Run:
+    def __init__(self, recorder: Recorder, plan: Plan, advance: Callable[[], None]) -> None:
+        self._recorder, self._store = recorder, recorder.store
+        self._plan, self._advance = plan, advance
+        self._workers = Workers(recorder.store, self._work, recorder.clock, imports=True)
+        self._slots = asyncio.Semaphore(SIDE_BY_SIDE)
+        self._outcomes = Counter[str]()
+
+    async def all(self) -> Counter[str]:
+        # All consent is stored first, so that an `off` also stops a conversation yet to be begun.
+        grants = [await in_thread(self._grant, each) for each in self._plan.turns]
+        async with asyncio.TaskGroup() as group:
+            for grant in grants:
+                group.create_task(self._one_conversation(grant))
+        return self._outcomes
+
+    async def _one_conversation(self, grant: Grant) -> None:
+        conversation = grant.conversation
+        async with self._slots:
+            try:
+                await in_thread(self._enqueue, grant)
+                if self._recorder.settings.choice_for(conversation.host).provider == "offline":
+                    await self._write_at_once(conversation)
+                await self._workers.settle(conversation)
+            finally:
+                await self._workers.stop(conversation)
+                self._plan.problems += self._store.queue.drop_imports(conversation)
+        for turn in self._plan.turns[conversation]:
+            state = self._state(conversation, turn)
+            self._outcomes[state if state in ("written", "skipped") else "left"] += 1
+
+    async def _write_at_once(self, conversation: Conversation) -> None:
+        """If this fails, the workers take the turns one by one, and report what is wrong."""
+        batch = OfflineBatch(self._store, self._recorder.drafter, self._recorder.notes)
+        with suppress(Withdrawn, *FORESEEN):
+            async with locks.holding_in_turn(self._store.consent.lock_file(conversation)):
+                await batch.run(conversation, self._advance)
+
+    async def _work(self, job: Job) -> None:
+        await self._recorder.jobs.work(job)
+        if self._state(job.conversation, job.turn) != "waiting":
+            self._advance()
+
+    def _grant(self, conversation: Conversation) -> Grant:
+        self._recorder.reader.read(conversation)  # settles an earlier `off`
+        return self._recorder.opt_in.once(conversation, via="import")
+
+    def _enqueue(self, grant: Grant) -> None:
+        conversation = grant.conversation
+        untaken = _planner(self._recorder).untaken(conversation, self._plan.turns[conversation])
+        with suppress(Withdrawn), self._store.transaction():
+            self._store.consent.require(conversation, "once", grant.since)
+            for turn in untaken:
+                self._recorder.reader.enqueue(grant, turn, "import")
+
+    def _state(self, conversation: Conversation, turn: Turn) -> str:
+        return self._store.queue.states(conversation, turn.id).get(turn.answer_id, "")

@@ -1,0 +1,165 @@
+"""What is being recorded, what waits, what it has cost today, and what is wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from study_note.app.opening import deck_of
+from study_note.domain.provider import ProviderError
+from study_note.domain.values import Conversation
+from study_note.hosts.batches import MAX_RECORD_BYTES
+from study_note.recorder.core import Recorder
+from study_note.recorder.routes import Routes, host_for_any_provider
+from study_note.state.consent import Grant
+from study_note.state.queue import Backlog
+from study_note.state.store import Store
+from study_note.state.usage import Spent
+from study_note.system.threads import in_thread
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+from study_note.vault import copies
+
+_NOTICE_SECONDS = 86400
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConversationStatus:
+    conversation: Conversation
+    grant: Grant | None  # None: it is off
+    topic: str
+    note: str  # this and its copies are absolute paths
+    copies: list[str]
+    backlog: Backlog
+    damaged_records: int
+    problems: list[Message]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    is_running: bool
+    notes_dir: Path
+    route: Message
+    spent: Spent
+    daily_limit: int
+    cards_due: int
+    problems: list[Message]
+    conversations: list[ConversationStatus]
+
+    @property
+    def waiting(self) -> int:
+        return sum(each.backlog.waiting for each in self.conversations)
+
+    @property
+    def failed(self) -> int:
+        return sum(each.backlog.failed for each in self.conversations)
+
+
+async def status(recorder: Recorder, conversation: Conversation | None) -> Status:
+    """Report on one conversation, or on all that are on or in trouble."""
+    if conversation:
+        await recorder.start(recorder.read(conversation))
+        recorder.watch(conversation)
+    return await in_thread(_gather, recorder, conversation)
+
+
+def route_label(routes: Routes, host: str) -> Message:
+    try:
+        return routes.choose(host).provider.label
+    except ProviderError as error:
+        return Message("route.none") + error.message
+
+
+def _gather(recorder: Recorder, only: Conversation | None) -> Status:
+    store, settings = recorder.store, recorder.settings
+    backlogs = store.queue.backlogs()
+    concerned = [only] if only else _worth_reporting(store, backlogs, recorder.clock.now())
+    problems = [
+        problem for problem in (store.message("notice"), recorder.indexer.problem) if problem
+    ]
+    try:
+        due, in_vault = _look_at_vault(recorder, besides=concerned)
+    except FORESEEN as error:
+        due, problems = 0, [*problems, explain(error)]
+    else:  # a conversation's host may upload the reply, so it is told of no other note
+        problems += [] if only else in_vault
+
+    if only or settings.provider:
+        route = route_label(recorder.routes, only.host if only else host_for_any_provider())
+    else:
+        route = Message("route.each_hosts_own")
+    return Status(
+        is_running=recorder.is_daemon,
+        notes_dir=settings.notes_dir,
+        route=route,
+        spent=store.usage.on(recorder.clock.today()),
+        daily_limit=settings.daily_request_limit,
+        cards_due=due,
+        problems=_each_once(problems),
+        conversations=[
+            _of_conversation(recorder, each, backlogs.get(each, Backlog()), inspect=bool(only))
+            for each in concerned
+        ],
+    )
+
+
+def _worth_reporting(
+    store: Store, backlogs: dict[Conversation, Backlog], now: float
+) -> list[Conversation]:
+    on = (grant.conversation for grant in store.consent.all("on"))
+    with_a_notice = store.conversations.having("notice_at", above=now - _NOTICE_SECONDS)
+    return sorted({*on, *backlogs, *with_a_notice}, key=str)
+
+
+def _look_at_vault(recorder: Recorder, besides: list[Conversation]) -> tuple[int, list[Message]]:
+    """Count the due cards, and find the notes that have copies or cannot be read.
+
+    A large vault is not searched for edits here; `review` does that.
+    """
+    catalogue, root = recorder.catalogue, recorder.vault.root
+    with deck_of(
+        catalogue, recorder.places, recorder.settings, recorder.clock, briefly=True
+    ) as deck:
+        problems, due = deck.problems(), len(deck.due())
+    for identity in sorted(set(catalogue.copied()) - set(map(str, besides))):
+        note, *others = (f"{root}/{path}" for path in catalogue.paths_of(identity))
+        problems.append(copies.warning(note, others))
+    return due, problems
+
+
+def _of_conversation(
+    recorder: Recorder, conversation: Conversation, backlog: Backlog, *, inspect: bool
+) -> ConversationStatus:
+    """Opening the note to `inspect` it is too slow to do for every conversation."""
+    store, root = recorder.store, recorder.vault.root
+    grant, state = store.consent.get(conversation), store.conversations[conversation]
+    problems = [each for each in (state.notice, state.log_problem, backlog.problem) if each]
+    note, paths = state.notes.get(str(root), ""), recorder.catalogue.paths_of(conversation)
+    if inspect and (grant or note or paths):
+        try:
+            found = recorder.notes.open(conversation)
+            note = found.path if found else ""
+        except FORESEEN as error:
+            problems.append(explain(error))
+    if paths and note not in paths:
+        note = paths[0]
+    others = [f"{root}/{path}" for path in paths if path != note]
+    if others:
+        problems.append(copies.warning(f"{root}/{note}", others))
+    if grant and state.damaged:
+        mib = MAX_RECORD_BYTES >> 20
+        problems.append(Message("log.damaged_records", damaged=state.damaged, mib=mib))
+    return ConversationStatus(
+        conversation=conversation,
+        grant=grant,
+        topic=state.topic,
+        note=f"{root}/{note}" if note else "",
+        copies=others,
+        backlog=backlog,
+        damaged_records=state.damaged,
+        problems=_each_once(problems),
+    )
+
+
+def _each_once(problems: list[Message]) -> list[Message]:
+    return list(dict.fromkeys(problems))

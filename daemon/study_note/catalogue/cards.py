@@ -1,0 +1,121 @@
+"""The cards of the whole vault."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from typing import NamedTuple
+
+from study_note.catalogue.contents import fill
+from study_note.catalogue.files import Catalogue, rebuilding
+from study_note.catalogue.note_cards import KnownCards, StudyCard, cards_of
+from study_note.domain.values import Card, digest
+from study_note.vault.page import Page
+
+_GIVEN_IDS = "(SELECT value FROM json_each(?))"
+
+
+class _Holder(NamedTuple):
+    """A card that bears a marker which another note has too."""
+
+    row: int
+    note: str
+    section: str
+    sides: str
+
+
+class CardIndex:
+    """With `briefly`, only the first notes of a large vault and the latest ones are read."""
+
+    def __init__(self, catalogue: Catalogue, known_cards: KnownCards, *, briefly: bool) -> None:
+        self.catalogue, self._known_cards, self._briefly = catalogue, known_cards, briefly
+        self._new_markers: set[str] = set()
+
+    @rebuilding
+    def read_new_notes(self) -> None:
+        if fill(self.catalogue, "has_cards", self.in_page, self._store, briefly=self._briefly):
+            with self.catalogue.database.transaction():
+                self._tell_copies_apart()
+
+    def in_page(self, page: Page) -> list[StudyCard]:
+        return cards_of(page, self._known_cards)
+
+    def among(self, ids: Collection[str], topic: str = "") -> list[StudyCard]:
+        return self._select(f"cards.id IN {_GIVEN_IDS}", json.dumps(list(ids)), topic=topic)
+
+    def other_than(self, ids: Collection[str], topic: str = "", limit: int = -1) -> list[StudyCard]:
+        test = f"cards.id NOT IN {_GIVEN_IDS}"
+        return self._select(test, json.dumps(list(ids)), topic=topic, limit=limit, in_order=True)
+
+    def corrected(self, topic: str = "") -> list[StudyCard]:
+        return self._select("correction != ''", topic=topic)
+
+    @rebuilding
+    def ids_in(self, note: str) -> list[str]:
+        """Name the cards of a note, and of any copy of it."""
+        self.read_new_notes()
+        sql = "SELECT cards.id FROM files JOIN cards ON file = files.id WHERE identity = ?"
+        return self.catalogue.database.column(sql, note)
+
+    @rebuilding
+    def _select(
+        self, test: str, *values: str, topic: str, limit: int = -1, in_order: bool = False
+    ) -> list[StudyCard]:
+        """`in_order` goes through the files, which is faster if the first few cards are wanted."""
+        self.read_new_notes()
+        tables = "files CROSS JOIN cards" if in_order else "cards CROSS JOIN files"
+        rows = self.catalogue.database.rows(
+            "SELECT front, back, cards.id, hints, identity, topic, path, section, line, end, "
+            f"correction, answer_digest FROM {tables} ON files.id = file WHERE {test} "
+            "AND listed AND ? COLLATE NOCASE IN ('', topic) ORDER BY folder, name, line LIMIT ?",
+            *(*values, topic, limit),
+        )
+        found = {}
+        for front, back, card_id, hints, *place in rows:
+            card = Card(front, back, card_id, tuple(json.loads(hints)))
+            found[card_id] = StudyCard(card, *place)
+        return list(found.values())
+
+    def _store(self, file: int, cards: list[StudyCard]) -> None:
+        for found in cards:
+            card = found.card
+            self.catalogue.database.run(
+                "INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(file, card.id, card.id, card.front, card.back, json.dumps(card.hints)),
+                *(found.section, found.line, found.end, found.correction, found.answer_digest),
+            )
+            self._new_markers.add(card.id)
+
+    def _tell_copies_apart(self) -> None:
+        """A card that was copied to another note and rewritten there is a card of its own."""
+        database = self.catalogue.database
+        reset = "UPDATE cards SET id = marker WHERE id != marker RETURNING marker"
+        markers, self._new_markers = [*self._new_markers, *database.column(reset)], set()
+        shared = database.column(
+            "SELECT marker FROM cards CROSS JOIN files ON files.id = file "
+            f"WHERE marker IN {_GIVEN_IDS} AND listed "
+            "GROUP BY marker HAVING min(front || back) != max(front || back)",
+            json.dumps(markers),
+        )
+        for marker in shared:
+            self._rename_copies_of(marker)
+
+    def _rename_copies_of(self, marker: str) -> None:
+        database = self.catalogue.database
+        rows = database.rows(
+            "SELECT cards.rowid, identity, section, front || back FROM cards "
+            "JOIN files ON files.id = file WHERE marker = ? AND listed ORDER BY path",
+            marker,
+        )
+        holders = [_Holder(*row) for row in rows]
+
+        def claim(holder: _Holder) -> tuple[bool, bool]:
+            """The original is in the note where it was reviewed, or else still in a section."""
+            was_reviewed_here = any(card.id == marker for card in self._known_cards(holder.note))
+            return was_reviewed_here, bool(holder.section)
+
+        original = max(holders, key=claim)
+        for holder in holders:
+            if holder.sides != original.sides:
+                own_id = digest(f"{holder.note} {marker}", 12)
+                database.run("UPDATE cards SET id = ? WHERE rowid = ?", own_id, holder.row)

@@ -1,0 +1,65 @@
+"""Reading the whole of the notes that the walk has found, for their words or their cards."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from study_note.catalogue.files import Catalogue, stored_problem
+from study_note.vault.errors import VaultError
+from study_note.vault.page import Page, read_page
+from study_note.vault.walk import SMALL_VAULT
+
+T = TypeVar("T")
+
+_BATCH = 200
+_LATEST = 20
+
+
+def fill(
+    catalogue: Catalogue,
+    flag: Literal["has_words", "has_cards"],
+    derive: Callable[[Page], T],
+    store: Callable[[int, T], None],
+    *,
+    briefly: bool = False,
+) -> bool:
+    """Give each note that lacks `flag` to `derive`, and `store` the result under the file's id.
+
+    `briefly` reads only the first notes of a large vault, and those that changed last.
+    Return whether there was anything to do.
+    """
+    database = catalogue.database
+    unfilled = f"SELECT id, path FROM files WHERE identity IS NOT NULL AND NOT {flag}"
+    if briefly:
+        last_of_start = "SELECT id FROM files ORDER BY id LIMIT 1 OFFSET ?"
+        start = database.value(last_of_start, SMALL_VAULT) or 1 << 62
+        latest = database.value("SELECT coalesce(max(id), 0) FROM files") - _LATEST
+        pending = database.rows(
+            f"{unfilled} AND id < ?1 UNION {unfilled} AND id > ?2", start, latest
+        )
+    else:
+        pending = database.rows(unfilled)
+    for first in range(0, len(pending), _BATCH):
+        # Parsing is slow, so it is done before the database is locked.
+        results = {
+            file: _derived(catalogue, path, derive)
+            for file, path in pending[first : first + _BATCH]
+        }
+        with database.transaction():
+            for file, (result, problem) in results.items():
+                mark = f"UPDATE files SET {flag} = 1, problem = coalesce(?, problem) WHERE id = ?"
+                # Another process may have done this file meanwhile, or seen it change.
+                if database.run(f"{mark} AND NOT {flag}", problem, file) and result is not None:
+                    store(file, result)
+    return bool(pending)
+
+
+def _derived(
+    catalogue: Catalogue, path: str, derive: Callable[[Page], T]
+) -> tuple[T | None, str | None]:
+    try:
+        page = read_page(catalogue.vault, path)
+    except (OSError, VaultError) as error:
+        return None, stored_problem(error)
+    return derive(page) if page else None, None

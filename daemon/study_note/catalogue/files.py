@@ -1,0 +1,264 @@
+"""The vault's files: which is whose note, kept true by one walk."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import threading
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+
+from study_note.catalogue import schema
+from study_note.config.places import Places
+from study_note.system import native
+from study_note.system.sqlite import Corrupt, Database, discard
+from study_note.text.errors import UsageError, explain
+from study_note.text.messages import Message
+from study_note.vault import copies, index, topics
+from study_note.vault.errors import Damaged, Evicted, VaultError
+from study_note.vault.folder import Vault
+from study_note.vault.head import read_head
+from study_note.vault.walk import EVICTED, SMALL_VAULT, Listing, walk
+
+_UNREAD = "unread"  # in place of a stamp, so that the next walk tries the file again
+
+
+class _UsesCatalogue(Protocol):
+    @property
+    def catalogue(self) -> Catalogue: ...
+
+
+User = TypeVar("User", bound=_UsesCatalogue)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def rebuilding(method: Callable[Concatenate[User, P], T]) -> Callable[Concatenate[User, P], T]:
+    """Damage shows only when its page is read. The catalogue is then rebuilt and asked again."""
+
+    @wraps(method)
+    def call(user: User, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return method(user, *args, **kwargs)
+        except Corrupt:
+            if not user.catalogue.database.corrupt:
+                raise
+        user.catalogue.rebuild()
+        return method(user, *args, **kwargs)
+
+    return call
+
+
+class _Row(NamedTuple):
+    stamp: str
+    identity: str | None = None
+    topic: str | None = None
+    index_row: str | None = None
+    problem: str | None = None
+
+
+class Catalogue:
+    """With no `path`, it lives in memory. `was_used` says whether notes were recorded here."""
+
+    def __init__(self, path: Path | None, root: Path, was_used: Callable[[], bool]) -> None:
+        self.vault = Vault(root, lambda: self.holds_more_than(0) or was_used())
+        self._path = path
+        self._walking = threading.RLock()
+        self._seen: dict[str, int] = {}  # a hash of each folder's stamps, as last stored
+        self._open()
+
+    @classmethod
+    def of(
+        cls, places: Places, root: Path, was_used: Callable[[], bool], *, create: bool = True
+    ) -> Catalogue:
+        """Without `create`, a catalogue that does not exist yet is kept in memory."""
+        path = places.catalogue(root, schema.VERSION)
+        if create and not path.exists():
+            for cache in places.caches():
+                if not cache.name.startswith(f"catalogue-{schema.VERSION}-"):
+                    discard(cache)
+        return cls(path if create or path.exists() else None, root, was_used)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self
+
+    @rebuilding
+    def refresh(self, *, thorough: bool = False, wait: bool = True) -> None:
+        """Notice new, moved and removed files; if `thorough`, also those edited in place.
+
+        A small vault is always walked thoroughly. Without `wait`, a walk under way is enough.
+        """
+        if not self._walking.acquire(blocking=wait):
+            return
+        try:
+            if self._path and native.identity(self._path) != self._identity:
+                self._reopen()  # another process has made it again
+            self.vault.require()
+            self._walk(thorough or not self.holds_more_than(SMALL_VAULT))
+        finally:
+            self._walking.release()
+
+    def rebuild(self) -> None:
+        with self._walking:
+            self.database.close()
+            if self._path:
+                discard(self._path)
+            self._reopen()
+            self._walk(thorough=True)
+
+    def close(self) -> None:
+        self.database.close()
+
+    @rebuilding
+    def holds_more_than(self, files: int) -> bool:
+        return bool(self.database.value("SELECT 1 FROM files LIMIT 1 OFFSET ?", files))
+
+    @rebuilding
+    def paths_of(self, identity: object) -> list[str]:
+        """Return the note of a conversation or a question set, followed by any copies of it."""
+        return self._paths_of(str(identity))
+
+    @rebuilding
+    def paths(self, topic: str = "") -> list[str]:
+        sql = "SELECT path FROM files WHERE listed AND ? COLLATE NOCASE IN ('', topic)"
+        return self.database.column(f"{sql} ORDER BY topic COLLATE NOCASE, path", topic)
+
+    @rebuilding
+    def listing(self) -> list[tuple[str, int, bytes]]:
+        """Return each topic with its number of notes and their rows of the index, in order."""
+        return self.database.rows(
+            "SELECT topic, count(*), CAST(group_concat(index_row, char(10)) AS BLOB) "
+            "FROM files INDEXED BY listing WHERE listed GROUP BY topic ORDER BY topic"
+        )
+
+    @rebuilding
+    def problems(self) -> list[Message]:
+        """Say which notes could not be read, and what to do about each."""
+        sql = "SELECT problem FROM files WHERE problem IS NOT NULL ORDER BY path"
+        return [Message.from_json(json.loads(problem)) for problem in self.database.column(sql)]
+
+    @rebuilding
+    def copied(self) -> list[str]:
+        """Return the identities of the notes that have copies."""
+        sql = "SELECT DISTINCT identity FROM files WHERE identity IS NOT NULL AND NOT listed"
+        return self.database.column(sql)
+
+    @rebuilding
+    def topic_named(self, typed: str) -> str:
+        """Find the topic that a person means. Raises `UsageError`, listing those that exist."""
+        if not typed:
+            return ""
+        known = self.database.column("SELECT DISTINCT topic FROM files WHERE listed ORDER BY 1")
+        topic = topics.matching(typed.rstrip("/"), known) or topics.from_typed(typed, known)
+        if topic not in known and not (self.vault.root / topic).is_dir():
+            raise UsageError("topic.unknown", typed=typed, known=", ".join(known) or "-")
+        return topic
+
+    @rebuilding
+    def scrub(self) -> None:
+        """Clear the words of deleted notes out of the search index and the write-ahead log."""
+        self.database.run("INSERT INTO texts (texts) VALUES ('rebuild')")
+        self.database.scrub()
+
+    def _paths_of(self, identity: object) -> list[str]:
+        sql = "SELECT path FROM files WHERE identity = ? ORDER BY listed DESC, path"
+        return self.database.column(sql, identity)
+
+    def _open(self) -> None:
+        try:
+            self.database = Database(self._path, [schema.TABLES], durable=False)
+        except Corrupt:
+            assert self._path
+            discard(self._path)
+            self.database = Database(self._path, [schema.TABLES], durable=False)
+        self._identity = native.identity(self._path) if self._path else None
+
+    def _reopen(self) -> None:
+        self.database.close()
+        self._seen.clear()
+        self._open()
+
+    def _walk(self, thorough: bool) -> None:
+        unvisited = dict(self.database.rows("SELECT path, stamp FROM folders"))
+        for listing in walk(str(self.vault.root), None if thorough else dict(unvisited)):
+            is_same_folder = unvisited.pop(listing.folder, None) == listing.stamp
+            if listing.files is None:
+                continue
+            seen = hash(frozenset(listing.files.items()))
+            if not is_same_folder or self._seen.get(listing.folder) != seen:
+                is_all_read = self._update(listing, is_same_folder)
+                self._seen[listing.folder] = seen if is_all_read else 0
+        for folder in unvisited:
+            self._update(Listing(folder, "", {}), is_same_folder=False)
+
+    def _update(self, listing: Listing, is_same_folder: bool) -> bool:
+        """Store a folder's changes, and return whether every changed file could be read."""
+        folder, files = listing.folder, listing.files or {}
+        old = dict(self.database.rows("SELECT name, stamp FROM files WHERE folder = ?", folder))
+        gone = old.keys() - files.keys()
+        changed = sorted(files.items() - old.items())
+        rows = {name: self._read(posixpath.join(folder, name), stamp) for name, stamp in changed}
+        if rows or gone or not is_same_folder:
+            with self.database.transaction():
+                for name in gone:
+                    self._replace(folder, name, None)
+                for name, row in rows.items():
+                    self._store(folder, name, row, is_known=name in old)
+                self.database.run("DELETE FROM folders WHERE path = ?", folder)
+                if listing.stamp:
+                    self.database.run("INSERT INTO folders VALUES (?, ?)", folder, listing.stamp)
+        return all(row.stamp != _UNREAD for row in rows.values())
+
+    def _read(self, path: str, stamp: str) -> _Row:
+        file = f"{self.vault.root}/{path}"
+        try:
+            if stamp == EVICTED:
+                raise Evicted(file)
+            head = read_head(file)
+        except Damaged as error:
+            return _Row(stamp, problem=stored_problem(error))
+        except (OSError, VaultError) as error:
+            return _Row(_UNREAD, problem=stored_problem(error))
+        if not head:
+            return _Row(stamp)
+        row = index.row(path, head.title, head.summary)
+        return _Row(stamp, head.identity, topics.of_path(path), row)
+
+    def _store(self, folder: str, name: str, row: _Row, *, is_known: bool) -> None:
+        if row.problem and is_known:
+            # It may be out of reach only for now, so a note that we know stays as it was.
+            keep = "UPDATE files SET stamp = ?, problem = ? WHERE folder = ? AND name = ?"
+            is_ours = "(identity IS NOT NULL OR problem IS NOT NULL)"
+            if self.database.run(f"{keep} AND {is_ours}", row.stamp, row.problem, folder, name):
+                return
+        # A file that has never been read may well be somebody else's.
+        self._replace(folder, name, _Row(_UNREAD) if row.stamp == _UNREAD else row)
+
+    def _replace(self, folder: str, name: str, row: _Row | None) -> None:
+        path = posixpath.join(folder, name)
+        before = self._paths_of(row.identity) if row and row.identity else []
+        delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING identity"
+        old_identity = self.database.value(delete, folder, name)
+        is_alone = before in ([], [path])
+        if row:
+            self.database.run(
+                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
+                *(folder, name, row.stamp, path, *row[1:], bool(row.identity) and is_alone),
+            )
+        if row and not is_alone:
+            self._list_live_copy(row.identity, listed=before[0])
+        if old_identity and old_identity != (row and row.identity):
+            self._list_live_copy(old_identity, listed="")
+
+    def _list_live_copy(self, identity: object, *, listed: str) -> None:
+        if paths := self._paths_of(identity):
+            live = copies.live_one(self.vault.root, paths, listed=listed or paths[0])
+            sql = "UPDATE files SET listed = (path = ?) WHERE identity = ?"
+            self.database.run(sql, live, identity)
+
+
+def stored_problem(error: Exception) -> str:
+    return json.dumps(explain(error).to_json())

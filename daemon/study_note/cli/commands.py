@@ -1,0 +1,301 @@
+"""Every command's name, options and help. Each loads its implementation only when it runs."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from study_note import __version__
+from study_note.cli import note, service
+from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
+from study_note.export import TARGETS
+from study_note.hosts import every_host
+
+app = typer.Typer(
+    help="Turns the AI-agent conversations that you opt in into Markdown study notes.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_START, _RECORD = "Getting started", "Recording a conversation"
+_STUDY, _LOGS = "Studying", "Logs and privacy"
+Topic = Annotated[str, typer.Option(help="Only this topic.", show_default=False)]
+Words = Annotated[list[str] | None, typer.Argument(metavar="TOPIC", show_default=False)]
+HostNames = Annotated[list[str] | None, typer.Argument(metavar="HOST...", show_default=False)]
+if TYPE_CHECKING:
+    Target = str
+else:
+    Target = Literal[*TARGETS, *(host.name for host in every_host(offering="archive"))]
+
+
+def _with_the_hosts_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each optional part of a host, in place of its `**parts`."""
+    *fixed, _ = inspect.signature(command, eval_str=True).parameters.values()
+    for host in every_host():
+        for part, summary in host.optional_parts.items():
+            flag = Annotated[bool | None, typer.Option(help=summary)]
+            kind = inspect.Parameter.KEYWORD_ONLY
+            fixed.append(inspect.Parameter(part, kind, default=None, annotation=flag))
+    described: Any = command
+    described.__signature__ = inspect.Signature(fixed)
+    return command
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"study-note {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(rich_help_panel=_START)
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("study-note-demo"),
+) -> None:
+    """Record a short made-up conversation in DIR, with no key, host or settings."""
+    from study_note.cli.demo import play
+
+    play(folder.absolute())
+
+
+@app.command(rich_help_panel=_START)
+@_with_the_hosts_flags
+def setup(
+    hosts: HostNames = None,
+    tutor: Annotated[
+        bool | None,
+        typer.Option(help="Let agents read the notes and quiz you. A no is remembered."),
+    ] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    **parts: bool | None,
+) -> None:
+    """Give your agents the note command, and start the daemon at login. It shows and asks."""
+    from study_note.cli.setup import install
+
+    flags = parts | {"tutor": tutor}
+    wishes = {part: wanted for part, wanted in flags.items() if wanted is not None}
+    raise typer.Exit(install(hosts or [], wishes, yes=yes, dry_run=dry_run))
+
+
+@app.command(rich_help_panel=_START)
+def doctor(json: Json = False) -> None:
+    """Check everything, with no paid request, and say how to fix what fails."""
+    from study_note.cli.doctor import examine
+
+    raise typer.Exit(examine(as_json=json))
+
+
+@app.command("eval", rich_help_panel=_START)
+def eval_(
+    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]")] = None,
+    provider: Annotated[str, typer.Option(help="Try this provider, not the setting's.")] = "",
+    model: Annotated[str, typer.Option(help="Try this model, not the setting's.")] = "",
+    host: Annotated[str, typer.Option(help="Use this host's route; with --model, its login.")] = "",
+    limit: Annotated[int | None, typer.Option(min=1, help="Play this many dialogues.")] = None,
+    keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the notes here.")] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Try a note model on our dialogues, or on FOLDER's (MT-Bench-101 format). It asks first."""
+    from study_note.app.evaluating import Choice
+    from study_note.cli.evaluating import run
+
+    choice = Choice(host, provider, model)
+    code = run(folder, choice, limit=limit, keep=keep, yes=yes, dry_run=dry_run, as_json=json)
+    raise typer.Exit(code)
+
+
+@app.command(rich_help_panel=_START)
+def uninstall(hosts: HostNames = None, yes: Yes = False, dry_run: DryRun = False) -> None:
+    """Remove what setup added. Notes, settings and state stay."""
+    from study_note.cli.setup import uninstall
+
+    raise typer.Exit(uninstall(hosts or [], yes=yes, dry_run=dry_run))
+
+
+@app.command(rich_help_panel=_START)
+def run() -> None:
+    """Run the daemon in the foreground."""
+    from study_note.cli.serve import serve
+
+    serve()
+
+
+app.add_typer(service.app, name="service", rich_help_panel=_START)
+
+
+@app.command(rich_help_panel=_RECORD)
+def on(
+    topic: Words = None, session: Session = None, log: LogPath = None, json: Json = False
+) -> None:
+    """Record the turns that begin from now, and pin TOPIC if one is given."""
+    raise typer.Exit(note.run("on", " ".join(topic or []), session=session, log=log, as_json=json))
+
+
+@app.command(rich_help_panel=_RECORD)
+def topic(
+    name: Annotated[list[str], typer.Argument(metavar="NAME")],
+    session: Session = None,
+    log: LogPath = None,
+    json: Json = False,
+) -> None:
+    """Pin the topic, and move the note into its folder."""
+    raise typer.Exit(note.run("topic", " ".join(name), session=session, log=log, as_json=json))
+
+
+@app.command(rich_help_panel=_RECORD)
+def last(
+    turns: Annotated[int, typer.Argument(metavar="[N]")] = 1,
+    session: Session = None,
+    log: LogPath = None,
+    json: Json = False,
+) -> None:
+    """Of the last N finished turns, record those that the note lacks, whether on or off."""
+    raise typer.Exit(note.run("last", str(turns), session=session, log=log, as_json=json))
+
+
+def _add_plain_word(word: str, summary: str) -> None:
+    @app.command(word, help=summary, rich_help_panel=_RECORD)
+    def command(session: Session = None, log: LogPath = None, json: Json = False) -> None:
+        raise typer.Exit(note.run(word, session=session, log=log, as_json=json))
+
+
+_add_plain_word("off", "Stop recording. Once this answers, nothing more is sent or written.")
+_add_plain_word("status", "Show what is recorded, what waits, today's usage and any problem.")
+_add_plain_word("sync", "Record the waiting turns now, and retry the failed ones.")
+_add_plain_word("undo", "Take back the latest automatic change to the note.")
+_add_plain_word("new", "Forget a note that was deleted, so that another can start.")
+_add_plain_word("reindex", "Rebuild the index in the notes folder, with no model call.")
+
+
+@app.command("list", rich_help_panel=_RECORD)
+def list_(
+    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20, json: Json = False
+) -> None:
+    """Show the recent conversations of every host, with their switch and note."""
+    from study_note.cli.conversations import show
+
+    show(limit, as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY, context_settings={"ignore_unknown_options": True})
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS")],
+    topic: Topic = "",
+    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 20,
+    json: Json = False,
+) -> None:
+    """Find the sections that hold all of these words, best first."""
+    from study_note.cli.search import show
+
+    show(" ".join(words), topic=topic, limit=limit, as_json=json)
+
+
+@app.command("open", rich_help_panel=_STUDY)
+def open_(words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]")] = None) -> None:
+    """Open the latest note, or the one that best matches WORDS."""
+    from study_note.cli.opening import open_note
+
+    open_note(" ".join(words or []))
+
+
+@app.command(rich_help_panel=_STUDY)
+def review(
+    topic: Topic = "",
+    gaps: Annotated[bool, typer.Option("--gaps", help="Drill the open gaps, due or not.")] = False,
+) -> None:
+    """Go through the cards that are due; with --topic, through all of that topic's."""
+    from study_note.cli.review import run
+
+    run(topic, gaps=gaps)
+
+
+@app.command(rich_help_panel=_STUDY)
+def gaps(topic: Topic = "", json: Json = False) -> None:
+    """Show what you have missed and not yet made good, by topic."""
+    from study_note.cli.gaps import show
+
+    show(topic, as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY)
+def export(
+    target: Annotated[Target, typer.Argument()],
+    out: Annotated[str, typer.Argument(metavar="OUT")],
+    topic: Topic = "",
+    note: Annotated[
+        str, typer.Option(metavar="PATH|WORDS", help="Only this note; as html, one page.")
+    ] = "",
+    force: Annotated[bool, typer.Option("--force", help="Overwrite others' files.")] = False,
+    json: Json = False,
+) -> None:
+    """Export to a folder of pages, an Anki deck, a question file, JSON or a host's notebook."""
+    from study_note.cli.exporting import run
+
+    run(target, out, topic=topic, note=note, force=force, as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY)
+def mcp() -> None:
+    """Serve the tutor's tools to an agent, over stdio. `setup` installs this."""
+    from study_note.mcp.server import serve
+
+    serve()
+
+
+@app.command(rich_help_panel=_LOGS)
+def turns(log: Annotated[Path, typer.Argument(metavar="LOG")], json: Json = False) -> None:
+    """Show the finished turns that a log holds."""
+    from study_note.cli.turns import show
+
+    show(log, as_json=json)
+
+
+@app.command("import", rich_help_panel=_LOGS)
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
+    offline: Annotated[bool, typer.Option("--offline", help="Use no model; send nothing.")] = False,
+    topic: Annotated[str, typer.Option(help="The topic to put the notes in.")] = "",
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Make notes from logs, folders of logs, or question files. It says what that costs."""
+    from study_note.app.questions import are_question_files
+    from study_note.cli import importing, questions
+
+    if are_question_files(paths):
+        raise typer.Exit(questions.run(paths, topic=topic, dry_run=dry_run, as_json=json))
+    code = importing.run(
+        paths, topic=topic, offline=offline, yes=yes, dry_run=dry_run, as_json=json
+    )
+    raise typer.Exit(code)
+
+
+@app.command(rich_help_panel=_LOGS)
+def forget(
+    session: Session = None,
+    log: LogPath = None,
+    note: Annotated[bool, typer.Option("--note", help="Delete its note too.")] = False,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    json: Json = False,
+) -> None:
+    """Switch a conversation off, and erase its audit files, history and queued text."""
+    from study_note.cli.forget import run
+
+    run(session, log, note=note, yes=yes, dry_run=dry_run, as_json=json)

@@ -1,0 +1,214 @@
+"""The daemon's life: one instance, its socket, renewing itself, and a clean stop."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import study_note
+from study_note.app.opening import load_settings
+from study_note.config.language import of_locale
+from study_note.config.places import Places
+from study_note.config.settings import Settings
+from study_note.control import commands
+from study_note.control.protocol import Answer, Command
+from study_note.control.server import Server
+from study_note.providers.relay import ConnectedRelays
+from study_note.recorder.core import Recorder
+from study_note.recorder.maintenance import maintain
+from study_note.recorder.watcher import Watcher
+from study_note.service import SERVICE_MARK
+from study_note.service.client import VAULT_VARIABLE
+from study_note.state.store import Store
+from study_note.system import locks, native
+from study_note.system.clock import Clock
+from study_note.system.files import make_private_folder
+from study_note.system.logs import log, log_failure
+from study_note.system.threads import cancel, in_thread
+from study_note.text.errors import StudyNoteError, explain
+from study_note.text.messages import Message
+
+_THREADS = 6
+_UPGRADED = Message("daemon.upgraded")
+_OLD_SETTINGS = Message("daemon.keeps_settings")
+
+
+def run(places: Places) -> None:
+    """Serve until SIGTERM or SIGINT."""
+
+    async def main() -> None:
+        daemon, loop = Daemon(places), asyncio.get_running_loop()
+        loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+        native.on_stop_request(loop, daemon.stop)
+        await daemon.serve()
+
+    asyncio.run(main())
+
+
+class Daemon:
+    def __init__(self, places: Places, clock: Clock | None = None) -> None:
+        self._is_stopping = False
+        self._due = asyncio.Event()
+        self._places, self._clock = places, clock or Clock()
+        self._environment = dict(os.environ)
+        self._bridges = ConnectedRelays()
+        self._renewing = asyncio.Lock()
+        self._obeying: set[asyncio.Task[Any]] = set()
+        self._code_stamp = native.stamp(study_note.__file__)
+        self._settings_stamp = native.stamp(places.config_file)
+        self._settings = load_settings(places)
+        self._settings_problem: Message | None = None
+        self._is_started = False
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._due.set()
+
+    async def serve(self) -> None:
+        inherited = native.inherited_socket()
+        with (
+            _only_instance(self._places),
+            inherited or native.listen(self._places.socket) as listener,
+        ):
+            await self._start()
+            server = Server(self._obey, self._bridges, lambda: self.recorder.unstall())
+            await server.start(listener)
+            native.announce_readiness()
+            log.info("ready", pid=os.getpid(), version=study_note.__version__)
+            try:
+                while not self._is_stopping:
+                    self._due.clear()
+                    await self._tick()
+                    await self._clock.pause(self._watcher.pause, self._due)
+            finally:
+                if not inherited:
+                    self._places.socket.unlink(missing_ok=True)
+                await server.close()
+                await self._stop()
+                log.info("stopped")
+
+    async def _tick(self) -> None:
+        try:
+            await self._renew()
+            await self._watcher.tick()
+        except Exception as error:
+            log_failure("poll_failed", error)
+
+    async def _obey(self, command: Command) -> dict[str, Any]:
+        try:
+            await self._renew()
+        except Exception as error:
+            failure = Answer.of_failure(error)
+            return failure.reply(failure.text(of_locale(command.locale)))
+        upgraded = _UPGRADED if native.stamp(study_note.__file__) != self._code_stamp else None
+        if command.command == "_about":
+            about = {
+                "pid": os.getpid(),
+                "vault": str(self._settings.notes_dir),
+                "endpoints": await self._bridges.endpoints(),
+                "stale": bool(upgraded) or command.argument not in ("", study_note.__version__),
+                "service": SERVICE_MARK in self._environment,
+            }
+            return Answer([], about).reply("")
+        warnings = tuple(filter(None, (upgraded, self._settings_problem)))
+        if command.command == "_search" and (warnings or not self._shares_vault(command)):
+            return Answer([_OLD_SETTINGS], ok=False).reply("")
+        task = asyncio.create_task(commands.obey(self.recorder, command, warnings))
+        self._obeying.add(task)
+        task.add_done_callback(self._obeying.discard)
+        return await task
+
+    def _shares_vault(self, command: Command) -> bool:
+        """Whether the terminal's own settings would name the same vault as ours."""
+        theirs = (command.model_extra or {}).get("vault_variable")
+        return theirs == self._environment.get(VAULT_VARIABLE)
+
+    async def _renew(self) -> None:
+        """Take up changed settings, and start over if the database was lost."""
+        async with self._renewing:
+            before = self._settings
+            if (current := native.stamp(self._places.config_file)) != self._settings_stamp:
+                self._settings_stamp, self._settings_problem = current, None
+                try:
+                    self._settings = await in_thread(load_settings, self._places)
+                except Exception as error:
+                    self._settings_problem = explain(error) + _OLD_SETTINGS
+            if self._is_started and (self._settings != before or self.recorder.store.is_lost):
+                log.info("renewing")
+                await self._stop()
+            if not self._is_started:
+                await self._start_or_fall_back(before)
+
+    async def _start_or_fall_back(self, earlier: Settings) -> None:
+        """If even the earlier settings fail, each tick and each command tries again."""
+        try:
+            await self._start()
+        except Exception as error:
+            if self._settings == earlier:
+                raise
+            refused, self._settings = self._settings, earlier
+            try:
+                await self._start()
+            except Exception:
+                self._settings = refused  # they were not to blame
+                raise
+            self._settings_problem = explain(error) + _OLD_SETTINGS
+
+    async def _start(self) -> None:
+        def assemble() -> Recorder:
+            store = Store(self._places, verify=True)
+            with suppress(Exception):  # on a full disk they only wait a little longer
+                store.queue.unstall()
+            try:
+                return Recorder(
+                    self._places,
+                    self._settings,
+                    store,
+                    self._bridges,
+                    clock=self._clock,
+                    environment=self._environment,
+                )
+            except BaseException:
+                store.database.close()
+                raise
+
+        self.recorder = await in_thread(assemble)
+        recorder, places = self.recorder, self._places
+        self._watcher = Watcher(
+            recorder.store,
+            recorder.reader,
+            self._clock,
+            recorder.read_and_work,
+            own_files=[places.config, places.config_file, places.state, places.consent],
+            due=self._due,
+        )
+        self._due.set()
+        recorder.notify_watcher = self._watcher.notice
+        chores = maintain(self._settings, recorder.store, recorder.catalogue, self._clock)
+        self._chores = asyncio.create_task(chores)
+        self._is_started = True
+
+    async def _stop(self) -> None:
+        if not self._is_started:
+            return
+        self._is_started = False
+        await cancel([self._chores])
+        await self._watcher.close()
+        await self.recorder.workers.close()
+        await asyncio.gather(*self._obeying, return_exceptions=True)
+        self.recorder.close()
+
+
+@contextmanager
+def _only_instance(places: Places) -> Iterator[None]:
+    make_private_folder(places.state)
+    try:
+        with locks.holding_with_pid(places.daemon_lock, 0.2):
+            yield
+    except locks.Locked:
+        pid = places.daemon_lock.read_text() or "?"
+        raise StudyNoteError("daemon.already_running", pid=pid) from None

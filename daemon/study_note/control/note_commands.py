@@ -1,0 +1,116 @@
+"""The answers to `on`, `off` and the other commands about a conversation's note."""
+
+from __future__ import annotations
+
+import time
+
+from study_note.app import notes, switching
+from study_note.app.switching import Progress
+from study_note.control.protocol import Answer, Command
+from study_note.domain.values import Conversation
+from study_note.recorder.core import Recorder
+from study_note.recorder.optin import SwitchRequest
+from study_note.system.threads import in_thread
+from study_note.text.messages import Message
+
+
+async def on(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    done = await switching.switch_on(recorder, _request(conversation, command), command.argument)
+    lines = [
+        Message("on.done", folder=done.folder),
+        Message("on.written_by", route=done.route),
+        Message("on.forks_start_off"),
+    ]
+    if done.may_lapse:
+        lines.append(Message("on.lapses"))
+    return Answer(lines + _warning(done.warning) + _unless_running(recorder))
+
+
+async def off(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    notice = await switching.switch_off(recorder, _request(conversation, command))
+    return Answer([Message("off.done"), *([notice] if notice else [])], {"confirmed": True})
+
+
+async def sync(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    progress = await switching.sync(recorder, conversation, wait=command.wait)
+    return _progress(recorder, progress, has_waited=command.wait)
+
+
+async def last(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    typed, request = command.argument.strip() or "1", _request(conversation, command)
+    turns = int(typed) if typed.isdecimal() and len(typed) < 9 else 0
+    taken, progress = await switching.record_last(recorder, request, turns, wait=command.wait)
+    if taken and not taken.found:
+        return Answer([Message("last.no_turn")], _counts(progress), ok=False)
+    if taken and not taken.queued:
+        return Answer([Message("last.nothing_to_add")], _counts(progress))
+    if not taken and not progress.log_problem:
+        lines = [Message("last.when_answered"), *_unless_running(recorder)]
+        return Answer(lines, _counts(progress))
+    return _progress(recorder, progress, has_waited=command.wait)
+
+
+async def topic(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    name, problem = await in_thread(
+        notes.pin_topic, recorder.notes, recorder.indexer, conversation, command.argument
+    )
+    return Answer([Message("topic.done", topic=name), *_warning(problem)], {"topic": name})
+
+
+async def undo(recorder: Recorder, conversation: Conversation, _: Command) -> Answer:
+    problem = await in_thread(notes.undo, recorder.notes, recorder.indexer, conversation)
+    return Answer([Message("undo.done"), *_warning(problem)])
+
+
+async def new(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    problem = await switching.start_new_note(recorder, _request(conversation, command))
+    return Answer([Message("new.done"), *_warning(problem)])
+
+
+async def reindex(recorder: Recorder, command: Command) -> Answer:
+    number = await notes.reindex(recorder, wait=command.wait)
+    if number is None:
+        return Answer([Message("reindex.under_way")])
+    return Answer([Message("reindex.done", notes=number)], {"notes": number})
+
+
+FOR_A_CONVERSATION = {each.__name__: each for each in (on, off, sync, last, topic, undo, new)}
+
+
+def _request(conversation: Conversation, command: Command) -> SwitchRequest:
+    sent_at = command.sent_at or time.time()
+    return SwitchRequest(
+        conversation, command.via, sent_at, command.log, command.subagent, command.endpoint
+    )
+
+
+def _progress(recorder: Recorder, progress: Progress, *, has_waited: bool) -> Answer:
+    waiting, failed, problem, _ = progress.backlog
+    data = _counts(progress)
+    if progress.log_problem:
+        return Answer([progress.log_problem], data, ok=False)
+    if not waiting and not failed:
+        lines = [Message("sync.up_to_date"), *_warning(progress.index_problem)]
+        if progress.index_problem:
+            return Answer(lines, data | {"code": progress.index_problem.code}, ok=False)
+        return Answer(lines, data)
+    if not has_waited:
+        busy = Message("sync.under_way", waiting=waiting)
+        return Answer([busy + problem if problem else busy, *_unless_running(recorder)], data)
+    left = Message("sync.left", waiting=waiting, failed=failed)
+    lines = [left + problem if problem else left]
+    if not progress.is_on:
+        lines.append(Message("sync.retry_with_last"))
+    return Answer(lines, data | {"code": (problem or left).code}, ok=False)
+
+
+def _counts(progress: Progress) -> dict[str, object]:
+    return {"waiting": progress.backlog.waiting, "failed": progress.backlog.failed}
+
+
+def _warning(problem: Message | None) -> list[Message]:
+    return [Message("warning") + problem] if problem else []
+
+
+def _unless_running(recorder: Recorder) -> list[Message]:
+    return [] if recorder.is_daemon else [Message("status.no_daemon")]

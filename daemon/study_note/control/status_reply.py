@@ -1,0 +1,101 @@
+"""The answer to `status`: facts for programs, and lines for people."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from datetime import datetime
+
+from study_note import __version__
+from study_note.app.status import ConversationStatus, Status
+from study_note.control.protocol import Answer, problem_fields
+from study_note.state.consent import Grant
+from study_note.text.messages import Message
+
+_MOST_NAMED = 10
+
+
+def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> Answer:
+    limit = f"/{status.daily_limit}" if status.daily_limit else ""
+    lines = [
+        *([] if status.is_running else [Message("status.no_daemon")]),
+        *(_about_one(status.conversations[0]) if of_one else _about_all(status)),
+        Message("status.folder", notes_dir=status.notes_dir),
+        Message("status.turns", waiting=status.waiting, failed=status.failed),
+        Message("status.route", route=status.route),
+        Message("status.today", limit=limit, **status.spent._asdict()),
+        Message("status.review", due=status.cards_due),
+        *_problems(status, named=not of_one),
+    ]
+    data = {
+        "running": status.is_running,
+        "pid": os.getpid() if status.is_running else None,
+        "version": __version__,
+        "notes_dir": str(status.notes_dir),
+        "route": str(status.route),
+        "today": {**status.spent._asdict(), "limit": status.daily_limit},
+        "waiting": status.waiting,
+        "failed": status.failed,
+        "cards_due": status.cards_due,
+        **problem_fields([*status.problems, *warnings]),
+        "conversations": [_facts(each) for each in status.conversations],
+    }
+    return Answer(lines, data)
+
+
+def _facts(status: ConversationStatus) -> dict[str, object]:
+    grant = status.grant
+    return {
+        "id": str(status.conversation),
+        "on": bool(grant),
+        "since": _since(grant).isoformat(timespec="seconds") if grant else None,
+        "via": grant.via if grant else None,
+        "topic": status.topic or None,
+        "note": status.note or None,
+        "copies": status.copies,
+        "waiting": status.backlog.waiting,
+        "failed": status.backlog.failed,
+        "damaged_records": status.damaged_records,
+        **problem_fields(status.problems),
+    }
+
+
+def _about_one(status: ConversationStatus) -> Iterator[Message]:
+    if grant := status.grant:
+        yield Message("status.on", when=_to_the_minute(grant), via=grant.via)
+    else:
+        yield Message("status.off")
+    yield Message("status.topic", topic=status.topic or Message("status.topic_by_model"))
+    yield Message("status.note", note=status.note or Message("status.no_note"))
+
+
+def _about_all(status: Status) -> Iterator[Message]:
+    if status.is_running:
+        yield Message("status.daemon", pid=os.getpid())
+    grants = [each.grant for each in status.conversations if each.grant]
+    yield Message("status.recording", on=len(grants))
+    for grant in sorted(grants, key=lambda grant: -grant.since)[:_MOST_NAMED]:
+        when = _to_the_minute(grant)
+        yield Message("status.conversation", name=grant.conversation, when=when, via=grant.via)
+
+
+def _problems(status: Status, *, named: bool) -> Iterator[Message]:
+    """A problem that several conversations have is said once."""
+    yield from (Message("warning") + problem for problem in status.problems)
+    affected: dict[Message, list[str]] = {}
+    for each in status.conversations:
+        for problem in each.problems:
+            if problem not in status.problems:
+                affected.setdefault(problem, []).append(str(each.conversation))
+    for problem, (first, *others) in affected.items():
+        more = f" (+{len(others)})" if others else ""
+        who = f" {first}{more}:" if named else ""
+        yield Message("warning.about", who=who) + problem
+
+
+def _to_the_minute(grant: Grant) -> str:
+    return f"{_since(grant):%Y-%m-%d %H:%M}"
+
+
+def _since(grant: Grant) -> datetime:
+    return datetime.fromtimestamp(grant.since).astimezone()

@@ -1,0 +1,75 @@
+"""Installing `/note`: one plugin folder under `skills/`, and no edit to anybody's settings."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import subprocess
+
+from study_note.config.installation import Installation
+from study_note.hosts.installer import Installer
+from study_note.system.edits import Edit, SetupError
+
+_FOLDER = "skills/study-note"
+_OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
+_MANIFEST = {"name": "study-note", "description": "Turns this conversation into study notes."}
+# The model reads this only if the hook did not run.
+_NOTE_SKILL = """\
+---
+name: note
+description: Keep study notes of this conversation
+argument-hint: on [topic] | off | status | sync | topic NAME | last [N] | undo | new | reindex
+disable-model-invocation: true
+---
+Tell the user that study-note's hook did not run, so their /note command had no effect, and that
+`study-note doctor` in a terminal says why. Do nothing else.
+"""
+
+
+class ClaudeInstaller(Installer):
+    def edits(self, installation: Installation | None) -> list[Edit]:
+        if installation:
+            _refuse_old_version()
+        server = installation.mcp_server if installation else None
+        contents = {
+            ".claude-plugin/plugin.json": installation and _MANIFEST,
+            "hooks/hooks.json": installation and _hooks(installation),
+            "skills/note/SKILL.md": installation and _NOTE_SKILL,
+            ".mcp.json": server and {"mcpServers": {"study-note": server}},
+        }
+        own_files = [
+            Edit.of_own_file(self.home, f"{_FOLDER}/{name}", _text(content))
+            for name, content in contents.items()
+        ]
+        return [*own_files, self.quiz_skill(installation, f"{_FOLDER}/skills")]
+
+
+def _hooks(installation: Installation) -> object:
+    # Without `|| exit 2`, a failing hook would pass the command on to the model.
+    command = installation.shell_line("hook", "claude-code") + " || exit 2"
+    hook = {"type": "command", "command": command, "timeout": 30}
+    return {
+        "hooks": {"UserPromptExpansion": [{"matcher": "^(study-note:)?note$", "hooks": [hook]}]}
+    }
+
+
+def _text(content: object) -> str | None:
+    if content is None or isinstance(content, str):
+        return content
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+
+
+def _refuse_old_version() -> None:
+    if not (program := shutil.which("claude")):
+        return
+    try:
+        said = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        ).stdout.decode(errors="replace")
+    except (OSError, subprocess.TimeoutExpired):
+        return
+    version = re.match(r"(\d+)\.(\d+)\.(\d+)", said)
+    if version and tuple(map(int, version.groups())) < _OLDEST:
+        needed = ".".join(map(str, _OLDEST))
+        raise SetupError("claude_code.too_old", version=version[0], needed=needed)

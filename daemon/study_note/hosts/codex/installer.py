@@ -1,0 +1,33 @@
+"""Installing in Codex: the optional prompt hook, and the tutor's server and skill."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from study_note.config.installation import Installation
+from study_note.hosts.codex import config_file, hooks_file
+from study_note.hosts.installer import Installer
+from study_note.system.edits import Edit
+from study_note.text.messages import Message
+
+_HOOK = "codex_hook"
+
+
+class CodexInstaller(Installer):
+    def edits(self, installation: Installation | None) -> list[Edit]:
+        with_hook = installation if installation and installation.wants(_HOOK) else None
+        return [
+            *hooks_file.edits(self.home, with_hook),
+            *config_file.edits(self.home, installation.mcp_server if installation else None),
+            self.quiz_skill(installation),
+        ]
+
+    def removals(self) -> list[Callable[[], list[Edit]]]:
+        return [
+            lambda: hooks_file.edits(self.home, None),
+            lambda: config_file.edits(self.home, None),
+            lambda: [self.quiz_skill(None)],
+        ]
+
+    def side_effects(self, installation: Installation) -> list[Message]:
+        return [Message("codex.hook_effects")] if installation.wants(_HOOK) else []

@@ -1,0 +1,37 @@
+"""Of `on` and `off`, the one sent later wins. A daemon that was frozen meets them in any order."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from collections import defaultdict
+
+from study_note.domain.values import Conversation
+from study_note.text.errors import StudyNoteError
+
+
+class SwitchOrder:
+    def __init__(self) -> None:
+        self.locks: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._on_sent_at: dict[Conversation, float] = {}
+        self._off_sent_at: dict[Conversation, float] = {}
+
+    def admit_on(self, conversation: Conversation, sent_at: float, patience: float) -> None:
+        """Refuse a consent that a later `off` has overtaken, or whose sender has given up."""
+        if sent_at <= _if_past(self._off_sent_at.get(conversation)):
+            raise StudyNoteError("command.later_off_won")
+        if time.time() - sent_at > patience:
+            raise StudyNoteError("command.too_late")
+        self._on_sent_at[conversation] = sent_at
+
+    def note_off(self, conversation: Conversation, sent_at: float) -> None:
+        self._off_sent_at[conversation] = sent_at
+
+    def was_switched_on_after(self, conversation: Conversation, sent_at: float) -> bool:
+        return sent_at < _if_past(self._on_sent_at.get(conversation))
+
+
+def _if_past(moment: float | None) -> float:
+    """A moment that lies ahead was noted before the clock was set back, and orders nothing."""
+    return moment if moment and moment <= time.time() else -math.inf

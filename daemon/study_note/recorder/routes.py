@@ -1,0 +1,62 @@
+"""Choosing who writes a turn's note. Text goes there or waits; it never falls back elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from study_note.config.settings import HostSettings, Profile, Settings
+from study_note.domain.provider import Provider, Relays, Unreachable
+from study_note.domain.values import Answerer
+from study_note.hosts import every_host, host_named
+from study_note.providers.offline import Offline
+
+_NOT_YET_KNOWN = Answerer()
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    name: str  # routes with one name share a key or a login, and are suspended together
+    provider: Provider
+    max_input_bytes: int
+
+
+class Routes:
+    def __init__(self, settings: Settings, relays: Relays, environment: Mapping[str, str]) -> None:
+        self._settings, self._relays, self._environment = settings, relays, environment
+        self._apis: dict[tuple[str, str], Provider] = {}
+
+    def choose(self, host_name: str, answerer: Answerer = _NOT_YET_KNOWN) -> Route:
+        choice, limit = self._settings.choice_for(host_name), self._settings.max_input_bytes
+        name, model = choice.provider or "host", choice.model or answerer.model
+        if name == "offline":
+            return Route(name, Offline(), limit)
+        if profile := self._settings.providers.get(name):
+            return Route(name, self._api(name, profile, model), profile.max_input_bytes or limit)
+
+        host = host_named(host_name)
+        if name != "host" and not host.relays:
+            raise Unreachable("route.undefined_provider", host=host_name, name=name)
+        if not host.offers("login"):
+            raise Unreachable("route.needs_provider", host=host_name)
+        provider = answerer.provider if name == "host" else name
+        wanted = replace(answerer, provider=provider, model=model)
+        own = self._settings.hosts.get(host_name, HostSettings())
+        login = host.load("login")(host, wanted, own, self._environment, self._relays)
+        return Route(f"{host_name} {wanted.endpoint} {provider} {wanted.credential}", login, limit)
+
+    def _api(self, name: str, profile: Profile, model: str) -> Provider:
+        """One is kept for each model, because it learns which parameters its endpoint takes."""
+        from study_note.providers.anthropic_api import AnthropicApi
+        from study_note.providers.openai_api import OpenAiApi
+
+        if (name, model) not in self._apis:
+            api = AnthropicApi if profile.api == "anthropic" else OpenAiApi
+            deadline = self._settings.timeout_ms / 1000
+            self._apis[name, model] = api(name, profile, model, self._environment, deadline)
+        return self._apis[name, model]
+
+
+def host_for_any_provider() -> str:
+    """Name a host for which every `provider` has a route, for when no conversation is at hand."""
+    return next(host.name for host in every_host() if host.relays)
