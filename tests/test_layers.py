@@ -109,7 +109,7 @@ def test_posix_calls_are_all_in_one_file():
     [
         (["status"], {"pathlib", "typing", "asyncio"}),
         (["hook", "claude-code"], {"pathlib", "typing", "asyncio"}),
-        (["search", "closure"], {"asyncio"}),
+        (["search", "closure"], {"pathlib", "typing", "asyncio"}),
     ],
 )
 def test_frequent_commands_load_only_the_standard_library(chat, words, avoided):

@@ -1,10 +1,14 @@
 """What a long note sends, and what a large vault is spared. The benchmark measures the times."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
+from itertools import pairwise
 
-from kit.notes import lesson, note_text
+from kit.notes import edit, lesson, note_text
+from kit.world import until
 from study_note.vault.walk import SMALL_VAULT
 
 
@@ -58,3 +62,23 @@ def test_status_reads_only_the_start_of_a_large_vault_for_its_cards(idle):
             cache.execute("SELECT count(*) FROM files WHERE has_cards").fetchone()[0]
             < 1.5 * SMALL_VAULT
         )
+
+
+def test_the_daemons_search_follows_an_edit_in_a_large_vault(idle):
+    text = note_text("SESSION", lesson("TCP", "It has a handshake."))
+    for number in range(SMALL_VAULT + 10):
+        path = idle.vault / f"topic{number % 3}/deep/{number}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text.replace("SESSION", f"s{number}"))
+    idle.start()
+
+    def found(word):
+        return [hit["path"] for hit in idle.send("search", word)["data"]["results"]]
+
+    for old, new in pairwise(["handshake", "greeting", "salute", "welcome"]):
+        assert found(new) == []
+        if new == "welcome":  # another folder takes the watched one's name
+            shutil.copytree(path.parent.rename(idle.home / "old"), path.parent)
+            idle.send("status")
+        edit(path, old, new)
+        assert until(partial(found, new)) == [str(path)]

@@ -41,7 +41,10 @@ def deck_of(
     catalogue: Catalogue, places: Places, settings: Settings, clock: Clock, *, briefly: bool = False
 ) -> Iterator[Deck]:
     """Catch up with the vault. `briefly` does not search a large one for edits."""
-    catalogue.refresh(thorough=not briefly, wait=not briefly)
+    if briefly:
+        catalogue.refresh(wait=False)
+    else:
+        catalogue.catch_up()
     with closing(Ledger(places.study, clock)) as ledger:
         new_per_day = settings.new_cards_per_day
         yield Deck(catalogue, ledger, clock, new_per_day=new_per_day, briefly=briefly)

@@ -33,7 +33,7 @@ def search(
     answers: bool = True,
 ) -> Found:
     """With `answers` false, no snippet gives away the answer to a card."""
-    catalogue.refresh(thorough=True)
+    catalogue.catch_up()
     topic = catalogue.topic_named(topic)
     hits = WordIndex(catalogue).find(words, topic=topic, limit=limit, answers=answers)
     return Found(catalogue.vault.root, hits, catalogue.problems())
@@ -47,7 +47,7 @@ def best_place(found: Found) -> tuple[Path, int]:
 
 
 def latest_note(catalogue: Catalogue) -> Path:
-    catalogue.refresh(thorough=True)
+    catalogue.catch_up()
     root = catalogue.vault.root
     notes = [root / path for path in catalogue.paths()]
     if not notes:

@@ -10,7 +10,7 @@ from functools import partial
 
 from study_note.app.opening import load_settings
 from study_note.config.installation import TUTOR, Installation
-from study_note.config.places import Places, tilde
+from study_note.config.places import Places
 from study_note.config.settings import Settings, SettingsError
 from study_note.hosts import every_host, host_named
 from study_note.hosts.host import Host
@@ -19,6 +19,7 @@ from study_note.hosts.registry import Hosts
 from study_note.service import client
 from study_note.service.managers import Manager, running_manager, this_systems_manager
 from study_note.system.edits import Edit, SetupError, read
+from study_note.text.display import tilde
 from study_note.text.errors import explain
 from study_note.text.messages import Message
 

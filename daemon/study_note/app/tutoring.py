@@ -11,12 +11,12 @@ from typing import Any
 from study_note.app.opening import load_settings, open_catalogue, open_deck
 from study_note.app.searching import search
 from study_note.config import language
-from study_note.config.places import Places, tilde
+from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor
 from study_note.study.ledger import GapKind
 from study_note.study.tutor import Tutor, Verdict
+from study_note.text.display import printable, tilde
 from study_note.text.errors import UsageError
-from study_note.text.language import printable
 from study_note.vault import layout, recall
 from study_note.vault.page import read_page
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from study_note.catalogue import schema
+from study_note.catalogue.edit_watch import EditWatch
 from study_note.config.places import Places
 from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, discard
@@ -67,6 +68,8 @@ class Catalogue:
         self._path = path
         self._walking = threading.RLock()
         self._seen: dict[str, int] = {}  # a hash of each folder's stamps, as last stored
+        self._edits: EditWatch | None = None
+        self._suspect: set[str] = set()  # the folders to list though their stamps are the same
         self._open()
 
     @classmethod
@@ -101,6 +104,21 @@ class Catalogue:
         finally:
             self._walking.release()
 
+    def watch_for_edits(self) -> None:
+        """Have `catch_up` rely on watches. That pays only in a process that lives long."""
+        self._edits = EditWatch(self.vault.root)
+
+    @rebuilding
+    def catch_up(self) -> None:
+        """Notice every change, as a thorough `refresh` does, but as cheaply as we can."""
+        if not self._edits or not self.holds_more_than(SMALL_VAULT):
+            self.refresh(thorough=True)
+            return
+        with self._walking:
+            folders = self.database.column("SELECT path FROM folders")
+            self._suspect |= self._edits.suspect_among(folders)
+            self.refresh()
+
     def rebuild(self) -> None:
         with self._walking:
             self.database.close()
@@ -110,6 +128,8 @@ class Catalogue:
             self._walk(thorough=True)
 
     def close(self) -> None:
+        if self._edits:
+            self._edits.close()
         self.database.close()
 
     @rebuilding
@@ -183,7 +203,8 @@ class Catalogue:
 
     def _walk(self, thorough: bool) -> None:
         unvisited = dict(self.database.rows("SELECT path, stamp FROM folders"))
-        for listing in walk(str(self.vault.root), None if thorough else dict(unvisited)):
+        trusted = unvisited | dict.fromkeys(self._suspect & unvisited.keys(), "")
+        for listing in walk(str(self.vault.root), None if thorough else trusted):
             is_same_folder = unvisited.pop(listing.folder, None) == listing.stamp
             if listing.files is None:
                 continue
@@ -193,6 +214,7 @@ class Catalogue:
                 self._seen[listing.folder] = seen if is_all_read else 0
         for folder in unvisited:
             self._update(Listing(folder, "", {}), is_same_folder=False)
+        self._suspect.clear()
 
     def _update(self, listing: Listing, is_same_folder: bool) -> bool:
         """Store a folder's changes, and return whether every changed file could be read."""

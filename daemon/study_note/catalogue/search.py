@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
-from study_note.text.language import HAN, MATCH_END, MATCH_START, printable
+from study_note.text.display import MATCH_END, MATCH_START, printable
+from study_note.text.language import HAN
 from study_note.vault import contain, layout, recall
 from study_note.vault.page import Page
 

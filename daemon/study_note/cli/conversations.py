@@ -15,7 +15,7 @@ from study_note.app.opening import open_recorder
 from study_note.cli.output import print_json, say, words
 from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor
-from study_note.text.language import printable
+from study_note.text.display import printable
 from study_note.text.messages import Message
 
 _HEADINGS = (Message("list.active"), "", Message("list.title"), Message("list.note"))

@@ -11,7 +11,7 @@ from study_note.app.studying import open_gaps
 from study_note.cli.output import print_json, warn, words
 from study_note.config.places import Places
 from study_note.export.data import gap_as_json
-from study_note.text.language import printable
+from study_note.text.display import printable
 from study_note.text.messages import Message
 
 _KINDS = {

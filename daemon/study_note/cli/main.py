@@ -53,7 +53,7 @@ def _dispatch(words: list[str]) -> int:
 def _report(error: Exception, *, as_json: bool) -> None:
     """Stdout is left empty, so that no program takes a failure for a result."""
     from study_note.cli.output import failure_as_json, spoken
-    from study_note.text.language import printable
+    from study_note.text.display import printable
 
     print(printable(explain(error).words(spoken())), file=sys.stderr)
     if as_json:

@@ -12,7 +12,7 @@ from study_note.app.opening import load_settings, open_catalogue
 from study_note.cli.output import say, warn
 from study_note.config.places import Places
 from study_note.system import native
-from study_note.text.language import printable
+from study_note.text.display import printable
 from study_note.text.messages import Message
 
 _TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from study_note.config import language
-from study_note.config.places import shown
+from study_note.text.display import shown
 from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
 

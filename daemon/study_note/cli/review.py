@@ -21,7 +21,7 @@ from study_note.cli.output import warn, words
 from study_note.config.places import Places
 from study_note.study.deck import Deck
 from study_note.system import native
-from study_note.text.language import printable
+from study_note.text.display import printable
 from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
 

@@ -6,9 +6,8 @@ import os
 import sys
 
 from study_note.cli.output import print_json, say, warn
-from study_note.config.places import Places, shown
 from study_note.service import client
-from study_note.text.language import MATCH_END, MATCH_START, printable
+from study_note.text.display import MATCH_END, MATCH_START, printable, shown
 from study_note.text.messages import Message
 
 _DAEMON_SECONDS = 2.0  # a slower one is frozen, or reading the vault for the first time
@@ -51,6 +50,7 @@ def _from_daemon(query: str, topic: str, limit: int) -> client.Line | None:
 def _from_here(query: str, topic: str, limit: int) -> client.Line:
     from study_note.app.opening import load_settings, open_catalogue
     from study_note.app.searching import search
+    from study_note.config.places import Places
 
     with open_catalogue(Places(), load_settings(Places())) as catalogue:
         return search(catalogue, query, topic=topic, limit=limit).to_json()

@@ -8,12 +8,13 @@ from study_note.system import native
 
 def serve() -> None:
     native.use_one_heap()
-    # structlog loads rich if it can, for a renderer that we do not use.
-    was_loaded = sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
+    # structlog loads these if it can, for features that we do not use.
+    withheld = {"rich", "greenlet"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(withheld))  # type: ignore[arg-type]
     from study_note.system import logs
 
-    if not was_loaded:
-        del sys.modules["rich"]
+    for name in withheld:
+        del sys.modules[name]
     from study_note.control import daemon
 
     logs.configure(quiet=False)

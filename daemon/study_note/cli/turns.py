@@ -11,7 +11,7 @@ from pathlib import Path
 from study_note.app.turns import turns_in
 from study_note.cli.output import say, words
 from study_note.domain.values import Turn
-from study_note.text.language import printable
+from study_note.text.display import printable
 from study_note.text.messages import Message
 
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 import zlib
 from pathlib import Path
 
 from study_note.config import folders
-from study_note.text.language import printable
 
 
 class Places:
@@ -42,15 +40,3 @@ class Places:
         ours = {"CONFIG": self.config, "STATE": self.state, "DATA": self.data}
         named = {f"XDG_{kind}_HOME": str(folder.parent) for kind, folder in ours.items()}
         return {name: folder for name, folder in named.items() if os.environ.get(name)}
-
-
-def tilde(text: str) -> str:
-    """Shorten the paths in a text to start with `~`: some hosts upload our replies."""
-    for home in {str(Path.home()), os.path.realpath(Path.home())} - {"/"}:
-        text = re.sub(rf"(?<![\w./~-]){re.escape(home)}/", "~/", text, flags=re.ASCII)
-    return text
-
-
-def shown(text: str) -> str:
-    """Make a text fit for a terminal or a reply. A file's name can hold escape codes."""
-    return printable(tilde(text))

@@ -10,7 +10,6 @@ from study_note.app.conversations import language_of
 from study_note.app.health import Finding, check_recording
 from study_note.app.status import status
 from study_note.config.language import of_locale
-from study_note.config.places import shown
 from study_note.control import note_commands, status_reply
 from study_note.control.protocol import Answer, Command
 from study_note.hosts import every_host
@@ -18,6 +17,7 @@ from study_note.recorder.core import Recorder
 from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
 from study_note.text import language
+from study_note.text.display import shown
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 

@@ -187,6 +187,7 @@ class Daemon:
             due=self._due,
         )
         self._due.set()
+        recorder.catalogue.watch_for_edits()
         recorder.notify_watcher = self._watcher.notice
         chores = maintain(self._settings, recorder.store, recorder.catalogue, self._clock)
         self._chores = asyncio.create_task(chores)

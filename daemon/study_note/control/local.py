@@ -7,10 +7,11 @@ from typing import Any
 
 from study_note.app.opening import open_recorder
 from study_note.config import language
-from study_note.config.places import Places, shown
+from study_note.config.places import Places
 from study_note.control import commands
 from study_note.control.protocol import Answer, Command, parse
 from study_note.recorder.core import Recorder
+from study_note.text.display import shown
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 

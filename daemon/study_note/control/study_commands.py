@@ -10,7 +10,7 @@ from study_note.control.protocol import Answer, Command, Text, parse, problem_fi
 from study_note.export.data import as_time, gap_as_json
 from study_note.recorder.core import Recorder
 from study_note.study.deck import Deck
-from study_note.text.language import printable
+from study_note.text.display import printable
 from study_note.text.messages import Message
 
 

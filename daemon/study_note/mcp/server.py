@@ -13,9 +13,10 @@ from pydantic import Field
 from study_note import __version__
 from study_note.app.tutoring import Result, Tutoring
 from study_note.config import language
-from study_note.config.places import Places, tilde
+from study_note.config.places import Places
 from study_note.study.ledger import GapKind
 from study_note.study.tutor import Verdict
+from study_note.text.display import tilde
 from study_note.text.errors import FORESEEN, explain
 
 Words = Annotated[str, Field(max_length=4000)]

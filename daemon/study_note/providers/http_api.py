@@ -10,10 +10,8 @@ import re
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from email.utils import parsedate_to_datetime
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 from study_note.config.settings import Profile
 from study_note.domain.provider import (
@@ -94,6 +92,8 @@ class HttpApi(Provider):
     async def check(self) -> None:
         self.read_key()
         host, address = self._address.hostname or "", self._address
+        from urllib.request import getproxies
+
         if _is_loopback(host) or not getproxies():
             try:
                 port = address.port or (443 if address.scheme == "https" else 80)
@@ -215,6 +215,8 @@ def _seconds(retry_after: str | None) -> float | None:
     try:
         if retry_after.replace(".", "", 1).isdigit():
             return float(retry_after)
+        from email.utils import parsedate_to_datetime
+
         return parsedate_to_datetime(retry_after).timestamp() - time.time()
     except ValueError:
         return None

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from study_note.catalogue.files import Catalogue
 from study_note.config import language
-from study_note.config.places import shown
 from study_note.config.settings import Settings
 from study_note.recorder.indexer import Indexer
 from study_note.state.store import Store
@@ -19,6 +18,7 @@ from study_note.system import native
 from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
+from study_note.text.display import shown
 from study_note.text.messages import Message
 from study_note.vault import audit
 from study_note.vault.folder import Vault
@@ -35,6 +35,7 @@ async def maintain(settings: Settings, store: Store, catalogue: Catalogue, clock
         (partial(_raise_alarm, settings, store, clock), 0),
         (partial(_expire_audit_files, catalogue.vault, settings, clock), _HOUR),
         (partial(catalogue.refresh, thorough=True), _HOUR),
+        (native.release_free_memory, 0),
     ]
     last_done: dict[object, float] = {}
     while True:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from pathlib import Path
 
-from filelock import AsyncFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 
 class Locked(Exception):
@@ -44,6 +44,8 @@ def holding_with_pid(path: Path, seconds: float) -> Iterator[None]:
 
 def holding_in_turn(path: Path) -> AbstractAsyncContextManager[object]:
     """Wait for a lock for as long as it takes, without holding up the event loop."""
+    from filelock import AsyncFileLock  # an idle daemon goes without it
+
     return AsyncFileLock(path, mode=0o600, run_in_executor=False)
 
 

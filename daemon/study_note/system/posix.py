@@ -205,6 +205,14 @@ def use_one_heap() -> None:
         set_option(_M_ARENA_MAX, 1)
 
 
+def release_free_memory() -> None:
+    """glibc keeps what a burst of work has freed, unless it is asked to give that back."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 # The terminal and the desktop
 
 

@@ -19,36 +19,42 @@ _OF_A_FOLDER = ("CREATE", "DELETE", "MOVED_FROM", "MOVED_TO", "MOVE_SELF", "DELE
 
 
 class Watches:
-    """`changed` is called with a path, on another thread. Calls of `keep` must not overlap."""
+    """`changed` is called with a path, on another thread. Calls of `keep` must not overlap.
 
-    def __init__(self, changed: Callable[[str], None]) -> None:
+    With `contents`, a write to a file in a watched folder counts as a change of that folder.
+    """
+
+    def __init__(self, changed: Callable[[str], None], *, contents: bool = False) -> None:
         self._changed = changed
+        self._of_a_folder = (*_OF_A_FOLDER, "MODIFY", "ATTRIB") if contents else _OF_A_FOLDER
         self._watches: dict[str, _Watch] = {}
 
-    def keep(self, paths: Collection[str], *, renewing: Collection[str]) -> None:
+    def keep(self, paths: Collection[str], *, renewing: Collection[str]) -> set[str]:
         """Watch just these paths, as far as the system allows.
 
-        Those in `renewing` are checked, since another file may have taken the name.
+        Those in `renewing` are checked, since another file may have taken the name. Return those
+        that were not being watched until now.
         """
         for path, watch in list(self._watches.items()):
             if path not in paths or (path in renewing and not watch.is_current()):
                 self._watches.pop(path).end()
-        for path in renewing:
-            if path not in self._watches and native.IS_LINUX:
-                with suppress(OSError):  # it is absent, or inotify has run out
-                    self._watches[path] = _Watch(path, self._changed)
+        unwatched = set(renewing) - self._watches.keys()
+        for path in unwatched if native.IS_LINUX else ():
+            kinds = self._of_a_folder if os.path.isdir(path) else _OF_A_FILE
+            with suppress(OSError):  # it is absent, or inotify has run out
+                self._watches[path] = _Watch(path, kinds, self._changed)
+        return unwatched
 
     def __contains__(self, path: str) -> bool:
         return path in self._watches
 
 
 class _Watch:
-    def __init__(self, path: str, changed: Callable[[str], None]) -> None:
+    def __init__(self, path: str, kinds: tuple[str, ...], changed: Callable[[str], None]) -> None:
         from watchdog.observers.inotify_c import CallbackId, InotifyConstants, InotifyFD, Mask
 
         self._path, self._changed = path, changed
         self._identity = native.identity(path)
-        kinds = _OF_A_FOLDER if os.path.isdir(path) else _OF_A_FILE
         events = (getattr(InotifyConstants, f"IN_{kind}") for kind in kinds)
         self._inotify = InotifyFD.get_instance()
         self._id = CallbackId(id(self))

@@ -1,11 +1,10 @@
-"""Telling whether a person writes English or Chinese, and making text safe to show."""
+"""Telling whether a person writes English or Chinese."""
 
 from __future__ import annotations
 
 import re
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-MATCH_START, MATCH_END = "\x02", "\x03"  # around what a search found; `printable` drops them
 
 
 def detect(*texts: str) -> str:
@@ -15,8 +14,3 @@ def detect(*texts: str) -> str:
     kana = len(re.findall("[\u3040-\u30ff]", prose))
     words = len(re.findall("[A-Za-z]{2,}", prose))
     return "zh" if han > words and han > 5 * kana else "en"
-
-
-def printable(text: str) -> str:
-    """Drop the control characters with which other people's text could drive a terminal."""
-    return re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", "", text)

@@ -1,0 +1,24 @@
+"""Making other people's text, and our own paths, safe to show."""
+
+import os
+import re
+
+MATCH_START, MATCH_END = "\x02", "\x03"  # around what a search found; `printable` drops them
+
+
+def printable(text: str) -> str:
+    """Drop the control characters with which other people's text could drive a terminal."""
+    return re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def tilde(text: str) -> str:
+    """Shorten the paths in a text to start with `~`: some hosts upload our replies."""
+    named = os.path.normpath(os.path.expanduser("~"))
+    for home in {named, os.path.realpath(named)} - {"/"}:
+        text = re.sub(rf"(?<![\w./~-]){re.escape(home)}/", "~/", text, flags=re.ASCII)
+    return text
+
+
+def shown(text: str) -> str:
+    """Make a text fit for a terminal or a reply. A file's name can hold escape codes."""
+    return printable(tilde(text))
