@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -19,6 +20,8 @@ def main() -> None:
     except FORESEEN as error:
         _report(error, as_json="--json" in sys.argv)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # collecting garbage on the way out would take a tenth of a hook's time
 
 
 def _dispatch(words: list[str]) -> int:

@@ -180,7 +180,7 @@ class Settings(BaseSettings, Choice):
     audit_retention_days: Count = Field(0, description="0 keeps audit files for good.")
     language: Literal["auto", "en", "zh"] = Field(
         "auto",
-        description="For headings and replies: `en`, `zh`, or `auto` to follow the conversation.",
+        description="`en` or `zh`. `auto` follows the conversation, and in a terminal the locale.",
     )
     secret_patterns: tuple[Annotated[str, AfterValidator(_secret_pattern)], ...] = Field(
         (), description="Regular expressions for more secrets to mask."

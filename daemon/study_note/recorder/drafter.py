@@ -11,9 +11,7 @@ from datetime import date
 from study_note.config.settings import Settings
 from study_note.domain.provider import Provider, ProviderError, Suspended, Transient
 from study_note.domain.values import Answerer, Decision, Draft, Reply, Request, Usage
-from study_note.drafting import decision
 from study_note.drafting.frame import Brief, Limits, frame
-from study_note.drafting.grounding import grounded
 from study_note.drafting.redaction import Redactor
 from study_note.recorder.routes import Route, Routes
 from study_note.state.consent import Grant
@@ -54,6 +52,10 @@ class Drafter:
         return math.inf if limit is None else max(limit - spent.requests, 0)
 
     async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
+        # An idle daemon goes without these.
+        from study_note.drafting import decision
+        from study_note.drafting.grounding import grounded
+
         turn, endpoint = job.turn, (await in_thread(permit)).endpoint
         route = self._routes.choose(job.conversation.host, Answerer.of(turn, endpoint))
         since, reason = self._suspended.get(route.name, (0, None))

@@ -118,8 +118,6 @@ def _rollouts(folders: Iterator[str], thread: str = "") -> Iterator[tuple[re.Mat
                 yield match, f"{folder}/{name}"
 
 
-def _names_in(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
+def _names_in(folder: str) -> Iterator[str]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        yield from (entry.name for entry in entries)
