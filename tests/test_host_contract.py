@@ -46,7 +46,7 @@ def export(idle, monkeypatch):
             if path.suffix == ".chats":
                 parses.append(path)
                 for name, questions in json.loads(path.read_text()).items():
-                    turns = [Turn(q, q, q, "It is what it is.", 1.78e9) for q in questions]
+                    turns = [Turn(ascii(q), "", q, "It is so.", 1.78e9) for q in questions]
                     yield Log(Conversation(self.name, name), path), Transcript(turns)
 
     host = Host("webchat", "webchat", label="Web chat", abilities={"source": "ExportSource"})
@@ -79,6 +79,14 @@ def test_a_file_of_many_conversations_is_parsed_once_for_all(idle, export, run):
     assert sorted(idle.model.questions) == ["What is DNS?", "What is TCP?", "What is UDP?"]
     assert (len(idle.notes), parses) == (2, [file])
     assert len(list(turns_in(file))) == 3
+
+
+def test_a_misshapen_file_is_named_and_broken_text_is_mended(idle, export, run, capsys):
+    (idle.home / "bad.chats").write_text('{"a": 3}')
+    (idle.home / "odd.chats").write_text('{"c": ["What is \\ud83d?"]}')
+    assert run("import", idle.home, "--offline", "--yes") == 1
+    assert "bad.chats has records in a format" in capsys.readouterr().err
+    assert len(idle.notes) == 3
 
 
 def test_such_a_host_can_be_forgotten_but_not_switched_on(idle, export, run, capsys):

@@ -24,22 +24,21 @@ async def check_recording(recorder: Recorder, hosts: list[str]) -> list[Finding]
     routes = {f"route for {host}": host for host in hosts}
     if recorder.settings.provider and not hosts:
         routes = {"route": host_for_any_provider()}
-    report, *findings = await asyncio.gather(
-        _problems(recorder), *(_route(recorder.routes, *each) for each in routes.items())
-    )
-    return [finding for some in (*findings, report) for finding in some]
+    checks = [_route(recorder.routes, check, host) for check, host in routes.items()]
+    of_routes, problems = await asyncio.gather(asyncio.gather(*checks), _problems(recorder))
+    return [*of_routes, *problems]
 
 
-async def _route(routes: Routes, check: str, host: str) -> list[Finding]:
+async def _route(routes: Routes, check: str, host: str) -> Finding:
     try:
         provider = routes.choose(host).provider
         await asyncio.wait_for(provider.check(), PATIENCE_SECONDS - 2)
     except ProviderError as error:
         is_only_closed = error.code == "relay.not_connected"  # normal while its host is not running
-        return [Finding(check, is_only_closed, error.message)]
+        return Finding(check, is_only_closed, error.message)
     except TimeoutError:
-        return [Finding(check, False, Message("doctor.route_is_slow"))]
-    return [Finding(check, True, provider.label)]
+        return Finding(check, False, Message("doctor.route_is_slow"))
+    return Finding(check, True, provider.label)
 
 
 async def _problems(recorder: Recorder) -> list[Finding]:

@@ -18,7 +18,12 @@ from study_note.drafting.redaction import Redactor
 from study_note.text.display import printable
 from study_note.text.messages import Message
 
-_HEADINGS = (Message("list.active"), "", Message("list.title"), Message("list.note"))
+_HEADINGS = (
+    Message("list.session"),
+    Message("list.active"),
+    Message("list.title"),
+    Message("list.note"),
+)
 
 
 def show(limit: int, *, as_json: bool) -> None:
@@ -34,8 +39,8 @@ def show(limit: int, *, as_json: bool) -> None:
     if not rows:
         say(Message("list.none"))
         return
-    headings = [words(heading) if isinstance(heading, Message) else "" for heading in _HEADINGS]
-    table = Table(Column(words(Message("list.session")), no_wrap=True), *headings, box=None)
+    session, active, title, note = map(words, _HEADINGS)
+    table = Table(Column(session, no_wrap=True), active, "", title, note, box=None)
     for row in rows:
         when = f"{datetime.fromtimestamp(row.active_at):%m-%d %H:%M}"
         switch = words(Message("list.on") if row.is_on else Message("list.off"))

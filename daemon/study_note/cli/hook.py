@@ -21,6 +21,7 @@ def answer(name: str) -> int:
     try:
         event = json.loads(sys.stdin.buffer.read())
         typed = hook.typed(event)
+        address = {} if typed is None else hook.address(event)
     except (ValueError, KeyError, TypeError, AttributeError):
         raise StudyNoteError("hook.bad_event", host=name) from None
     if typed is None:
@@ -28,9 +29,7 @@ def answer(name: str) -> int:
     word, argument = [*typed.split(maxsplit=1), "", ""][:2]
     try:
         fields = {"host": name, "via": hook.via, "endpoint": hook.endpoint(os.environ)}
-        request = client.request(
-            word.lower() or "status", argument, **fields, **hook.address(event)
-        )
+        request = client.request(word.lower() or "status", argument, **fields, **address)
         reply = ask(request)["text"]
     except Exception as error:  # an unanswered command would go to the model
         from study_note.cli.output import words

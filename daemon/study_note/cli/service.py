@@ -55,5 +55,5 @@ def print_(
 
     if systemd and launchd:
         raise UsageError("service.both_managers")
-    manager = "systemd" if systemd else "launchd" if launchd else ""
-    print(service.definition(Places(), manager), end="")
+    named = "systemd" if systemd else "launchd"
+    print(service.definition(Places(), named if systemd or launchd else ""), end="")

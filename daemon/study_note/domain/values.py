@@ -16,11 +16,9 @@ def digest(text: str, length: int) -> str:
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which JSON can carry but UTF-8 cannot."""
-    return (
-        text
-        if text.isascii()
-        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +36,7 @@ class Conversation:
 
     @property
     def key(self) -> str:
-        """Names the conversation's files, whatever its id holds. ConnectedRelays compute it too."""
+        """Names the conversation's files, whatever its id holds. Bridges compute it too."""
         return digest(str(self), 32)
 
 

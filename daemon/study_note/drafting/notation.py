@@ -137,10 +137,8 @@ def values_in(text: str) -> Iterator[str]:
             yield str(_WORD_VALUES[word])
             current += _WORD_VALUES[word]
         elif scale := _SCALES.get(word):
-            total, current = (
-                ((total + current) * scale, 0) if total < scale else (total + current * scale, 0)
-            )
-            total = total or scale
+            total = (total + current) * scale if total < scale else total + current * scale
+            total, current = total or scale, 0
         else:
             total = current = 0
             continue

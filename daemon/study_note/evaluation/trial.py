@@ -91,7 +91,7 @@ class Trial:
         self._workers = Workers(ours.store, jobs.work, ours.clock, imports=True)
 
     async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:
-        """One request at a time, so that no turn's time includes another's."""
+        """Make one request at a time, so that no turn's time includes another's."""
         try:
             for position, dialogue in enumerate(dialogues, 1):
                 conversation = Conversation(self._host, f"eval-{position}")
@@ -136,7 +136,7 @@ class Trial:
         )
 
     def _is_about(self, conversation: Conversation, section_id: str, number: int | None) -> bool:
-        """Whether a section holds the turn of that number, if one is asked for."""
+        """Say whether a section holds the turn of that number, if one is asked for."""
         found = self.recorder.notes.open(conversation)
         section = found.note.section(section_id) if found else None
         sources = section.sources if section else []

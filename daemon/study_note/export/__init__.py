@@ -1,4 +1,4 @@
-"""Notes out to other tools. A target is a module with `export(selection, out)`, and a line here.
+"""Exports for other tools. A target is a module with `export(selection, out)`, and a line here.
 
 A host with an archive is a target too, under its own name.
 """

@@ -35,10 +35,14 @@ def progress_of(selection: Selection) -> Progress:
     deck, today = selection.deck, selection.deck.clock.today()
     topic_of = {card.id: card.topic for card in selection.cards}
     past = [today - timedelta(days) for days in reversed(range(_DAYS_BACK))]
-    dated = ((date.fromtimestamp(r.at), r) for r in deck.ledger.reviews() if r.card in topic_of)
-    recent = [(day, topic_of[r.card], r.rating < GOOD) for day, r in dated if day >= past[0]]
-    done = Counter(key for day, topic, _ in recent for key in (day, topic))
-    missed = Counter(key for day, topic, miss in recent if miss for key in (day, topic))
+    ahead = [today + timedelta(days) for days in range(_DAYS_AHEAD)]
+    done, missed = Counter[date | str](), Counter[date | str]()  # by day, and by topic
+    for review in deck.ledger.reviews():
+        day = date.fromtimestamp(review.at)
+        if review.card in topic_of and day >= past[0]:
+            done.update([day, topic_of[review.card]])
+            if review.rating < GOOD:
+                missed.update([day, topic_of[review.card]])
 
     due_now = {card.id for card in deck.due(selection.topic)}
     coming = Counter({today: len(due_now)})
@@ -50,6 +54,6 @@ def progress_of(selection: Selection) -> Progress:
     weak = [WeakTopic(t, missed[t], done[t], gaps[t]) for t in set(topic_of.values()) if missed[t]]
     return Progress(
         reviews=[Day(day, done[day], missed[day]) for day in past],
-        coming=[Day(day := today + timedelta(days), coming[day]) for days in range(_DAYS_AHEAD)],
+        coming=[Day(day, coming[day]) for day in ahead],
         weak=sorted(weak, key=lambda topic: (-topic.missed / topic.total, topic.name))[:_WEAKEST],
     )

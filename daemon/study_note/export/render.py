@@ -1,4 +1,4 @@
-"""Markdown to HTML in which nothing can run a script or load a resource."""
+"""Turning Markdown into HTML in which nothing can run a script or load a resource."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ def export(selection: Selection, out: str) -> str:
 
 
 def _line(text: str) -> str:
-    """One line, without the signs that end a comment or switch dsh-teacher's mode."""
+    """Make one line, without the signs that end a comment or switch dsh-teacher's mode."""
     text = " ".join(re.sub(r"(?m)^[ \t]*```+\w*", "`", text).split())
     text = text.replace("-->", "--\u200b>").replace("<!--", "<\u200b!--")
     return text.translate(str.maketrans("✅☑→", "√√⟶"))

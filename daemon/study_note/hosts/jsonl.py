@@ -20,11 +20,9 @@ from typing import Any, BinaryIO, ClassVar
 from study_note.domain.values import Turn, well_formed
 from study_note.hosts.batches import is_boundary, last_line_with, read_batches
 from study_note.hosts.quiz import QuizDetector
-from study_note.hosts.source import LiveSource, Log, Preview
+from study_note.hosts.source import MISSHAPEN, LiveSource, Log, Preview
 
 Record = dict[str, Any]
-# What reading a field of a record with an unexpected shape can raise.
-_MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
 _ANCHOR_BYTES = 256
 _UNFAMILIAR_AFTER = 6
 _MOST_HELD = 200
@@ -94,7 +92,7 @@ class JsonlSource(LiveSource):
             return Preview()
         parser, turns = self.parser(log), list[Turn]()
         for record in leading_records(log.path, limit=1 << 20):
-            with suppress(*_MISSHAPEN):
+            with suppress(*MISSHAPEN):
                 turns += [*parser.feed(record), *parser.flush(stillness=0)]
             if len(turns) > 1:
                 break
@@ -148,7 +146,7 @@ class JsonlTail:
         parser = self._host.parser(self._log)
         if offset and parser.needs_earlier:
             line = last_line_with(file, parser.needs_earlier, before=offset)
-            with suppress(*_MISSHAPEN):
+            with suppress(*MISSHAPEN):
                 parser.feed(_decode(line) or {})
             parser.strangers = 0
         return parser
@@ -162,7 +160,7 @@ class JsonlTail:
                 record = _salvage(line)
             try:
                 turns = parser.feed(record) if record else ()
-            except _MISSHAPEN:
+            except MISSHAPEN:
                 self.damaged += 1
             else:
                 yield from turns

@@ -168,5 +168,5 @@ class ProgramLogin(Login):
 
 
 def envelope_limit(request: Request) -> int:
-    """Room for the reply, escaped as JSON, and for the host's own report around it."""
+    """Allow room for the reply, escaped as JSON, and for the host's own report around it."""
     return 6 * request.max_bytes + (1 << 20)

@@ -10,7 +10,7 @@ from pathlib import Path
 from study_note.domain.values import Conversation
 from study_note.hosts import every_host, host_named
 from study_note.hosts.host import Host
-from study_note.hosts.source import LiveSource, Log, LogError, Reading, Source
+from study_note.hosts.source import MISSHAPEN, LiveSource, Log, LogError, Reading, Source
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
@@ -47,11 +47,14 @@ class Hosts:
     def read(self, path: Path) -> Iterator[tuple[Log, Reading]]:
         """Yield the conversations in a file; none if it is no host's."""
         for source in self._sources.values() if path.is_file() else ():
-            conversations = source.read(path)
-            if first := next(conversations, None):
-                yield first
-                yield from conversations
-                return
+            try:
+                conversations = source.read(path)
+                if first := next(conversations, None):
+                    yield first
+                    yield from conversations
+                    return
+            except MISSHAPEN:
+                raise LogError("log.unknown_records", path=path) from None
 
     def read_named(self, path: Path) -> Iterator[tuple[Log, Reading]]:
         """Like `read`, for a file that a person named: anything but a log is an error."""

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Protocol
 
-from study_note.domain.values import Conversation, Turn
+from study_note.domain.values import Conversation, Turn, well_formed
 from study_note.text.errors import StudyNoteError
 
 QUIET_SECONDS = 3.0  # after this, a complete answer with no closing record is final
 ABANDONED_SECONDS = 300.0  # after this, an open turn is not waited for
+# What reading a field of a record with an unexpected shape can raise.
+MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
 
 
 class LogError(StudyNoteError):
@@ -75,7 +77,9 @@ class Transcript:
     rewound: frozenset[str] = frozenset()
 
     def poll(self) -> Iterator[Turn]:
-        return iter(self.turns)
+        for turn in self.turns:
+            question, answer = well_formed(turn.question), well_formed(turn.answer)
+            yield replace(turn, question=question, answer=answer)
 
 
 class Tail(Reading, Protocol):

@@ -1,1 +1,1 @@
-"""A request in, a reply out. A way of reaching a model is one file, and one line in a table."""
+"""A request in, a reply out. These reach a model by its API; a host's own login is in `hosts/`."""

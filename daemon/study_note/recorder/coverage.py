@@ -15,20 +15,18 @@ from study_note.state.conversations import ConversationState
 
 def since_consent(turns: Iterable[Turn], grant: Grant, source: LiveSource, log: Log) -> list[Turn]:
     """Keep the turns that began after `on`."""
-    covered = {
-        turn.id: turn if turn.began_at >= grant.since else None
-        for turn in turns
-        if not turn.inherited
-    }
-    seem_earlier = {turn_id for turn_id, turn in covered.items() if not turn}
+    own = {turn.id: turn for turn in turns if not turn.inherited}
+    seem_earlier = {turn.id for turn in own.values() if turn.began_at < grant.since}
+    left_out = set(seem_earlier)
     if seem_earlier and (not grant.cursor or source.fits(log, grant.cursor)):
         later_in_log = source.turns_after(log, grant.cursor)
         # Only a read from the start leaves out the old turns that a host logs again on a resume.
         for turn in source.tail(log).poll():
             follows_on = turn.id in later_in_log or turn.after_on_at >= grant.since
             if turn.id in seem_earlier and follows_on:
-                covered[turn.id] = turn
-    return [turn for turn in covered.values() if turn]
+                own[turn.id] = turn
+                left_out.discard(turn.id)
+    return [turn for turn in own.values() if turn.id not in left_out]
 
 
 def before_last(

@@ -126,7 +126,9 @@ class Drafter:
     def _limit_for(self, origin: str) -> int | None:
         """An import leaves a fifth of the day's requests for live turns."""
         limit = self._settings.daily_request_limit
-        return (limit * 4 // 5 if origin == "import" else limit) if limit else None
+        if not limit:
+            return None
+        return limit * 4 // 5 if origin == "import" else limit
 
     def _reserve(self, day: date, origin: str) -> None:
         if self._usage.reserve(day, self._limit_for(origin)):

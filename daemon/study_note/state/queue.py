@@ -208,11 +208,14 @@ class Queue:
             "WHERE turn IS NOT NULL AND origin != 'import' "  # an import reports on itself
             "ORDER BY state, began_at"  # a waiting turn's problem wins
         ):
-            old = found.get(conversation := Conversation.parse(name), Backlog())
-            found[conversation] = Backlog(
-                old.waiting + (state == "waiting"),
-                old.failed + (state == "failed"),
-                Message.from_json(json.loads(problem)) if problem else old.problem,
-                old.troubled_since or (queued_at if problem else None),
-            )
+            conversation = Conversation.parse(name)
+            waiting, failed, latest_problem, troubled_since = found.get(conversation, Backlog())
+            if state == "waiting":
+                waiting += 1
+            else:
+                failed += 1
+            if problem:
+                latest_problem = Message.from_json(json.loads(problem))
+                troubled_since = troubled_since or queued_at
+            found[conversation] = Backlog(waiting, failed, latest_problem, troubled_since)
         return found

@@ -114,11 +114,12 @@ class Deck:
         """A gap follows its card through edits and moves, and is set aside with a dropped one."""
         gaps = [gap for gap in self.ledger.gaps() if not gap.closed_at]
         cards = {card.id: card for card in self.cards.among({gap.card for gap in gaps})}
-        current = [
-            gap._replace(topic=card.topic, question=card.card.front) if card else gap
-            for gap in gaps
-            if (card := cards.get(gap.card)) or not gap.note
-        ]
+        current = []
+        for gap in gaps:
+            if card := cards.get(gap.card):
+                current.append(gap._replace(topic=card.topic, question=card.card.front))
+            elif not gap.note:
+                current.append(gap)
         return [gap for gap in current if topic.casefold() in ("", gap.topic.casefold())]
 
     def topic_named(self, typed: str) -> str:

@@ -46,7 +46,7 @@ class AuditFile:
         self.write(writer)
 
     def withdraw(self, writer: Writer) -> None:
-        """Nothing left this machine, so a laptop that is offline piles up no copies."""
+        """Remove the file of a request that was never sent, so that they do not pile up."""
         writer.remove(self._path)
 
 
@@ -59,7 +59,7 @@ def files(vault: Vault, conversation: Conversation) -> list[str]:
 
 
 def usage_of(vault: Vault, conversation: Conversation, turn: Turn) -> list[Usage]:
-    """The tokens of each attempt at a turn."""
+    """Return the tokens of each attempt at a turn."""
     contents = (json.loads(vault.read(path) or "") for path in files(vault, conversation))
     return [Usage(**content.get("usage", {})) for content in contents if content["turn"] == turn.id]
 

@@ -82,9 +82,11 @@ def apply(note: Note, turn: Turn, draft: Draft) -> Change:
     decision = draft.decision
     # A later answer to a turn revises that turn's section, whatever the model chose.
     target = note.holder_of(turn) or note.section(decision.section_id)
-    replaced = target and _replaceable(note, target, turn, draft)
-    original = target and (note.section(target.supplements) or target)
-    beside = original if original is not replaced else None
+    replaced = beside = None
+    if target:
+        replaced = _replaceable(note, target, turn, draft)
+        original = note.section(target.supplements) or target
+        beside = None if original is replaced else original
 
     section_id = replaced.id if replaced else _unused_id(note, turn)
     if replaced and draft.extracted and not replaced.holds(turn):
@@ -127,7 +129,8 @@ def section_block(section_id: str, meta: Meta, body: str) -> str:
 
 def append(note: Note, block: str) -> str:
     ending = with_lf(note.text[-4:])
-    gap = "" if ending.endswith("\n\n") else "\n" if ending.endswith("\n") else "\n\n"
+    line_ends = len(ending) - len(ending.rstrip("\n"))
+    gap = "\n" * max(2 - line_ends, 0)
     return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
 
 
@@ -178,12 +181,12 @@ def _cards(
         return () if decision.corrects else tuple(old)
     shown_beside = [placed.card for placed in recall.cards_in(beside.body)] if beside else []
     cards = []
-    for card in sorted(
-        decision.cards, key=lambda c: -max((recall.likeness(c, o) for o in old), default=0)
-    ):
-        if not decision.corrects and any(
-            recall.likeness(card, other) == 1 for other in shown_beside
-        ):
+
+    def best_likeness(card: Card, others: list[Card]) -> float:
+        return max((recall.likeness(card, other) for other in others), default=0)
+
+    for card in sorted(decision.cards, key=lambda card: -best_likeness(card, old)):
+        if not decision.corrects and best_likeness(card, shown_beside) == 1:
             continue
         twin = max(old, key=lambda other: recall.likeness(card, other), default=None)
         if twin and recall.likeness(card, twin) >= recall.SAME_CARD:

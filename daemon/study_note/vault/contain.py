@@ -42,9 +42,9 @@ def line(text: str) -> str:
     """Contain text that continues a line of ours, such as a title."""
     text = _CONTROL.sub("", " ".join(text.split()))
     text = _escape(_for_obsidian(f": {text}"))[2:]  # the prefix stops it from being read as a block
-    return (
-        text if is_inert(f": {text}") else re.sub(r"([\\`\[])", r"\\\1", text).replace("<", "&lt;")
-    )
+    if is_inert(f": {text}"):
+        return text
+    return re.sub(r"([\\`\[])", r"\\\1", text).replace("<", "&lt;")
 
 
 def unlinked(text: str) -> str:

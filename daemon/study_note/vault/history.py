@@ -23,7 +23,7 @@ class Entry:
 
 
 def entry_for(turn: Turn, change: compose.Change) -> Entry:
-    """Its name depends on the answer, so a write that is repeated replaces its entry."""
+    """An entry is named for the answer, so a write that is repeated replaces its entry."""
     meta = {
         "section": change.section_id,
         "turn_id": turn.id,

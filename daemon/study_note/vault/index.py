@@ -64,8 +64,9 @@ def surroundings(readme: bytes | None, path: Path) -> tuple[str, str]:
     if span := _region_span(without_bare_cr(text), path):
         return text[: span[0]], text[span[1] :]
     newline = newline_of(text)
-    gap = "" if not text else newline if text.endswith(newline[-1]) else newline * 2
-    return text + gap, newline
+    if text and not text.endswith(newline[-1]):
+        text += newline
+    return text + newline if text else "", newline
 
 
 def _region_span(readme: str, path: Path) -> tuple[int, int] | None:

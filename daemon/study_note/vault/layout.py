@@ -34,6 +34,8 @@ _CUT = Label(
     "*原文过长，已截断：本节只涵盖开头部分。*",
 )
 _SOURCE = Label("Source: ", "来源：")
+_TURN, _TURNS = Label("turn {}", "第 {} 轮"), Label("turns {}", "第 {} 轮")
+_EVENTS = Label("events {}", "事件 {}")
 _EXTRACTED = Label("extracted without a model", "直接摘录，未使用模型")
 
 _SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*+\s*+\Z", re.M)
@@ -144,13 +146,13 @@ def _source_line(meta: Meta, language: str) -> str:
     sources = meta["sources"]
     comma = "、" if language == "zh" else ", "
     numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))
-    turns = comma.join(numbers)
-    events = comma.join(dict.fromkeys(e for s in sources for e in s.get("events", [])))
-    parts = [
-        datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat(),
-        turns
-        and Label(f"turn{'s' * (len(numbers) > 1)} {turns}", f"第 {turns} 轮").words(language),
-        events and Label(f"events {events}", f"事件 {events}").words(language),
-        _EXTRACTED.words(language) if meta.get("extracted") else "",
-    ]
-    return f"*{_SOURCE.words(language)}{contain.line(' · '.join(filter(None, parts)))}*"
+    events = list(dict.fromkeys(event for s in sources for event in s.get("events", [])))
+    parts = [datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat()]
+    if numbers:
+        label = _TURNS if len(numbers) > 1 else _TURN
+        parts.append(label.words(language).format(comma.join(numbers)))
+    if events:
+        parts.append(_EVENTS.words(language).format(comma.join(events)))
+    if meta.get("extracted"):
+        parts.append(_EXTRACTED.words(language))
+    return f"*{_SOURCE.words(language)}{contain.line(' · '.join(parts))}*"

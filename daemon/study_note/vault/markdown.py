@@ -59,7 +59,8 @@ def fence(text: str, language: str = "") -> str:
 
 
 def code_span(line: str) -> str:
-    ticks, gap = _ticks_around(line, at_least=1), " " * ("`" in line)
+    ticks = _ticks_around(line, at_least=1)
+    gap = " " if "`" in line else ""
     return f"{ticks}{gap}{line}{gap}{ticks}"
 
 
@@ -96,7 +97,7 @@ def _spelt(tokens: list[Token]) -> str:
 
 
 def _as_markdownlint_leaves(tokens: list[Token]) -> list[Token]:
-    """It wraps bare addresses, trims the punctuation of headings, and makes tabs spaces."""
+    """Undo what a formatter does: it wraps bare addresses, trims headings and expands tabs."""
     changed: list[Token] = []
     for token in map(_without_autolinks, tokens):
         if changed and changed[-1].type == "heading_open" and token.children:

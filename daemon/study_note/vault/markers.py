@@ -46,6 +46,6 @@ def change(meta: dict[str, Any]) -> str:
 
 
 def _encode(meta: dict[str, Any]) -> str:
-    """JSON that cannot end the comment that holds it."""
+    """Write JSON that cannot end the comment that holds it."""
     text = json.dumps(meta, ensure_ascii=False, separators=(",", ":"))
     return re.sub("[<>\u2028\u2029]|(?<=-)-", lambda m: f"\\u{ord(m[0]):04x}", text)

@@ -108,14 +108,13 @@ class Note:
 
 def source_of(turn: Turn) -> Meta:
     """Describe a turn for a section's marker. Digests keep the host's long ids off the page."""
-    return {
-        "turn": digest(turn.id, 10),
-        "answer": digest(turn.answer_id, 6),
-        "at": round(turn.began_at, 3),
-        **({"place": round(turn.place, 3)} if turn.place > turn.began_at else {}),
-        **({"number": turn.number} if turn.number is not None else {}),
-        "events": [event[:8] for event in turn.events],
-    }
+    source: Meta = {"turn": digest(turn.id, 10), "answer": digest(turn.answer_id, 6)}
+    source["at"] = round(turn.began_at, 3)
+    if turn.place > turn.began_at:
+        source["place"] = round(turn.place, 3)
+    if turn.number is not None:
+        source["number"] = turn.number
+    return source | {"events": [event[:8] for event in turn.events]}
 
 
 def place_of(source: Meta) -> float:

@@ -122,7 +122,9 @@ def _card(item: str) -> Card | None:
     asked, marker = item[: answer.start()], markers.CARD.search(item)
     hints = tuple(hint.strip() for hint in _HINT_LINE.findall(asked))
     front, back = _unindented(_HINT_LINE.sub("", asked)), _unindented(item[answer.end() :])
-    return Card(front, back, marker["id"] if marker else "", hints) if front and back else None
+    if not front or not back:
+        return None
+    return Card(front, back, marker["id"] if marker else "", hints)
 
 
 def _unindented(text: str) -> str:

@@ -60,4 +60,5 @@ def _with(text: str, server: dict[str, object] | None) -> str:
         *(f"{k} = {inline(v)}" for k, v in server.items()),
         "",
     ]
-    return ("\r\n" if "\r\n" in text else "\n").join([text, *lines] if text else lines)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return newline.join([text, *lines] if text else lines)

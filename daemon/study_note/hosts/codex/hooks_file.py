@@ -63,7 +63,7 @@ def _without_hook(text: str | None) -> str | None:
 
 
 def _fragments(entry: object) -> list[str]:
-    """What to add to a file that has no hooks, none for our event, or some."""
+    """Say what to add, by whether the file has no hooks, none for our event, or some."""
     alone = json.dumps(entry)
     return [f'"hooks": {{"{_EVENT}": [{alone}]}}', f'"{_EVENT}": [{alone}]', alone]
 

@@ -94,7 +94,7 @@ def _without_rows(text: str | None) -> str | None:
 
 
 def _refuse_old_plugin(home: Path) -> None:
-    """Both would answer /note, and both would write notes."""
+    """Refuse while the plugin is loaded, since both would answer /note and write notes."""
     has_row = re.compile(rf"^[^#\n]*\bname: *[^\s#]*{PLUGIN}(?![\w-])", re.MULTILINE)
     fixes = [
         Message("dsh.remove_bundle", profile=shlex.quote(manifest.parent.name), plugin=PLUGIN)

@@ -51,7 +51,9 @@ class Item:
         row = _BETWEEN_OPTIONS.split(line.strip().removeprefix("- "))
         bold = [option for option in row if _without_bold(option) != option]
         marked = bold if len(row) > 1 and len(bold) == 1 else []
-        self.options += [_without_bold(option) + " ✓" * (option in marked) for option in row]
+        for option in row:
+            tick = " ✓" if option in marked else ""
+            self.options.append(_without_bold(option) + tick)
         self.run_on(self.after_options)
 
     def add_comments(self, text: str) -> None:
