@@ -25,11 +25,13 @@ _PROMISES_MORE = re.compile(
 
 def after_objection(earlier: str, later: str) -> str:
     """The person or a hook wanted more. The model then rewrites its answer, or only adds to it."""
-    is_long_enough = 2 * len(later) >= len(earlier)
+    if 2 * len(later) < len(earlier):
+        return _both(earlier, later)
+    if len(earlier) <= _SHORT_ANSWER:
+        return later
     subject = terms(earlier)
     is_about_the_same = 2 * len(subject & terms(later)) >= len(subject)
-    is_rewritten = is_long_enough and (len(earlier) <= _SHORT_ANSWER or is_about_the_same)
-    return later if is_rewritten else _both(earlier, later)
+    return later if is_about_the_same else _both(earlier, later)
 
 
 def after_waiting(earlier: str, later: str) -> str:
