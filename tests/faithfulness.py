@@ -42,7 +42,9 @@ def report(results):
         if marks := grounded(draft.decision, result.brief, draft.seen).unsupported:
             marked += 1
             print(f"{place}: marked {marks}", file=sys.stderr)
-        for kind, changed, change in planted(draft.decision, chance):
+        # A corrected section departs from the answer on purpose.
+        faithful = [] if draft.decision.corrections else planted(draft.decision, chance)
+        for kind, changed, change in faithful:
             tried[kind] += 1
             if set(grounded(changed, result.brief, draft.seen).unsupported) - set(marks):
                 caught[kind] += 1

@@ -53,11 +53,11 @@ def test_off_cancels_the_request_and_says_how_to_keep_the_turns(world, chat):
     assert hold.reached.wait(30)
     chat.turn("ok")
     chat.turn("Two?", "Unsent words.")
-    assert "/note last 3" in chat.ok("off")
+    assert "/note last 2" in chat.ok("off")
     assert hold.hung_up.wait(30)
     assert not world.notes
     world.clock.advance(2)
-    chat.ok("last", "3")
+    chat.ok("last", "2")
     assert chat.titles == ["One", "Two"]
     assert not chat.status["on"]
 

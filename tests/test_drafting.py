@@ -104,10 +104,10 @@ def test_wrapped_json_is_accepted(wrapping):
     assert read(wrapping.format(json.dumps(VALID))).title == "T"
 
 
-def test_null_is_empty_and_a_third_card_is_dropped():
-    cards = [{"front": "F", "back": "B"}] * 3
+def test_null_is_empty_and_a_sixth_card_is_dropped():
+    cards = [{"front": "F", "back": "B"}] * 6
     decision = read({"example": None, "open_questions": None, "corrects": None, "cards": cards})
-    assert (decision.example, decision.open_questions, len(decision.cards)) == ("", (), 2)
+    assert (decision.example, decision.open_questions, len(decision.cards)) == ("", (), 5)
 
 
 @pytest.mark.parametrize(

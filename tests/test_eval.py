@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kit.model import Refuse, create, update
+from kit.model import OUR_PROMPT, Refuse, create, update
 from kit.world import cli, files_under
 from study_note.evaluation import dialogues
 
@@ -109,3 +109,32 @@ def test_a_hosts_model_is_tried_on_its_login_and_not_on_the_configured_key(idle)
     result = cli("eval", "--host", "claude-code", "--model", "haiku", "--dry-run")
     assert "haiku" in result.stdout
     assert "Claude Code" in result.stdout
+
+
+def test_two_prompts_go_side_by_side_shuffled_and_the_verdicts_are_counted(idle, folder, home):
+    (folder / "a.jsonl").write_text((LINE + "\n") * 6)
+    (home / "prompt.md").write_text(f"{OUR_PROMPT}. Be brief.")
+    idle.model.default = lambda message: create(message, explanation="Written first.")
+    report(folder, "--keep", "first", "--prompt", "prompt.md")
+    assert idle.model.requests[0].texts[0].endswith("Be brief.")
+    idle.model.default = lambda message: create(message, explanation="Written second.")
+    report(folder, "--keep", "second", "--versus", "first")
+
+    judging, verdicts = home / "second/.judging", {}
+    for pair in (judging / "pairs").iterdir():
+        conversation, _, notes = pair.read_text().partition("NOTE A")
+        assert ("What is 6 times 7?" in conversation, "eval-" in notes) == (True, False)
+        better = "A" if notes.index("Written second") < notes.index("Written first") else "B"
+        verdicts[pair.stem] = {"better": better}
+    assert sorted(verdict["better"] for verdict in verdicts.values()) == list("AAABBB")
+    verdicts["01"] = {"better": "tie", "wrong_corrections": {verdicts["01"]["better"]: ["One."]}}
+    (judging / "verdicts.json").write_text(json.dumps(verdicts))
+    assert list(report("--verdicts", "second").values()) == [5, 0, 1, 1, 0]
+    del verdicts["02"]
+    (judging / "verdicts.json").write_text(json.dumps(verdicts))
+    assert "02" in cli("eval", "--verdicts", "second").stderr
+
+
+@pytest.mark.parametrize("words", ["--versus set", "--versus set --keep new", "--prompt absent"])
+def test_a_comparison_that_cannot_be_made_is_refused_before_any_request(idle, folder, words):
+    assert (cli("eval", "--yes", *words.split()).returncode > 0, idle.model.requests) == (True, [])

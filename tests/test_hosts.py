@@ -13,6 +13,7 @@ from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog, frame
+from kit.model import create
 from kit.world import cli
 from study_note.app.turns import turns_in
 from study_note.hosts import HOSTS
@@ -96,6 +97,24 @@ def test_a_turn_goes_from_log_to_note(world, writer):
     chat = world.recording(kind=lambda *_, **__: writer)
     chat.turn("One?")
     world.until(lambda: chat.titles == ["One"], step=0.1)
+
+
+@pytest.mark.parametrize("kind", APPENDING.values(), ids=APPENDING)
+def test_what_was_explained_in_mid_turn_is_sent_too(world, kind):
+    lesson = "A float cannot hold 0.1 exactly, and the error grows with each term of a long sum."
+    chat = world.conversation(kind=lambda home, now: kind(home))
+    chat.turn("Before?")
+    chat.ok("on")
+    chat.log.ask("Fix the totals.")
+    chat.log.narrate("Let me look at the file in which the totals are added up, and at its tests.")
+    chat.log.narrate(f"{lesson} The key is sk-{'aB3dE6gH9' * 4}.")
+    chat.log.answer("Done.")
+    world.model.will(lambda message: create(message, conclusion=lesson))
+    chat.ok("sync")
+    sent = world.model.requests[0].message
+    assert (sent["answer"], sent["before_answer"]) == ("Done.", f"{lesson} The key is [REDACTED].")
+    assert (lesson in chat.text, "Not in the answer" in chat.text) == (True, False)
+    assert json.loads(cli("turns", chat.log.path, "--json").stdout)[-1]["answer"] == "Done."
 
 
 @pytest.mark.parametrize("kind", APPENDING.values(), ids=APPENDING)

@@ -7,6 +7,8 @@ from contextlib import closing
 from functools import partial
 from itertools import pairwise
 
+import pytest
+
 from kit.notes import edit, lesson, note_text
 from kit.world import until
 from study_note.vault.walk import SMALL_VAULT
@@ -82,3 +84,16 @@ def test_the_daemons_search_follows_an_edit_in_a_large_vault(idle):
             idle.send("status")
         edit(path, old, new)
         assert until(partial(found, new)) == [str(path)]
+
+
+@pytest.mark.parametrize(("sections", "most"), [(19, 10_000), (99, 16_000), (499, 16_000)])
+@pytest.mark.parametrize("word", ["Topic", "主题"])
+def test_the_message_stays_small_however_long_the_note(world, chat, sections, most, word):
+    def text(size):
+        return (f"{word} " * size).encode()[:size].decode(errors="ignore")
+
+    earlier = [lesson(f"{word} n{n}", text(1200), conclusion=text(400)) for n in range(sections)]
+    with_sections(world, chat, *earlier)
+    chat.learn("How do n1, n2, n3, n4, n5 and n6 differ?", text(4096))
+    assert len(world.model.requests[0].texts[-1].encode()) < most
+    assert len(sent_whole(world)) >= 2

@@ -50,6 +50,11 @@ class ClaudeLog(JsonLines):
         self.say(text)
         self.close()
 
+    def narrate(self, text):
+        call = {"type": "tool_use", "id": uuid.uuid4().hex, "name": "Read", "input": {}}
+        self.say([{"type": "text", "text": text}, call], "tool_use")
+        self.ask([{"type": "tool_result", "tool_use_id": call["id"], "content": "TOOL OUTPUT"}])
+
     def interrupt(self):
         self.say("Half an", None, isAbortedMidStream=True)
         self.ask("[Request interrupted by user]")

@@ -53,5 +53,13 @@ class CodexLog(JsonLines):
             self.event("item_completed", item={"type": "AgentMessage", "phase": phase})
         self.event("task_complete", last_agent_message=text, **ending)
 
+    def narrate(self, text):
+        if self.legacy:
+            self.event("agent_message", message=text, phase="commentary")
+        else:
+            content = [{"type": "Text", "text": text}]
+            item = {"type": "AgentMessage", "phase": "commentary", "content": content}
+            self.event("item_completed", item=item)
+
     def interrupt(self):
         self.event("turn_aborted")

@@ -70,6 +70,9 @@ class DshLog:
     def answer(self, text):
         self.write([self.answered(text), self.ended()])
 
+    def narrate(self, text):
+        self.write([self.answered(text, {"type": "tool-call", "name": "read"})])
+
     def interrupt(self):
         self.write([self.answered("Half an", interrupted=True), self.ended("aborted")])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 FIELDS = ("conclusion", "explanation", "example", "understanding")
 _CODE = re.compile(r"(?s)```[^\n]*\n(.*?)```|`([^`\n]+)`")
 _QUOTED = re.compile(r'"([^"\n]+)"|“([^”\n]+)”')
+_REMARK = re.compile(r"(?s)<(added|doubt)>.*?</\1>")  # it does not claim to be the answer's
 _LIST_NUMBER = re.compile(r"(?m)^[ *]*\d+[.)、]\s")
 _SIGNS = {"+": "-", "-": "+", "*": "/", "×": "÷", "/": "*", "<": ">", ">": "<", "^": "*"}
 
@@ -14,7 +15,7 @@ def planted(decision, chance, most=3):
     """Yield `(kind, changed decision, the change)`: up to `most` of each kind, one to a copy."""
     sites = {}
     for field in FIELDS:
-        for kind, *site in _sites(getattr(decision, field), chance):
+        for kind, *site in _sites(_blank(_REMARK, getattr(decision, field)), chance):
             sites.setdefault(kind, []).append((field, *site))
     for kind, found in sites.items():
         for field, start, end, new in chance.sample(found, min(most, len(found))):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from study_note.app.opening import load_settings
 from study_note.config.places import Places
-from study_note.drafting.frame import system_prompt
-from study_note.evaluation import dialogues
+from study_note.drafting.prompt import system_prompt
+from study_note.evaluation import dialogues, pairs
 from study_note.evaluation.dialogues import Dialogue
 from study_note.evaluation.trial import Result, Stopped, Trial, route_for, turns_of
 from study_note.service.relays import RemoteRelays
@@ -30,6 +30,7 @@ class Choice(NamedTuple):
     host: str
     provider: str
     model: str
+    prompt: Path | None = None  # a file that takes the place of our own
 
 
 class Prepared(NamedTuple):
@@ -53,24 +54,33 @@ def prepare(
     *,
     limit: int | None,
     keep: Path | None,
+    versus: Path | None,
     dry_run: bool,
 ) -> Iterator[Prepared]:
     """The notes are deleted afterwards, unless `keep` names a folder for them."""
     logs.configure(quiet=True)
-    settings, host = route_for(load_settings(places), *choice)
+    settings, host = route_for(load_settings(places), choice.host, choice.provider, choice.model)
     chosen = (dialogues.load(source) if source else dialogues.built_in())[:limit]
     if keep and keep.exists() and any(keep.iterdir()):
         raise UsageError("eval.keep_not_empty", keep=keep)
+    if versus and not keep:
+        raise UsageError("eval.versus_needs_keep")
+    if versus and not pairs.notes_in(versus.absolute()):
+        raise UsageError("eval.nothing_to_compare", folder=versus)
+    prompt = (
+        _text_of(choice.prompt) if choice.prompt else system_prompt(additions=settings.additions)
+    )
     turns = [turn for dialogue in chosen for turn in turns_of(dialogue)]
     requests = 0 if settings.provider == "offline" else len(turns)
     said = sum(len((turn.question + turn.answer).encode()) for turn in turns)
-    sent = requests * len(system_prompt().encode()) + 2 * said  # a turn comes again as a section
+    sent = requests * len(prompt.encode()) + 2 * said  # a turn comes again as a section
 
     store = Store(places, create=bool(requests) and not dry_run)
     with closing(store.database), tempfile.TemporaryDirectory(prefix="study-note-") as scratch:
         vault = keep.absolute() if keep else Path(scratch, "notes")
         settings = settings.model_copy(update={"notes_dir": vault})
         trial = Trial(Path(scratch), settings, host, RemoteRelays(places), store.usage)
+        trial.drafter.own_prompt = prompt
         with closing(trial.recorder):
             route = trial.recorder.routes.choose(host).provider.label
             yield Prepared(trial, chosen, route, len(turns), requests, sent // _BYTES_PER_TOKEN)
@@ -95,3 +105,21 @@ def evaluate(
     except KeyboardInterrupt:
         return results, Message("eval.interrupted")
     return results, None
+
+
+def pair_up(prepared: Prepared, versus: Path) -> tuple[Path, int]:
+    """Set the trial's notes beside another's. Return the judge's folder and the number of pairs."""
+    return pairs.write_pairs(
+        prepared.dialogues, prepared.trial.recorder.vault.root, versus.absolute()
+    )
+
+
+def count_verdicts(vault: Path) -> pairs.Tally:
+    return pairs.tally(vault)
+
+
+def _text_of(prompt: Path) -> str:
+    try:
+        return prompt.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise StudyNoteError("file.not_utf8", file=prompt) from None

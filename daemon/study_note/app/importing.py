@@ -151,7 +151,8 @@ class _Run:
         with suppress(Withdrawn), self._store.transaction():
             self._store.consent.require(conversation, "once", grant.since)
             for turn in untaken:
-                self._recorder.reader.enqueue(grant, turn, "import")
+                previous = self._plan.previous[conversation, turn.id]
+                self._recorder.admission.admit(grant, turn, "import", previous)
 
     def _state(self, conversation: Conversation, turn: Turn) -> str:
         return self._store.queue.states(conversation, turn.id).get(turn.answer_id, "")

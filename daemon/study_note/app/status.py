@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from study_note.app.opening import deck_of
 from study_note.domain.provider import ProviderError
@@ -11,6 +12,7 @@ from study_note.domain.values import Conversation
 from study_note.hosts.batches import MAX_RECORD_BYTES
 from study_note.recorder.core import Recorder
 from study_note.recorder.routes import Routes, host_for_any_provider
+from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant
 from study_note.state.queue import Backlog
 from study_note.state.store import Store
@@ -18,7 +20,7 @@ from study_note.state.usage import Spent
 from study_note.system.threads import in_thread
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
-from study_note.vault import copies
+from study_note.vault import contain, copies, layout
 
 _NOTICE_SECONDS = 86400
 
@@ -53,6 +55,29 @@ class Status:
     @property
     def failed(self) -> int:
         return sum(each.backlog.failed for each in self.conversations)
+
+
+class News(NamedTuple):
+    is_on: bool
+    is_writing: bool
+    has_problem: bool
+    sections: int
+    latest_title: str
+
+
+def latest_news(store: Store, notes: NoteWriter, conversation: Conversation) -> News:
+    """Say how one conversation stands, cheaply enough to be asked every few seconds."""
+    backlog = store.queue.backlogs().get(conversation, Backlog())
+    has_problem = bool(backlog.problem or store.conversations[conversation].log_problem)
+    try:
+        found = notes.open(conversation)
+    except FORESEEN:
+        found, has_problem = None, True
+    sections = found.note.written_sections if found else []
+    latest = max(sections, key=lambda section: section.touched_at, default=None)
+    title = contain.restored(layout.title_of(latest.body)) if latest else ""
+    is_on = bool(store.consent.get(conversation))
+    return News(is_on, bool(backlog.waiting), has_problem, len(sections), title)
 
 
 async def status(recorder: Recorder, conversation: Conversation | None) -> Status:

@@ -43,7 +43,7 @@ class Progress(NamedTuple):
 async def switch_on(recorder: Recorder, request: SwitchRequest, topic: str) -> SwitchedOn:
     conversation = request.conversation
     async with recorder.switches.locks[conversation]:
-        request = await _admitted(recorder, request)
+        request = await admitted(recorder, request)
         grant = await in_thread(recorder.opt_in.on, request, topic)
     warning = await in_thread(recorder.indexer.catch_up)
     warning = warning or await in_thread(_vault_problem, recorder.vault)
@@ -81,7 +81,7 @@ async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) ->
     if not recorder.store.consent.get(conversation):
         raise StudyNoteError("sync.is_off")
     await recorder.start(hurry(), wait=wait)
-    return await _progress(recorder, conversation, wait=wait)
+    return await progress_of(recorder, conversation, wait=wait)
 
 
 async def record_last(
@@ -92,7 +92,7 @@ async def record_last(
     if not 1 <= turns <= MAX_LAST:
         raise UsageError("last.bad_number", max_last=MAX_LAST)
     async with recorder.switches.locks[conversation]:
-        request = await _admitted(recorder, request)
+        request = await admitted(recorder, request)
         await in_thread(recorder.opt_in.last, request, turns)
     recorder.drafter.resume_routes()
     recorder.reader.taken.pop(conversation, None)
@@ -103,7 +103,7 @@ async def record_last(
     recorder.watch(conversation)
     taken = recorder.reader.taken.get(conversation)
     has_work = bool(taken and taken.queued)
-    return taken, await _progress(recorder, conversation, wait=wait and has_work)
+    return taken, await progress_of(recorder, conversation, wait=wait and has_work)
 
 
 async def start_new_note(recorder: Recorder, request: SwitchRequest) -> Message | None:
@@ -114,7 +114,7 @@ async def start_new_note(recorder: Recorder, request: SwitchRequest) -> Message 
     return await in_thread(recorder.indexer.catch_up)
 
 
-async def _admitted(recorder: Recorder, request: SwitchRequest) -> SwitchRequest:
+async def admitted(recorder: Recorder, request: SwitchRequest) -> SwitchRequest:
     """Check that a consent still counts, and fill in where the host sends its requests."""
     conversation = request.conversation
     await _settle_switch(recorder, conversation)
@@ -134,7 +134,7 @@ async def _settle_switch(recorder: Recorder, conversation: Conversation) -> None
         await recorder.read(conversation)
 
 
-async def _progress(recorder: Recorder, conversation: Conversation, *, wait: bool) -> Progress:
+async def progress_of(recorder: Recorder, conversation: Conversation, *, wait: bool) -> Progress:
     if wait:
         await recorder.workers.settle(conversation)
     store = recorder.store

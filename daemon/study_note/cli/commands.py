@@ -106,16 +106,38 @@ def eval_(
     host: Annotated[str, typer.Option(help="Use this host's route; with --model, its login.")] = "",
     limit: Annotated[int | None, typer.Option(min=1, help="Play this many dialogues.")] = None,
     keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the notes here.")] = None,
+    prompt: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Try this prompt, not ours.")
+    ] = None,
+    versus: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Pair the notes with those kept here, for a judge."),
+    ] = None,
+    verdicts: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Only count the judge's verdicts here.")
+    ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
     """Try a note model on our dialogues, or on FOLDER's (MT-Bench-101 format). It asks first."""
     from study_note.app.evaluating import Choice
-    from study_note.cli.evaluating import run
+    from study_note.cli.evaluating import run, show_verdicts
 
-    choice = Choice(host, provider, model)
-    code = run(folder, choice, limit=limit, keep=keep, yes=yes, dry_run=dry_run, as_json=json)
+    if verdicts:
+        show_verdicts(verdicts, as_json=json)
+        return
+    choice = Choice(host, provider, model, prompt)
+    code = run(
+        folder,
+        choice,
+        limit=limit,
+        keep=keep,
+        versus=versus,
+        yes=yes,
+        dry_run=dry_run,
+        as_json=json,
+    )
     raise typer.Exit(code)
 
 
@@ -164,8 +186,19 @@ def last(
     log: LogPath = None,
     json: Json = False,
 ) -> None:
-    """Of the last N finished turns, record those that the note lacks, whether on or off."""
+    """Of the last N turns, thanks aside, record those that the note lacks, whether on or off."""
     raise typer.Exit(note.run("last", str(turns), session=session, log=log, as_json=json))
+
+
+@app.command(rich_help_panel=_RECORD)
+def keep(
+    number: Annotated[int, typer.Argument(metavar="N")],
+    session: Session = None,
+    log: LogPath = None,
+    json: Json = False,
+) -> None:
+    """Record turn N, as `turns --session` numbers it, whether on or off."""
+    raise typer.Exit(note.run("keep", str(number), session=session, log=log, as_json=json))
 
 
 def _add_plain_word(word: str, summary: str) -> None:
@@ -258,8 +291,14 @@ def mcp() -> None:
 
 
 @app.command(rich_help_panel=_LOGS)
-def turns(log: Annotated[Path, typer.Argument(metavar="LOG")], json: Json = False) -> None:
-    """Show the finished turns that a log holds."""
+def turns(
+    log: Annotated[Path | None, typer.Argument(metavar="[LOG]")] = None,
+    session: Session = None,
+    json: Json = False,
+) -> None:
+    """Show the finished turns that LOG holds. With --session instead, number the recent ones."""
+    if not log or session:
+        raise typer.Exit(note.run("turns", session=session, log=str(log or ""), as_json=json))
     from study_note.cli.turns import show
 
     show(log, as_json=json)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
-from study_note.app.evaluating import Choice, Prepared, evaluate, prepare
+from study_note.app.evaluating import Choice, Prepared, count_verdicts, evaluate, pair_up, prepare
 from study_note.cli.output import print_json, say, spoken, words
 from study_note.cli.terminal import progress_bar, require_agreement
 from study_note.config.places import Places
@@ -21,11 +21,14 @@ def run(
     *,
     limit: int | None,
     keep: Path | None,
+    versus: Path | None,
     yes: bool,
     dry_run: bool,
     as_json: bool,
 ) -> int:
-    with prepare(Places(), source, choice, limit=limit, keep=keep, dry_run=dry_run) as trial:
+    with prepare(
+        Places(), source, choice, limit=limit, keep=keep, versus=versus, dry_run=dry_run
+    ) as trial:
         say(*_estimate(trial), aside=as_json)
         trial.require_room()
         route = str(trial.route)
@@ -36,6 +39,7 @@ def run(
         require_agreement(Message("prompt.go_ahead"), yes=yes or not trial.requests)
         with progress_bar(Message("eval.progress"), trial.turns) as advance:
             results, stopped = evaluate(trial, advance)
+        judging = pair_up(trial, versus) if versus and not stopped else None
     figures = score(results, spoken())
     if as_json:
         print_json({"route": route, **figures, "stopped": words(stopped) if stopped else None})
@@ -44,7 +48,18 @@ def run(
         say(*_report(trial.route, figures))
     if stopped:
         say(Message("eval.stopped", turns=len(results)) + stopped, aside=True)
+    if judging:
+        say(Message("eval.pairs", folder=judging[0], pairs=judging[1], keep=keep), aside=as_json)
     return 1 if stopped else 0
+
+
+def show_verdicts(vault: Path, *, as_json: bool) -> None:
+    tally = count_verdicts(vault)
+    if as_json:
+        print_json(tally._asdict())
+    else:
+        share = _share({"ours": tally.ours, "of": tally.ours + tally.theirs + tally.ties}, "ours")
+        say(Message("eval.verdicts", share=share, **tally._asdict()))
 
 
 def _estimate(trial: Prepared) -> Iterator[Message]:

@@ -40,6 +40,10 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli.hook import answer
 
             return answer(host)
+        case ["status-line", host]:
+            from study_note.cli import status_line
+
+            return status_line.show(host)
         case ["run"] if not as_json:
             from study_note.cli.serve import serve
 

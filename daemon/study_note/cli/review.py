@@ -19,6 +19,7 @@ from study_note.catalogue.note_cards import StudyCard
 from study_note.cli.opening import launch
 from study_note.cli.output import warn, words
 from study_note.config.places import Places
+from study_note.domain import cloze
 from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.display import printable
@@ -83,7 +84,8 @@ class _Screen:
                 self._show(card.card.front, "bold")
             else:
                 typed = self._type(Message("review.your_answer")) if key == "t" else typed
-                self._show(card.card.back or words(Message("review.no_answer")), "green")
+                answer = cloze.revealed(card.card) or words(Message("review.no_answer"))
+                self._show(answer, "green")
                 is_revealed = True
 
     def _settle(self, card: StudyCard) -> None:

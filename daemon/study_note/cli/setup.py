@@ -8,6 +8,7 @@ from study_note.app import setup
 from study_note.cli.output import say
 from study_note.cli.terminal import agrees, require_agreement
 from study_note.config.places import Places
+from study_note.drafting.redaction import Redactor
 from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
@@ -62,4 +63,4 @@ def _show(edit: Edit) -> None:
         old, new = (edit.before or "").splitlines(), (edit.after or "").splitlines()
         for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]:
             if line[0] != "@":
-                print(f"    {line[0]} {line[1:]}")
+                print(f"    {line[0]} {Redactor()(line[1:])}")

@@ -174,6 +174,11 @@ class Settings(BaseSettings, Choice):
     max_message_chars: Size = Field(
         12000, description="Per question, answer or section; a cut is marked."
     )
+    additions: bool = Field(
+        True,
+        description="Let the note model correct the answer and add a missing reason, marked as its "
+        "own. False keeps a note to what the answer said, for a weak model.",
+    )
     daily_request_limit: Count = Field(
         300, description="Attempts per local day; further turns wait. 0 means no limit."
     )

@@ -23,9 +23,9 @@ from study_note.text.messages import Message
 
 _STUDY_WORDS = ("search", "_search", "due", "rate", "gaps")
 # Words after `off` never stop it from working.
-_TAKE_AN_ARGUMENT = ("on", "off", "topic", "last")
+_TAKE_AN_ARGUMENT = ("on", "off", "topic", "last", "keep")
 _COMMAND_IN_A_REPLY = re.compile(
-    r"(?<![^\s：，。；（])/note(?= (?:on|off|status|sync|topic|last|undo|new|reindex)\b)"
+    r"(?<![^\s：，。；（])/note(?= (?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex)\b)"
 )
 
 

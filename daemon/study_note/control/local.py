@@ -15,11 +15,13 @@ from study_note.text.display import shown
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
+_MAKE_NO_FILE = ("status", "off", "turns")
+
 
 def obey(message: dict[str, Any]) -> dict[str, Any]:
     command = parse(Command, message | {"sent_at": None})
     try:
-        with open_recorder(Places(), create=command.command not in ("status", "off")) as recorder:
+        with open_recorder(Places(), create=command.command not in _MAKE_NO_FILE) as recorder:
             return asyncio.run(_work(recorder, command))
     except StudyNoteError as error:
         if command.command != "off":

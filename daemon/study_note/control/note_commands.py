@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import time
 
-from study_note.app import notes, switching
+from study_note.app import notes, picking, switching
+from study_note.app.status import latest_news
 from study_note.app.switching import Progress
 from study_note.control.protocol import Answer, Command
 from study_note.domain.values import Conversation
@@ -37,9 +38,8 @@ async def sync(recorder: Recorder, conversation: Conversation, command: Command)
 
 
 async def last(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    typed, request = command.argument.strip() or "1", _request(conversation, command)
-    turns = int(typed) if typed.isdecimal() and len(typed) < 9 else 0
-    taken, progress = await switching.record_last(recorder, request, turns, wait=command.wait)
+    request, number = _request(conversation, command), _number(command.argument.strip() or "1")
+    taken, progress = await switching.record_last(recorder, request, number, wait=command.wait)
     if taken and not taken.found:
         return Answer([Message("last.no_turn")], _counts(progress), ok=False)
     if taken and not taken.queued:
@@ -47,6 +47,25 @@ async def last(recorder: Recorder, conversation: Conversation, command: Command)
     if not taken and not progress.log_problem:
         lines = [Message("last.when_answered"), *_unless_running(recorder)]
         return Answer(lines, _counts(progress))
+    return _progress(recorder, progress, has_waited=command.wait)
+
+
+async def turns(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    recent = await in_thread(picking.recent_turns, recorder, conversation, command.log)
+    lines = [
+        Message("turns.line", number=number, tick="✓" if is_in_note else " ", question=question)
+        for number, question, is_in_note in recent
+    ]
+    lines.append(Message("turns.how_to_keep") if recent else Message("last.no_turn"))
+    facts = [{"number": t.number, "question": t.question, "in_note": t.is_in_note} for t in recent]
+    return Answer(lines, {"turns": facts})
+
+
+async def keep(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    request, number = _request(conversation, command), _number(command.argument)
+    taken, progress = await picking.keep_turn(recorder, request, number, wait=command.wait)
+    if not taken.queued:
+        return Answer([Message("keep.has_it", number=number)], _counts(progress))
     return _progress(recorder, progress, has_waited=command.wait)
 
 
@@ -67,6 +86,18 @@ async def new(recorder: Recorder, conversation: Conversation, command: Command) 
     return Answer([Message("new.done"), *_warning(problem)])
 
 
+async def _line(recorder: Recorder, conversation: Conversation, _: Command) -> Answer:
+    """The answer for a host's status line, which stays on this computer."""
+    now = await in_thread(latest_news, recorder.store, recorder.notes, conversation)
+    if now.has_problem:
+        return Answer([Message("line.problem")])
+    if now.is_writing:
+        return Answer([Message("line.writing")])
+    if now.sections:
+        return Answer([Message("line.saved", title=now.latest_title[:50], sections=now.sections)])
+    return Answer([Message("line.recording")] if now.is_on else [])
+
+
 async def reindex(recorder: Recorder, command: Command) -> Answer:
     number = await notes.reindex(recorder, wait=command.wait)
     if number is None:
@@ -74,7 +105,15 @@ async def reindex(recorder: Recorder, command: Command) -> Answer:
     return Answer([Message("reindex.done", notes=number)], {"notes": number})
 
 
-FOR_A_CONVERSATION = {each.__name__: each for each in (on, off, sync, last, topic, undo, new)}
+FOR_A_CONVERSATION = {
+    each.__name__: each for each in (on, off, sync, last, turns, keep, topic, undo, new, _line)
+}
+
+
+def _number(typed: str) -> int:
+    """Return 0, which every command refuses, for what is no number."""
+    typed = typed.strip()
+    return int(typed) if typed.isdecimal() and len(typed) < 9 else 0
 
 
 def _request(conversation: Conversation, command: Command) -> SwitchRequest:

@@ -41,6 +41,15 @@ class Conversation:
 
 
 @dataclass(frozen=True, slots=True)
+class Exchange:
+    """An earlier turn, cut short. It may hold the givens of a follow-up."""
+
+    turn_id: str
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
 class Turn:
     """The human's text and the final, complete answer to it."""
 
@@ -60,6 +69,8 @@ class Turn:
     credential: str = ""  # the kind of login that the answer was billed to, if the log says
     after_on_at: float = 0  # when the log last showed recording being switched on, before this
     not_before: float = 0  # the place of the turn before it, if the clock was set back since
+    narration: str = ""  # what the agent explained between its tool calls, before the answer
+    previous: Exchange | None = None  # set when it is queued, in case that turn is skipped
 
     @property
     def place(self) -> float:
@@ -110,8 +121,16 @@ class Card:
 
 
 @dataclass(frozen=True, slots=True)
+class Correction:
+    """The note model is sure that the AI was wrong."""
+
+    said: str
+    right: str
+
+
+@dataclass(frozen=True, slots=True)
 class Decision:
-    """What the note model wants done with a turn."""
+    """What the note model wants done with a turn. Its texts may hold `remarks`."""
 
     action: Literal["skip", "create", "update"]
     section_id: str = ""
@@ -126,7 +145,10 @@ class Decision:
     understanding: str = ""
     open_questions: tuple[str, ...] = ()
     cards: tuple[Card, ...] = ()
-    corrects: bool = False
+    corrects: bool = False  # the answer rightly retracts what the section said
+    corrections: tuple[Correction, ...] = ()
+    changed: tuple[str, ...] = ()  # found by us: what a corrected section has, and the answer lacks
+    misconception: str = ""  # the learner's
     unsupported: tuple[str, ...] = ()  # found by us: what the answer does not contain
 
 
@@ -152,6 +174,7 @@ class Context:
     touched_at: float
     supplements: str = ""
     unsupported: tuple[str, ...] = ()
+    corrections: tuple[Correction, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,7 @@ _INLINE = re.compile(
             rf"(?<![\\\d])(?!{_PRICE})\$(?P<formula_2>[^\s$][^$\n]*)(?<!\s)\$(?!\d)",
             r"\\\[(?P<formula_3>[\s\S]{1,2000}?)\\\]|\\\((?P<formula_4>.{1,500}?)\\\)",
             r'(?<![\w"])"(?P<quotation_1>[^"\n]+)"|[“「](?P<quotation_2>[^“”「」\n]+)[”」]',
+            r"(?P<formula_5>\([-−]?\d+(?:, ?[-−]?\d+)+\))",  # a point
             rf"(?<![A-Za-z0-9_])(?P<plain>{_PLAIN_FORMULA})",
             rf"(?P<number>(?:(?<![^\s(=:：])[-−])?(?:{NUMBER.pattern}))",
         ]

@@ -5,23 +5,23 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from study_note.domain.values import Card, Decision, well_formed
+from study_note.domain import cloze, remarks
+from study_note.domain.values import DOUBT, Card, Correction, Decision, well_formed
 from study_note.drafting.latex import double_stray_backslashes, restore_commands
+from study_note.drafting.prompt import TEXT_FIELDS
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
-MAX_CARDS = 2
+MAX_CARDS = 5
+_MAX_CORRECTIONS = 8
 _MAX_OPEN_QUESTIONS = 10
 _MAX_LINE_CHARS = 300
-_TEXT_FIELDS = (
-    *("section_id", "title", "document_title", "topic", "summary", "question", "conclusion"),
-    *("explanation", "example", "understanding"),
-)
 
 _Text = Annotated[str, BeforeValidator(lambda v: well_formed(v) if isinstance(v, str) else v)]
 
@@ -34,6 +34,11 @@ class InvalidReply(StudyNoteError):
 class _Card(BaseModel):
     front: _Text | None = None
     back: _Text | None = None
+
+
+class _Correction(BaseModel):
+    said: _Text | None = None
+    right: _Text | None = None
 
 
 class _Reply(BaseModel):
@@ -50,28 +55,11 @@ class _Reply(BaseModel):
     explanation: _Text = ""
     example: _Text = ""
     understanding: _Text = ""
+    misconception: _Text = ""
+    corrections: list[_Correction] = []
     open_questions: list[_Text | None] = []
     cards: list[_Card] = []
     corrects: bool = False
-
-
-def schema(*, may_skip: bool) -> dict[str, object]:
-    """The decision in the subset of JSON Schema that every provider's strict mode accepts."""
-
-    def closed(properties: dict[str, object]) -> dict[str, object]:
-        strict = {"required": list(properties), "additionalProperties": False}
-        return {"type": "object", "properties": properties, **strict}
-
-    text = {"type": "string"}
-    return closed(
-        {
-            "action": text | {"enum": ["create", "update", *(["skip"] if may_skip else [])]},
-            **dict.fromkeys(_TEXT_FIELDS, text),
-            "open_questions": {"type": "array", "items": text},
-            "cards": {"type": "array", "items": closed({"front": text, "back": text})},
-            "corrects": {"type": "boolean"},
-        }
-    )
 
 
 def parse(
@@ -102,17 +90,37 @@ def parse(
     def clean(text: str | None) -> str:
         return redact(restore_commands(text or "", source)).rstrip()
 
-    texts: dict[str, Any] = {name: clean(getattr(valid, name)) for name in _TEXT_FIELDS}
+    texts: dict[str, Any] = {name: clean(getattr(valid, name)) for name in TEXT_FIELDS}
     for name in ("title", "document_title", "summary"):
-        texts[name] = " ".join(texts[name].split())[:_MAX_LINE_CHARS]
+        texts[name] = " ".join(remarks.without_tags(texts[name]).split())[:_MAX_LINE_CHARS]
     texts["section_id"] = valid.section_id if updates else ""
-    cards = (Card(clean(card.front).strip(), clean(card.back).strip()) for card in valid.cards)
+    sides = [(clean(card.front).strip(), clean(card.back).strip()) for card in valid.cards]
+    cards = [cloze.well_written(Card(front, back)) for front, back in sides if front and back]
+    pairs = [map(remarks.without_tags, (clean(c.said), clean(c.right))) for c in valid.corrections]
+    corrections = [Correction(said, right) for said, right in pairs if said and right]
     return Decision(
         valid.action,
         **texts,
         open_questions=tuple(filter(None, map(clean, valid.open_questions)))[:_MAX_OPEN_QUESTIONS],
-        cards=tuple(card for card in cards if card.front and card.back)[:MAX_CARDS],
+        cards=tuple(cards[:MAX_CARDS]),
         corrects=valid.corrects and updates,
+        corrections=tuple(corrections[:_MAX_CORRECTIONS]),
+    )
+
+
+def as_a_strict_record(decision: Decision) -> Decision:
+    """Take out what a model added though it was told not to. A correction becomes a doubt."""
+
+    def without_additions(kind: str, words: str) -> str:
+        return "" if kind == remarks.ADDED else remarks.tagged(kind, words)
+
+    strict = remarks.in_every_text(decision, lambda t: remarks.rewritten(t, without_additions))
+    doubts = (f"{DOUBT} {each.said} → {each.right}" for each in decision.corrections)
+    return replace(
+        strict,
+        open_questions=(*filter(None, strict.open_questions), *doubts),
+        cards=tuple(card for card in strict.cards if card.front and card.back),
+        corrections=(),
     )
 
 

@@ -1,21 +1,27 @@
-"""Building the request: the fixed prompt, and one JSON message that fits the limits."""
+"""Building the request: the fixed prompt, and one JSON message that fits the framing."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
-from study_note.domain.values import Context, Request, Turn
-from study_note.drafting.decision import schema
+from study_note.domain.values import Context, Exchange, Request, Turn
+from study_note.drafting.prompt import schema, system_prompt
 from study_note.text.errors import StudyNoteError
 from study_note.text.terms import terms
 
 _MAX_OUTLINE_CHARS = 200
 _MAX_TOPICS = 200
+# In bytes, for a turn of ordinary length. A longer turn gets more.
+_USUAL_MESSAGE = 9_700
+_LARGEST_MESSAGE = 15_700
+_ALWAYS_WHOLE = 2  # so many sections may take a message from its usual size to its largest
+_FOR_OUTLINES = 800
+_WITH_A_CONCLUSION = 6  # of the latest sections, besides the related ones
+_MAX_TOPIC_BYTES = 2_000
 
 
 class TooLarge(StudyNoteError):
@@ -23,7 +29,11 @@ class TooLarge(StudyNoteError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Limits:
+class Framing:
+    """What the settings say of every request."""
+
+    prompt: str
+    additions: bool
     input_bytes: int
     output_bytes: int
     output_tokens: int
@@ -41,6 +51,7 @@ class Brief:
     pinned_topic: str = ""
     must_keep: bool = False
     revises: str = ""
+    skipped: Exchange | None = None  # the turn before, if it has no section
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,68 +59,112 @@ class Frame:
     request: Request
     seen: tuple[str, ...]  # the sections that went whole
     cut: bool
+    additions: bool
 
 
-@cache
-def system_prompt() -> str:
-    return files("study_note.drafting").joinpath("prompt.md").read_text(encoding="utf-8")
+def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame:
+    """Raises `TooLarge` if the request does not fit even with a short prompt and no context."""
+    try:
+        return _frame(brief, framing, redact)
+    except TooLarge:
+        short = system_prompt(additions=False, short=True)
+        return _frame(brief, replace(framing, prompt=short, additions=False), redact)
 
 
-def frame(brief: Brief, limits: Limits, redact: Callable[[str], str]) -> Frame:
-    """Raises `TooLarge` if the request does not fit even with no context."""
-    turn, most = brief.turn, limits.message_chars
+def _frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame:
+    turn, most = brief.turn, framing.message_chars
     message: dict[str, object] = {
         # The parts that change least come first, where providers can cache them.
-        "topics": list(brief.topics[:_MAX_TOPICS]),
+        "topics": _topics(brief),
         "pinned_topic": brief.pinned_topic or None,
         "sections": [],
         "question": _cut(turn.question, most),
         "answer": _cut(turn.answer, most),
     }
+    turn_bytes = _size([message["question"], message["answer"]])
     message |= {"must_keep": True} if brief.must_keep else {}
     message |= {"revises": brief.revises} if brief.revises else {}
-    size = _prompt_size() + _wire_size(_encode(message))
-    if size > limits.input_bytes:
-        raise TooLarge("request.too_large", size=size, input_bytes=limits.input_bytes)
-    message["sections"], seen = _context(brief, limits, limits.input_bytes - size, redact)
+    size = _wire_size(framing.prompt) + _wire_size(_encode(message))
+    if size > framing.input_bytes:
+        raise TooLarge("request.too_large", size=size, input_bytes=framing.input_bytes)
+
+    room = framing.input_bytes - size
+    for name, extra in _extras(brief, most):
+        if (needed := _wire_size(_encode({name: extra}))) <= room:
+            message[name], room = extra, room - needed
+    usual, largest = max(_USUAL_MESSAGE, 2 * turn_bytes), max(_LARGEST_MESSAGE, 3 * turn_bytes)
+    context = _ChosenSections(redact, wire_room=room, used=_size(message))
+    seen = context.fill(brief, framing, usual, largest)
+    message["sections"] = [context.entries[s.id] for s in brief.sections if s.id in context.entries]
     request = Request(
-        system=system_prompt(),
+        system=framing.prompt,
         user=_encode(message),
-        schema=schema(may_skip=not brief.must_keep),
-        max_tokens=limits.output_tokens,
-        max_bytes=limits.output_bytes,
+        schema=schema(may_skip=not brief.must_keep, additions=framing.additions),
+        max_tokens=framing.output_tokens,
+        max_bytes=framing.output_bytes,
     )
-    return Frame(request, seen, cut=max(len(turn.question), len(turn.answer)) > most)
+    is_cut = max(len(turn.question), len(turn.answer)) > most
+    return Frame(request, seen, is_cut, framing.additions)
 
 
-def _context(
-    brief: Brief, limits: Limits, room: int, redact: Callable[[str], str]
-) -> tuple[list[dict[str, str]], tuple[str, ...]]:
-    """Spend the room on the relevant sections in full, then on outlines from the newest back."""
-    chosen: dict[str, dict[str, str]] = {}
-    seen = []
+def _extras(brief: Brief, most: int) -> Iterator[tuple[str, object]]:
+    if brief.turn.narration:
+        yield "before_answer", _cut(brief.turn.narration, most)
+    if brief.skipped:
+        yield "skipped_turn", {"question": brief.skipped.question, "answer": brief.skipped.answer}
 
-    def add(section: Context, **content: str) -> bool:
-        nonlocal room
-        entry = {"id": section.id, "title": redact(section.title)[:_MAX_OUTLINE_CHARS], **content}
-        if (size := _wire_size(_encode(entry))) > room:
+
+def _topics(brief: Brief) -> list[str]:
+    """Of too many topics, keep those that share a word with the turn."""
+    if _size(topics := list(brief.topics[:_MAX_TOPICS])) <= _MAX_TOPIC_BYTES:
+        return topics
+    subject = terms(f"{brief.turn.question[:2000]} {brief.turn.answer[:2000]}")
+    ranked = sorted(brief.topics, key=lambda topic: not terms(topic) & subject)
+    sizes = accumulate(map(_size, ranked))
+    return sorted(
+        topic for topic, size in zip(ranked, sizes, strict=True) if size <= _MAX_TOPIC_BYTES
+    )
+
+
+class _ChosenSections:
+    """What is sent of the note. The relevant sections go whole, and then outlines, newest first."""
+
+    def __init__(self, redact: Callable[[str], str], *, wire_room: int, used: int) -> None:
+        self._redact, self._wire_room, self._used = redact, wire_room, used
+        self.entries: dict[str, dict[str, str]] = {}
+
+    def fill(self, brief: Brief, framing: Framing, usual: int, largest: int) -> tuple[str, ...]:
+        """Return the ids of the sections that went whole."""
+        relevant, seen = _relevant(brief), []
+        for rank, section in enumerate(relevant[: framing.full_sections]):
+            text = self._redact(section.read())
+            limit = (largest if rank < _ALWAYS_WHOLE else usual) - _FOR_OUTLINES
+            is_added = self._add(section, limit, text=_cut(text, framing.message_chars))
+            if is_added and len(text) <= framing.message_chars:
+                seen.append(section.id)
+
+        limit = min(max(usual, self._used + _FOR_OUTLINES), largest)
+        newest_first = list(reversed(brief.sections))
+        for section in (*relevant, *newest_first[:_WITH_A_CONCLUSION]):
+            conclusion = self._redact(section.conclusion)[:_MAX_OUTLINE_CHARS]
+            if section.id not in self.entries and not self._add(
+                section, limit, conclusion=conclusion
+            ):
+                self._add(section, limit)
+        for section in newest_first:
+            if section.id not in self.entries and not self._add(section, limit):
+                break
+        return tuple(seen)
+
+    def _add(self, section: Context, limit: int, **content: str) -> bool:
+        title = self._redact(section.title)[:_MAX_OUTLINE_CHARS]
+        entry = {"id": section.id, "title": title, **content}
+        size, wire_size = _size(entry), _wire_size(_encode(entry))
+        if self._used + size > limit or wire_size > self._wire_room:
             return False
-        chosen[section.id] = entry
-        room -= size
+        self.entries[section.id] = entry
+        self._used, self._wire_room = self._used + size, self._wire_room - wire_size
         return True
-
-    relevant = _relevant(brief)
-    for section in relevant[: limits.full_sections]:
-        text = redact(section.read())
-        if (
-            add(section, text=_cut(text, limits.message_chars))
-            and len(text) <= limits.message_chars
-        ):
-            seen.append(section.id)
-    for section in (*relevant, *reversed(brief.sections)):
-        if section.id not in chosen:
-            add(section, conclusion=redact(section.conclusion)[:_MAX_OUTLINE_CHARS])
-    return [chosen[s.id] for s in brief.sections if s.id in chosen], tuple(seen)
 
 
 def _relevant(brief: Brief) -> list[Context]:
@@ -152,9 +207,8 @@ def _encode(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-@cache
-def _prompt_size() -> int:
-    return _wire_size(system_prompt())
+def _size(value: object) -> int:
+    return len(_encode(value).encode()) + 1  # and a comma
 
 
 def _wire_size(text: str) -> int:

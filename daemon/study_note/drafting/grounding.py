@@ -1,23 +1,26 @@
-"""Checking a decision against the text that it was written from, with no second request."""
+"""Checking a decision against the text that it was written from, with no second request.
+
+The note model's own remarks are not checked. In a corrected section, what departs from the answer
+is no surprise, so it is named with the corrections and not as a warning.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
-from itertools import pairwise
 
-from study_note.domain.values import DOUBT, Card, Context, Decision
-from study_note.drafting import notation
-from study_note.drafting.claims import COMMENT, ENUMERATOR, FENCED, Claim, claims_in
+from study_note.domain import cloze, remarks
+from study_note.domain.values import DOUBT, Card, Context, Correction, Decision
+from study_note.drafting import arithmetic, notation
+from study_note.drafting.claims import Claim, claims_in
 from study_note.drafting.frame import Brief
-from study_note.drafting.surroundings import Surroundings
+from study_note.drafting.source_text import SourceText
+from study_note.drafting.wrong_code import without_wrong_code
+from study_note.text.terms import terms
 
 MAX_MARKS = 12
 _MAX_MARK_CHARS = 80
-_RELATION = "[=≈<>≤≥≠]"
-_MIRRORED = dict(zip("<>≤≥", "><≥≤", strict=True))
 
 
 def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decision:
@@ -25,55 +28,120 @@ def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decisio
 
     `seen` are the ids of the sections that the model read whole.
     """
-    turn = _Source(brief.turn.question, brief.turn.answer)
     ids = {decision.section_id, brief.revises} - {""}
     updated = [section for section in brief.sections if ids & {section.id, section.supplements}]
-    marked_before = {mark for section in updated for mark in section.unsupported}
-    givens = _givens(decision.question, [s for s in brief.sections if s.id in seen], turn)
-    source = _Source(turn.text, *(s.read() for s in updated), *givens)
+    if not decision.corrections and not decision.corrects:
+        standing = (c for s in updated if s.id in ids and s.id in seen for c in s.corrections)
+        decision = replace(decision, corrections=tuple(standing))
+    decision = without_wrong_code(decision, f"{brief.turn.narration}\n\n{brief.turn.answer}")
+    check = _Check(decision, brief, updated, [s for s in brief.sections if s.id in seen])
+    marks = list(dict.fromkeys(check.lacking(*_statements(decision))))
+    changed: list[str] = []
+    if decision.corrections:
+        changed, marks = marks, list(check.misquoted(decision.corrections))
+    cards = filter(None, (check.card(card, marks) for card in decision.cards))
+    return replace(
+        decision, unsupported=tuple(marks[:MAX_MARKS]), changed=tuple(changed), cards=tuple(cards)
+    )
 
-    def mark_for(claim: Claim) -> str | None:
-        # What was marked once is in the section, but that does not make it true.
-        if not (turn if _mark(claim.text) in marked_before else source).holds(claim):
-            return _mark(claim.text)
-        if claim.kind not in ("number", "sign") or claim.text in givens:
-            return None
-        if (phrase := _mark(claim.phrase)) in marked_before:
-            return None if turn.says(phrase) else phrase
-        return phrase if source.contradicts(claim) else None
 
-    def lacking(*texts: str) -> Iterator[str]:
+class _Check:
+    def __init__(
+        self, decision: Decision, brief: Brief, updated: list[Context], seen: list[Context]
+    ) -> None:
+        turn, skipped = brief.turn, brief.skipped
+        earlier = (skipped.question, skipped.answer) if skipped else ()
+        self._turn = SourceText(turn.question, turn.narration, turn.answer, *earlier)
+        self._givens = _givens(remarks.unmarked(decision.question), seen, self._turn)
+        kept = (remarks.unmarked(section.read()) for section in updated)
+        self._source = SourceText(self._turn.text, *kept, *self._givens)
+        self._marked_before = {mark for section in updated for mark in section.unsupported}
+        self._corrected = SourceText(*(correction.right for correction in decision.corrections))
+        prose = [getattr(decision, name) for name in remarks.PROSE_FIELDS]
+        added = (words for text in prose for words in remarks.additions_in(text))
+        self._section = "\n\n".join(prose)
+        rewritten = self._section if decision.corrections else ""
+        self._own = SourceText(self._corrected.text, rewritten, *added)
+        self._results = set(self._source.values | self._corrected.values)
+        for claim in claims_in(remarks.unmarked(self._section)):
+            if claim.kind == "formula" and (
+                result := arithmetic.result_of(claim.text, self._results)
+            ):
+                self._results.add(result)
+
+    def lacking(self, *texts: str, besides: SourceText | None = None) -> Iterator[str]:
         for text in texts:
             within_a_run = False  # of lines of code, of which the first stands for all
-            for claim in claims_in(text):
-                if (mark := mark_for(claim)) and not (within_a_run and claim.kind == "line"):
+            for claim in claims_in(remarks.unmarked(text)):
+                mark = self._mark_for(claim)
+                accounted = besides or self._corrected
+                if mark and accounted.text and accounted.holds(claim):
+                    mark = None
+                if mark and not (within_a_run and claim.kind == "line"):
                     yield mark
                 within_a_run = bool(mark) and claim.kind == "line"
 
-    marks = list(dict.fromkeys(lacking(*_statements(decision))))
+    def misquoted(self, corrections: Iterable[Correction]) -> Iterator[str]:
+        """Name the code and numbers that a correction says the AI gave, though it did not."""
+        for correction in corrections:
+            for claim in claims_in(correction.said):
+                if claim.kind in ("code", "line", "number") and not self._source.holds(claim):
+                    yield _mark(claim.text)
 
-    def is_sound(card: Card) -> bool:
-        sides = notation.spelt_as_code(f"{card.front} {card.back}")
-        repeats_a_mark = any(notation.spelt_as_code(mark) in sides for mark in marks)
-        return not repeats_a_mark and not any(lacking(card.front, card.back))
+    def card(self, card: Card, marks: list[str]) -> Card | None:
+        """Return None for one that is unsound. One that rests on an addition is made to say so."""
+        gap, is_marked = cloze.of(card), bool(remarks.additions_in(card.back))
+        sides = [gap.filled] if gap else [card.front, card.back]
+        spelt = notation.spelt_as_code(" ".join(sides))
+        if any(notation.spelt_as_code(mark) in spelt for mark in marks):
+            return None
+        if is_marked:
+            return card
+        if any(self.lacking(*sides, besides=self._own)):
+            return None
+        words = terms(card.back)
+        only_ours = (words & terms(self._own.text)) - terms(self._source.text)
+        if any(self.lacking(*sides, besides=SourceText())) or 2 * len(only_ours) > len(words):
+            return replace(card, back=remarks.tagged(remarks.ADDED, card.back))
+        return card
 
-    cards = tuple(filter(is_sound, decision.cards))
-    return replace(decision, unsupported=tuple(marks[:MAX_MARKS]), cards=cards)
+    def _mark_for(self, claim: Claim) -> str | None:
+        # What was marked once is in the section, but that does not make it true.
+        was_marked = _mark(claim.text) in self._marked_before
+        if not (self._turn if was_marked else self._source).holds(claim):
+            return None if not was_marked and self._follows(claim) else _mark(claim.text)
+        if claim.kind not in ("number", "sign") or claim.text in self._givens:
+            return None
+        if (phrase := _mark(claim.phrase)) in self._marked_before:
+            return None if self._turn.says(phrase) else phrase
+        return phrase if self._source.contradicts(claim) else None
+
+    def _follows(self, claim: Claim) -> bool:
+        """Say whether it is a count, a sum or a true calculation from the source's numbers."""
+        if claim.kind == "formula":
+            return bool(arithmetic.result_of(claim.text, self._results))
+        if claim.kind != "number" or self._source.contradicts(claim):
+            return False
+        return (
+            notation.value_of(claim.text) in self._results - self._corrected.values
+            or arithmetic.is_a_count(claim, self._source.text, self._section)
+            or arithmetic.is_a_sum(claim, self._source.text)
+        )
 
 
-def _givens(question: str, seen: list[Context], turn: _Source) -> list[str]:
+def _givens(question: str, seen: list[Context], turn: SourceText) -> list[str]:
     """To stand alone, a question takes what its turn lacks from earlier sections."""
-    earlier = _Source(*(section.read() for section in seen))
+    earlier = SourceText(*(section.read() for section in seen))
     marked = {mark for section in seen for mark in section.unsupported}
     borrowed = (c for c in claims_in(question) if not turn.holds(c) and earlier.holds(c))
     return [claim.text for claim in borrowed if _mark(claim.text) not in marked]
 
 
 def _statements(decision: Decision) -> list[str]:
-    """A doubt is the one place where the model may use its own knowledge."""
     return [
-        *(decision.title, decision.question, decision.conclusion),
-        *(decision.explanation, decision.example, decision.understanding),
+        decision.title,
+        *(getattr(decision, name) for name in remarks.PROSE_FIELDS if name != "understanding"),
+        re.sub('["“”「」]', "", decision.understanding),  # these words are to be the learner's
         *(text for text in decision.open_questions if not text.startswith(DOUBT)),
     ]
 
@@ -81,98 +149,3 @@ def _statements(decision: Decision) -> list[str]:
 def _mark(written: str) -> str:
     text = " ".join(written.split())
     return text if len(text) <= _MAX_MARK_CHARS else text[:_MAX_MARK_CHARS] + "…"
-
-
-class _Source:
-    """Each spelling is worked out only if some claim needs it."""
-
-    def __init__(self, *texts: str) -> None:
-        self.text = "\n\n".join(texts)
-
-    def holds(self, claim: Claim) -> bool:
-        match claim.kind:
-            case "line":
-                line = notation.spelt_as_code(claim.text)
-                return line in self._lines or line in self._inline_code
-            case "code":
-                pieces = _pieces(claim.text.removesuffix("()"))
-                return all(notation.spelt_as_code(piece) in self._code for piece in pieces)
-            case "formula":
-                return self._holds_formula(claim.text)
-            case "quotation":
-                return all(notation.spelt_as_words(p) in self._words for p in _pieces(claim.text))
-            case "number":
-                return notation.value_of(claim.text) in self._values
-            case "sign":
-                return True  # only its place can be wrong
-
-    def contradicts(self, claim: Claim) -> bool:
-        return self._surroundings.contradict(claim)
-
-    def says(self, phrase: str) -> bool:
-        return notation.spelt_as_formula(phrase) in self._formulas
-
-    def _holds_formula(self, written: str) -> bool:
-        formula = notation.with_factors_apart(notation.spelt_as_formula(written))
-        source = self._factored
-        if formula in source:
-            return True
-        if "{" in written or "{" in self.text:  # one side may group with braces, and one without
-            formula, source = map(notation.without_brackets, (formula, source))
-        return _has_chain(source, re.sub(r" [.,;] $", " ", formula))
-
-    @cached_property
-    def _lines(self) -> set[str]:
-        lines = self.text.split("\n")
-        code = (COMMENT.sub("", line) for line in lines)
-        uncommented = (re.sub(r"^\s*(?:#|//)", "", line) for line in lines)
-        return set(map(notation.spelt_as_code, (*code, *uncommented)))
-
-    @cached_property
-    def _inline_code(self) -> str:
-        return notation.spelt_as_code(FENCED.sub("", self.text))
-
-    @cached_property
-    def _code(self) -> str:
-        return notation.spelt_as_code(self.text)
-
-    @cached_property
-    def _formulas(self) -> str:
-        return notation.spelt_as_formula(self.text)
-
-    @cached_property
-    def _factored(self) -> str:
-        return notation.with_factors_apart(self._formulas)
-
-    @cached_property
-    def _surroundings(self) -> Surroundings:
-        return Surroundings(self._formulas)
-
-    @cached_property
-    def _words(self) -> str:
-        return notation.spelt_as_words(self.text)
-
-    @cached_property
-    def _values(self) -> set[str]:
-        return set(notation.values_in(ENUMERATOR.sub(" ", self.text)))
-
-
-def _pieces(text: str) -> list[str]:
-    """An ellipsis stands for anything."""
-    return [piece for piece in re.split(r"\.\.\.|…", text) if re.search(r"\w", piece)]
-
-
-def _has_chain(source: str, formula: str) -> bool:
-    """`a = c` follows from `a = b = c`, and from "a is c", but not from `a = b` alone."""
-    parts = re.split(f"({_RELATION})", formula)
-    sides, relations = parts[::2], parts[1::2]
-    if not all(side in source for side in sides):
-        return False
-    for (left, right), relation in zip(pairwise(sides), relations, strict=True):
-        is_related = re.search(re.escape(left) + _RELATION, source)
-        by_way_of = "(?:[=≈].{0,400}?)?"
-        step = f"{re.escape(left)}{by_way_of}{relation}{re.escape(right)}"
-        mirrored = f"{right}{_MIRRORED.get(relation, relation)}{left}"
-        if is_related and mirrored not in source and not re.search(step, source):
-            return False
-    return True

@@ -110,6 +110,11 @@ def with_factors_apart(spelt: str) -> str:
     return re.sub(r" ([a-z])([a-z])(?= )", r" \1 \2", spelt)
 
 
+def with_product_signs(spelt: str) -> str:
+    """Give a product of numbers its sign back."""
+    return re.sub(r"(?<=[\d)%]) (?=[\d(])", " * ", spelt)
+
+
 def without_brackets(spelt: str) -> str:
     return _spaced(token for token in spelt.split() if token not in "()")
 

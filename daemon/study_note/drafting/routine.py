@@ -33,7 +33,7 @@ def is_routine(turn: Turn, *, follows_recorded_turn: bool) -> bool:
     if not phrases:  # "👍" is an acknowledgement, but "?" or "&&" asks something
         return not re.search(r"[!-~？]", turn.question)
     asks_for_more = any(phrase["more"] for phrase in phrases)
-    taught_more = len(turn.answer.encode()) >= _LONG_ANSWER_BYTES
+    taught_more = len((turn.narration + turn.answer).encode()) >= _LONG_ANSWER_BYTES
     return not (asks_for_more and follows_recorded_turn and taught_more)
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from study_note.drafting.claims import Claim
-from study_note.drafting.notation import spelt_as_formula
+from study_note.drafting.notation import spelt_as_formula, with_product_signs
 
 _REACH = 3  # tokens on each side
 _MARGIN = 3  # by how many tokens another place must read more alike; 2 marks true sections
@@ -36,6 +35,16 @@ class Surroundings:
             return False
         token = "*" if claim.text in "*×" else before.pop()  # so it does the sign of a product
         after = _tokens(f" {token}{spelt_as_formula(claim.after)}")[1:]
+        if (
+            token in _SIGNS
+            and before
+            and after
+            and before[-1][-1].isdigit()
+            and after[0][0].isdigit()
+        ):
+            between_these_numbers = self._between.get(((before[-1],), (after[0],)), set())
+            if between_these_numbers & _SIGNS and token not in between_these_numbers:
+                return True
         same = other = 0
         for window in _windows(before, after):
             found, width = self._between.get(window, ()), sum(map(len, window))
@@ -47,8 +56,7 @@ class Surroundings:
 
 
 def _tokens(spelt: str) -> list[str]:
-    """Give a product of numbers its sign back."""
-    return re.sub(r"(?<=[\d)%]) (?=[\d(])", " * ", spelt).split()
+    return with_product_signs(spelt).split()
 
 
 def _windows(before: Sequence[str], after: Sequence[str]) -> Iterator[_Window]:

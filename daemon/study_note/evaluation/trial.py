@@ -15,6 +15,7 @@ from study_note.drafting.frame import Brief
 from study_note.drafting.routine import is_routine
 from study_note.evaluation.dialogues import Action, Dialogue
 from study_note.hosts import every_host, host_named
+from study_note.recorder.admission import with_previous
 from study_note.recorder.core import Recorder
 from study_note.recorder.drafter import Drafter, Permit
 from study_note.recorder.jobs import JobRunner
@@ -71,7 +72,7 @@ def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple
 
 
 def turns_of(dialogue: Dialogue) -> Iterator[Turn]:
-    """Leave out what the recorder drops with no request."""
+    """Leave out acknowledgements. Chores stay, to see whether the model would skip them."""
     for number, said in enumerate(dialogue.history, 1):
         turn = Turn(str(number), str(number), said.user, said.bot, time.time(), number=number)
         if not is_routine(turn, follows_recorded_turn=number > 1):
@@ -96,7 +97,8 @@ class Trial:
             for position, dialogue in enumerate(dialogues, 1):
                 conversation = Conversation(self._host, f"eval-{position}")
                 grant = self.recorder.opt_in.once(conversation, via="eval")
-                for turn in turns_of(dialogue):
+                for turn, previous in with_previous(list(turns_of(dialogue))):
+                    self.recorder.admission.admit(grant, turn, "import", previous)
                     yield await self._result(grant, dialogue, turn, str(dialogue.id or position))
         finally:
             await self._workers.close()
@@ -106,7 +108,6 @@ class Trial:
         conversation, queue, number = grant.conversation, self.recorder.store.queue, int(turn.id)
         self.drafter.brief = self.drafter.made = None
         began = time.monotonic()
-        self.recorder.reader.enqueue(grant, turn, "import")
         await self._workers.settle(conversation)
         seconds = time.monotonic() - began
         is_stuck = queue.next(conversation, imports=True) is not None

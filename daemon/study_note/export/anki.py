@@ -6,6 +6,7 @@ its time until it changes, and what was done to it in Anki meanwhile is not over
 
 from __future__ import annotations
 
+import html
 import re
 import tempfile
 import time
@@ -17,6 +18,7 @@ from typing import Any
 import genanki
 
 from study_note.catalogue.note_cards import StudyCard
+from study_note.domain import cloze
 from study_note.domain.values import digest
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
@@ -28,6 +30,8 @@ from study_note.vault.errors import VaultError
 
 _MARK = "anki:"  # before a card's id, among the ledger's marks of what was exported
 _MODEL_TIME = 1_700_000_000  # long past, so that a person's own template and style stay
+_STYLE = ".card { font: 20px/1.5 system-ui; max-width: 36em; margin: 1em auto; text-align: left }"
+_GAP = "\ue002"  # a private-use character, which stays in place while the text becomes HTML
 _ANKI_COMMAND = re.compile(r"\[(?=/?\$\$?\]|/?latex\]|sound:|/?anki:|\[type:)", re.IGNORECASE)
 
 
@@ -50,7 +54,17 @@ _MODEL = _Model(
     templates=[
         {"name": "Recall", "qfmt": "{{Front}}", "afmt": "{{FrontSide}}<hr id=answer>{{Back}}"}
     ],
-    css=".card { font: 20px/1.5 system-ui; max-width: 36em; margin: 1em auto; text-align: left }",
+    css=_STYLE,
+)
+_CLOZE_MODEL = _Model(
+    1_846_201_378,
+    "study-note cloze",
+    fields=[{"name": "Text"}, {"name": "Back Extra"}],
+    templates=[
+        {"name": "Cloze", "qfmt": "{{cloze:Text}}", "afmt": "{{cloze:Text}}<br>{{Back Extra}}"}
+    ],
+    css=_STYLE + " .cloze { font-weight: bold; color: #2a6fdb }",
+    model_type=genanki.Model.CLOZE,
 )
 
 
@@ -61,8 +75,11 @@ def export(selection: Selection, out: str) -> str:
     moved_to = set[str]()
     for card in cards:
         name = f"study-note::{card.topic}"
+        model, guid = _MODEL, f"study-note-{card.id}"
         sides = [_field(card.card.front), _field(card.card.back)]
-        note = _Note(_MODEL, sides, guid=f"study-note-{card.id}", tags=[_tag(card.topic)])
+        if gap := cloze.of(card.card):  # Anki does not let an import change a note's type
+            model, guid, sides = _CLOZE_MODEL, f"{guid}-cloze", _cloze_fields(gap)
+        note = _Note(model, sides, guid=guid, tags=[_tag(card.topic)])
         content = f"{digest(repr(sides), 16)} {card.topic}"
         old_time, _, old_content = old_marks.get(_MARK + card.id, "").partition(" ")
         if not old_time and "&#91;" not in "".join(sides):
@@ -86,6 +103,13 @@ def export(selection: Selection, out: str) -> str:
 
 def _field(markdown: str) -> str:
     return _ANKI_COMMAND.sub("&#91;", to_html(markdown, for_anki=True))
+
+
+def _cloze_fields(gap: cloze.Cloze) -> list[str]:
+    text = _field(f"{gap.before}{_GAP}{gap.after}").replace("{{c", "{&#123;c")
+    piece = _ANKI_COMMAND.sub("&#91;", html.escape(gap.piece))
+    piece = piece.replace(":", "&#58;").replace("}", "&#125;")  # or they could end the cloze
+    return [text.replace(_GAP, f"{{{{c1::{piece}}}}}"), _field(re.sub("[:：]", "", gap.remark))]
 
 
 def _tag(topic: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from datetime import UTC, datetime
 
+from study_note.domain import cloze
 from study_note.export.selection import Selection
 from study_note.study.ledger import Gap
 from study_note.vault import markers
@@ -27,6 +28,7 @@ def export(selection: Selection, out: str) -> str:
                 "front": card.card.front,
                 "back": card.card.back,
                 "hints": card.card.hints,
+                "cloze": bool(cloze.of(card.card)),
                 "suspended": card.id in selection.suspended,
                 "due": as_time(schedules[card.id].due) if card.id in schedules else None,
             }

@@ -13,6 +13,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
+from study_note.domain import cloze
 from study_note.domain.values import digest
 from study_note.export.progress import progress_of
 from study_note.export.render import to_html
@@ -32,6 +33,7 @@ def export(selection: Selection, out: str) -> str:
         "html": lambda text: Markup(to_html(text)),
         "inline": lambda text: Markup(re.sub(r"</?(p|a)\b[^>]*>", "", to_html(f"\u200b{text}"))),
         "count": count,
+        "revealed": cloze.revealed,
     }
 
     def page_of(page: Page) -> bytes:

@@ -56,6 +56,8 @@ class Offline(Provider):
 
 def _decide(message: dict[str, Any]) -> dict[str, object]:
     question, answer, sections = message["question"], message["answer"], message["sections"]
+    if len(narration := message.get("before_answer", "")) > len(answer):
+        answer = f"{narration}\n\n{answer}"
     title = _shortened(_first_sentence(question) or question, 80).rstrip("?？.。:： ") or "…"
     conclusion, explanation = _split(answer)
     followed = message.get("revises") or _followed_section(question, sections)

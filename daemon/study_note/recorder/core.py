@@ -15,6 +15,7 @@ from study_note.config.settings import Settings
 from study_note.domain.provider import Relays
 from study_note.domain.values import Conversation
 from study_note.hosts.registry import Hosts
+from study_note.recorder.admission import Admission
 from study_note.recorder.drafter import Drafter
 from study_note.recorder.indexer import Indexer
 from study_note.recorder.jobs import JobRunner
@@ -58,7 +59,8 @@ class Recorder:
         self.vault = self.catalogue.vault
         self.indexer = Indexer(self.catalogue, store)
         self.notes = NoteWriter(self.catalogue, store, self.indexer, trusts_catalogue=for_import)
-        self.reader = LogReader(settings, self.hosts, store, self.notes, clock)
+        self.admission = Admission(settings, store, clock)
+        self.reader = LogReader(self.admission, self.hosts, store, self.notes, clock)
         self.drafter = Drafter(settings, self.routes, self.vault, store.usage, clock)
         self.jobs = JobRunner(store, self.drafter, self.notes, self.indexer, clock)
         self.workers = Workers(store, self.jobs.work, clock, imports=False)

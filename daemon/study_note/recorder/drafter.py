@@ -11,7 +11,8 @@ from datetime import date
 from study_note.config.settings import Settings
 from study_note.domain.provider import Provider, ProviderError, Suspended, Transient
 from study_note.domain.values import Answerer, Decision, Draft, Reply, Request, Usage
-from study_note.drafting.frame import Brief, Limits, frame
+from study_note.drafting.frame import Brief, Framing, frame
+from study_note.drafting.prompt import system_prompt
 from study_note.drafting.redaction import Redactor
 from study_note.recorder.routes import Route, Routes
 from study_note.state.consent import Grant
@@ -39,6 +40,7 @@ class Drafter:
     def __init__(
         self, settings: Settings, routes: Routes, vault: Vault, usage: DailyUsage, clock: Clock
     ) -> None:
+        self.own_prompt = ""  # `eval` may try another
         self._settings, self._routes, self._vault = settings, routes, vault
         self._usage, self._clock = usage, clock
         self._redact = Redactor(settings.secret_patterns)
@@ -61,7 +63,7 @@ class Drafter:
         since, reason = self._suspended.get(route.name, (0, None))
         if reason and abs(self._clock.now() - since) < _SUSPENSION_SECONDS:
             raise Suspended(reason)
-        framed = await in_thread(frame, brief, self._limits(route), self._redact)
+        framed = await in_thread(frame, brief, self._framing(route), self._redact)
 
         def read(reply: Reply) -> Decision:
             return decision.parse(
@@ -75,6 +77,8 @@ class Drafter:
         await route.provider.prepare()
         if route.provider.sends_text:
             decided = await self._ask(job, route, framed.request, read, permit)
+            if not framed.additions:
+                decided = decision.as_a_strict_record(decided)
             decided = await in_thread(grounded, decided, brief, framed.seen)
         else:
             decided = await in_thread(read, await route.provider.complete(framed.request))
@@ -157,8 +161,11 @@ class Drafter:
         with self._vault.writing(permit) as writer:
             change(writer)
 
-    def _limits(self, route: Route) -> Limits:
-        return Limits(
+    def _framing(self, route: Route) -> Framing:
+        additions = self._settings.additions
+        return Framing(
+            prompt=self.own_prompt or system_prompt(additions=additions),
+            additions=additions,
             input_bytes=route.max_input_bytes,
             output_bytes=self._settings.max_output_bytes,
             output_tokens=self._settings.max_output_tokens,

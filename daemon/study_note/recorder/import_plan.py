@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from study_note.domain.values import Conversation, Turn, in_order
+from study_note.drafting.chores import is_chore
 from study_note.drafting.routine import is_routine
 from study_note.hosts.registry import Hosts
 from study_note.hosts.source import Log, Reading
 from study_note.recorder import coverage
+from study_note.recorder.admission import with_previous
 from study_note.recorder.writer import NoteWriter
 from study_note.state.store import Store
 from study_note.text.errors import FORESEEN, explain
@@ -25,6 +27,7 @@ class Plan:
     logs_found: int = 0
     conversations: list[Conversation] = field(default_factory=list)  # those with nothing new too
     turns: dict[Conversation, list[Turn]] = field(default_factory=dict)
+    previous: dict[tuple[Conversation, str], Turn | None] = field(default_factory=dict)  # by turn
     problems: list[Message] = field(default_factory=list)
 
     @property
@@ -57,7 +60,10 @@ class ImportPlanner:
             if in_logs.is_unreadable:
                 continue
             try:
-                if turns := self._lacking(conversation, self._lessons(conversation, in_logs)):
+                pairs = with_previous(self._covered(conversation, in_logs))
+                plan.previous |= {(conversation, turn.id): before for turn, before in pairs}
+                lessons = [turn for turn, _ in pairs if not is_chore(turn)]
+                if turns := self._lacking(conversation, lessons):
                     plan.turns[conversation] = turns
                 plan.conversations.append(conversation)
             except FORESEEN as error:
@@ -97,20 +103,20 @@ class ImportPlanner:
         if reading.unfamiliar:
             plan.problems.append(Message("log.unknown_records", path=log.path))
 
-    def _lessons(self, conversation: Conversation, found: _Found) -> list[Turn]:
+    def _covered(self, conversation: Conversation, found: _Found) -> list[Turn]:
         """Leave out routine, and what was said while recording was switched off."""
         state, consent = self._store.conversations[conversation], self._store.consent
         has_unsettled_off = consent.get(conversation, "off")
         off_at = consent.switched_off_at(conversation) if has_unsettled_off else math.inf
-        lessons: list[Turn] = []
+        covered: list[Turn] = []
         for turn in sorted(found.latest.values(), key=lambda turn: turn.place):
             if turn.after_off or state.paused_at(turn.began_at) or turn.began_at >= off_at:
                 continue
             if turn.inherited or turn.tutoring or turn.id in found.left_out:
                 continue
-            if not is_routine(turn, follows_recorded_turn=bool(lessons)):
-                lessons.append(turn)
-        return lessons
+            if not is_routine(turn, follows_recorded_turn=bool(covered)):
+                covered.append(turn)
+        return covered
 
     def _lacking(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
         untaken = self.untaken(conversation, turns)

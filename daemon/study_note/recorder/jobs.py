@@ -68,7 +68,15 @@ class JobRunner:
             pinned_topic=self._store.conversations[conversation].topic,
             must_keep=job.origin == "last",
             revises=holder.id if holder else "",
+            skipped=turn.previous if self._was_skipped(job) else None,
         )
+
+    def _was_skipped(self, job: Job) -> bool:
+        """An import does not queue its chores, so the turn before may have no outcome at all."""
+        if not (previous := job.turn.previous):
+            return False
+        outcomes = self._store.queue.states(job.conversation, previous.turn_id).values()
+        return set(outcomes) <= {"skipped"}
 
     def _write(self, job: Job, draft: Draft, permit: Permit) -> None:
         if draft.decision.action == "skip":

@@ -41,7 +41,7 @@ class OptIn:
 
     def on(self, request: SwitchRequest, topic: str) -> Grant:
         """Consent is stored last, so that whatever fails leaves recording off."""
-        conversation, log = request.conversation, self._checked_log(request)
+        conversation, log = request.conversation, self.checked_log(request)
         if topic.strip():
             self._notes.pin(conversation, topic)
         source = self._hosts.live(conversation.host)
@@ -76,7 +76,7 @@ class OptIn:
         return grant
 
     def last(self, request: SwitchRequest, turns: int) -> None:
-        conversation, log = request.conversation, self._checked_log(request)
+        conversation, log = request.conversation, self.checked_log(request)
         if not log:
             raise LogError("last.no_turn")
         self.once(conversation, via=request.via, endpoint=request.endpoint)
@@ -109,7 +109,7 @@ class OptIn:
         if request.log and not self._store.conversations[request.conversation].log:
             self._store.conversations.update(request.conversation, log=request.log)
 
-    def _checked_log(self, request: SwitchRequest) -> Log | None:
+    def checked_log(self, request: SwitchRequest) -> Log | None:
         conversation = request.conversation
         source = self._hosts.live(conversation.host)
         log = self._reader.locate(conversation, request.log)

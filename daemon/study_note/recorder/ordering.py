@@ -19,11 +19,14 @@ class SwitchOrder:
 
     def admit_on(self, conversation: Conversation, sent_at: float, patience: float) -> None:
         """Refuse a consent that a later `off` has overtaken, or whose sender has given up."""
-        if sent_at <= _if_past(self._off_sent_at.get(conversation)):
-            raise StudyNoteError("command.later_off_won")
+        self.require_no_later_off(conversation, sent_at)
         if time.time() - sent_at > patience:
             raise StudyNoteError("command.too_late")
         self._on_sent_at[conversation] = sent_at
+
+    def require_no_later_off(self, conversation: Conversation, sent_at: float) -> None:
+        if sent_at <= _if_past(self._off_sent_at.get(conversation)):
+            raise StudyNoteError("command.later_off_won")
 
     def note_off(self, conversation: Conversation, sent_at: float) -> None:
         self._off_sent_at[conversation] = sent_at

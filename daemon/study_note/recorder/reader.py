@@ -6,12 +6,11 @@ import math
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.config.settings import Settings
 from study_note.domain.values import Conversation, Turn, in_order
-from study_note.drafting.redaction import Redactor
 from study_note.drafting.routine import is_routine
 from study_note.hosts.registry import Hosts
 from study_note.hosts.source import (
@@ -23,20 +22,19 @@ from study_note.hosts.source import (
     Tail,
 )
 from study_note.recorder import coverage
+from study_note.recorder.admission import Admission, with_previous
 from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant, Withdrawn
-from study_note.state.queue import Origin
 from study_note.state.store import Store
 from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
-from study_note.text import language
 from study_note.text.errors import explain
 from study_note.text.messages import Message
 from study_note.vault.errors import Absent
 
 BLANK_SECONDS = 600
 _TURNS_SINCE_LAST = 100  # the most that may follow a `last` before it is served
-_MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
+_TURNS_LOOKED_BACK = 10
 
 _LAPSED = Message("on.lapsed")
 _UNFAMILIAR = Message("log.unfamiliar")
@@ -69,11 +67,10 @@ class LogReader:
     """Its methods block. Calls for one conversation must not overlap."""
 
     def __init__(
-        self, settings: Settings, hosts: Hosts, store: Store, notes: NoteWriter, clock: Clock
+        self, admission: Admission, hosts: Hosts, store: Store, notes: NoteWriter, clock: Clock
     ) -> None:
-        self._settings, self._hosts, self._store = settings, hosts, store
+        self._admission, self._hosts, self._store = admission, hosts, store
         self._notes, self._clock = notes, clock
-        self._redact = Redactor(settings.secret_patterns)
         self._readings: dict[Conversation, _Reading] = {}
         self._lookings: dict[Conversation, _Looking] = {}
         self.taken: dict[Conversation, Taken] = {}
@@ -92,24 +89,19 @@ class LogReader:
             self._store.conversations.update(conversation, log_problem=problem)
             return not isinstance(error, LogError)
 
-    def enqueue(self, grant: Grant, turn: Turn, origin: Origin, *, delay: float = 0) -> bool:
-        """Return false if the turn is routine, and so done with already."""
-        conversation, queue = grant.conversation, self._store.queue
-        routine = is_routine(turn, follows_recorded_turn=queue.has_recorded(conversation))
-        routine |= turn.tutoring and origin != "last"
-        most = self._settings.max_message_chars + _MASKING_MARGIN
-        question = "" if routine else self._redact(turn.question[:most])
-        answer = "" if routine else self._redact(turn.answer[:most])
-        masked = replace(turn, question=question, answer=answer)
+    def queue_named(self, grant: Grant, turns: list[Turn], *, for_last: bool = False) -> Taken:
+        """Queue the turns that a person asked for, unless the note has them."""
+        conversation, found = grant.conversation, None
+        with suppress(Absent):  # the note is looked at again before each request
+            found = self._notes.open(conversation)
+        lacking = [t for t in turns if not (found and found.note.holder_of(t, this_answer=True))]
         with self._store.transaction():
-            number = queue.add(grant, masked, origin, now=self._clock.now(), delay=delay)
-            if routine:
-                queue.skip(number)
-            else:
-                self._store.conversations.update(
-                    conversation, language=language.detect(question, answer)
-                )
-        return not routine
+            self._store.consent.require(conversation, "once", grant.since)
+            for turn in lacking:
+                self._admission.admit(grant, turn, "last")
+            if for_last:
+                self._store.conversations.update(conversation, wanted=0, log_problem=None)
+        return Taken(len(turns), len(lacking))
 
     def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
         known = hint or self._store.conversations[conversation].log
@@ -140,13 +132,20 @@ class LogReader:
         if not reading or (reading.log, reading.since) != (log, grant.since):
             reading = self._resume(grant, log)
         stillness = max(self._stillness(log), QUIET_SECONDS if hurry else 0)
+        cursor_before = reading.tail.cursor
         polled = reading.tail.poll(stillness=stillness)
         turns = coverage.since_consent(polled, grant, self._source_of(conversation), log)
+        earlier = self._turns_before(grant, log, turns) if turns else []
+        standing = [turn for turn in (*earlier, *turns) if turn.id not in reading.tail.rewound]
+        previous = {turn.id: before for turn, before in with_previous(standing)}
         with self._store.transaction():
             self._store.consent.require(conversation, "on", grant.since)
             for turn in turns:
                 if not self._store.queue.has_met(conversation, turn):
-                    self._enqueue_live(grant, turn)
+                    self._admission.admit_live(grant, turn, previous.get(turn.id))
+            if any(not is_routine(turn, follows_recorded_turn=True) for turn in turns):
+                place = {"earlier_cursor": cursor_before, "earlier_since": grant.since}
+                self._store.conversations.update(conversation, **place)
             self._store.queue.drop_rewound(conversation, reading.tail.rewound)
             self._store.conversations.update(
                 conversation,
@@ -159,10 +158,16 @@ class LogReader:
         self._readings[conversation] = reading
         return reading.tail.turn_is_open and stillness < ABANDONED_SECONDS
 
-    def _enqueue_live(self, grant: Grant, turn: Turn) -> None:
-        place = self._store.queue.place_for(grant.conversation, turn.id)
-        delay = self._settings.debounce_ms / 1000
-        self.enqueue(grant, turn.placed_after(place), "live", delay=delay)
+    def _turns_before(self, grant: Grant, log: Log, turns: list[Turn]) -> list[Turn]:
+        """Read again what came just before, unless it has a section: skipped text is not stored."""
+        conversation, source = grant.conversation, self._source_of(grant.conversation)
+        state = self._store.conversations[conversation]
+        if state.earlier_since != grant.since or self._store.queue.ends_written(conversation):
+            return []
+        tail, new_ids = source.tail(log, state.earlier_cursor), {turn.id for turn in turns}
+        polled = takewhile(lambda turn: turn.id not in new_ids, tail.poll())
+        covered = coverage.since_consent(deque(polled, _TURNS_LOOKED_BACK), grant, source, log)
+        return [turn for turn in covered if turn.id not in tail.rewound]
 
     def _read_last(self, conversation: Conversation) -> bool:
         looking = self._lookings.pop(conversation, None)
@@ -184,25 +189,15 @@ class LogReader:
             one_ended = not first_look
             for earlier_answer in [old for old in latest if old.id == turn.id]:
                 latest.remove(earlier_answer)
-            latest.append(turn)
+            if not is_routine(turn, follows_recorded_turn=True):
+                latest.append(turn)
         if tail.turn_is_open and not one_ended and stillness < ABANDONED_SECONDS:
             self._lookings[conversation] = looking
             return True
         turns = coverage.before_last(latest, state, self._source_of(conversation), log)
         turns = [turn for turn in turns[-state.wanted :] if turn.id not in tail.rewound]
-        self._queue_last(grant, list(in_order(turns)))
+        self.taken[conversation] = self.queue_named(grant, list(in_order(turns)), for_last=True)
         return False
-
-    def _queue_last(self, grant: Grant, turns: list[Turn]) -> None:
-        conversation, found = grant.conversation, None
-        with suppress(Absent):  # the note is looked at again before each request
-            found = self._notes.open(conversation)
-        lacking = [t for t in turns if not (found and found.note.holder_of(t, this_answer=True))]
-        with self._store.transaction():
-            self._store.consent.require(conversation, "once", grant.since)
-            taken = sum(self.enqueue(grant, turn, "last") for turn in lacking)
-            self._store.conversations.update(conversation, wanted=0, log_problem=None)
-        self.taken[conversation] = Taken(len(turns), taken)
 
     def _settle_off(self, conversation: Conversation) -> None:
         """Finish what an `off` began, which may have been while no daemon ran."""
@@ -216,7 +211,7 @@ class LogReader:
         with store.transaction():
             for turn in unread:
                 if not store.queue.states(conversation, turn.id):
-                    self._enqueue_live(ended, turn)
+                    self._admission.admit_live(ended, turn, None)
             dropped = store.queue.drop_unless_granted(conversation, [g.since for g in grants if g])
             self._begin_pause(conversation, moment, cursor)
             if dropped and ended.kind == "on":
@@ -224,7 +219,8 @@ class LogReader:
                 self._tell(conversation, _dropped(len(dropped), reach))
         if dropped and ended.kind == "once":  # the turns since then never entered the queue
             since_then = self._unread(replace(ended, since=min(dropped)), moment)
-            self._tell(conversation, _dropped(len(dropped), len({t.id for t in since_then}) or 1))
+            reach = len({t.id for t in since_then if not is_routine(t, follows_recorded_turn=True)})
+            self._tell(conversation, _dropped(len(dropped), reach or 1))
         store.consent.remove(conversation, "off")
 
     def _begin_pause(self, conversation: Conversation, moment: float, cursor: str) -> None:

@@ -26,6 +26,7 @@ MAX_LINE_BYTES = 1 << 20
 # A client waits this long for a command that needs no model, and a later one is not obeyed.
 PATIENCE_SECONDS = 8.0
 VAULT_VARIABLE = "STUDY_NOTE_NOTES_DIR"
+_SLOW_COMMANDS = ("sync", "last", "turns", "keep", "reindex")
 _OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
 _OFF_UNCONFIRMED = Message("off.unconfirmed")
 
@@ -52,7 +53,7 @@ def encode(message: Line) -> bytes:
 def send(message: Line, places: Places | None = None) -> Line:
     """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
     if message["command"] != "off" or not message.get("session"):
-        slow = message.get("wait") and message["command"] in ("sync", "last", "reindex")
+        slow = message.get("wait") and message["command"] in _SLOW_COMMANDS
         return exchange(message, places, None if slow else PATIENCE_SECONDS)
 
     from study_note.state.switch import switch_off

@@ -21,6 +21,8 @@ class ConversationState:
     log: str = ""
     cursor: str = ""
     cursor_since: float = 0  # the consent that the cursor was read under
+    earlier_cursor: str = ""  # before the latest turn that may hold the givens of a follow-up
+    earlier_since: float = 0
     damaged: int = 0
     language: str = ""
     had_turn: bool = False

@@ -107,6 +107,12 @@ class Queue:
         sql = "SELECT 1 FROM turns WHERE conversation = ? AND state IN ('waiting', 'written')"
         return bool(self._db.value(sql + " LIMIT 1", str(conversation)))
 
+    def ends_written(self, conversation: Conversation) -> bool:
+        """Say whether the latest turn, but for routine, has been written."""
+        sql = "SELECT state FROM turns WHERE conversation = ? AND state != 'routine'"
+        state = self._db.value(f"{sql} ORDER BY number DESC LIMIT 1", str(conversation))
+        return bool(state == "written")
+
     def next(self, conversation: Conversation, *, imports: bool) -> Job | None:
         return next(iter(self.waiting(conversation, imports=imports, limit=1)), None)
 
@@ -132,8 +138,8 @@ class Queue:
         sql = f"UPDATE turns SET state = ?, {_ERASED} WHERE {_SAME_JOB}"
         self._db.run(sql, outcome, job.number, job.queued_at)
 
-    def skip(self, number: int) -> None:
-        self._db.run(f"UPDATE turns SET state = 'skipped', {_ERASED} WHERE number = ?", number)
+    def pass_over(self, number: int, reason: Literal["routine", "skipped"]) -> None:
+        self._db.run(f"UPDATE turns SET state = ?, {_ERASED} WHERE number = ?", reason, number)
 
     def put_back(self, job: Job, problem: Message, *, failed: bool) -> None:
         """Store a job's new counts and time, and why it is not done."""
@@ -194,8 +200,9 @@ class Queue:
         return [Message.from_json(json.loads(problem)) for (problem,) in rows if problem]
 
     def count_since(self, conversation: Conversation, moment: float) -> int:
+        """Count as `last` does, which passes over routine."""
         sql = "SELECT count(DISTINCT turn_id) FROM turns WHERE conversation = ? AND began_at >= ?"
-        return int(self._db.value(sql, str(conversation), moment))
+        return int(self._db.value(f"{sql} AND state != 'routine'", str(conversation), moment))
 
     def mark_undone(self, conversation: Conversation, turn_id: str) -> None:
         sql = "UPDATE turns SET state = 'undone' WHERE conversation = ? AND turn_id = ?"

@@ -12,7 +12,7 @@ from study_note.system import native
 
 def switch_off(folder: str, conversation: str) -> None:
     """Withdraw every consent. The `.off` file that remains tells the recorder when."""
-    stem = os.path.join(folder, hashlib.sha256(conversation.encode()).hexdigest()[:32])
+    stem = _stem(folder, conversation)
     for kind in ("once", "on"):
         with suppress(FileNotFoundError):
             os.replace(f"{stem}.{kind}", f"{stem}.off")
@@ -20,6 +20,14 @@ def switch_off(folder: str, conversation: str) -> None:
     if not os.path.exists(f"{stem}.off"):
         with suppress(OSError):  # on a full disk, it is off all the same
             _mark_off(stem, conversation)
+
+
+def has_consent(folder: str, conversation: str) -> bool:
+    return any(os.path.exists(f"{_stem(folder, conversation)}.{kind}") for kind in ("on", "once"))
+
+
+def _stem(folder: str, conversation: str) -> str:
+    return os.path.join(folder, hashlib.sha256(conversation.encode()).hexdigest()[:32])
 
 
 def _mark_off(stem: str, conversation: str) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from datetime import date
 from functools import cache, partial
 
+from study_note.domain import remarks
 from study_note.domain.values import Card, Context, Conversation, Decision, Draft, Turn, digest
 from study_note.text.messages import Message
-from study_note.vault import layout, markers, recall
+from study_note.vault import attribution, layout, markers, recall
 from study_note.vault.markdown import content_hash
 from study_note.vault.note import (
     Meta,
@@ -72,6 +73,7 @@ def context_of(note: Note) -> list[Context]:
             touched_at=section.touched_at,
             supplements=section.supplements,
             unsupported=section.unsupported,
+            corrections=() if section.edited else section.corrections,
         )
         for section in ordered
     ]
@@ -80,6 +82,8 @@ def context_of(note: Note) -> list[Context]:
 def apply(note: Note, turn: Turn, draft: Draft) -> Change:
     note = _upgraded(note)
     decision = draft.decision
+    if not draft.extracted:
+        decision = attribution.with_remarks_shown(decision, draft.language)
     # A later answer to a turn revises that turn's section, whatever the model chose.
     target = note.holder_of(turn) or note.section(decision.section_id)
     replaced = beside = None
@@ -105,7 +109,7 @@ def apply(note: Note, turn: Turn, draft: Draft) -> Change:
     else:
         text = append(note, block)
     summary_before = str(note.meta.get("summary", ""))
-    summary = decision.summary or summary_before or decision.conclusion
+    summary = decision.summary or summary_before or remarks.unmarked(draft.decision.conclusion)
     return Change(
         text=_with_summary(parse(text, "the new note"), " ".join(summary.split())),
         section_id=section_id,
@@ -143,7 +147,8 @@ def _question_block(section_id: str, card: Card, language: str) -> str:
 
 
 def _as_context(section: Section) -> str:
-    return ("[Edited by the learner]\n" if section.edited else "") + layout.prose_of(section.body)
+    text = attribution.for_the_model(layout.prose_of(section.body))
+    return f"[Edited by the learner]\n{text}" if section.edited else text
 
 
 def _replaceable(note: Note, target: Section, turn: Turn, draft: Draft) -> Section | None:
@@ -167,6 +172,7 @@ def _section_meta(
         "cut": draft.cut or before.get("cut"),
         "extracted": draft.extracted,
         "unsupported": draft.decision.unsupported,
+        "corrections": [astuple(correction) for correction in draft.decision.corrections],
     }
     sources = [*before.get("sources", []), source_of(turn)]
     return {"sources": sources} | {name: value for name, value in facts.items() if value}

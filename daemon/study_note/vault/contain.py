@@ -76,6 +76,10 @@ def item(text: str) -> str:
     return "- " + re.sub(r"\n(?=.)", "\n  ", text)
 
 
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+
+
 def is_inert(text: str) -> bool:
     """Whether a renderer would find no HTML and no image in the text."""
     if "<" not in text and "![" not in text:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from study_note.domain.values import DOUBT, Decision
-from study_note.vault import contain, markers, recall
+from study_note.vault import attribution, contain, markers, recall
 from study_note.vault.label import Label
-from study_note.vault.markdown import code_span, fence
+from study_note.vault.markdown import fence
 from study_note.vault.note import Meta
 
 UNVERIFIED = Label(
@@ -24,8 +24,7 @@ _UNDERSTANDING = Label(
     "**我的理解**（AI 草稿，请用自己的话改写）",
 )
 _OPEN = Label("**Open questions**", "**遗留疑问**")
-_DOUBT = Label("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
-_UNSUPPORTED = Label("⚠ **Not in the answer:**", "⚠ **回答中没有：**")
+_MISCONCEPTION = Label("**Where I went wrong:**", "**我的误区：**")
 _RECALL = Label("**Recall**", "**自测**")
 _SUPPLEMENT = Label("Supplement to “{}”.", "对“{}”的补充。")
 _CORRECTION = Label("Correction to “{}”.", "对“{}”的更正。")
@@ -43,7 +42,10 @@ _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )
 _QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
-_EVERYWHERE = (UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, _UNDERSTANDING, _OPEN, _RECALL)
+_EVERYWHERE = (
+    *(UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, _UNDERSTANDING, _OPEN, _RECALL),
+    *(_MISCONCEPTION, *attribution.LABELS),
+)
 _LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
 
@@ -57,6 +59,7 @@ def render(decision: Decision, meta: Meta, language: str, *, beside: str = "") -
         decision,
         question=fence(decision.question),
         explanation=fence("\n\n".join([decision.explanation, decision.example]).strip()),
+        misconception="",
         example="",
         understanding="",
         open_questions=(),
@@ -117,32 +120,32 @@ def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT).words(language)
     doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
     unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
-    unsupported = contain.line(" · ".join(map(code_span, decision.unsupported)))
     questions = "\n".join(contain.item(contain.block(text)) for text in unresolved)
     cards = "\n".join(recall.render(card, language) for card in decision.cards)
     understanding = contain.block(decision.understanding)
-    quoted = "\n".join(f"> {line}".rstrip() for line in understanding.split("\n"))
+    misconception = decision.misconception
     blocks = [
         heading(2, decision.title),
         beside and relation.format(contain.line(beside)),
         contain.labelled(_QUESTION.words(language), decision.question),
         contain.labelled(_CONCLUSION.words(language), decision.conclusion),
-        *(
-            contain.labelled(_DOUBT.words(language), doubt) for doubt in doubts
-        ),  # right under the claim
-        unsupported and f"{_UNSUPPORTED.words(language)} {unsupported}",
+        attribution.correction_notice(decision, language),
+        *(contain.labelled(attribution.DOUBT.words(language), doubt) for doubt in doubts),
+        attribution.unsupported_block(decision, language),
         contain.block(decision.explanation),
         contain.block(decision.example),
-        understanding and f"{_UNDERSTANDING.words(language)}\n\n{quoted}",
+        attribution.corrections_block(decision, language),
+        misconception and contain.labelled(_MISCONCEPTION.words(language), misconception),
+        understanding and f"{_UNDERSTANDING.words(language)}\n\n{contain.quoted(understanding)}",
         questions and f"{_OPEN.words(language)}\n\n{questions}",
         cards and f"{_RECALL.words(language)}\n\n{cards}",
         _CUT.words(language) if meta.get("cut") else "",
-        _source_line(meta, language),
+        _source_line(meta, language, attribution.legend(decision, language)),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _source_line(meta: Meta, language: str) -> str:
+def _source_line(meta: Meta, language: str, legend: str) -> str:
     sources = meta["sources"]
     comma = "、" if language == "zh" else ", "
     numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))
@@ -155,4 +158,6 @@ def _source_line(meta: Meta, language: str) -> str:
         parts.append(_EVENTS.words(language).format(comma.join(events)))
     if meta.get("extracted"):
         parts.append(_EXTRACTED.words(language))
+    if legend:
+        parts.append(legend)
     return f"*{_SOURCE.words(language)}{contain.line(' · '.join(parts))}*"

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from study_note.domain.values import Card, Conversation, Turn, digest
+from study_note.domain.values import Card, Conversation, Correction, Turn, digest
 from study_note.text.messages import Message
 from study_note.vault import markers
 from study_note.vault.errors import Damaged
@@ -49,6 +49,12 @@ class Section:
         """What was marked as not being in the answer."""
         marks = self.meta.get("unsupported")
         return tuple(map(str, marks)) if isinstance(marks, list) else ()
+
+    @property
+    def corrections(self) -> tuple[Correction, ...]:
+        stored = self.meta.get("corrections")
+        pairs = stored if isinstance(stored, list) else []
+        return tuple(Correction(*map(str, p)) for p in pairs if isinstance(p, list) and len(p) == 2)
 
     @property
     def imported_card(self) -> Card | None:

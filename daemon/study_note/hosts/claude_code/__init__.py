@@ -17,4 +17,8 @@ HOST = Host(
     home_variable="CLAUDE_CONFIG_DIR",
     default_home="~/.claude",
     first_step=Message("claude_code.first_step"),
+    optional_parts={
+        "status_line": "Show in Claude Code's status line what was saved, unless you have one. "
+        "A no is remembered."
+    },
 )

@@ -1,4 +1,4 @@
-"""Installing `/note`: one plugin folder under `skills/`, and no edit to anybody's settings."""
+"""Installing `/note`: one plugin folder under `skills/`, and a status line if there is none."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ import shutil
 import subprocess
 
 from study_note.config.installation import Installation
+from study_note.hosts.claude_code import status_line
 from study_note.hosts.installer import Installer
 from study_note.system.edits import Edit, SetupError
+from study_note.text.messages import Message
 
 _FOLDER = "skills/study-note"
 _OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
@@ -19,7 +21,7 @@ _NOTE_SKILL = """\
 ---
 name: note
 description: Keep study notes of this conversation
-argument-hint: on [topic] | off | status | sync | topic NAME | last [N] | undo | new | reindex
+argument-hint: on [topic] | off | status | sync | topic NAME | last [N] | turns | keep N | undo
 disable-model-invocation: true
 ---
 Tell the user that study-note's hook did not run, so their /note command had no effect, and that
@@ -42,7 +44,16 @@ class ClaudeInstaller(Installer):
             Edit.of_own_file(self.home, f"{_FOLDER}/{name}", _text(content))
             for name, content in contents.items()
         ]
-        return [*own_files, self.quiz_skill(installation, f"{_FOLDER}/skills")]
+        own_files.append(self.quiz_skill(installation, f"{_FOLDER}/skills"))
+        has_line = installation and installation.wants("status_line")
+        return own_files + status_line.edits(self.home, installation if has_line else None)
+
+    def side_effects(self, installation: Installation) -> list[Message]:
+        if installation.wants("status_line") and status_line.is_taken(self.home):
+            return [
+                Message("claude_code.own_status_line", command=status_line.command(installation))
+            ]
+        return []
 
 
 def _hooks(installation: Installation) -> object:

@@ -20,6 +20,7 @@ from study_note.hosts.claude_code.prompts import (
     typed_text,
 )
 from study_note.hosts.jsonl import Parser, Record, seconds, text_of
+from study_note.hosts.narration import Narration
 from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
 
 _KNOWN_FAMILIES = (
@@ -69,6 +70,7 @@ class _OpenTurn:
     tool_calls: dict[str, bool] = field(default_factory=dict)  # whether each runs in the background
     is_settled: bool = False  # it was judged, and the model has said nothing since
     released_answer: str = ""
+    narration: Narration = field(default_factory=Narration)
 
     def answer(self) -> tuple[str, _Message] | None:
         if not self.last or not self.last.is_an_answer:
@@ -243,6 +245,8 @@ class ClaudeParser(Parser):
             self.quiz.hear_tool(str(call.get("name")))
         opened.is_settled = False
         last.texts += [b["text"] for b in blocks if b["type"] == "text" and b["text"].strip()]
+        if calls and not last.unusable:
+            opened.narration.hear(shown_text(last.text))
         last.stop_reason, last.record = message.get("stop_reason"), record
         last.unusable |= bool(calls or record.get("isAbortedMidStream") or model == "<synthetic>")
 
@@ -287,6 +291,7 @@ class ClaudeParser(Parser):
             tutoring=self.quiz.covers(question, answer),
             after_off=opened.after_off,
             after_on_at=opened.after_on_at,
+            narration=opened.narration.besides(answer),
         )
 
 

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 _COMMAND = r"""(?x)
-    [/#$](?i:note(?:\ +(?P<marked>(?:on|off|status|sync|topic|last|undo|new|reindex|help)\b.*))?)
-  | note(?:\ +(?P<bare>(?:on|topic)\ +[\w+#-]+ | last\ +\d+
-                    | on|off|status|sync|last|undo|new|reindex))?
+    [/#$](?i:note(?:\ +(?P<marked>(?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|help)
+                        \b.*))?)
+  | note(?:\ +(?P<bare>(?:on|topic)\ +[\w+#-]+ | (?:last|keep)\ +\d+
+                    | on|off|status|sync|last|turns|undo|new|reindex))?
 """
 
 

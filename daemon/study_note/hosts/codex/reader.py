@@ -15,6 +15,7 @@ from study_note.domain.values import Turn, digest
 from study_note.hosts import answers
 from study_note.hosts.codex.texts import shown_text, typed_text
 from study_note.hosts.jsonl import Parser, Record, seconds
+from study_note.hosts.narration import Narration
 from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
 
 _KNOWN = (
@@ -46,6 +47,7 @@ class _OpenTurn:
     prompts_answered: int = 0
     messages: int = 0
     plan: str = ""
+    narration: Narration = field(default_factory=Narration)
     events: list[str] = field(default_factory=list)
     last_ordinal: int | None = None
     is_settled: bool = False  # it was released, and the model has said nothing since
@@ -179,6 +181,8 @@ class CodexParser(Parser):
         if content == "Compact task completed":  # how old versions report /compact
             return
         opened.keep_last_if_final()
+        if opened.last:
+            opened.narration.hear(opened.last.text)
         opened.last = _Message(shown_text(content), phase)
         opened.last_ordinal = record.get("ordinal")
         opened.messages += 1
@@ -248,6 +252,7 @@ class CodexParser(Parser):
             events=(*opened.events, str(opened.last_ordinal)) if has_ordinals else (opened.id,),
             tutoring=self.quiz.covers(question, answer),
             inherited=self._is_inherited(opened),
+            narration=opened.narration.besides(answer),
         )
         return self.hold(turn)
 

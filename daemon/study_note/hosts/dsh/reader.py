@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from study_note.domain.values import Turn
 from study_note.hosts import answers
 from study_note.hosts.jsonl import Parser, Record, text_of
+from study_note.hosts.narration import Narration
 
 FORMATS = (0, 3, 4)
 _KNOWN_FAMILIES = (
@@ -26,6 +27,7 @@ class _OpenTurn:
     answer: str = ""  # from the messages before it
     answered_by: Record | None = None
     prompts_answered: int = 0
+    narration: Narration = field(default_factory=Narration)
     heard_from: bool = False  # some message, the human's or not, had a shape that we know
 
     def keep_last(self) -> None:
@@ -35,7 +37,7 @@ class _OpenTurn:
             return
         blocks = last["data"]["message"]["content"]
         text = text_of(blocks)
-        if text and all(block.get("type") != "tool-call" for block in blocks):
+        if text and not _calls_a_tool(blocks):
             was_steered = self.prompts_answered < len(self.prompts)
             merge = answers.after_objection if was_steered else answers.after_waiting
             self.answer, self.answered_by = merge(self.answer, text), last
@@ -75,8 +77,11 @@ class DshParser(Parser):
             case "assistant/message" if self._open:
                 self._open.heard_from = True
                 self._open.last = record
-                for block in record["data"]["message"]["content"]:
+                blocks = record["data"]["message"]["content"]
+                for block in blocks:
                     self.quiz.hear_tool(str(block.get("name", "")))
+                if _calls_a_tool(blocks) and not record["data"].get("interrupted"):
+                    self._open.narration.hear(text_of(blocks))
             case "turn/end":
                 return self._close(record)
             case "session/title":
@@ -128,4 +133,9 @@ class DshParser(Parser):
             inherited=opened.start["seq"] < self._seed_length,
             tutoring=self.quiz.covers(question, answer),
             after_off=opened.after_off,
+            narration=opened.narration.besides(answer),
         )
+
+
+def _calls_a_tool(blocks: list[Record]) -> bool:
+    return any(block.get("type") == "tool-call" for block in blocks)

@@ -1,0 +1,51 @@
+"""The note model's instructions, and the shape of its reply."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from importlib.resources import files
+
+TEXT_FIELDS = (
+    *("section_id", "title", "document_title", "topic", "summary", "question", "conclusion"),
+    *("explanation", "example", "misconception", "understanding"),
+)
+
+
+@cache
+def system_prompt(*, additions: bool, short: bool = False) -> str:
+    """Without `additions`, the model keeps to what the answer said. `short` is for that too."""
+    folder = files("study_note.drafting") / "prompts"
+    stance = (folder / ("teach.md" if additions else "record.md")).read_text(encoding="utf-8")
+    shape: dict[str, object] = {"action": "create"}
+    if additions:  # these come first, so that the model has checked the answer before it writes
+        shape["corrections"] = [{"said": "", "right": ""}]
+    shape |= dict.fromkeys(TEXT_FIELDS, "")
+    shape |= {"open_questions": [], "cards": [{"front": "", "back": ""}], "corrects": False}
+    text = (folder / ("short.md" if short else "note.md")).read_text(encoding="utf-8")
+    return text.replace("{stance}", stance.strip()).replace(
+        "{shape}", json.dumps(shape, separators=(",", ":"))
+    )
+
+
+def schema(*, may_skip: bool, additions: bool) -> dict[str, object]:
+    """Describe the decision in the part of JSON Schema that every provider's strict mode takes."""
+
+    def closed(properties: dict[str, object]) -> dict[str, object]:
+        strict = {"required": list(properties), "additionalProperties": False}
+        return {"type": "object", "properties": properties, **strict}
+
+    def list_of(*names: str) -> dict[str, object]:
+        return {"type": "array", "items": closed(dict.fromkeys(names, text))}
+
+    text = {"type": "string"}
+    return closed(
+        {
+            "action": text | {"enum": ["create", "update", *(["skip"] if may_skip else [])]},
+            **({"corrections": list_of("said", "right")} if additions else {}),
+            **dict.fromkeys(TEXT_FIELDS, text),
+            "open_questions": {"type": "array", "items": text},
+            "cards": list_of("front", "back"),
+            "corrects": {"type": "boolean"},
+        }
+    )

@@ -1,0 +1,183 @@
+"""A note teaches what is true, and shows which words are the note model's own."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit.model import create, update
+from kit.world import cli
+from study_note.domain import remarks
+from study_note.domain.values import Card, Correction, Decision, Turn
+from study_note.drafting.frame import Brief
+from study_note.drafting.grounding import grounded
+from study_note.vault import attribution
+
+ADDED, MARK = "⟦**Added:**", "Not in the answer"
+WRONG, RIGHT = "ALTER TABLE t RENAME a b", "ALTER TABLE t RENAME COLUMN a TO b"
+ANSWER = f"Rename it in place.\n\n```sql\n{WRONG};\n```"
+CORRECTION = {"said": f"```sql\n{WRONG};\n```", "right": "It lacks two keywords."}
+
+
+def replying(world, make=create, **fields):
+    world.model.will(lambda message: make(message, **{"explanation": ""} | fields))
+
+
+def checked(answer, **fields):
+    decision = Decision("create", title="T", question="Q", conclusion="C", **fields)
+    return grounded(decision, Brief(turn=Turn("1", "1", "Q", answer, 0)), seen=())
+
+
+def cards():
+    assert cli("export", "json", "all.json").returncode == 0
+    with open("all.json") as file:
+        return json.load(file)["cards"]
+
+
+def test_a_correction_teaches_the_right_code_and_says_what_the_ai_had_said(world, chat):
+    card = {"front": "How is a column renamed?", "back": f"`{RIGHT};`"}
+    replying(world, example=f"```sql\n{RIGHT};\n```", corrections=[CORRECTION], cards=[card])
+    chat.learn("How do I rename a column?", ANSWER)
+    assert f"```sql\n{RIGHT};\n```" in chat.text
+    assert chat.text.index("Corrected: see below") < chat.text.index(RIGHT)
+    assert f"The AI had said:\n>\n> - `{WRONG};` → It lacks two keywords.\n" in chat.text
+    assert f"> Not from the AI's answer: `{RIGHT};`" in chat.text
+    assert MARK not in chat.text
+    assert cards()[0]["back"] == f"⟦**Added by the note model:** `{RIGHT};`⟧"
+
+
+def test_wrong_code_is_not_left_in_a_block_or_a_card():
+    fixed = checked(
+        ANSWER,
+        example=f"Run:\n\n```sql\n{WRONG};\n```",
+        cards=(Card("How?", f"`{WRONG}`"), Card(f"What is wrong with `{WRONG}`?", "Its syntax.")),
+        corrections=(Correction(**CORRECTION),),
+    )
+    assert (fixed.example.strip(), [card.back for card in fixed.cards]) == ("Run:", ["Its syntax."])
+
+
+def test_a_correction_cannot_put_words_in_the_ais_mouth():
+    assert checked("It is 5.", corrections=(Correction("It is 7.", "It is 6."),)).unsupported == (
+        "7",
+    )
+
+
+def test_a_correction_stays_through_an_update_that_leaves_it_out(world, chat):
+    replying(world, example=f"`{RIGHT};`", corrections=[CORRECTION])
+    replying(world, update, example=f"`{RIGHT};`")
+    chat.learn("How do I rename a column?", ANSWER)
+    chat.learn("Is that quick?", "It only changes the catalogue.")
+    assert (len(chat.sections), chat.text.count("Corrected by the note model")) == (1, 1)
+
+
+def test_a_later_wrong_answer_leaves_the_right_one_and_its_card(world, chat):
+    fields = {"conclusion": "It is 42.", "cards": [{"front": "6 times 7?", "back": "42"}]}
+    replying(world, **fields)
+    chat.learn("What is 6 times 7?", "It is 42.")
+    before = cards()
+    replying(world, update, corrections=[{"said": "It is 48.", "right": "It is 42."}], **fields)
+    chat.learn("Are you sure?", "Sorry, it is 48.")
+    assert ("**In short:** It is 42." in chat.text, MARK in chat.text) == (True, False)
+    assert cards() == before
+
+
+def test_an_addition_is_marked_and_stays_the_note_models_through_an_update(world, chat):
+    explanation = "It halves the range. <added>So 1024 items take 10 steps.</added>"
+    replying(world, explanation=explanation, conclusion="It is quick.<doubt>Time it.</doubt>")
+    chat.learn("Is binary search quick?", "It is quick. It halves the range.")
+    assert f"It halves the range. {ADDED} So 1024 items take 10 steps.⟧" in chat.text
+    assert "It is quick.⟦⚠ **Possibly wrong:** Time it.⟧" in chat.text
+    assert "⟦…⟧ is the note model's, not the AI's*" in chat.text
+    assert MARK not in chat.text
+
+    replying(world, update, explanation="It takes 10 steps.")
+    chat.learn("Always?", "If they are sorted.")
+    assert explanation in world.model.requests[1].message["sections"][0]["text"]
+    assert f"{MARK}:** `10`\n*The note model wrote this (in `It takes 10 steps`)" in chat.text
+
+
+@pytest.mark.parametrize(
+    ("back", "is_marked"),
+    [
+        ("It halves the range.", False),
+        ("10", True),
+        ("Each comparison rules out candidates.", True),
+        ("<added>Whatever it says.</added>", True),
+    ],
+)
+def test_a_card_that_rests_on_an_addition_says_so(back, is_marked):
+    added = "<added>Each comparison rules out candidates, so it takes 10 steps.</added>"
+    (card,) = checked("It halves the range.", explanation=added, cards=(Card("Why?", back),)).cards
+    assert bool(remarks.additions_in(card.back)) == is_marked
+
+
+def test_without_additions_the_note_is_a_strict_record(world, chat):
+    world.configure(additions=False)
+    replying(
+        world,
+        explanation="It is done in place.<added>No row is copied.</added>",
+        corrections=[CORRECTION],
+        cards=[{"front": "Are rows copied?", "back": "<added>No.</added>"}],
+    )
+    chat.learn("How do I rename a column?", ANSWER)
+    request = world.model.requests[0].texts[0]
+    assert ("Add no facts" in request, "<added>" in request, "`corrections`" in request) == (
+        True,
+        False,
+        False,
+    )
+    assert ("copied" in chat.text, "Corrected" in chat.text) == (False, False)
+    assert "Possibly wrong" in chat.text
+
+
+def test_a_misconception_a_table_and_five_cards_are_kept(world, chat):
+    table = "| | TCP | UDP |\n|---|---|---|\n| Order | yes | no |"
+    some = [{"front": f"What of {word}?", "back": word} for word in "abcdef"]
+    replying(world, explanation=table, misconception="I thought that UDP keeps order.", cards=some)
+    chat.learn("UDP keeps order too, right?", f"No.\n\n{table}")
+    assert table in chat.text
+    assert "**Where I went wrong:** I thought that UDP keeps order." in chat.text
+    assert [card["back"] for card in cards()] == list("abcde")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Use `<added>` in XML.", "Use `<added>` in XML."),
+        ("<added>Never closed.\n\nOurs again.", f"{ADDED} Never closed.⟧\n\nOurs again."),
+        ("Never opened.</added><added> </added>", "Never opened."),
+        ("<added>Try:\n\n```\nx\n```\n</added>", f"{ADDED} Try:\n\n```\nx\n```\n\n⟧"),
+    ],
+)
+def test_tags_as_models_write_them(text, shown):
+    assert attribution.shown(text, "en") == shown
+
+
+@given(st.lists(st.sampled_from(["<added>", "</added>", "<doubt>", "</doubt>", "a", "\n\n", " "])))
+def test_what_is_the_answers_is_the_same_after_a_trip_through_the_note(pieces):
+    text = "".join(pieces)
+    back = attribution.for_the_model(attribution.shown(text, "zh"))
+    assert remarks.unmarked(back) == remarks.unmarked(text)
+
+
+PARTS = "\n".join(f"- The {name}" for name in "abcdefghijk")
+
+
+@pytest.mark.parametrize(
+    ("answer", "written", "marks"),
+    [
+        (PARTS, "It has 11 parts.", ()),
+        (PARTS, "它有11个部分。", ()),
+        (PARTS, "It has 12 parts.", ("12",)),
+        (PARTS, "It takes 11.", ("11",)),
+        ("Use salt, oil, flour and water.", "It needs 4 ingredients.", ()),
+        ("Rent is 700 and food is 250.", "That is 950 in total.", ()),
+        ("Rent is 700 and food is 250.", "That is 960 in total.", ("960",)),
+        ("Add 700 and 250, and divide by 2.", "700 + 250 = 950, and 950 / 2 = 475", ()),
+        ("Add 700 and 250.", "700 + 250 = 960", ("700 + 250 = 960",)),
+        ("Take 0.38 * 24 away.", "Subtract 0.38 / 24 from it.", ("Subtract 0.38 / 24",)),
+    ],
+)
+def test_counts_sums_and_steps_that_follow_from_the_answer_are_not_marked(answer, written, marks):
+    assert checked(answer, explanation=written).unsupported == marks
