@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from study_note.domain.provider import InvalidReply
 from study_note.domain.values import Turn
-from study_note.drafting.decision import InvalidReply, parse
+from study_note.drafting.decision import parse
 from study_note.drafting.redaction import MASK, Redactor
 from study_note.drafting.routine import is_routine
 

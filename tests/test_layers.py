@@ -130,3 +130,11 @@ main()
     loaded = {name.partition(".")[0] for name in done.stderr.split()}
     assert loaded - sys.stdlib_module_names == {"study_note"}
     assert not loaded & avoided
+
+
+def test_the_idle_daemon_has_loaded_nothing_for_requests_or_for_the_terminal():
+    program = "import sys, study_note.control.daemon; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
+    heavy = {"openai", "anthropic", "httpx2", "typer", "markdown_it", "fsrs", "mcp", "yaml"}
+    assert "study_note.recorder.core" in loaded.split()
+    assert not {*heavy, "study_note.drafting.decision"} & set(loaded.split())

@@ -42,7 +42,6 @@ def test_a_correction_teaches_the_right_code_and_says_what_the_ai_had_said(world
     assert f"```sql\n{RIGHT};\n```" in chat.text
     assert chat.text.index("Corrected: see below") < chat.text.index(RIGHT)
     assert f"The AI had said:\n>\n> - `{WRONG};` → It lacks two keywords.\n" in chat.text
-    assert f"> Not from the AI's answer: `{RIGHT};`" in chat.text
     assert MARK not in chat.text
     assert cards()[0]["back"] == f"⟦**Added by the note model:** `{RIGHT};`⟧"
 
@@ -175,6 +174,7 @@ PARTS = "\n".join(f"- The {name}" for name in "abcdefghijk")
         ("Rent is 700 and food is 250.", "That is 950 in total.", ()),
         ("Rent is 700 and food is 250.", "That is 960 in total.", ("960",)),
         ("Add 700 and 250, and divide by 2.", "700 + 250 = 950, and 950 / 2 = 475", ()),
+        ("Divide 3.6 by 0.4, which gives 9.", "3.6 ÷ 0.4 = 9", ()),
         ("Add 700 and 250.", "700 + 250 = 960", ("700 + 250 = 960",)),
         ("Take 0.38 * 24 away.", "Subtract 0.38 / 24 from it.", ("Subtract 0.38 / 24",)),
     ],

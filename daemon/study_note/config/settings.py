@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 import tomllib
@@ -218,6 +217,8 @@ class Settings(BaseSettings, Choice):
         # Any other name may be one of a host's own provider ids, which we cannot list.
         known = [*self.providers, "offline", "host"]
         if self.provider and self.provider not in known:
+            import difflib
+
             for near in difflib.get_close_matches(self.provider.lower(), known, 1, 0.8):
                 raise _Invalid("settings.misspelt_provider", provider=self.provider, near=near)
         return self
@@ -305,6 +306,8 @@ def _fix(mistake: ErrorDetails, path: list[str]) -> Message:
 
 
 def _hint(word: str, choices: Iterable[str]) -> Message:
+    import difflib
+
     names = list(choices)
     if near := difflib.get_close_matches(word, names, 1):
         return Message("settings.did_you_mean", name=near[0])

@@ -57,6 +57,11 @@ class Rejected(ProviderError):
     """Repeating this request would fail in the same way."""
 
 
+class InvalidReply(StudyNoteError):
+    def __init__(self, flaw: str, **parameters: object) -> None:
+        super().__init__("reply.invalid", flaw=Message(flaw, **parameters))
+
+
 class Provider(ABC):
     """One model at one endpoint."""
 

@@ -147,7 +147,6 @@ class Decision:
     cards: tuple[Card, ...] = ()
     corrects: bool = False  # the answer rightly retracts what the section said
     corrections: tuple[Correction, ...] = ()
-    changed: tuple[str, ...] = ()  # found by us: what a corrected section has, and the answer lacks
     misconception: str = ""  # the learner's
     unsupported: tuple[str, ...] = ()  # found by us: what the answer does not contain
 

@@ -58,7 +58,7 @@ def result_of(formula: str, known: Collection[str]) -> str | None:
     """If it is a true calculation that starts from known values, return what it comes to."""
     spelt = notation.with_product_signs(notation.spelt_as_formula(formula))
     sides = spelt.split("=")
-    operands = notation.NUMBER.findall(sides[0]), notation.NUMBER.findall(sides[-1])
+    operands = [re.findall(r"[\d.]*\d", side) for side in (sides[0], sides[-1])]
     if len(sides) < 2 or not any(len(o) > 1 and set(o) <= set(known) for o in operands):
         return None
     try:

@@ -12,11 +12,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from study_note.domain import cloze, remarks
+from study_note.domain.provider import InvalidReply
 from study_note.domain.values import DOUBT, Card, Correction, Decision, well_formed
 from study_note.drafting.latex import double_stray_backslashes, restore_commands
 from study_note.drafting.prompt import TEXT_FIELDS
-from study_note.text.errors import StudyNoteError
-from study_note.text.messages import Message
 
 MAX_CARDS = 5
 _MAX_CORRECTIONS = 8
@@ -24,11 +23,6 @@ _MAX_OPEN_QUESTIONS = 10
 _MAX_LINE_CHARS = 300
 
 _Text = Annotated[str, BeforeValidator(lambda v: well_formed(v) if isinstance(v, str) else v)]
-
-
-class InvalidReply(StudyNoteError):
-    def __init__(self, flaw: str, **parameters: object) -> None:
-        super().__init__("reply.invalid", flaw=Message(flaw, **parameters))
 
 
 class _Card(BaseModel):

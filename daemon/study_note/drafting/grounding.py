@@ -1,7 +1,7 @@
 """Checking a decision against the text that it was written from, with no second request.
 
-The note model's own remarks are not checked. In a corrected section, what departs from the answer
-is no surprise, so it is named with the corrections and not as a warning.
+The note model's own remarks are not checked. Nor is a section that says that it was corrected,
+since it departs from the answer on purpose: only what it says the AI had said is.
 """
 
 from __future__ import annotations
@@ -35,14 +35,12 @@ def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decisio
         decision = replace(decision, corrections=tuple(standing))
     decision = without_wrong_code(decision, f"{brief.turn.narration}\n\n{brief.turn.answer}")
     check = _Check(decision, brief, updated, [s for s in brief.sections if s.id in seen])
-    marks = list(dict.fromkeys(check.lacking(*_statements(decision))))
-    changed: list[str] = []
     if decision.corrections:
-        changed, marks = marks, list(check.misquoted(decision.corrections))
+        marks = list(dict.fromkeys(check.misquoted(decision.corrections)))
+    else:
+        marks = list(dict.fromkeys(check.lacking(*_statements(decision))))
     cards = filter(None, (check.card(card, marks) for card in decision.cards))
-    return replace(
-        decision, unsupported=tuple(marks[:MAX_MARKS]), changed=tuple(changed), cards=tuple(cards)
-    )
+    return replace(decision, unsupported=tuple(marks[:MAX_MARKS]), cards=tuple(cards))
 
 
 class _Check:
@@ -56,13 +54,12 @@ class _Check:
         kept = (remarks.unmarked(section.read()) for section in updated)
         self._source = SourceText(self._turn.text, *kept, *self._givens)
         self._marked_before = {mark for section in updated for mark in section.unsupported}
-        self._corrected = SourceText(*(correction.right for correction in decision.corrections))
         prose = [getattr(decision, name) for name in remarks.PROSE_FIELDS]
         added = (words for text in prose for words in remarks.additions_in(text))
         self._section = "\n\n".join(prose)
         rewritten = self._section if decision.corrections else ""
-        self._own = SourceText(self._corrected.text, rewritten, *added)
-        self._results = set(self._source.values | self._corrected.values)
+        self._own = SourceText(rewritten, *added)
+        self._results = set(self._source.values)
         for claim in claims_in(remarks.unmarked(self._section)):
             if claim.kind == "formula" and (
                 result := arithmetic.result_of(claim.text, self._results)
@@ -74,8 +71,7 @@ class _Check:
             within_a_run = False  # of lines of code, of which the first stands for all
             for claim in claims_in(remarks.unmarked(text)):
                 mark = self._mark_for(claim)
-                accounted = besides or self._corrected
-                if mark and accounted.text and accounted.holds(claim):
+                if mark and besides and besides.holds(claim):
                     mark = None
                 if mark and not (within_a_run and claim.kind == "line"):
                     yield mark
@@ -101,7 +97,7 @@ class _Check:
             return None
         words = terms(card.back)
         only_ours = (words & terms(self._own.text)) - terms(self._source.text)
-        if any(self.lacking(*sides, besides=SourceText())) or 2 * len(only_ours) > len(words):
+        if any(self.lacking(*sides)) or 2 * len(only_ours) > len(words):
             return replace(card, back=remarks.tagged(remarks.ADDED, card.back))
         return card
 
@@ -123,7 +119,7 @@ class _Check:
         if claim.kind != "number" or self._source.contradicts(claim):
             return False
         return (
-            notation.value_of(claim.text) in self._results - self._corrected.values
+            notation.value_of(claim.text) in self._results
             or arithmetic.is_a_count(claim, self._source.text, self._section)
             or arithmetic.is_a_sum(claim, self._source.text)
         )

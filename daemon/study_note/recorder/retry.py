@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from study_note.domain.provider import Declined, Rejected, Transient
-from study_note.drafting.decision import InvalidReply
+from study_note.domain.provider import Declined, InvalidReply, Rejected, Transient
 from study_note.drafting.frame import TooLarge
 from study_note.state.queue import Job
 from study_note.text.errors import FORESEEN, explain

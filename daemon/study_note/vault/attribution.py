@@ -24,26 +24,22 @@ _WHOSE_REMARKS = Label(
 )
 _IS_CORRECTED = Label("✎ *Corrected: see below.*", "✎ *已更正，见下文。*")
 _CORRECTED = Label(
-    "✎ **Corrected by the note model.** The AI had said:", "✎ **笔记模型作了更正。** AI 原先说："
+    "✎ **Corrected by the note model**, so parts of this section are its own. The AI had said:",
+    "✎ **笔记模型作了更正**，本节有些内容是它写的。AI 原先说：",
 )
-_CHANGED = Label("Not from the AI's answer:", "不是出自 AI 回答的内容：")
 _UNSUPPORTED = Label("⚠ **Not in the answer:**", "⚠ **回答中没有：**")
 _WHY_MARKED = Label(
     "*The note model wrote this{}, but the AI had not. Check it before you rely on it.*",
     "*这是笔记模型写的{}，AI 的回答里没有，使用前请核对。*",
 )
 _WITHIN = Label(" (in {})", "（见 {}）")
-LABELS = (*_OPENING.values(), _ADDED_TO_A_CARD, _IS_CORRECTED, _CORRECTED, _CHANGED)
+LABELS = (*_OPENING.values(), _ADDED_TO_A_CARD, _IS_CORRECTED, _CORRECTED)
 
 _KIND_OF = {words: kind for kind, label in _OPENING.items() for words in label}
 _KIND_OF |= dict.fromkeys(_ADDED_TO_A_CARD, remarks.ADDED)
 _SHOWN = re.compile(rf"⟦({'|'.join(map(re.escape, _KIND_OF))})((?:⟦\?⟧|[^⟦⟧])*+)⟧")
-_EXPLANATION = re.compile(
-    r"\n\*(?:The note model wrote this|这是笔记模型写的).*"
-    r"|\n>\n> \*?(?:Not from the AI|不是出自 AI).*"
-)
+_EXPLANATION = re.compile(r"\n\*(?:The note model wrote this|这是笔记模型写的).*")
 _MAX_SAID_CHARS = 500
-_CHANGES_NAMED = 3
 _BLOCK_EDGES = ("```", "~~~", "$$", "|")
 
 
@@ -82,16 +78,10 @@ def correction_notice(decision: Decision, language: str) -> str:
 
 
 def corrections_block(decision: Decision, language: str) -> str:
-    """Say what the AI had said, and which of the section's code and numbers are not its own."""
     if not decision.corrections:
         return ""
     items = (f"- {_one_line(each.said)} → {_one_line(each.right)}" for each in decision.corrections)
-    parts = [_CORRECTED.words(language), "\n".join(items)]
-    if changed := decision.changed:
-        named = " · ".join(map(code_span, changed[:_CHANGES_NAMED]))
-        more = " …" if len(changed) > _CHANGES_NAMED else ""
-        parts.append(f"{_CHANGED.words(language)} {contain.line(named)}{more}")
-    return contain.quoted("\n\n".join(parts))
+    return contain.quoted("\n".join([_CORRECTED.words(language), "", *items]))
 
 
 def _one_line(text: str) -> str:

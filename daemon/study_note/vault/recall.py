@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -92,6 +91,8 @@ def restored(card: Card) -> Card:
 
 
 def likeness(one: Card, other: Card) -> float:
+    from difflib import SequenceMatcher  # an idle daemon goes without it
+
     front = SequenceMatcher(None, one.front.casefold()[:500], other.front.casefold()[:500]).ratio()
     return max(front, SAME_CARD) if one.back == other.back and front >= 0.4 else front
 
