@@ -39,6 +39,8 @@ def checked(answer, **fields):
         ("Boil it, then drain it.", "1. Boil it.\n2. Drain it: (1) tip, (2) shake."),
         ("Each: $20 * 1.25 (markup) = $25", "```text\nPrice: $20 * 1.25 = $25\n```"),
         ("He wrote “To be, or not to be: that is it”.", 'He wrote "to be or not … that is it".'),
+        ("```py\nn = len(a) #its length\n```", "```py\nn = len(a)\n```"),
+        ("Of a1...a8, 110 picks a2 and a3.", "The bit for a1 is 0, and a5 has none."),
         ("It keeps variables alive.", 'It "remembers" them.'),
     ],
 )

@@ -16,7 +16,9 @@ FENCED = re.compile(
     r"(?P<code>.*?)(?:^[ \t>]*(?P=fence)|\Z)",
     re.M | re.S,
 )
-COMMENT = re.compile(r"(?:^|\s)(?:#|//|--)\s.*|^\s*\.\.\.\s*$")
+COMMENT = re.compile(
+    r"(?:^|\s)(?:#|//|--)\s.*|(?<=\S)\s+(?:#|//)[A-Za-z]{2,}(?: .*|$)|^\s*\.\.\.\s*$"
+)
 ENUMERATOR = re.compile(
     r"^[ \t>*#]*(?:\d{1,2}(?:[.)]\s|、)|(?:Step|步骤) ?\d+)"
     rf"|(?<![^\s:：;；。，])[(（]\d[)）](?= ?(?:[A-Za-z]{{2}}|[{HAN}]))",
@@ -100,6 +102,8 @@ def _in_prose(text: str) -> Iterator[Claim]:
                 yield Claim("formula", found)
             case "quotation" if _is_more_than_a_term(found):
                 yield Claim("quotation", found)
+            case "number" if re.search(r"(?<![A-Za-z])[a-z]$", match.string[: match.start()][-2:]):
+                pass  # an index, as in a1 or x2, is part of a name
             case "number":
                 yield _in_its_line("number", match)
             case _:

@@ -132,6 +132,8 @@ def values_in(text: str) -> Iterator[str]:
     ):
         sign, digits, scale = match.groups()
         yield from map(value_of, [digits, *digits.split(",")])  # [1,200] is two numbers
+        if len(digits) > 2 and set(digits) <= {"0", "1"}:  # bits may be taken one by one
+            yield from digits
         if sign:
             yield value_of(f"-{digits}")
         if scale:
