@@ -58,7 +58,8 @@ def test_status_reads_only_the_start_of_a_large_vault_for_its_cards(idle):
     for number in range(2 * SMALL_VAULT):
         (idle.vault / f"net/{number}.md").write_text(text.replace("SESSION", f"s{number}"))
     idle.start()
-    assert idle.send("status")["data"]["cards_due"] > 0
+    # `status` does not wait for the daemon's first walk of the vault.
+    until(lambda: idle.send("status")["data"]["cards_due"] > 0)
     with closing(sqlite3.connect(idle.catalogue)) as cache:
         assert (
             cache.execute("SELECT count(*) FROM files WHERE has_cards").fetchone()[0]
