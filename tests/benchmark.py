@@ -22,4 +22,5 @@ if __name__ == "__main__":
         if workload.__name__ in (chosen or names):
             with tempfile.TemporaryDirectory(dir=scratch) as home:
                 for work, goal, result, met in workload(Path(home), scale):
-                    print(f"| {work} | {goal} | {result} | {'yes' if met else 'no'} |", flush=True)
+                    verdict = {True: "yes", False: "no", None: ""}[met]
+                    print(f"| {work} | {goal} | {result} | {verdict} |", flush=True)

@@ -248,7 +248,8 @@ def test_a_blank_conversations_opt_in_lapses_by_the_logs_times(world):
     assert prompt.status["on"]
 
 
-def test_the_model_chooses_only_among_existing_folders(world):
+def test_without_create_topics_the_model_chooses_only_among_existing_folders(world):
+    world.configure(create_topics=False)
     (world.vault / "physics").mkdir(parents=True)
     (world.vault / "attachments").mkdir()
     for topic in ("Physics", "../../etc", "invented", "attachments"):

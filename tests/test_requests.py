@@ -188,7 +188,8 @@ def test_secrets_reach_neither_queue_nor_request_nor_note(world, chat):
     world.model.will(lambda message: create(message, conclusion="Use ACME-0815."))
     chat.learn("And then?")
     assert KEY not in json.dumps([seen.body for seen in world.model.requests])
-    assert world.holds(KEY) == [str(chat.path.relative_to(world.vault))]
+    besides_its_copy = [name for name in world.holds(KEY) if not name.startswith("catalogue-")]
+    assert besides_its_copy == [str(chat.path.relative_to(world.vault))]
     assert not world.holds("ACME-0815")
 
 

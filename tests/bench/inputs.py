@@ -27,6 +27,12 @@ def question():
     return f"What is {' '.join(WORDS[first : first + 3])}?"
 
 
+def close_question():
+    """One on the subject of an old note, so that its section gets links."""
+    title = _lessons(next(_subjects) % 10)[0].title
+    return f"Why {title} {WORDS[-1 - next(_subjects) % 900]}?"
+
+
 def answer(characters=3750):
     return f"{prose(100)}\n{prose(characters - 101)}"
 
@@ -42,25 +48,35 @@ def decision(message):
         "conclusion": conclusion,
         "explanation": rest[:1600],
         "cards": [{"front": asked, "back": conclusion}],
+        "concepts": asked[:-1].split()[-4:],
     }
 
 
 def fill_vault(vault, notes):
-    """Notes of about 6 KB, each with three sections and cards, in ten folders."""
+    """Notes of about 6 KB, each with three sections, tags and cards, in ten folders."""
     for number in range(notes):
         text = _pattern(number % _PATTERNS).replace("SESSION", f"session-{number}")
-        text = re.sub(r"(?<=:card:)\w{6}", f"{number:06x}", text)
+        text = re.sub(r"(?:(?<=:card:)|(?<=:section:))\w{6}", f"{number:06x}", text)
         path = vault / f"topic-{number % _TOPICS}/2026-01-01-a-study-note-{number:010x}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 
 
 @cache
-def _pattern(_):
-    def section():
-        return lesson(prose(30)[:-1], prose(1250), (prose(50), prose(50)), summary=prose(60))
+def _pattern(number):
+    return note_text("SESSION", *_lessons(number))
 
-    return note_text("SESSION", section(), section(), section())
+
+@cache
+def _lessons(_):
+    def section():
+        subject = _chance.sample(WORDS[1000:], 3)
+        title, card = " ".join(subject), (prose(50), prose(50))
+        concepts = (*subject, _chance.choice(WORDS[:100]))
+        fields = {"conclusion": prose(80), "summary": prose(60), "concepts": concepts}
+        return lesson(title, prose(1000), card, **fields)
+
+    return section(), section(), section()
 
 
 def dsh_log(home, size):

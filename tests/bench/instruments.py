@@ -70,9 +70,9 @@ def read_every_note(vault):
     return timed(read)
 
 
-def turn_time(chat, awaited):
+def turn_time(chat, awaited, question=inputs.question):
     """From the last byte of a turn until the file is replaced. The daemon is at rest after it."""
-    chat.log.ask(inputs.question())
+    chat.log.ask(question())
     before, answer = awaited.stat().st_ino, inputs.answer()
     time.sleep(0.05)  # the host's model is answering
     chat.log.answer(answer)

@@ -27,6 +27,11 @@ from kit.dsh import DshLog
 from kit.world import Chat, move_into, until
 from study_note.system.sqlite import discard
 
+_MODEL_FOLDER = os.environ.get("EMBEDDING_MODEL")
+_NO_SECTION_HAS_ALL = [
+    *(inputs.WORDS[rank] for rank in (5, 200, 700, 3000)),
+    inputs.WORDS[905] + "q",
+]
 _PARSE_EVERY_LINE = """
 import json, sys
 from study_note.hosts.batches import zstd
@@ -37,15 +42,21 @@ for line in zstd.open(sys.argv[1]):
 
 def vault(home, scale):
     with machine(home, 10_000 // scale) as world:
+        process_time(STUDY_NOTE, "search", "anything")  # reads the words of every note
         r, chat = partial(read_every_note, world.vault), _with_a_note(world)
-        turn = partial(turn_time, chat, world.vault / "README.md")
-        yield _ratio("End of a turn to note and index on disk, 10,000 notes", 0.25, " R", turn, r)
+        turn = partial(turn_time, chat, world.vault / "README.md", inputs.close_question)
+        yield _ratio("End of a turn to note, links and index, 10,000 notes", 0.25, " R", turn, r)
+        assert chat.sections[-1].links
         reindex = partial(process_time, STUDY_NOTE, "reindex")
         yield _ratio(
             "`reindex`, 10,000 notes, nothing changed, daemon running", 0.8, " R", reindex, r
         )
         search = partial(process_time, STUDY_NOTE, "search", inputs.WORDS[50], inputs.WORDS[100])
         yield _ratio("`search`, whole command, 10,000 notes, daemon running", 0.25, " R", search, r)
+        partly = partial(process_time, STUDY_NOTE, "search", *_NO_SECTION_HAS_ALL)
+        yield _ratio(
+            "The same, with a typo, and words that no section has all of", 0.25, " R", partly, r
+        )
 
         bare = partial(process_time, sys.executable, "-c", "pass")
         status = partial(process_time, STUDY_NOTE, "status")
@@ -64,6 +75,22 @@ def vault(home, scale):
 
         world.stop()
         yield _ratio("`reindex`, 10,000 notes, no catalogue", 8, " R", from_nothing, r, repeats=5)
+
+
+def meaning(home, scale):
+    """It runs only if EMBEDDING_MODEL names a model's folder."""
+    if not _MODEL_FOLDER:
+        return
+    with machine(home, 10_000 // scale) as world:
+        world.configure(embedding_model=_MODEL_FOLDER)
+        process_time(STUDY_NOTE, "fetch-model")
+        search = partial(process_time, STUDY_NOTE, "search", *_NO_SECTION_HAS_ALL)
+        r = partial(read_every_note, world.vault)
+        yield _ratio("`search` with the model, 10,000 notes, daemon running", 2, " R", search, r)
+        memory = megabytes(world.process.pid)
+        world.stop()
+        yield _ratio("The same, with no daemon", 2, " R", search, r, repeats=5)
+        yield "Memory of the daemon while it has the model loaded", "none", f"{memory:.0f} MB", None
 
 
 def huge_vault(home, scale):
@@ -181,7 +208,7 @@ def imports(home, scale):
     yield _ratio(work, 12, "×", importing(1, many), importing(1, few), repeats=3)
 
 
-WORKLOADS = (vault, huge_vault, idle, long_run, huge_log, request_size, imports)
+WORKLOADS = (vault, meaning, huge_vault, idle, long_run, huge_log, request_size, imports)
 
 
 def _time_to_request(world, chat):

@@ -10,6 +10,7 @@ from itertools import combinations
 from study_note.app.health import Finding, check_recording
 from study_note.app.opening import load_settings, open_recorder
 from study_note.app.setup import installer_of, optional_parts
+from study_note.catalogue.encoder import Encoder
 from study_note.config.installation import Installation
 from study_note.config.places import Places
 from study_note.config.settings import Settings
@@ -52,6 +53,7 @@ def _findings(places: Places) -> Iterator[Finding]:
         "daemon": _daemon(places, settings),
         "service": _service(places),
         "vault": _vault(settings),
+        "embedding_model": _embedding_model(places, settings),
         **{host.name: _bridge(hosts, host, places) for host in installed},
         "recording": _recording(places, [host.name for host in installed]),
     }
@@ -60,6 +62,12 @@ def _findings(places: Places) -> Iterator[Finding]:
             yield from findings
         except FORESEEN as error:
             yield Finding(name, False, explain(error))
+
+
+def _embedding_model(places: Places, settings: Settings) -> Iterator[Finding]:
+    if name := settings.embedding_model:
+        Encoder(places.model(name))
+        yield Finding("embedding_model", True, _fact(name))
 
 
 def _daemon(places: Places, settings: Settings) -> Iterator[Finding]:

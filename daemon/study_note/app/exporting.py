@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import importlib
-import os
-from pathlib import Path
 from typing import NamedTuple
 
-from study_note.app.searching import best_place, search
+from study_note.app.searching import best_hit, note_named, search
 from study_note.catalogue.files import Catalogue
 from study_note.config.settings import Settings
 from study_note.export import TARGETS, archives
@@ -42,9 +40,4 @@ def export(
 
 
 def _path_of(catalogue: Catalogue, note: str) -> str:
-    root = catalogue.vault.root
-    files = [path for path in (Path(note).expanduser(), root / note) if os.path.isfile(path)]
-    path = files[0] if files else best_place(search(catalogue, note, limit=1))[0]
-    if not path.resolve().is_relative_to(root.resolve()):
-        raise StudyNoteError("export.outside_vault", path=path, root=root)
-    return str(path.resolve().relative_to(root.resolve()))
+    return note_named(catalogue, note) or best_hit(search(catalogue, note, similar=False)).path

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from study_note.app.opening import deck_of, open_recorder
 from study_note.app.switching import switch_off
 from study_note.catalogue.files import Catalogue
+from study_note.catalogue.passages import PassageIndex
 from study_note.config.places import Places
 from study_note.domain.values import Conversation
 from study_note.hosts.source import Log
@@ -49,10 +50,12 @@ def forget(places: Places, log: Log, *, note: bool) -> list[Path]:
         erased = _remove_files(recorder.catalogue, conversation, note=note)
         if note:
             recorder.notes.remember(conversation, "", topic="")
-            _clear_caches(places, recorder.catalogue)
         if note and erased:
+            PassageIndex(recorder.catalogue).read_new_notes()  # to find every link to it
             recorder.indexer.mark_behind()
-            recorder.indexer.catch_up()
+            recorder.indexer.catch_up(thorough=True)
+        if note:
+            _clear_caches(places, recorder.catalogue)
         store.database.scrub()
         return [recorder.vault.root / path for path in erased]
 

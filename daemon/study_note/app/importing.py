@@ -78,6 +78,8 @@ async def run_import(
         if topic:
             await in_thread(_pin, recorder, plan, topic)
         outcomes = await _Run(recorder, plan, advance).all()
+        if outcomes["written"]:
+            await in_thread(_link, recorder, plan)
     finally:
         index_problem = recorder.indexer.catch_up()
     plan.problems += [index_problem] if index_problem else []
@@ -86,6 +88,14 @@ async def run_import(
 
 def _planner(recorder: Recorder) -> ImportPlanner:
     return ImportPlanner(recorder.hosts, recorder.store, recorder.notes)
+
+
+def _link(recorder: Recorder, plan: Plan) -> None:
+    catalogue = recorder.catalogue
+    with suppress(*FORESEEN):  # the index reports what is wrong with the vault
+        catalogue.refresh()
+        notes = [path for each in plan.turns for path in catalogue.paths_of(each)[:1]]
+        recorder.indexer.linker.link_all(notes)
 
 
 def _pin(recorder: Recorder, plan: Plan, topic: str) -> None:

@@ -33,7 +33,7 @@ def open_catalogue(places: Places, settings: Settings) -> closing[Catalogue]:
         with closing(store.database):
             return store.conversations.have_a_note_in(str(settings.notes_dir))
 
-    return closing(Catalogue.of(places, settings.notes_dir, was_used))
+    return closing(Catalogue.of(places, settings, was_used))
 
 
 @contextmanager

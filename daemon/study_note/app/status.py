@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study_note.app.opening import deck_of
+from study_note.catalogue.cards import Repeat
 from study_note.domain.provider import ProviderError
 from study_note.domain.values import Conversation
 from study_note.hosts.batches import MAX_RECORD_BYTES
@@ -45,6 +46,7 @@ class Status:
     spent: Spent
     daily_limit: int
     cards_due: int
+    asked_again: int  # questions, in the past week
     problems: list[Message]
     conversations: list[ConversationStatus]
 
@@ -103,9 +105,9 @@ def _gather(recorder: Recorder, only: Conversation | None) -> Status:
         problem for problem in (store.message("notice"), recorder.indexer.problem) if problem
     ]
     try:
-        due, in_vault = _look_at_vault(recorder, besides=concerned)
+        due, repeats, in_vault = _look_at_vault(recorder, besides=concerned)
     except FORESEEN as error:
-        due, problems = 0, [*problems, explain(error)]
+        due, repeats, problems = 0, [], [*problems, explain(error)]
     else:  # a conversation's host may upload the reply, so it is told of no other note
         problems += [] if only else in_vault
 
@@ -120,6 +122,7 @@ def _gather(recorder: Recorder, only: Conversation | None) -> Status:
         spent=store.usage.on(recorder.clock.today()),
         daily_limit=settings.daily_request_limit,
         cards_due=due,
+        asked_again=sum(not only or each.note == str(only) for each in repeats),
         problems=_each_once(problems),
         conversations=[
             _of_conversation(recorder, each, backlogs.get(each, Backlog()), inspect=bool(only))
@@ -136,8 +139,10 @@ def _worth_reporting(
     return sorted({*on, *backlogs, *with_a_notice}, key=str)
 
 
-def _look_at_vault(recorder: Recorder, besides: list[Conversation]) -> tuple[int, list[Message]]:
-    """Count the due cards, and find the notes that have copies or cannot be read.
+def _look_at_vault(
+    recorder: Recorder, besides: list[Conversation]
+) -> tuple[int, list[Repeat], list[Message]]:
+    """Count the due cards, and find what was asked again, has copies or cannot be read.
 
     A large vault is not searched for edits here; `review` does that.
     """
@@ -145,11 +150,11 @@ def _look_at_vault(recorder: Recorder, besides: list[Conversation]) -> tuple[int
     with deck_of(
         catalogue, recorder.places, recorder.settings, recorder.clock, briefly=True
     ) as deck:
-        problems, due = deck.problems(), len(deck.due())
+        problems, due, repeats = deck.problems(), len(deck.due()), deck.asked_again()
     for identity in sorted(set(catalogue.copied()) - set(map(str, besides))):
         note, *others = (f"{root}/{path}" for path in catalogue.paths_of(identity))
         problems.append(copies.warning(note, others))
-    return due, problems
+    return due, repeats, problems
 
 
 def _of_conversation(

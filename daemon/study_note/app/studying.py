@@ -68,6 +68,18 @@ def change_card(deck: Deck, card: StudyCard, new: Card | None) -> None:
         card_edits.rewrite(deck.cards, card, new)
 
 
+def merge_cards(deck: Deck, card: StudyCard, twin: StudyCard) -> StudyCard:
+    """Make one card of two, with the history of both, and return it.
+
+    The one in the person's own file stays, since we cannot take it out. Otherwise `card` does.
+    """
+    kept, spare = (twin, card) if card.is_in_our_note > twin.is_in_our_note else (card, twin)
+    deck.merge(spare, into=kept)
+    if spare.is_in_our_note:
+        card_edits.rewrite(deck.cards, spare, None)
+    return kept
+
+
 def as_it_is_now(deck: Deck, card: StudyCard) -> StudyCard | None:
     deck.catalogue.refresh(thorough=True)
     return next(iter(deck.cards.among([card.id])), None)
@@ -104,6 +116,10 @@ class ReviewSession:
         if rating == 1 and not second_try:
             self.queue.append(card)
         return due - self._deck.clock.now()
+
+    def merge(self, card: StudyCard, twin: StudyCard) -> StudyCard:
+        self.queue = deque(each for each in self.queue if each.id != twin.id)
+        return merge_cards(self._deck, card, twin)
 
     def summary(self) -> Summary:
         deck, now = self._deck, self._deck.clock.now()

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any
 
 from study_note.app.opening import load_settings, open_catalogue, open_deck
-from study_note.app.searching import search
+from study_note.app.searching import Filters, search
+from study_note.catalogue.contents import page_at
 from study_note.config import language
 from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor
@@ -17,8 +18,6 @@ from study_note.study.ledger import GapKind
 from study_note.study.tutor import Tutor, Verdict
 from study_note.text.display import printable, tilde
 from study_note.text.errors import UsageError
-from study_note.vault import layout, recall
-from study_note.vault.page import read_page
 
 Result = dict[str, Any]
 
@@ -33,18 +32,19 @@ class Tutoring:
         self._places = places
         self._tutor = Tutor(partial(open_deck, places))
 
-    def search(self, query: str, topic: str, limit: int) -> Result:
+    def search(self, query: str, filters: Filters, limit: int) -> Result:
         with open_catalogue(self._places, load_settings(self._places)) as catalogue:
-            found = search(catalogue, query, topic=topic, limit=limit, answers=False)
+            found = search(catalogue, query, filters, limit=limit, answers=False)
         results = [
             {
-                "path": h.path,
-                "section": h.section,
-                "title": h.title,
-                "snippet": printable(h.snippet),
+                "path": hit.path,
+                "section": hit.section,
+                "title": hit.title,
+                "snippet": printable(hit.snippet),
+                **({"similar": True} if hit in found.similar else {}),
             }
-            for h in found.hits
-            if not self._tutor.withholds(h.path, h.section)
+            for hit in (*found.hits, *found.similar)
+            if not self._tutor.withholds(hit.path, hit.section)
         ]
         problems = [tilde(problem.words(language.chosen())) for problem in found.problems]
         return self._masked(({"problems": problems} if problems else {}) | {"results": results})
@@ -52,14 +52,13 @@ class Tutoring:
     def read_section(self, path: str, section: str) -> Result:
         with open_catalogue(self._places, load_settings(self._places)) as catalogue:
             catalogue.refresh(thorough=True)
-            page = read_page(catalogue.vault, path) if path in catalogue.paths() else None
+            page = page_at(catalogue, path) if catalogue.lists(path) else None
         passages = [passage for passage in page.passages if passage.id == section] if page else []
         if not passages:
             raise UsageError("tutor.no_section")
         if self._tutor.withholds(path, section):
             raise UsageError("tutor.withheld")
-        prose = layout.prose_of("\n".join(passage.text for passage in passages))
-        text, _ = recall.split_answers(prose)
+        text = "\n\n".join(passage.split_answers()[0] for passage in passages)
         return self._masked({"title": passages[0].title, "text": text[:_MAX_SECTION_CHARS]})
 
     def ask(self, topic: str, count: int, *, gaps: bool) -> Result:

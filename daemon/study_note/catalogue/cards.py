@@ -10,9 +10,21 @@ from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.note_cards import KnownCards, StudyCard, cards_of
 from study_note.domain.values import Card, digest
+from study_note.system.sqlite import Database
 from study_note.vault.page import Page
 
 _GIVEN_IDS = "(SELECT value FROM json_each(?))"
+
+
+class Repeat(NamedTuple):
+    """A section that asks what an earlier one, in another note, had asked."""
+
+    note: str
+    path: str
+    section: str
+    title: str
+    earlier: str  # that section's id
+    at: float
 
 
 class _Holder(NamedTuple):
@@ -25,17 +37,21 @@ class _Holder(NamedTuple):
 
 
 class CardIndex:
-    """With `briefly`, only the first notes of a large vault and the latest ones are read."""
+    """With `briefly`, only the first notes of a large vault and the latest ones are read, once."""
 
     def __init__(self, catalogue: Catalogue, known_cards: KnownCards, *, briefly: bool) -> None:
         self.catalogue, self._known_cards, self._briefly = catalogue, known_cards, briefly
         self._new_markers: set[str] = set()
+        self._looked_at: Database | None = None
 
     @rebuilding
     def read_new_notes(self) -> None:
-        if fill(self.catalogue, "has_cards", self.in_page, self._store, briefly=self._briefly):
+        if self._looked_at is self.catalogue.database:  # a rebuilt catalogue has another
+            return
+        if fill(self.catalogue, "has_cards", self._derive, self._store, briefly=self._briefly):
             with self.catalogue.database.transaction():
                 self._tell_copies_apart()
+        self._looked_at = self.catalogue.database if self._briefly else None
 
     def in_page(self, page: Page) -> list[StudyCard]:
         return cards_of(page, self._known_cards)
@@ -46,6 +62,23 @@ class CardIndex:
     def other_than(self, ids: Collection[str], topic: str = "", limit: int = -1) -> list[StudyCard]:
         test = f"cards.id NOT IN {_GIVEN_IDS}"
         return self._select(test, json.dumps(list(ids)), topic=topic, limit=limit, in_order=True)
+
+    def in_sections(self, sections: Collection[str], topic: str = "") -> list[StudyCard]:
+        return self._select(f"section IN {_GIVEN_IDS}", json.dumps(list(sections)), topic=topic)
+
+    def with_half_of(self, words: Collection[str]) -> list[StudyCard]:
+        """Return the cards whose fronts hold at least half of these words, or begin them."""
+        found = " + ".join(["(instr(lower(front), ?) > 0)"] * len(words)) or "0"
+        return self._select(f"2 * ({found}) >= {max(len(words), 1)}", *words, topic="")
+
+    @rebuilding
+    def repeats(self) -> list[Repeat]:
+        self.read_new_notes()
+        rows = self.catalogue.database.rows(
+            "SELECT identity, path, section, title, earlier, at FROM repeats "
+            "CROSS JOIN files ON files.id = file WHERE listed ORDER BY at"
+        )
+        return [Repeat(*row) for row in rows]
 
     def corrected(self, topic: str = "") -> list[StudyCard]:
         return self._select("correction != ''", topic=topic)
@@ -76,7 +109,17 @@ class CardIndex:
             found[card_id] = StudyCard(card, *place)
         return list(found.values())
 
-    def _store(self, file: int, cards: list[StudyCard]) -> None:
+    def _derive(self, page: Page) -> tuple[Page, list[StudyCard]]:
+        return page, self.in_page(page)
+
+    def _store(self, file: int, derived: tuple[Page, list[StudyCard]]) -> None:
+        page, cards = derived
+        for passage in page.passages:
+            if (section := passage.section) and section.repeats:
+                self.catalogue.database.run(
+                    "INSERT INTO repeats VALUES (?, ?, ?, ?, ?)",
+                    *(file, section.id, passage.title, section.repeats, section.began_at),
+                )
         for found in cards:
             card = found.card
             self.catalogue.database.run(

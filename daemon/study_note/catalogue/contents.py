@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from study_note.catalogue.files import Catalogue, stored_problem
+from study_note.catalogue.schema import lacking
 from study_note.vault.errors import VaultError
 from study_note.vault.page import Page, read_page
 from study_note.vault.walk import SMALL_VAULT
@@ -23,6 +24,7 @@ def fill(
     store: Callable[[int, T], None],
     *,
     briefly: bool = False,
+    most: int = -1,
 ) -> bool:
     """Give each note that lacks `flag` to `derive`, and `store` the result under the file's id.
 
@@ -30,7 +32,7 @@ def fill(
     Return whether there was anything to do.
     """
     database = catalogue.database
-    unfilled = f"SELECT id, path FROM files WHERE identity IS NOT NULL AND NOT {flag}"
+    unfilled = f"SELECT id, path FROM {lacking(flag)}"
     if briefly:
         last_of_start = "SELECT id FROM files ORDER BY id LIMIT 1 OFFSET ?"
         start = database.value(last_of_start, SMALL_VAULT) or 1 << 62
@@ -39,7 +41,7 @@ def fill(
             f"{unfilled} AND id < ?1 UNION {unfilled} AND id > ?2", start, latest
         )
     else:
-        pending = database.rows(unfilled)
+        pending = database.rows(f"{unfilled} LIMIT ?", most)
     for first in range(0, len(pending), _BATCH):
         # Parsing is slow, so it is done before the database is locked.
         results = {
@@ -55,11 +57,27 @@ def fill(
     return bool(pending)
 
 
+def is_nearly_read(catalogue: Catalogue) -> bool:
+    """Whether the words that have not been read yet would take only a moment."""
+    sql = f"SELECT 1 FROM {lacking('has_words')} LIMIT 1 OFFSET ?"
+    return not catalogue.database.value(sql, SMALL_VAULT)
+
+
+def page_at(catalogue: Catalogue, path: str) -> Page | None:
+    """Read one of our notes, or a file that `include` names. Raises `VaultError` or `OSError`."""
+    page = read_page(catalogue.vault, path)
+    if page or not catalogue.includes(path):
+        return page
+    from study_note.vault import included
+
+    return included.read_page(catalogue.vault, path)
+
+
 def _derived(
     catalogue: Catalogue, path: str, derive: Callable[[Page], T]
 ) -> tuple[T | None, str | None]:
     try:
-        page = read_page(catalogue.vault, path)
+        page = page_at(catalogue, path)
     except (OSError, VaultError) as error:
         return None, stored_problem(error)
     return derive(page) if page else None, None

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import posixpath
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from study_note.catalogue import schema
 from study_note.catalogue.edit_watch import EditWatch
 from study_note.config.places import Places
+from study_note.config.settings import Settings
 from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, discard
 from study_note.text.errors import UsageError, explain
@@ -20,9 +21,13 @@ from study_note.text.messages import Message
 from study_note.vault import copies, index, topics
 from study_note.vault.errors import Damaged, Evicted, VaultError
 from study_note.vault.folder import Vault
-from study_note.vault.head import read_head
+from study_note.vault.head import INCLUDED, read_head
 from study_note.vault.walk import EVICTED, SMALL_VAULT, Listing, walk
 
+if TYPE_CHECKING:
+    from study_note.catalogue.encoder import Encoder
+
+_OURS = "listed AND index_row IS NOT NULL"
 _UNREAD = "unread"  # in place of a stamp, so that the next walk tries the file again
 
 
@@ -57,15 +62,26 @@ class _Row(NamedTuple):
     identity: str | None = None
     topic: str | None = None
     index_row: str | None = None
+    tags: str | None = None
     problem: str | None = None
 
 
 class Catalogue:
     """With no `path`, it lives in memory. `was_used` says whether notes were recorded here."""
 
-    def __init__(self, path: Path | None, root: Path, was_used: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        root: Path,
+        was_used: Callable[[], bool],
+        *,
+        include: Sequence[str] = (),
+        model_folder: Path | None = None,
+    ) -> None:
         self.vault = Vault(root, lambda: self.holds_more_than(0) or was_used())
-        self._path = path
+        self.model_folder = model_folder
+        self.encoder: Encoder | None = None  # loaded from there when it is first used
+        self._path, self._include = path, include
         self._walking = threading.RLock()
         self._seen: dict[str, int] = {}  # a hash of each folder's stamps, as last stored
         self._edits: EditWatch | None = None
@@ -74,15 +90,30 @@ class Catalogue:
 
     @classmethod
     def of(
-        cls, places: Places, root: Path, was_used: Callable[[], bool], *, create: bool = True
+        cls,
+        places: Places,
+        settings: Settings,
+        was_used: Callable[[], bool],
+        *,
+        create: bool = True,
     ) -> Catalogue:
         """Without `create`, a catalogue that does not exist yet is kept in memory."""
-        path = places.catalogue(root, schema.VERSION)
+        root, model = settings.notes_dir, settings.embedding_model
+        path = places.catalogue(root, schema.VERSION, settings.include)
         if create and not path.exists():
+            # An earlier `include` may have named files whose words should no longer be kept.
+            this_vault = places.catalogue(root, schema.VERSION).stem
             for cache in places.caches():
-                if not cache.name.startswith(f"catalogue-{schema.VERSION}-"):
+                is_current = cache.name.startswith(f"catalogue-{schema.VERSION}-")
+                if cache != path and (not is_current or cache.name.startswith(this_vault)):
                     discard(cache)
-        return cls(path if create or path.exists() else None, root, was_used)
+        return cls(
+            path if create or path.exists() else None,
+            root,
+            was_used,
+            include=settings.include,
+            model_folder=places.model(model) if model else None,
+        )
 
     @property
     def catalogue(self) -> Catalogue:
@@ -142,8 +173,14 @@ class Catalogue:
         return self._paths_of(str(identity))
 
     @rebuilding
+    def copies_of(self, path: str) -> list[str]:
+        sql = "SELECT identity FROM files WHERE folder = ? AND name = ?"
+        return self._paths_of(self.database.value(sql, *posixpath.split(path)))[1:]
+
+    @rebuilding
     def paths(self, topic: str = "") -> list[str]:
-        sql = "SELECT path FROM files WHERE listed AND ? COLLATE NOCASE IN ('', topic)"
+        """List our notes, without the files that `include` names."""
+        sql = f"SELECT path FROM files WHERE {_OURS} AND ? COLLATE NOCASE IN ('', topic)"
         return self.database.column(f"{sql} ORDER BY topic COLLATE NOCASE, path", topic)
 
     @rebuilding
@@ -151,8 +188,31 @@ class Catalogue:
         """Return each topic with its number of notes and their rows of the index, in order."""
         return self.database.rows(
             "SELECT topic, count(*), CAST(group_concat(index_row, char(10)) AS BLOB) "
-            "FROM files INDEXED BY listing WHERE listed GROUP BY topic ORDER BY topic"
+            f"FROM files INDEXED BY listing WHERE {_OURS} GROUP BY topic ORDER BY topic"
         )
+
+    @rebuilding
+    def lists(self, path: str) -> bool:
+        """Whether this is one of our notes, or a file that `include` names."""
+        sql = "SELECT listed FROM files WHERE folder = ? AND name = ?"
+        return bool(self.database.value(sql, *posixpath.split(path)))
+
+    @rebuilding
+    def has_seen_a_link(self) -> bool:
+        return bool(self.database.value("SELECT 1 FROM sqlite_sequence WHERE name = 'links'"))
+
+    @rebuilding
+    def may_have_stale_links(self) -> bool:
+        unchecked = "SELECT 1 FROM links WHERE NOT checked AND address != ''"
+        unread = f"SELECT 1 FROM {schema.lacking('has_words')}"
+        return bool(self.database.value(f"SELECT EXISTS ({unchecked}) OR EXISTS ({unread})"))
+
+    def includes(self, path: str) -> bool:
+        if not self._include:
+            return False
+        from study_note.vault import included
+
+        return included.matches(self._include, path)
 
     @rebuilding
     def problems(self) -> list[Message]:
@@ -181,6 +241,10 @@ class Catalogue:
     def scrub(self) -> None:
         """Clear the words of deleted notes out of the search index and the write-ahead log."""
         self.database.run("INSERT INTO texts (texts) VALUES ('rebuild')")
+        self.database.run("INSERT INTO subjects (subjects) VALUES ('rebuild')")
+        self.database.run("DELETE FROM spread WHERE sections = 0")
+        self.database.run("DELETE FROM tag_counts WHERE notes = 0")
+        self.database.run("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")
         self.database.scrub()
 
     def _paths_of(self, identity: object) -> list[str]:
@@ -225,10 +289,11 @@ class Catalogue:
         rows = {name: self._read(posixpath.join(folder, name), stamp) for name, stamp in changed}
         if rows or gone or not is_same_folder:
             with self.database.transaction():
+                known = set(self.database.column("SELECT name FROM files WHERE folder = ?", folder))
                 for name in gone:
-                    self._replace(folder, name, None)
+                    self._replace(folder, name, None, is_known=True)
                 for name, row in rows.items():
-                    self._store(folder, name, row, is_known=name in old)
+                    self._store(folder, name, row, is_known=name in known)
                 self.database.run("DELETE FROM folders WHERE path = ?", folder)
                 if listing.stamp:
                     self.database.run("INSERT INTO folders VALUES (?, ?)", folder, listing.stamp)
@@ -244,10 +309,11 @@ class Catalogue:
             return _Row(stamp, problem=stored_problem(error))
         except (OSError, VaultError) as error:
             return _Row(_UNREAD, problem=stored_problem(error))
+        topic = topics.of_path(path)
         if not head:
-            return _Row(stamp)
+            return _Row(stamp, INCLUDED + path, topic) if self.includes(path) else _Row(stamp)
         row = index.row(path, head.title, head.summary)
-        return _Row(stamp, head.identity, topics.of_path(path), row)
+        return _Row(stamp, head.identity, topic, row, json.dumps(head.tags) if head.tags else None)
 
     def _store(self, folder: str, name: str, row: _Row, *, is_known: bool) -> None:
         if row.problem and is_known:
@@ -257,17 +323,19 @@ class Catalogue:
             if self.database.run(f"{keep} AND {is_ours}", row.stamp, row.problem, folder, name):
                 return
         # A file that has never been read may well be somebody else's.
-        self._replace(folder, name, _Row(_UNREAD) if row.stamp == _UNREAD else row)
+        self._replace(
+            folder, name, _Row(_UNREAD) if row.stamp == _UNREAD else row, is_known=is_known
+        )
 
-    def _replace(self, folder: str, name: str, row: _Row | None) -> None:
+    def _replace(self, folder: str, name: str, row: _Row | None, *, is_known: bool) -> None:
         path = posixpath.join(folder, name)
         before = self._paths_of(row.identity) if row and row.identity else []
         delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING identity"
-        old_identity = self.database.value(delete, folder, name)
+        old_identity = self.database.value(delete, folder, name) if is_known else None
         is_alone = before in ([], [path])
         if row:
             self.database.run(
-                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
+                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
                 *(folder, name, row.stamp, path, *row[1:], bool(row.identity) and is_alone),
             )
         if row and not is_alone:

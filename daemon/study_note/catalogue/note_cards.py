@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from study_note.domain.values import Card, digest
 from study_note.vault import recall
+from study_note.vault.head import INCLUDED
 from study_note.vault.page import Page, Passage
 
 # Gives the cards of a note as they were when they were last reviewed or exported.
@@ -27,6 +28,11 @@ class StudyCard:
     answer_digest: str = ""
 
     @property
+    def is_in_our_note(self) -> bool:
+        """Only then may we change it."""
+        return bool(self.path) and not self.note.startswith(INCLUDED)
+
+    @property
     def id(self) -> str:
         return self.card.id
 
@@ -36,7 +42,7 @@ def cards_of(page: Page, known_cards: KnownCards) -> list[StudyCard]:
     corrections = {passage.corrects: passage.id for passage in page.passages if passage.corrects}
     note, cards = page.head.identity, [found.card for _, found in placed]
     if len({card.id for card in cards if card.id}) < len(cards):
-        cards = _identified(cards, note, known_cards(note))
+        cards = _identified(cards, note if page.is_ours else INCLUDED, known_cards(note))
     return [
         StudyCard(
             card=passage.imported_card or recall.restored(card),
@@ -53,8 +59,11 @@ def cards_of(page: Page, known_cards: KnownCards) -> list[StudyCard]:
     ]
 
 
-def _identified(cards: list[Card], note: str, known: list[Card]) -> list[Card]:
-    """Give an id to each card that has no marker, or shares one with another."""
+def _identified(cards: list[Card], seed: str, known: list[Card]) -> list[Card]:
+    """Give an id to each card that has no marker, or shares one with another.
+
+    All included files have one `seed`, so that a card keeps its id when its file is moved.
+    """
     ids = _marker_holders(cards, known)
     unmarked = [position for position in range(len(cards)) if position not in ids]
 
@@ -66,7 +75,7 @@ def _identified(cards: list[Card], note: str, known: list[Card]) -> list[Card]:
             ids.setdefault(position, old_id)
 
     for position in unmarked:
-        fresh = digest(note + cards[position].front, 12)
+        fresh = digest(seed + cards[position].front, 12)
         while fresh in ids.values():
             fresh = digest(fresh, 12)
         ids.setdefault(position, fresh)
@@ -85,6 +94,8 @@ def _marker_holders(cards: list[Card], known: list[Card]) -> dict[int, str]:
 
 
 def _placed_in(passage: Passage) -> list[recall.Placed]:
+    if passage.own_cards is not None:
+        return list(passage.own_cards)
     if card := passage.imported_card:  # it is the whole section, but for the heading
         lines = passage.text.rstrip().split("\n")
         first = next((at for at, line in enumerate(lines) if line[:2] in ("- ", "* ", "+ ")), 0)

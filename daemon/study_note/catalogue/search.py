@@ -1,24 +1,26 @@
-"""Full-text search over the sections, in English, in unspaced Chinese, and in code."""
+"""Finding passages: those with every word of a query, and those that come close to it."""
 
 from __future__ import annotations
 
-import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from study_note.catalogue.contents import fill
+from study_note.catalogue import words
 from study_note.catalogue.files import Catalogue, rebuilding
-from study_note.text.display import MATCH_END, MATCH_START, printable
-from study_note.text.language import HAN
-from study_note.vault import contain, layout, recall
-from study_note.vault.page import Page
+from study_note.catalogue.passages import PassageIndex
+from study_note.catalogue.query import AnyWord, EveryWord
+from study_note.text.display import MATCH_END, MATCH_START
+from study_note.vault import contain
 
-_MAX_QUERY_WORDS = 100
-# FTS5 splits words at this, and we can take it out again for display.
-_CUT = "\x1f"
-# Private-use characters count as letters, which keeps C++ and C# apart from C.
-_SIGNS = {"++": "\ue000", "#": "\ue001"}
-# Chinese and Japanese have no spaces, and Korean attaches its particles to the word before them.
-_UNSPACED = f"[{HAN}\u3040-\u30ff\uac00-\ud7af]+"
+_BY_COLUMN = "bm25(texts, 5, 3, 2, 1, 1)"
+_CANDIDATES = 200
+_MOST_SIMILAR = 10
+_FEWEST_CHARACTERS = 3
+_WEIGHT_OF_MEANING = 0.85
+_OPENING_CHARS = 160
+_JOINED = "CROSS JOIN passages ON passages.id = {} CROSS JOIN files ON files.id = file"
 
 
 class Hit(NamedTuple):
@@ -29,121 +31,162 @@ class Hit(NamedTuple):
     snippet: str  # with MATCH_START and MATCH_END around what matched
 
 
-class _Words(NamedTuple):
-    section: str
-    line: int
-    title: str
-    body: str
-    answers: str
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which passages to search."""
+
+    topic: str = ""
+    tag: str = ""
+    since: float = 0
+
+    def as_sql(self) -> tuple[str, list[object]]:
+        tests: list[str] = ["listed"]
+        values: list[object] = []
+        if self.topic:
+            tests.append("topic = ? COLLATE NOCASE")
+            values.append(self.topic)
+        if self.tag:
+            tests.append("(instr(passages.tags, ?) OR instr(passages.tags, ?))")
+            values += [f" {self.tag} ", f" {self.tag}/"]
+        if self.since:
+            tests.append("touched_at >= ?")
+            values.append(self.since)
+        return " AND ".join(tests), values
 
 
-class _Query(NamedTuple):
-    phrases: str  # for FTS5
-    signs: list[str]  # words with no letter, such as && or $?, which FTS5 cannot find
+class Search:
+    """With `answers` false, no snippet shows a card's answer."""
 
-    @classmethod
-    def parse(cls, typed: str) -> _Query:
-        words = map(_indexed, typed.encode(errors="replace").decode().split())
-        distinct = list(dict.fromkeys(filter(None, words)))[:_MAX_QUERY_WORDS]
-        signs = [word for word in distinct if not re.search(r"[^\W_]", word)]
-        escaped = (word.replace('"', '""') for word in distinct if word not in signs)
-        return cls(" ".join(f'"{word}"' for word in escaped), signs)
-
-
-class WordIndex:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self.catalogue = catalogue
+    def __init__(self, catalogue: Catalogue, scope: Scope, *, answers: bool = True) -> None:
+        self.catalogue, self._answers = catalogue, answers
+        self._test, self._values = scope.as_sql()
 
     @rebuilding
-    def read_new_notes(self) -> None:
-        fill(self.catalogue, "has_words", _words_of, self._store)
-
-    @rebuilding
-    def find(self, typed: str, *, topic: str, limit: int, answers: bool = True) -> list[Hit]:
-        """Every word must occur. With `answers` false, no snippet shows a card's answer."""
-        self.read_new_notes()
-        query = _Query.parse(typed)
+    def with_every_word(self, typed: str, limit: int) -> list[Hit]:
+        PassageIndex(self.catalogue).read_new_notes()
+        query = EveryWord.of(typed)
         if not query.phrases and not query.signs:
             return []
-        with self.catalogue.database.snapshot():
-            matches = self._matches(query, topic, 2 * limit)
-            with_a_section = {path for _, path, section, _ in matches if section}
-            hits: list[Hit] = []
-            for passage, path, section, line in matches:
-                hit = Hit(path, section, line, *self._excerpt(passage, query, answers))
-                # A note's bare title is worth showing only if nothing in the note matched.
-                if section or hit.snippet or path not in with_a_section:
-                    hits.append(hit)
-                if len(hits) == limit:
-                    break
-        return hits
-
-    def _matches(self, query: _Query, topic: str, limit: int) -> list[tuple[int, str, str, int]]:
-        tests = ["instr(title || body, ?)" for _ in query.signs]
-        values, order = list(query.signs), "path"
+        tests = [self._test, *("instr(texts.title || body, ?)" for _ in query.signs)]
+        values, order = [*self._values, *query.signs], "path"
         if query.phrases:
             tests.append("texts MATCH ?")
             values.append(query.phrases)
-            order = "bm25(texts, 5, 1, 1)"
+            order = _BY_COLUMN
+        with self.catalogue.database.snapshot():
+            passages = self.catalogue.database.column(
+                f"SELECT texts.rowid FROM texts {_JOINED.format('texts.rowid')} "
+                f"WHERE {' AND '.join(tests)} ORDER BY {order} LIMIT ?",
+                *(*values, 2 * limit),
+            )
+            return self._hits(passages, query, limit, besides=[])
+
+    @rebuilding
+    def similar(
+        self, typed: str, limit: int, besides: list[Hit], by_meaning: Mapping[int, float]
+    ) -> list[Hit]:
+        """`by_meaning` says how close an embedding model finds some passages, from 0 to 1."""
+        PassageIndex(self.catalogue).read_new_notes()
+        with self.catalogue.database.snapshot():
+            query = AnyWord.of(typed, self.catalogue.database)
+            scores = self._by_words(query, len(besides) + _CANDIDATES)
+            if by_meaning:
+                scores = _blended(scores, {p: by_meaning[p] for p in self._in_scope(by_meaning)})
+            ranked = sorted(scores, key=lambda passage: -scores[passage])
+            to_mark = EveryWord(query.in_texts, [])
+            return self._hits(ranked, to_mark, min(limit, _MOST_SIMILAR), besides)
+
+    @rebuilding
+    def latest(self, limit: int) -> list[Hit]:
+        PassageIndex(self.catalogue).read_new_notes()
+        with self.catalogue.database.snapshot():
+            passages = self.catalogue.database.column(
+                "SELECT passages.id FROM passages JOIN files ON files.id = file "
+                f"WHERE {self._test} AND section != '' "
+                "ORDER BY touched_at DESC, path, line LIMIT ?",
+                *(*self._values, limit),
+            )
+            return self._hits(passages, EveryWord("", []), limit, besides=[])
+
+    def _by_words(self, query: AnyWord, most: int) -> dict[int, float]:
+        """Add up BM25 on the whole text, on the subject, and on the subject's characters."""
+        scores: dict[int, float] = defaultdict(float)
+        if query.known:
+            for passage, score in self._best("texts", _BY_COLUMN, query.in_texts, most):
+                scores[passage] += score / 2
+            for passage, score in self._best("subjects", "bm25(subjects)", query.in_subjects, most):
+                scores[passage] += score
+        if query.characters:
+            best = self._best("subjects", "bm25(subjects)", query.in_characters, most)
+            for passage, score in best:
+                if passage in scores or self._has_most_of(passage, query.characters):
+                    scores[passage] += score
+        return scores
+
+    def _best(self, table: str, rank: str, match: str, most: int) -> list[tuple[int, float]]:
         return self.catalogue.database.rows(
-            "SELECT texts.rowid, path, section, line FROM texts "
-            "CROSS JOIN passages ON passages.id = texts.rowid CROSS JOIN files ON files.id = file "
-            f"WHERE {' AND '.join(tests)} AND listed AND ? COLLATE NOCASE IN ('', topic) "
-            f"ORDER BY {order} LIMIT ?",
-            *(*values, topic, limit),
+            f"SELECT {table}.rowid, -{rank} FROM {table} {_JOINED.format(f'{table}.rowid')} "
+            f"WHERE {table} MATCH ? AND {self._test} ORDER BY 2 DESC LIMIT ?",
+            *(match, *self._values, most),
         )
 
-    def _excerpt(self, passage: int, query: _Query, answers: bool) -> tuple[str, str]:
-        """Return a passage's title, and the text around what matched."""
-        database = self.catalogue.database
-        if not query.phrases:
-            ((title, body),) = database.rows(
-                "SELECT title, body FROM texts WHERE rowid = ?", passage
-            )
+    def _has_most_of(self, passage: int, characters: list[str]) -> bool:
+        sql = "SELECT characters FROM subjects WHERE rowid = ?"
+        shared = set(characters) & set(self.catalogue.database.value(sql, passage))
+        return len(shared) >= max(_FEWEST_CHARACTERS, len(characters) / 2)
+
+    def _in_scope(self, passages: Iterable[int]) -> list[int]:
+        return self.catalogue.database.column(
+            f"SELECT value FROM json_each(?) {_JOINED.format('value')} WHERE {self._test}",
+            *(str(list(passages)), *self._values),
+        )
+
+    def _hits(
+        self, passages: list[int], query: EveryWord, limit: int, besides: list[Hit]
+    ) -> list[Hit]:
+        places = self.catalogue.database.rows(
+            "SELECT value, files.path, section, line, title "
+            f"FROM json_each(?) {_JOINED.format('value')}",
+            str(passages),
+        )
+        taken = {(hit.path, hit.line) for hit in besides}
+        with_a_section = {hit.path for hit in besides} | {row[1] for row in places if row[2]}
+        hits: list[Hit] = []
+        for passage, path, section, line, title in places:
+            if len(hits) == limit:
+                break
+            if (path, line) in taken:
+                continue
+            snippet = self._snippet(passage, query)
+            # A note's bare title is worth showing only if nothing in the note matched.
+            if section or snippet or path not in with_a_section:
+                title = words.shown(words.indexed(contain.restored(title)))
+                hits.append(Hit(path, section, line, title, snippet))
+        return hits
+
+    def _snippet(self, passage: int, query: EveryWord) -> str:
+        """Return the text around what matched, or else the passage's opening."""
+        database, marks = self.catalogue.database, f"'{MATCH_START}', '{MATCH_END}', '…', 32"
+        if query.phrases:
+            for body, answer in database.rows(
+                f"SELECT snippet(texts, 3, {marks}), snippet(texts, 4, {marks}) FROM texts "
+                "WHERE texts MATCH ? AND rowid = ?",
+                *(query.phrases, passage),
+            ):
+                only_an_answer_matched = MATCH_START in answer and MATCH_START not in body
+                return words.shown(answer if self._answers and only_an_answer_matched else body)
+        body = database.value("SELECT body FROM texts WHERE rowid = ?", passage)
+        if query.signs:
             before, sign, after = body.partition(query.signs[0])
-            return _shown(title), _shown(
-                f"{before[-80:]}{MATCH_START}{sign}{MATCH_END}{after[:80]}"
-            )
-        marks = f"'{MATCH_START}', '{MATCH_END}', '…', 32"
-        ((title, body, answer),) = database.rows(
-            f"SELECT title, snippet(texts, 1, {marks}), snippet(texts, 2, {marks}) FROM texts "
-            "WHERE texts MATCH ? AND rowid = ?",
-            *(query.phrases, passage),
-        )
-        only_an_answer_matched = MATCH_START in answer and MATCH_START not in body
-        return _shown(title), _shown(answer if answers and only_an_answer_matched else body)
-
-    def _store(self, file: int, passages: list[_Words]) -> None:
-        database = self.catalogue.database
-        for words in passages:
-            insert = "INSERT INTO passages VALUES (NULL, ?, ?, ?) RETURNING id"
-            passage = database.value(insert, file, words.section, words.line)
-            database.run(
-                "INSERT INTO texts (rowid, title, body, answers) VALUES (?, ?, ?, ?)",
-                *(passage, words.title, words.body, words.answers),
-            )
+            return words.shown(f"{before[-80:]}{MATCH_START}{sign}{MATCH_END}{after[:80]}")
+        body = words.shown(body)
+        return body if len(body) <= _OPENING_CHARS else f"{body[:_OPENING_CHARS]}…"
 
 
-def _words_of(page: Page) -> list[_Words]:
-    found = []
-    for passage in page.passages:
-        body, answers = recall.split_answers(layout.without_labels(passage.text))
-        body = re.sub(r"\A#.*|^```.*|\*\*", "", body, flags=re.MULTILINE)
-        if body.strip() or passage.id or passage is page.passages[0]:
-            texts = (_indexed(contain.restored(text)) for text in (passage.title, body, answers))
-            found.append(_Words(passage.id, passage.line, *texts))
-    return found
-
-
-def _indexed(text: str) -> str:
-    """Make each character of such a script a word, so that any run of them is a phrase."""
-    text = printable(text)
-    if not text.isascii():
-        text = re.sub(_UNSPACED, lambda run: _CUT.join(["", *run[0], ""]), text)
-    return re.sub(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z])", lambda m: _SIGNS[m[1]] + _CUT, text)
-
-
-def _shown(text: str) -> str:
-    for sign, stand_in in _SIGNS.items():
-        text = text.replace(stand_in, sign)
-    return " ".join(text.replace(_CUT, "").split())
+def _blended(by_words: Mapping[int, float], by_meaning: Mapping[int, float]) -> dict[int, float]:
+    best = max(by_words.values(), default=1)
+    return {
+        passage: (1 - _WEIGHT_OF_MEANING) * by_words.get(passage, 0) / best
+        + _WEIGHT_OF_MEANING * by_meaning.get(passage, 0)
+        for passage in {*by_words, *by_meaning}
+    }

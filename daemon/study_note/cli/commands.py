@@ -14,6 +14,7 @@ from study_note.cli import note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
 from study_note.export import TARGETS
 from study_note.hosts import every_host
+from study_note.text.errors import UsageError
 
 app = typer.Typer(
     help="Turns the AI-agent conversations that you opt in into Markdown study notes.",
@@ -212,7 +213,23 @@ _add_plain_word("status", "Show what is recorded, what waits, today's usage and 
 _add_plain_word("sync", "Record the waiting turns now, and retry the failed ones.")
 _add_plain_word("undo", "Take back the latest automatic change to the note.")
 _add_plain_word("new", "Forget a note that was deleted, so that another can start.")
-_add_plain_word("reindex", "Rebuild the index in the notes folder, with no model call.")
+
+
+@app.command(rich_help_panel=_RECORD)
+def reindex(
+    session: Session = None,
+    log: LogPath = None,
+    links: Annotated[
+        bool, typer.Option("--links", help="Also add links to the sections that never had any.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Rebuild the index in the notes folder and repair links, with no model call."""
+    if not links:
+        raise typer.Exit(note.run("reindex", session=session, log=log, as_json=json))
+    from study_note.cli.related import link_old_notes
+
+    link_old_notes(as_json=json)
 
 
 @app.command("list", rich_help_panel=_RECORD)
@@ -227,15 +244,57 @@ def list_(
 
 @app.command(rich_help_panel=_STUDY, context_settings={"ignore_unknown_options": True})
 def search(
-    words: Annotated[list[str], typer.Argument(metavar="WORDS")],
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS")] = None,
     topic: Topic = "",
+    tag: Annotated[str, typer.Option(help="Only sections with this tag.")] = "",
+    since: Annotated[str, typer.Option(metavar="DATE", help="Only from this day on.")] = "",
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 20,
+    similar: Annotated[
+        bool, typer.Option("--similar", help="With --json, list the closest others too.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Find the sections that hold all of these words, best first."""
+    """Find the sections that hold all of these words, and then the closest others."""
     from study_note.cli.search import show
 
-    show(" ".join(words), topic=topic, limit=limit, as_json=json)
+    if not (words or tag or since):
+        raise UsageError("search.no_words")
+    filters = {"topic": topic, "tag": tag, "since": since}
+    show(" ".join(words or []), limit=limit, similar=similar, as_json=json, **filters)
+
+
+@app.command(rich_help_panel=_STUDY)
+def related(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS|PATH")], json: Json = False
+) -> None:
+    """List the sections that are linked to or from one section, or one note."""
+    from study_note.cli.related import show
+
+    show(" ".join(words), as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY)
+def digest(json: Json = False) -> None:
+    """Show the week: what was learned, asked again and missed, and what is coming due."""
+    from study_note.cli.digest import show
+
+    show(as_json=json)
+
+
+@app.command(rich_help_panel=_STUDY)
+def organize(yes: Yes = False, dry_run: DryRun = False, json: Json = False) -> None:
+    """Propose topics for the notes in inbox, with no model call. It asks before it moves any."""
+    from study_note.cli.organizing import run
+
+    raise typer.Exit(run(yes=yes, dry_run=dry_run, as_json=json))
+
+
+@app.command(rich_help_panel=_STUDY)
+def fetch_model() -> None:
+    """Download the `embedding_model` from Hugging Face, and have it read the notes."""
+    from study_note.cli.meaning import fetch_model
+
+    fetch_model()
 
 
 @app.command("open", rich_help_panel=_STUDY)

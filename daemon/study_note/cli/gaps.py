@@ -8,10 +8,9 @@ from rich.console import Console
 
 from study_note.app.opening import open_deck
 from study_note.app.studying import open_gaps
-from study_note.cli.output import print_json, warn, words
+from study_note.cli.output import one_line, print_json, warn, words
 from study_note.config.places import Places
 from study_note.export.data import gap_as_json
-from study_note.text.display import printable
 from study_note.text.messages import Message
 
 _KINDS = {
@@ -31,17 +30,13 @@ def show(topic: str, *, as_json: bool) -> None:
         return
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     for name, in_topic in groupby(gaps, lambda each: each.gap.topic):
-        console.print(_line(name), style="bold")
+        console.print(one_line(name), style="bold")
         for _, of_card in groupby(in_topic, lambda each: each.gap.card):
             misses = list(of_card)
-            console.print(f"  {_line(misses[0].gap.question)}")
+            console.print(f"  {one_line(misses[0].gap.question)}")
             for gap, _ in misses[-3:]:
-                said = f": “{_line(gap.words)}”" if gap.words else ""
+                said = f": “{one_line(gap.words)}”" if gap.words else ""
                 console.print(f"    {words(_KINDS[gap.kind])}{said}", style="yellow")
             progress = Message("gaps.progress", days=misses[0].right_days)
             console.print(f"    {words(progress)}", style="dim")
     console.print("\n" + words(Message("gaps.drill")) if gaps else words(Message("gaps.none")))
-
-
-def _line(text: str) -> str:
-    return " ".join(printable(text).split())

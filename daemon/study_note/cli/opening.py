@@ -23,8 +23,9 @@ def open_note(words: str) -> None:
     with open_catalogue(Places(), load_settings(Places())) as catalogue:
         found = searching.search(catalogue, words, limit=1)
         warn(found.problems)
-        path, line = searching.best_place(found) if words else (searching.latest_note(catalogue), 0)
-    launch(path, line)
+        hit = searching.best_hit(found) if words else None
+        path = found.root / hit.path if hit else searching.latest_note(catalogue)
+    launch(path, hit.line if hit else 0)
 
 
 def launch(path: Path, line: int) -> None:

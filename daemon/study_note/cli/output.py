@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from study_note.config import language
-from study_note.text.display import shown
+from study_note.text.display import printable, shown
 from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
 
@@ -28,6 +28,10 @@ def say(*messages: Message, aside: bool = False) -> None:
 def warn(problems: Iterable[Message]) -> None:
     for problem in problems:
         print(f"! {words(problem)}", file=sys.stderr)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
 
 
 def print_json(value: object) -> None:

@@ -35,6 +35,7 @@ _GRADES = {
 }
 _REVEALING = {" ": Message("key.reveal"), "t": Message("key.type")}
 _TENDING = {"e": Message("key.edit"), "d": Message("key.drop"), "o": Message("key.open")}
+_MERGING = {"m": Message("key.merge")}
 _LEAVING = {"s": Message("key.skip"), "q": Message("key.quit")}
 _KEYS_IN_A_LINE = 7
 
@@ -65,9 +66,10 @@ class _Screen:
     def _ask(self, card: StudyCard) -> None:
         typed, hints, is_revealed = "", list(card.card.hints), False
         self._show(card.card.front, "bold")
+        twin = self._deck.twin_of(card)
         while True:
             before = _REVEALING | ({"h": Message("key.hint")} if hints else {})
-            tending = _TENDING if card.path else {}
+            tending = _tending_for(card) | (_MERGING if twin and is_revealed else {})
             key = self._choose((_GRADES if is_revealed else before) | tending | _LEAVING)
             if key in _GRADES:
                 when = _when(self._session.rate(card, int(key), typed))
@@ -77,16 +79,34 @@ class _Screen:
                 return
             if key == "h":
                 self._show(hints.pop(0), "yellow")
+            elif key == "m" and twin:
+                card = self._merge(card, twin)
+                twin = self._show_twin(self._deck.twin_of(card))
             elif key in _TENDING:
                 if not (tended := self._tend(card, key)):
                     return
-                card, is_revealed = tended, False
+                card, twin, is_revealed = tended, self._deck.twin_of(tended), False
                 self._show(card.card.front, "bold")
             else:
                 typed = self._type(Message("review.your_answer")) if key == "t" else typed
                 answer = cloze.revealed(card.card) or words(Message("review.no_answer"))
                 self._show(answer, "green")
+                self._show_twin(twin)
                 is_revealed = True
+
+    def _show_twin(self, twin: StudyCard | None) -> StudyCard | None:
+        if twin:
+            self._show(words(Message("review.twin", path=twin.path)), "dim")
+            self._show(f"{twin.card.front}\n\n{twin.card.back}", "dim")
+        return twin
+
+    def _merge(self, card: StudyCard, twin: StudyCard) -> StudyCard:
+        try:
+            card = self._session.merge(card, twin)
+            self._remark(Message("review.merged"))
+        except VaultError as error:
+            self._remark(error.message, "red")
+        return studying.as_it_is_now(self._deck, card) or card
 
     def _settle(self, card: StudyCard) -> None:
         self._heading(Message("review.corrected"), "yellow")
@@ -170,6 +190,12 @@ class _Screen:
         if summary.open_gaps:
             parts.append(Message("review.gaps", gaps=summary.open_gaps))
         self._console.print("\n" + " ".join(map(words, parts)))
+
+
+def _tending_for(card: StudyCard) -> dict[str, Message]:
+    if card.is_in_our_note:
+        return _TENDING
+    return {"o": _TENDING["o"]} if card.path else {}
 
 
 def _when(seconds: float) -> Message:

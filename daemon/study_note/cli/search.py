@@ -6,25 +6,44 @@ import os
 import sys
 
 from study_note.cli.output import print_json, say, warn
+from study_note.config import language
 from study_note.service import client
 from study_note.text.display import MATCH_END, MATCH_START, printable, shown
 from study_note.text.messages import Message
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
 _DAEMON_SECONDS = 2.0  # a slower one is frozen, or reading the vault for the first time
 
 
-def show(query: str, *, topic: str = "", limit: int = 20, as_json: bool) -> None:
-    found = _from_daemon(query, topic, limit) or _from_here(query, topic, limit)
+def show(
+    query: str, *, limit: int = 20, similar: bool = False, as_json: bool, **filters: str
+) -> None:
+    """People are always shown the similar sections, and programs only if they ask."""
+    similar = similar or not as_json
+    found = _from_daemon(query, filters, limit, similar) or _from_here(
+        query, filters, limit, similar
+    )
     warn(map(Message.from_json, found["problems"]))
-    root, hits = found["root"], found["hits"]
+    root, hits, close = found["root"], found["hits"], found["similar"]
     if as_json:
-        print_json(
-            [
-                {"path": f"{root}/{path}", "title": title, "snippet": printable(snippet)}
-                for path, _, _, title, snippet in hits
-            ]
-        )
+        marked = [_as_json(root, hit) | {"similar": True} for hit in close]
+        print_json([_as_json(root, hit) for hit in hits] + marked)
         return
+    print_hits(root, hits)
+    if close:
+        heading = Message("search.also_similar") if hits else Message("search.only_similar")
+        # Reading the settings again for their language would take a sixth of the time.
+        print(heading.words(language.of_setting(found["language"])), end="\n\n")
+        print_hits(root, close)
+    elif not hits:
+        say(Message("search.nothing", root=root))
+
+
+def print_hits(root: object, hits: Sequence[Sequence[Any]]) -> None:
     bold = dim = lit = plain = ""
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         bold, dim, lit, plain = "\033[1m", "\033[2m", "\033[1;33m", "\033[0m"
@@ -32,25 +51,32 @@ def show(query: str, *, topic: str = "", limit: int = 20, as_json: bool) -> None
         place = shown(f"{root}/{path}:{line + 1}")
         snippet = snippet.replace(MATCH_START, lit or "[").replace(MATCH_END, plain or "]")
         print(f"{bold}{title}{plain}\n{dim}{place}{plain}\n  {snippet}\n")
-    if not hits:
-        say(Message("search.nothing", root=root))
 
 
-def _from_daemon(query: str, topic: str, limit: int) -> client.Line | None:
+def _as_json(root: str, hit: Sequence[Any]) -> dict[str, object]:
+    path, _, _, title, snippet = hit
+    return {"path": f"{root}/{path}", "title": title, "snippet": printable(snippet)}
+
+
+def _from_daemon(
+    query: str, filters: dict[str, str], limit: int, similar: bool
+) -> client.Line | None:
     """On any failure the search is made again here, which reports it as any command would."""
-    vault = os.environ.get(client.VAULT_VARIABLE)
-    request = client.request("_search", query, topic=topic, limit=limit, vault_variable=vault)
+    variables = [os.environ.get(name) for name in client.SEARCH_VARIABLES]
+    fields = {"limit": limit, "similar": similar, "variables": variables, **filters}
     try:
-        reply = client.exchange(request, None, _DAEMON_SECONDS)
+        reply = client.exchange(client.request("_search", query, **fields), None, _DAEMON_SECONDS)
     except (client.NoDaemon, client.NoAnswer, OSError):
         return None
     return dict(reply["data"]) if reply["ok"] else None
 
 
-def _from_here(query: str, topic: str, limit: int) -> client.Line:
+def _from_here(query: str, filters: dict[str, str], limit: int, similar: bool) -> client.Line:
     from study_note.app.opening import load_settings, open_catalogue
-    from study_note.app.searching import search
+    from study_note.app.searching import Filters, search
     from study_note.config.places import Places
 
-    with open_catalogue(Places(), load_settings(Places())) as catalogue:
-        return search(catalogue, query, topic=topic, limit=limit).to_json()
+    settings = load_settings(Places())
+    with open_catalogue(Places(), settings) as catalogue:
+        found = search(catalogue, query, Filters(**filters), limit=limit, similar=similar)
+    return found.to_json() | {"language": settings.language}

@@ -8,9 +8,11 @@ from study_note.system import native
 
 def serve() -> None:
     native.use_one_heap()
-    # structlog loads these if it can, for features that we do not use.
-    withheld = {"rich", "greenlet"} - sys.modules.keys()
+    # structlog and shutil load these if they can, for features that we do not use.
+    withheld = {"rich", "greenlet", "bz2", "lzma"} - sys.modules.keys()
     sys.modules.update(dict.fromkeys(withheld))  # type: ignore[arg-type]
+    import shutil  # noqa: F401
+
     from study_note.system import logs
 
     for name in withheld:

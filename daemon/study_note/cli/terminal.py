@@ -63,6 +63,13 @@ def agrees(question: Message, *, yes: bool) -> bool:
         raise StudyNoteError("prompt.no_answer") from None
 
 
+def typed_answer(question: Message) -> str:
+    try:
+        return str(typer.prompt(words(question), "", show_default=False, err=True)).strip()
+    except typer.Abort:
+        raise StudyNoteError("prompt.no_answer") from None
+
+
 def require_agreement(question: Message, *, yes: bool) -> None:
     if not agrees(question, yes=yes):
         raise StudyNoteError("prompt.declined")

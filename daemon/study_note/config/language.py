@@ -29,4 +29,8 @@ def chosen() -> str:
                 setting = tomllib.loads(file.read()).get("language")
         except (OSError, ValueError):
             pass  # loading the settings reports this
+    return of_setting(setting or "")
+
+
+def of_setting(setting: str) -> str:
     return setting if setting in LANGUAGES else of_locale(locale())

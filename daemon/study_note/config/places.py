@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from study_note.config import folders
@@ -23,9 +24,15 @@ class Places:
         self.study = self.data / "study.db"
         self.consent = self.state / folders.CONSENT
 
-    def catalogue(self, vault: Path, version: int) -> Path:
+    def catalogue(self, vault: Path, version: int, include: Sequence[str] = ()) -> Path:
         """Each vault has its own, so commands with different settings do not undo each other."""
-        return self.state / f"catalogue-{version}-{zlib.crc32(os.fsencode(vault)):08x}.db"
+        patterns = f"-{zlib.crc32(repr(sorted(include)).encode()):08x}" if include else ""
+        name = f"catalogue-{version}-{zlib.crc32(os.fsencode(vault)):08x}{patterns}.db"
+        return self.state / name
+
+    def model(self, name: str) -> Path:
+        """Return the folder of an embedding model. An absolute path names itself."""
+        return self.data / "models" / name
 
     def caches(self) -> list[Path]:
         """List every catalogue, and the caches that the first release kept instead."""

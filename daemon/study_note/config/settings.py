@@ -97,6 +97,20 @@ def _secret_pattern(pattern: str) -> str:
     return pattern
 
 
+def _inside_the_vault(pattern: str) -> str:
+    if pattern.startswith(("/", "~")) or ".." in pattern.split("/") or "\\" in pattern:
+        raise _Invalid("settings.include_outside")
+    return pattern
+
+
+def _model_name_or_folder(name: str) -> str:
+    if name.startswith(("/", "~")):
+        return os.path.expanduser(name)
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        raise _Invalid("settings.model_name")
+    return name
+
+
 AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Count = Annotated[int, Field(ge=0, le=2**31), BeforeValidator(_not_boolean)]
@@ -177,6 +191,19 @@ class Settings(BaseSettings, Choice):
         True,
         description="Let the note model correct the answer and add a missing reason, marked as its "
         "own. False keeps a note to what the answer said, for a weak model.",
+    )
+    create_topics: bool = Field(
+        True, description="Let the note model name a new topic when none of the folders fits."
+    )
+    include: tuple[Annotated[Name, AfterValidator(_inside_the_vault)], ...] = Field(
+        (),
+        description="Glob patterns, relative to the vault, for your own Markdown. It is searched "
+        "and reviewed, and never written.",
+    )
+    embedding_model: Annotated[Name, AfterValidator(_model_name_or_folder)] | None = Field(
+        None,
+        description="A local model for search and links: `OWNER/NAME` on Hugging Face, or a "
+        "folder. It needs `study-note[meaning]` and `fetch-model`.",
     )
     daily_request_limit: Count = Field(
         300, description="Attempts per local day; further turns wait. 0 means no limit."

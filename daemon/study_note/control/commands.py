@@ -25,7 +25,8 @@ _STUDY_WORDS = ("search", "_search", "due", "rate", "gaps")
 # Words after `off` never stop it from working.
 _TAKE_AN_ARGUMENT = ("on", "off", "topic", "last", "keep")
 _COMMAND_IN_A_REPLY = re.compile(
-    r"(?<![^\s：，。；（])/note(?= (?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex)\b)"
+    r"(?<![^\s：，。；（])/note"
+    r"(?= (?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|search)\b)"
 )
 
 
@@ -54,10 +55,13 @@ async def _dispatch(recorder: Recorder, command: Command, warnings: tuple[Messag
         return Answer([], {"findings": [(c, ok, m.to_json()) for c, ok, m in findings]})
     if word == "help":
         return Answer([Message("command.usage")])
-    if word in _STUDY_WORDS and not conversation:  # its host might upload the notes' text
+    if word in _STUDY_WORDS:
         from study_note.control import study_commands
 
-        return await in_thread(study_commands.answer, word, recorder, command)
+        if not conversation:  # whose host might upload the notes' text
+            return await in_thread(study_commands.answer, word, recorder, command)
+        if word == "search":
+            return await in_thread(study_commands.search_in_a_conversation, recorder, command)
     if command.argument.strip() and word not in _TAKE_AN_ARGUMENT:
         raise UsageError("command.usage")
     if word == "status":

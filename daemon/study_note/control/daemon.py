@@ -22,7 +22,7 @@ from study_note.recorder.core import Recorder
 from study_note.recorder.maintenance import maintain
 from study_note.recorder.watcher import Watcher
 from study_note.service import SERVICE_MARK
-from study_note.service.client import VAULT_VARIABLE
+from study_note.service.client import SEARCH_VARIABLES
 from study_note.state.store import Store
 from study_note.system import locks, native
 from study_note.system.clock import Clock
@@ -123,9 +123,9 @@ class Daemon:
         return await task
 
     def _shares_vault(self, command: Command) -> bool:
-        """Whether the terminal's own settings would name the same vault as ours."""
-        theirs = (command.model_extra or {}).get("vault_variable")
-        return theirs == self._environment.get(VAULT_VARIABLE)
+        """Whether the terminal's own settings would give the same results as ours."""
+        theirs = (command.model_extra or {}).get("variables")
+        return theirs == [self._environment.get(name) for name in SEARCH_VARIABLES]
 
     async def _renew(self) -> None:
         """Take up changed settings, and start over if the database was lost."""

@@ -25,6 +25,7 @@ def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> An
         Message("status.route", route=status.route),
         Message("status.today", limit=limit, **status.spent._asdict()),
         Message("status.review", due=status.cards_due),
+        *([Message("status.asked_again", again=status.asked_again)] if status.asked_again else []),
         *_problems(status, named=not of_one),
     ]
     data = {
@@ -37,6 +38,7 @@ def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> An
         "waiting": status.waiting,
         "failed": status.failed,
         "cards_due": status.cards_due,
+        "asked_again": status.asked_again,
         **problem_fields([*status.problems, *warnings]),
         "conversations": [_facts(each) for each in status.conversations],
     }

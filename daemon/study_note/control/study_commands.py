@@ -1,4 +1,4 @@
-"""The answers to `search`, `due`, `rate` and `gaps`. Note content is in `data`, never in `text`."""
+"""The answers to `search`, `due`, `rate` and `gaps`. For a program, note content is in `data`."""
 
 from __future__ import annotations
 
@@ -6,17 +6,28 @@ from pydantic import BaseModel, Field
 
 from study_note.app import searching, studying
 from study_note.app.opening import deck_of
+from study_note.catalogue.search import Hit
 from study_note.control.protocol import Answer, Command, Text, parse, problem_fields
 from study_note.export.data import as_time, gap_as_json
+from study_note.hosts import every_host
 from study_note.recorder.core import Recorder
 from study_note.study.deck import Deck
 from study_note.text.display import printable
+from study_note.text.errors import UsageError
 from study_note.text.messages import Message
+
+_MOST_IN_A_CONVERSATION = 5
 
 
 class _Selection(BaseModel):
     topic: Text = ""
     limit: int = Field(searching.USUAL_LIMIT, ge=1, le=10**6)
+
+
+class _Query(_Selection):
+    tag: Text = ""
+    since: Text = ""
+    similar: bool = False
 
 
 class _Rating(BaseModel):
@@ -29,13 +40,37 @@ class _Rating(BaseModel):
 def answer(word: str, recorder: Recorder, command: Command) -> Answer:
     fields = command.model_extra or {}
     if word in ("search", "_search"):
-        wanted = parse(_Selection, fields)
-        found = searching.search(recorder.catalogue, command.argument, **wanted.model_dump())
-        return _search(found) if word == "search" else Answer([], found.to_json())
+        query = parse(_Query, fields)
+        filters = searching.Filters(query.topic, query.tag, query.since)
+        found = searching.search(
+            recorder.catalogue, command.argument, filters, limit=query.limit, similar=query.similar
+        )
+        if word == "search":
+            return _search(found)
+        return Answer([], found.to_json() | {"language": recorder.settings.language})
     with deck_of(recorder.catalogue, recorder.places, recorder.settings, recorder.clock) as deck:
         if word == "rate":
             return _rate(deck, parse(_Rating, fields), command.via)
         return (_due if word == "due" else _gaps)(deck, parse(_Selection, fields))
+
+
+def search_in_a_conversation(recorder: Recorder, command: Command) -> Answer:
+    """This reply quotes notes, so it goes only where the host passes it on to nobody."""
+    if not any(command.via in host.private_vias for host in every_host()):
+        raise UsageError("search.not_private")
+    if not command.argument.strip():
+        raise UsageError("search.no_words")
+    found = searching.search(recorder.catalogue, command.argument, limit=_MOST_IN_A_CONVERSATION)
+
+    def line(hit: Hit) -> Message:
+        place, snippet = f"{found.root}/{hit.path}:{hit.line + 1}", printable(hit.snippet)
+        return Message("search.hit", title=hit.title, place=place, snippet=snippet)
+
+    lines = list(map(line, found.hits))
+    if found.similar:
+        lines.append(Message("search.also_similar") if lines else Message("search.only_similar"))
+        lines += map(line, found.similar)
+    return Answer(lines or [Message("search.nothing", root=found.root)])
 
 
 def _search(found: searching.Found) -> Answer:
@@ -46,8 +81,9 @@ def _search(found: searching.Found) -> Answer:
             "line": hit.line + 1,
             "title": hit.title,
             "snippet": printable(hit.snippet),
+            **({"similar": True} if hit in found.similar else {}),
         }
-        for hit in found.hits
+        for hit in (*found.hits, *found.similar)
     ]
     data = {"results": results, **problem_fields(found.problems)}
     return Answer([Message("search.found", sections=len(results))], data)

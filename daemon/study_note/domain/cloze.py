@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from study_note.domain.values import Card
@@ -43,6 +44,15 @@ def revealed(card: Card) -> str:
     """Return what to show as a card's answer. A cloze is shown with its gap filled too."""
     cloze = of(card)
     return f"{card.back}\n\n{cloze.filled}" if cloze else card.back
+
+
+def without(card: Card, pieces: Iterable[str]) -> str:
+    """Return a card's front. In a cloze, hide the pieces that other cards ask for too."""
+    front = card.front
+    if GAP in front:
+        for piece in pieces:
+            front = front.replace(piece, GAP)
+    return front
 
 
 def well_written(card: Card) -> Card:

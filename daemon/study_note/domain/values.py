@@ -70,6 +70,7 @@ class Turn:
     after_on_at: float = 0  # when the log last showed recording being switched on, before this
     not_before: float = 0  # the place of the turn before it, if the clock was set back since
     narration: str = ""  # what the agent explained between its tool calls, before the answer
+    project: str = ""  # the name of the folder that the agent worked in
     previous: Exchange | None = None  # set when it is queued, in case that turn is skipped
 
     @property
@@ -148,6 +149,7 @@ class Decision:
     corrects: bool = False  # the answer rightly retracts what the section said
     corrections: tuple[Correction, ...] = ()
     misconception: str = ""  # the learner's
+    concepts: tuple[str, ...] = ()  # names for its subject
     unsupported: tuple[str, ...] = ()  # found by us: what the answer does not contain
 
 
@@ -160,6 +162,14 @@ class Draft:
     seen: tuple[str, ...] = ()  # sections that the model read whole; no other may be replaced
     cut: bool = False  # the model read only the start of the question or the answer
     extracted: bool = False  # arranged by `offline`, not written by a model
+
+
+@dataclass(frozen=True, slots=True)
+class WayBack:
+    """How a reader gets from a section to the conversation that it came from."""
+
+    host: str = ""  # as people call it
+    command: str = ""  # resumes the conversation
 
 
 @dataclass(frozen=True, slots=True)

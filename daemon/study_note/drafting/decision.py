@@ -18,6 +18,7 @@ from study_note.drafting.latex import double_stray_backslashes, restore_commands
 from study_note.drafting.prompt import TEXT_FIELDS
 
 MAX_CARDS = 5
+_MAX_CONCEPTS, _MAX_CONCEPT_CHARS = 6, 60
 _MAX_CORRECTIONS = 8
 _MAX_OPEN_QUESTIONS = 10
 _MAX_LINE_CHARS = 300
@@ -53,6 +54,7 @@ class _Reply(BaseModel):
     corrections: list[_Correction] = []
     open_questions: list[_Text | None] = []
     cards: list[_Card] = []
+    concepts: Any = []  # optional, so a wrong shape is not worth another request
     corrects: bool = False
 
 
@@ -99,6 +101,7 @@ def parse(
         cards=tuple(cards[:MAX_CARDS]),
         corrects=valid.corrects and updates,
         corrections=tuple(corrections[:_MAX_CORRECTIONS]),
+        concepts=_concepts(valid.concepts, redact),
     )
 
 
@@ -116,6 +119,14 @@ def as_a_strict_record(decision: Decision) -> Decision:
         cards=tuple(card for card in strict.cards if card.front and card.back),
         corrections=(),
     )
+
+
+def _concepts(given: object, redact: Callable[[str], str]) -> tuple[str, ...]:
+    listed = re.split("[,，、;；]", given) if isinstance(given, str) else given
+    texts = [text for text in listed if isinstance(text, str)] if isinstance(listed, list) else []
+    names = (" ".join(remarks.without_tags(well_formed(text)).split()) for text in texts)
+    fit = (name for name in names if 0 < len(name) <= _MAX_CONCEPT_CHARS and redact(name) == name)
+    return tuple(dict.fromkeys(name for name in fit if "[REDACTED]" not in name))[:_MAX_CONCEPTS]
 
 
 def _object_in(reply: str) -> dict[str, Any]:

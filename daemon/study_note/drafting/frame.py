@@ -34,6 +34,7 @@ class Framing:
 
     prompt: str
     additions: bool
+    new_topics: bool = False
     input_bytes: int
     output_bytes: int
     output_tokens: int
@@ -67,7 +68,7 @@ def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame
     try:
         return _frame(brief, framing, redact)
     except TooLarge:
-        short = system_prompt(additions=False, short=True)
+        short = system_prompt(additions=False, short=True, new_topics=framing.new_topics)
         return _frame(brief, replace(framing, prompt=short, additions=False), redact)
 
 

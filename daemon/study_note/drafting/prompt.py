@@ -10,10 +10,15 @@ TEXT_FIELDS = (
     *("section_id", "title", "document_title", "topic", "summary", "question", "conclusion"),
     *("explanation", "example", "misconception", "understanding"),
 )
+_NEW_TOPIC = (
+    'a new one: a field as broad as a course, in one or two words, such as "databases" or '
+    '"linear-algebra". Prefer one that exists, in whatever language, and use "inbox" only for a '
+    "stray fact"
+)
 
 
 @cache
-def system_prompt(*, additions: bool, short: bool = False) -> str:
+def system_prompt(*, additions: bool, short: bool = False, new_topics: bool = False) -> str:
     """Without `additions`, the model keeps to what the answer said. `short` is for that too."""
     folder = files("study_note.drafting") / "prompts"
     stance = (folder / ("teach.md" if additions else "record.md")).read_text(encoding="utf-8")
@@ -21,11 +26,12 @@ def system_prompt(*, additions: bool, short: bool = False) -> str:
     if additions:  # these come first, so that the model has checked the answer before it writes
         shape["corrections"] = [{"said": "", "right": ""}]
     shape |= dict.fromkeys(TEXT_FIELDS, "")
-    shape |= {"open_questions": [], "cards": [{"front": "", "back": ""}], "corrects": False}
+    shape |= {"open_questions": [], "cards": [{"front": "", "back": ""}]}
+    shape |= {"concepts": [], "corrects": False}
     text = (folder / ("short.md" if short else "note.md")).read_text(encoding="utf-8")
-    return text.replace("{stance}", stance.strip()).replace(
-        "{shape}", json.dumps(shape, separators=(",", ":"))
-    )
+    text = text.replace("{stance}", stance.strip())
+    text = text.replace("{other_topic}", _NEW_TOPIC if new_topics else '"inbox"')
+    return text.replace("{shape}", json.dumps(shape, separators=(",", ":")))
 
 
 def schema(*, may_skip: bool, additions: bool) -> dict[str, object]:
@@ -46,6 +52,7 @@ def schema(*, may_skip: bool, additions: bool) -> dict[str, object]:
             **dict.fromkeys(TEXT_FIELDS, text),
             "open_questions": {"type": "array", "items": text},
             "cards": list_of("front", "back"),
+            "concepts": {"type": "array", "items": text},
             "corrects": {"type": "boolean"},
         }
     )

@@ -57,8 +57,13 @@ def _note(page: Page) -> dict[str, object]:
         "topic": page.topic,
         "conversation": page.head.conversation or None,
         "sections": [
-            {"id": p.id or None, "title": p.title, "text": markers.CARD.sub("", p.text).strip("\n")}
-            for p in page.passages
+            {
+                "id": passage.id or None,
+                "title": passage.title,
+                "text": markers.CARD.sub("", passage.text).strip("\n"),
+                "tags": passage.section.tags if passage.section else [],
+            }
+            for passage in page.passages
         ],
     }
 

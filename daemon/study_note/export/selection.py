@@ -38,7 +38,8 @@ class Selection:
                 if one_note:
                     raise
         read = {page.path for page in self.pages}
-        self.cards = [card for card in deck.cards.other_than([]) if card.path in read]
+        unmerged = deck.cards.other_than(deck.ledger.merged())
+        self.cards = [card for card in unmerged if card.path in read]
         self.remarks: list[Message] = []  # what a target has to tell the person
         self.suspended = {card.id for card in deck.suspended()}
 

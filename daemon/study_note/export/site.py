@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -36,8 +36,14 @@ def export(selection: Selection, out: str) -> str:
         "revealed": cloze.revealed,
     }
 
+    linkable = {
+        passage.id: (f"../{_address(page)}#s{passage.id}", passage.title)
+        for page in selection.pages
+        for passage in page.passages
+    }
+
     def page_of(page: Page) -> bytes:
-        passages = [(passage, list(_blocks(passage))) for passage in page.passages]
+        passages = [(passage, list(_blocks(passage, linkable))) for passage in page.passages]
         return (
             templates.get_template("note.html")
             .render(page=page, passages=passages, alone=alone, lang=language.detect(page.markdown))
@@ -73,8 +79,8 @@ def _address(page: Page) -> str:
     return f"{_PAGES}/{digest(page.head.identity, 16)}.html"
 
 
-def _blocks(passage: Passage) -> Iterator[tuple[str, Any]]:
-    """Cut a passage into prose, cards and its source line."""
+def _blocks(passage: Passage, linkable: Mapping[str, tuple[str, str]]) -> Iterator[tuple[str, Any]]:
+    """Cut a passage into prose, cards, tags, links to other exported notes, and its source line."""
     body, source = layout.split_source(passage.text)
     lines, position = body.split("\n"), 0
     for card, first, end in recall.cards_in(body):
@@ -83,6 +89,10 @@ def _blocks(passage: Passage) -> Iterator[tuple[str, Any]]:
             yield "card", card
             position = end
     yield "prose", markers.CARD.sub("", "\n".join(lines[position:]))
+    if section := passage.section:
+        yield "tags", section.tags
+        standing = (link.target for link in section.links if link.address)
+        yield "links", [linkable[target] for target in standing if target in linkable]
     yield "source", source
 
 
@@ -91,5 +101,6 @@ def _searchable(page: Page) -> Iterator[list[str]]:
         text = contain.restored(layout.without_labels(passage.text))
         text = re.sub(r"\A#.*|```\w*|\*\*|`", "", text)
         if text.strip():
+            text += "".join(f" #{tag}" for tag in (passage.section.tags if passage.section else ()))
             address = f"{_address(page)}#s{passage.id}"
             yield [address, contain.restored(passage.title), page.topic, " ".join(text.split())]

@@ -34,7 +34,9 @@ class Host:
         optional_parts: dict[str, str] | None = None,
         session_variable: str = "",
         spellings: dict[str, str] | None = None,
+        private_vias: tuple[str, ...] = (),
         relays: bool = False,
+        resume: str = "",
     ) -> None:
         self.name, self.label, self.program = name, label, program
         self.home_variable, self.default_home = home_variable, default_home
@@ -43,7 +45,9 @@ class Host:
         self.optional_parts = optional_parts or {}  # more flags of `setup`, with their help
         self.session_variable = session_variable  # names the conversation in the host's own shell
         self.spellings = spellings or {}  # how `/note` is typed, by the `via` of a command
+        self.private_vias = private_vias  # replies by these reach no model and no vendor
         self.relays = relays  # its bridge lends us its providers, each known by an id
+        self.resume = resume  # the command that reopens a conversation, when its id is added
         self._package, self._abilities = package, abilities
 
     def offers(self, ability: str) -> bool:

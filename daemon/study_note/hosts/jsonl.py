@@ -14,7 +14,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, BinaryIO, ClassVar
 
 from study_note.domain.values import Turn, well_formed
@@ -186,6 +186,12 @@ def text_of(content: str | list[Record], kind: str = "text") -> str:
         texts = (block["text"] for block in content if block.get("type") == kind)
         content = "\n\n".join(filter(str.strip, texts))
     return well_formed(content).strip()
+
+
+def project_of(record: Record) -> str:
+    """Name the folder that a record gives as its `cwd`. The rest of that path is not kept."""
+    folder = record.get("cwd")
+    return well_formed(PureWindowsPath(folder).name) if isinstance(folder, str) else ""
 
 
 def seconds(timestamp: str) -> float:

@@ -11,6 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from study_note import __version__
+from study_note.app.searching import Filters
 from study_note.app.tutoring import Result, Tutoring
 from study_note.config import language
 from study_note.config.places import Places
@@ -35,9 +36,9 @@ class Tools:
         self._one_at_a_time = threading.Lock()
 
     def search_notes(self, query: Words, topic: Words = "", limit: Count = 8) -> Result:
-        """Find the sections of the user's notes that hold all the words of the query."""
+        """Search the user's notes. Sections with all the words come first, then `similar` ones."""
         with self._serving():
-            return self._tutoring.search(query, topic, limit)
+            return self._tutoring.search(query, Filters(topic), limit)
 
     def read_section(self, path: Words, section: Words = "") -> Result:
         """Read one section, by the path and section that another tool gave."""

@@ -16,6 +16,7 @@ from study_note.system.clock import Clock
 from study_note.text import language
 
 _MASKING_MARGIN = 25_000  # so that a secret across the cut is still recognised
+_MAX_PROJECT_CHARS = 255
 _PREVIOUS_BYTES = 700  # of its question, and of its answer
 
 
@@ -31,7 +32,7 @@ class Admission:
         routine = is_routine(turn, follows_recorded_turn=queue.has_recorded(conversation))
         is_a_revision = "written" in queue.states(conversation, turn.id).values()
         if routine or turn.tutoring or (is_chore(turn) and not is_a_revision):
-            empty = replace(turn, question="", answer="", narration="")
+            empty = replace(turn, question="", answer="", narration="", project="")
             number = queue.add(grant, empty, "live", now=self._clock.now())
             queue.pass_over(number, "routine" if routine else "skipped")
         else:
@@ -45,6 +46,7 @@ class Admission:
             question=self._redact(turn.question[:most]),
             answer=self._redact(turn.answer[:most]),
             narration=self._redact(turn.narration[:most]),
+            project=self._redact(turn.project[:_MAX_PROJECT_CHARS]),
         )
         # What one provider was told does not go to another.
         if previous and (previous.provider, previous.credential) == (

@@ -12,7 +12,7 @@ from study_note.domain.values import Conversation
 from study_note.drafting.frame import Brief
 from study_note.recorder.drafter import Drafter
 from study_note.recorder.jobs import permit_for
-from study_note.recorder.writer import NoteWriter
+from study_note.recorder.writer import NoteWriter, way_back_to
 from study_note.state.queue import Job
 from study_note.state.store import Store
 from study_note.system.threads import in_thread
@@ -80,7 +80,7 @@ class OfflineBatch:
             if not note:
                 path, empty = self._notes.begin(conversation, job.turn, draft)
                 note = _GrowingNote(empty)
-            change = compose.apply(note.short, job.turn, draft)
+            change = compose.apply(note.short, job.turn, draft, way_back_to(conversation))
             note.take(change.text)
             done[job.number] = history.entry_for(job.turn, change)
             advance()

@@ -55,10 +55,16 @@ class Recorder:
         self.routes = Routes(settings, relays, dict(environment or os.environ))
         root = settings.notes_dir
         was_used = partial(store.conversations.have_a_note_in, str(root))
-        self.catalogue = Catalogue.of(places, root, was_used, create=bool(store.database.path))
+        self.catalogue = Catalogue.of(places, settings, was_used, create=bool(store.database.path))
         self.vault = self.catalogue.vault
         self.indexer = Indexer(self.catalogue, store)
-        self.notes = NoteWriter(self.catalogue, store, self.indexer, trusts_catalogue=for_import)
+        self.notes = NoteWriter(
+            self.catalogue,
+            store,
+            self.indexer,
+            trusts_catalogue=for_import,
+            creates_topics=settings.create_topics,
+        )
         self.admission = Admission(settings, store, clock)
         self.reader = LogReader(self.admission, self.hosts, store, self.notes, clock)
         self.drafter = Drafter(settings, self.routes, self.vault, store.usage, clock)

@@ -162,10 +162,11 @@ class Drafter:
             change(writer)
 
     def _framing(self, route: Route) -> Framing:
-        additions = self._settings.additions
+        additions, new_topics = self._settings.additions, self._settings.create_topics
         return Framing(
-            prompt=self.own_prompt or system_prompt(additions=additions),
+            prompt=self.own_prompt or system_prompt(additions=additions, new_topics=new_topics),
             additions=additions,
+            new_topics=new_topics,
             input_bytes=route.max_input_bytes,
             output_bytes=self._settings.max_output_bytes,
             output_tokens=self._settings.max_output_tokens,

@@ -25,16 +25,20 @@ from study_note.vault.folder import Vault
 
 _ROUND_SECONDS = 30
 _HOUR = 3600
+_MODEL_SECONDS = 600  # the longest that an embedding model stays loaded
 _STUCK_SECONDS = 600
 _STUCK = Message("notification.stuck")
 
 
 async def maintain(settings: Settings, store: Store, catalogue: Catalogue, clock: Clock) -> None:
+    indexer = Indexer(catalogue, store)
     chores: list[tuple[Callable[[], object], float]] = [
-        (Indexer(catalogue, store).catch_up, 0),
+        (indexer.catch_up, 0),
         (partial(_raise_alarm, settings, store, clock), 0),
         (partial(_expire_audit_files, catalogue.vault, settings, clock), _HOUR),
-        (partial(catalogue.refresh, thorough=True), _HOUR),
+        (indexer.follow_edits, _HOUR),
+        (indexer.link_waiting, 0),
+        (partial(setattr, catalogue, "encoder", None), _MODEL_SECONDS),
         (native.release_free_memory, 0),
     ]
     last_done: dict[object, float] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,7 +11,8 @@ from datetime import date
 from typing import NamedTuple
 
 from study_note.catalogue.files import Catalogue
-from study_note.domain.values import Conversation, Draft, Turn
+from study_note.domain.values import Conversation, Draft, Turn, WayBack
+from study_note.hosts import HOSTS, host_named
 from study_note.recorder.indexer import Indexer
 from study_note.state.store import Store
 from study_note.vault import compose, copies, history, plugin, topics
@@ -33,15 +35,22 @@ class FoundNote(NamedTuple):
 class NoteWriter:
     """With `trusts_catalogue`, the vault is not walked for a conversation that has no known note.
 
-    That is for an import, which walks once and would otherwise do so for every conversation.
+    That is for an import, which walks once and would otherwise do so for every conversation. It
+    also finds all its links at its end.
     """
 
     def __init__(
-        self, catalogue: Catalogue, store: Store, indexer: Indexer, *, trusts_catalogue: bool
+        self,
+        catalogue: Catalogue,
+        store: Store,
+        indexer: Indexer,
+        *,
+        trusts_catalogue: bool,
+        creates_topics: bool,
     ) -> None:
         self.vault = catalogue.vault
         self._catalogue, self._store, self._indexer = catalogue, store, indexer
-        self._trusts_catalogue = trusts_catalogue
+        self._trusts_catalogue, self._creates_topics = trusts_catalogue, creates_topics
 
     def last_seen(self, conversation: Conversation) -> str:
         """Return where its note was in this vault, as we remember it or else as the plugin did."""
@@ -78,17 +87,18 @@ class NoteWriter:
         self, conversation: Conversation, turn: Turn, draft: Draft, permit: Callable[[], object]
     ) -> None:
         """Apply a draft to the note as it is now, so that an edit made meanwhile is kept."""
+        link = not self._trusts_catalogue and self._indexer.prepare_links(conversation)
         with self.vault.writing(permit) as writer:
             for _ in range(_WRITE_TRIES - 1):
                 with suppress(Changed):
-                    return self._apply(writer, conversation, turn, draft)
-            return self._apply(writer, conversation, turn, draft)
+                    return self._apply(writer, conversation, turn, draft, link=link)
+            return self._apply(writer, conversation, turn, draft, link=link)
 
     def begin(self, conversation: Conversation, turn: Turn, draft: Draft) -> FoundNote:
         """Make the empty note, not yet saved, in which a conversation's first section will go."""
         decision, day = draft.decision, date.fromtimestamp(turn.began_at)
-        chosen = topics.matching(decision.topic, topics.existing(self.vault.root))
-        topic = self._store.conversations[conversation].topic or chosen or topics.INBOX
+        chosen = topics.proposed(decision.topic, self.vault.root, may_be_new=self._creates_topics)
+        topic = self._store.conversations[conversation].topic or chosen
         title = decision.document_title or decision.title
         path = f"{topic}/{topics.note_name(title, conversation.key, day)}"
         if (taken := self.vault.read(path)) is not None:
@@ -155,15 +165,20 @@ class NoteWriter:
         if self.last_seen(conversation):
             self.confirm(conversation, "")
 
-    def _apply(self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft) -> None:
+    def _apply(
+        self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft, *, link: bool
+    ) -> None:
         found = self.open(conversation)
         path, note = found or self.begin(conversation, turn, draft)
         if note.holder_of(turn, this_answer=True):
             self.confirm(conversation, path)
             return
-        change = compose.apply(note, turn, draft)
+        change = compose.apply(note, turn, draft, way_back_to(conversation))
+        new = change.text
+        if link:
+            new = self._indexer.linker.with_links(path, new, only=change.section_id)
         entries, old = [history.entry_for(turn, change)], note.text if found else None
-        self.save(writer, conversation, path, entries, old=old, new=change.text)
+        self.save(writer, conversation, path, entries, old=old, new=new)
 
     def _has_note(self, conversation: Conversation) -> bool:
         """A conversation that never had a note does not need the vault to be there."""
@@ -189,3 +204,10 @@ class NoteWriter:
             return None
         note = parse(text, self.vault.root / path)
         return FoundNote(path, note) if conversation_of(note.meta) == conversation else None
+
+
+def way_back_to(conversation: Conversation) -> WayBack:
+    if conversation.host not in HOSTS:
+        return WayBack()
+    host = host_named(conversation.host)
+    return WayBack(host.label, host.resume and f"{host.resume} {shlex.quote(conversation.id)}")

@@ -25,7 +25,10 @@ VERSION = 1
 MAX_LINE_BYTES = 1 << 20
 # A client waits this long for a command that needs no model, and a later one is not obeyed.
 PATIENCE_SECONDS = 8.0
-VAULT_VARIABLE = "STUDY_NOTE_NOTES_DIR"
+# The daemon searches for a terminal only if the two agree on these.
+SEARCH_VARIABLES = [
+    f"STUDY_NOTE_{key}" for key in ("NOTES_DIR", "INCLUDE", "EMBEDDING_MODEL", "LANGUAGE")
+]
 _SLOW_COMMANDS = ("sync", "last", "turns", "keep", "reindex")
 _OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
 _OFF_UNCONFIRMED = Message("off.unconfirmed")

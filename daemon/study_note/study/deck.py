@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
+from typing import TYPE_CHECKING
 
-from study_note.catalogue.cards import CardIndex
+from study_note.catalogue.cards import CardIndex, Repeat
 from study_note.catalogue.files import Catalogue
 from study_note.catalogue.note_cards import StudyCard
 from study_note.domain.values import Card, digest
-from study_note.study.ledger import Gap, GapKind, Ledger, Rating, Review
+from study_note.study.ledger import Gap, GapKind, Ledger, Rating, Review, Schedule
 from study_note.system.clock import Clock
 from study_note.text.messages import Message
+
+if TYPE_CHECKING:
+    from study_note.study.twins import Twins
+
+_TRIES_FOR_NEW_CARDS = 5  # each replaces those that had twins
 
 
 class Deck:
@@ -30,17 +36,56 @@ class Deck:
         self._new_per_day = new_per_day
 
     def due(self, topic: str = "") -> list[StudyCard]:
-        """Return the longest overdue first, then as many new cards as today still takes."""
-        schedules, now = self.ledger.schedules(), self.clock.now()
-        suspended = {card.id for card in self.suspended()}
-        reviewed = self.cards.among(schedules.keys() - suspended, topic)
+        """Return what was asked again, then the longest overdue, then today's share of new cards.
+
+        Of cards that ask the same thing, a day has only one.
+        """
+        schedules, now, today = self.ledger.schedules(), self.clock.now(), self.clock.today()
+        set_aside = self._set_aside()
+        reviewed = self.cards.among(schedules.keys() - set_aside)
         due = [card for card in reviewed if schedules[card.id].is_due(now, card.answer_digest)]
         due.sort(key=lambda card: schedules[card.id].due)
+        forgotten = self._forgotten(schedules)
+        urgent = {c.id: c for c in (*forgotten, *due) if c.id not in set_aside and _is_in(c, topic)}
 
-        today = self.clock.today()
+        seen = [c for c in reviewed if date.fromtimestamp(schedules[c.id].last_reviewed) == today]
+        chosen = self._one_of_each(list(urgent.values()), seen)
         first_days = (date.fromtimestamp(each.first_reviewed) for each in schedules.values())
         room = max(self._new_per_day - sum(day == today for day in first_days), 0)
-        return due + self.cards.other_than(schedules.keys() | suspended, topic, room)
+        passed_over = schedules.keys() | set_aside | urgent.keys()
+        return chosen + self._new_cards(topic, room, passed_over, taken=seen + chosen)
+
+    def asked_again(self) -> list[Repeat]:
+        """Return the questions of the past week that had been asked before."""
+        return [each for each in self.cards.repeats() if each.at >= self.week_began_at()]
+
+    def week_began_at(self) -> float:
+        """The week is today and the six days before it."""
+        return datetime.combine(self.clock.today() - timedelta(days=6), time.min).timestamp()
+
+    def twin_of(self, card: StudyCard) -> StudyCard | None:
+        """Return another card that asks the same thing."""
+        from study_note.catalogue.words import terms_of
+
+        beginnings = {term.removesuffix("i") for term in terms_of(card.card.front[:300])}
+        pairs = (pair for pair in self._repeated_sections() if card.section in pair)
+        likely = self.cards.in_sections(set().union(*pairs)) + self.cards.with_half_of(beginnings)
+        twins, set_aside = self._twins(), self._set_aside()
+        return next((c for c in likely if c.id not in set_aside and twins.are(card, c)), None)
+
+    def merge(self, card: StudyCard, into: StudyCard) -> None:
+        """Schedule one card as if it had been asked whenever either was, and retire the other."""
+        import fsrs
+
+        with self.ledger.transaction():
+            self.remember(card)
+            state = fsrs.Card(card_id=self.remember(into))
+            for review in (reviews := self.ledger.merge(card.id, into.id)):
+                moment = datetime.fromtimestamp(min(review.at, self.clock.now()), UTC)
+                state, _ = fsrs.Scheduler().review_card(state, fsrs.Rating(review.rating), moment)
+            if reviews:
+                due = state.due.timestamp()
+                self.ledger.reschedule(into.id, state.to_json(), due, into.answer_digest)
 
     def problems(self) -> list[Message]:
         """Name the notes whose cards could not be read."""
@@ -49,7 +94,7 @@ class Deck:
 
     def drill(self, topic: str = "", *, gaps: bool = False) -> list[StudyCard]:
         """What is due; or, on demand, a topic's cards or the open gaps, whether due or not."""
-        suspended = {card.id for card in self.suspended()}
+        suspended = self._set_aside()
         if gaps:
             missed = {gap.card: gap for gap in self.open_gaps(topic) if gap.card not in suspended}
             cardless = (gap for gap in missed.values() if not gap.note)
@@ -58,7 +103,7 @@ class Deck:
         if not topic:
             return due
         others = self.ledger.schedules().keys() - suspended - {card.id for card in due}
-        return due + self.cards.among(others, topic)
+        return due + self._one_of_each(self.cards.among(others, topic), due)
 
     def suspended(self, topic: str = "") -> list[StudyCard]:
         """The cards of corrected sections, until the person keeps or drops them."""
@@ -130,6 +175,55 @@ class Deck:
 
     def remember(self, card: StudyCard) -> int:
         return self.ledger.remember(card.card, card.note, card.topic)
+
+    def _set_aside(self) -> set[str]:
+        return {card.id for card in self.suspended()} | self.ledger.merged().keys()
+
+    def _forgotten(self, schedules: dict[str, Schedule]) -> list[StudyCard]:
+        """Asking a thing again shows that it was forgotten, so the earlier cards are due.
+
+        A card that was never reviewed comes forward only for a week, or an import of old
+        conversations would bring hundreds.
+        """
+        asked_at = {each.earlier: each.at for each in self.cards.repeats()}
+        if not asked_at:
+            return []
+        merged, lately = self.ledger.merged(), self.week_began_at()
+        forgotten = []
+        for card in self.cards.in_sections(asked_at):
+            schedule = schedules.get(merged.get(card.id, card.id))
+            again_at = min(asked_at[card.section], self.clock.now())
+            if again_at > (schedule.last_reviewed if schedule else lately):
+                forgotten += self.cards.among([merged[card.id]]) if card.id in merged else [card]
+        return forgotten
+
+    def _new_cards(
+        self, topic: str, room: int, passed_over: set[str], taken: list[StudyCard]
+    ) -> list[StudyCard]:
+        chosen: list[StudyCard] = []
+        for _ in range(_TRIES_FOR_NEW_CARDS):
+            wanted = room - len(chosen)
+            offered = self.cards.other_than(passed_over, topic, wanted) if wanted else []
+            chosen += self._one_of_each(offered, taken + chosen)
+            if len(offered) < wanted or not offered:
+                break
+            passed_over = passed_over | {card.id for card in offered}
+        return chosen
+
+    def _one_of_each(self, cards: list[StudyCard], taken: list[StudyCard]) -> list[StudyCard]:
+        return self._twins().one_of_each(cards, taken) if cards else []
+
+    def _twins(self) -> Twins:
+        from study_note.study.twins import Twins  # a daemon with no cards goes without it
+
+        return Twins(self._repeated_sections())
+
+    def _repeated_sections(self) -> set[frozenset[str]]:
+        return {frozenset((each.section, each.earlier)) for each in self.cards.repeats()}
+
+
+def _is_in(card: StudyCard, topic: str) -> bool:
+    return topic.casefold() in ("", card.topic.casefold())
 
 
 def _cardless(question: str, topic: str) -> StudyCard:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sqlite3
 import time
 from collections.abc import Collection
 from contextlib import closing, suppress
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -56,6 +58,7 @@ MIGRATIONS = [
     CREATE TABLE exports (place TEXT PRIMARY KEY, mark TEXT NOT NULL)
     """,
     "ALTER TABLE reviews ADD COLUMN second_try INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE cards ADD COLUMN merged_into TEXT",
 ]
 
 
@@ -64,6 +67,7 @@ class Schedule(NamedTuple):
     due: float
     answer: str  # a digest of the answer that was reviewed
     first_reviewed: float
+    last_reviewed: float
 
     def is_due(self, now: float, answer: str) -> bool:
         """A card whose answer has changed is due again."""
@@ -94,17 +98,18 @@ class Ledger:
 
     def __init__(self, path: Path, clock: Clock) -> None:
         self._path, self._clock = path, clock
-        self._db = self._open(path if path.exists() else None)
+        self._db = self._open(path) if path.exists() else _nothing_stored()
 
     def close(self) -> None:
-        self._db.close()
+        if self._db.path:
+            self._db.close()
 
     def schedules(self) -> dict[str, Schedule]:
         """A card that was last rated while the clock was far ahead is due now."""
+        latest = "SELECT at FROM reviews WHERE card = id ORDER BY rowid DESC LIMIT 1"
         rows = self._db.rows(
-            "SELECT id, schedule, iif((SELECT at FROM reviews WHERE card = id "
-            "ORDER BY rowid DESC LIMIT 1) > ?1 + ?2, ?1, due), answer, first_reviewed "
-            "FROM cards WHERE due IS NOT NULL",
+            "SELECT id, schedule, iif(at > ?1 + ?2, ?1, due), answer, first_reviewed, at "
+            f"FROM (SELECT *, coalesce(({latest}), 0) AS at FROM cards WHERE due IS NOT NULL)",
             *(self._clock.now(), _FAR_AHEAD),
         )
         return {card: Schedule(*rest) for card, *rest in rows}
@@ -113,12 +118,33 @@ class Ledger:
         """Map each card that was kept to the correction that had suspended it."""
         return dict(self._db.rows("SELECT id, kept_despite FROM cards WHERE kept_despite NOT NULL"))
 
+    def merged(self) -> dict[str, str]:
+        """Map each card that was merged to the one that took its history."""
+        return dict(self._db.rows("SELECT id, merged_into FROM cards WHERE merged_into NOT NULL"))
+
+    def merge(self, card: str, into: str) -> list[Review]:
+        """Give one card's history to another, and return all that one's reviews, in order."""
+        for table in ("reviews", "attempts", "gaps"):
+            self._stored.run(f"UPDATE {table} SET card = ? WHERE card = ?", into, card)
+        self._db.run("UPDATE cards SET merged_into = ? WHERE merged_into = ?", into, card)
+        self._db.run("UPDATE cards SET merged_into = ?, due = NULL WHERE id = ?", into, card)
+        sql = "SELECT card, at, rating, via FROM reviews WHERE card = ? ORDER BY at"
+        return [Review(*row) for row in self._db.rows(sql, into)]
+
+    def reschedule(self, card: str, state: str, due: float, answer: str) -> None:
+        self._stored.run(
+            "UPDATE cards SET schedule = ?1, due = ?2, answer = ?3, "
+            "first_reviewed = (SELECT min(at) FROM reviews WHERE card = ?4) WHERE id = ?4",
+            *(state, due, answer, card),
+        )
+
     def cards_of(self, note: str) -> list[Card]:
         rows = self._db.rows("SELECT front, back, id FROM cards WHERE note = ?", note)
         return [Card(*row) for row in rows]
 
-    def reviews(self) -> list[Review]:
-        rows = self._db.rows("SELECT card, at, rating, via FROM reviews ORDER BY at")
+    def reviews(self, since: float = -math.inf) -> list[Review]:
+        sql = "SELECT card, at, rating, via FROM reviews WHERE at >= ? ORDER BY at"
+        rows = self._db.rows(sql, since)
         return [Review(*row) for row in rows]
 
     def gaps(self) -> list[Gap]:
@@ -196,7 +222,6 @@ class Ledger:
     def _stored(self) -> Database:
         if not self._db.path:
             self._create()
-            self._db.close()
             self._db = self._open(self._path)
         return self._db
 
@@ -210,8 +235,8 @@ class Ledger:
         finally:
             discard(new)
 
-    def _open(self, path: Path | None) -> Database:
-        if path and not path.stat().st_size:
+    def _open(self, path: Path) -> Database:
+        if not path.stat().st_size:
             raise StudyNoteError(Message("database.empty", path=path) + _RESTORE)
         return Database(path, MIGRATIONS, before_migration=self._back_up, if_corrupt=_RESTORE)
 
@@ -224,3 +249,9 @@ class Ledger:
                 closing(sqlite3.connect(backup)) as copy,
             ):
                 old.backup(copy)
+
+
+@cache
+def _nothing_stored() -> Database:
+    """Empty tables to read from. Making them anew would take a third of the time of `status`."""
+    return Database(None, MIGRATIONS)

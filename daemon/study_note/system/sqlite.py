@@ -15,7 +15,7 @@ from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
-_PRAGMAS = ("journal_mode = WAL", "fullfsync = ON", "secure_delete = ON")
+_PRAGMAS = ("journal_mode = WAL", "fullfsync = ON", "secure_delete = ON", "temp_store = MEMORY")
 _REBUILT = Message("database.only_a_cache")
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+# Chinese and Japanese have no spaces, and Korean attaches its particles to the word before them.
+UNSPACED = f"{HAN}\u3040-\u30ff\uac00-\ud7af"
 
 
 def detect(*texts: str) -> str:

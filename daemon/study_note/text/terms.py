@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 
-from study_note.text.language import HAN
+from study_note.text.language import HAN, UNSPACED
 
 _FILLER = """
     about after again also an and another any are as at be because been before between but by
@@ -14,10 +15,56 @@ _FILLER = """
     this those to use used using was way we were what when where which while who why will with
     work would you your
 """
+_MORE_FILLER = """
+    a actually all am aren d didn doesn don exactly had he her here his i isn ll m many may means
+    might much must our re really s she something still t thing things too us ve very vs won
+    works
+"""
 _COMMON = frozenset(_FILLER.split())
 _COMMON_CHINESE = re.compile(
     "为什么|什么|怎么样?|如何|可以|解释|一下|一个|例子|区别|这个|那个|[的了是吗呢和与在有请它这那我你]"
 )
+_UNTELLING = _COMMON | frozenset(_MORE_FILLER.split())
+# Some of these characters also begin or end real words, such as 请求 and 存在.
+_UNTELLING_CHINESE = re.compile(
+    "为什么|为啥|什么|怎么[样办]?|怎样|如何|可以|能不能|是不是|有没有|解释|一下|一[个种]|例子|区别|到底|应该"
+    "|[这那哪][个些种里样]?|请问|请(?!求)|(?<![存潜])在(?!线)|(?<![所持])有(?![限效序向理])|(?<![求饱])和"
+    "|(?<!目)的|[了是吗呢吧啊呀与它我你啥咋]"
+)
+
+_QUESTION_WORD = re.compile(
+    r"(?i)(?P<why>\bwhy\b|为什么|为何|为啥)|(?P<when>\bwhen\b|什么时候|何时)|(?P<where>\bwhere\b|哪里)"
+    r"|(?P<who>\bwho\b|谁)|(?P<how>\bhow\b|怎么|怎样|如何)|(?P<what>\bwhat\b|什么)"
+)
+
+
+def telling_words(text: str) -> list[str]:
+    """Return, in order, the words to search by. Chinese comes in pairs of characters."""
+    words = []
+    text = _UNTELLING_CHINESE.sub(" ", text.lower()) if not text.isascii() else text.lower()
+    for run, word in re.findall(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+(?:\+\+|#)?)", text):
+        if run:
+            words += [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
+        elif word not in _UNTELLING:
+            words.append(word)
+    return words
+
+
+def givens(text: str) -> set[str]:
+    """Return the numbers and formulas of a question. `f(g(x))` has the words of `f(x)g(x)`."""
+    pieces = re.findall(r"[\w().'+*/^=<>-]+", text, re.ASCII)
+    telling = (piece for piece in pieces if re.search(r"\d|\w[(*/^=<>]|^[+*/^=<>-]+$", piece))
+    return {piece.rstrip(".").lower() for piece in telling}
+
+
+def have_other_givens(one: Set[str], other: Set[str]) -> bool:
+    return bool(one - other and other - one)
+
+
+def kind_of_question(text: str) -> str:
+    """ "Why use X?" and "When to use X?" have the same telling words, but differ in this."""
+    found = _QUESTION_WORD.search(text)
+    return (found and found.lastgroup) or "what"
 
 
 def terms(text: str) -> set[str]:

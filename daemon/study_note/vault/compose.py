@@ -8,9 +8,18 @@ from datetime import date
 from functools import cache, partial
 
 from study_note.domain import remarks
-from study_note.domain.values import Card, Context, Conversation, Decision, Draft, Turn, digest
+from study_note.domain.values import (
+    Card,
+    Context,
+    Conversation,
+    Decision,
+    Draft,
+    Turn,
+    WayBack,
+    digest,
+)
 from study_note.text.messages import Message
-from study_note.vault import attribution, layout, markers, recall
+from study_note.vault import attribution, layout, linking, links, markers, recall, tags
 from study_note.vault.markdown import content_hash
 from study_note.vault.note import (
     Meta,
@@ -23,6 +32,8 @@ from study_note.vault.note import (
     with_lf,
 )
 
+_NO_WAY_BACK = WayBack()
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -30,7 +41,7 @@ class Change:
 
     text: str
     section_id: str
-    replaced: str  # the section as it was, markers included; empty if it is new
+    replaced: str  # the section as it was, with its markers and no links; empty if it is new
     summary_before: str
 
 
@@ -73,13 +84,13 @@ def context_of(note: Note) -> list[Context]:
             touched_at=section.touched_at,
             supplements=section.supplements,
             unsupported=section.unsupported,
-            corrections=() if section.edited else section.corrections,
+            corrections=section.corrections if section.corrections and not section.edited else (),
         )
         for section in ordered
     ]
 
 
-def apply(note: Note, turn: Turn, draft: Draft) -> Change:
+def apply(note: Note, turn: Turn, draft: Draft, way_back: WayBack = _NO_WAY_BACK) -> Change:
     note = _upgraded(note)
     decision = draft.decision
     if not draft.extracted:
@@ -98,8 +109,8 @@ def apply(note: Note, turn: Turn, draft: Draft) -> Change:
     decision = replace(decision, cards=_cards(decision, replaced, beside, section_id + turn.id))
     meta = _section_meta(turn, draft, replaced, beside)
     beside_title = layout.title_of(beside.body) if beside else ""
-    body = layout.render(decision, meta, draft.language, beside=beside_title)
-    block = section_block(section_id, meta, body)
+    body = layout.render(decision, meta, draft.language, way_back, beside_title)
+    block = section_block(section_id, meta, body, _footer(meta, replaced, draft.language))
 
     if replaced:
         text = _splice(note, replaced.start, replaced.end, block)
@@ -113,7 +124,7 @@ def apply(note: Note, turn: Turn, draft: Draft) -> Change:
     return Change(
         text=_with_summary(parse(text, "the new note"), " ".join(summary.split())),
         section_id=section_id,
-        replaced=note.text[replaced.start : replaced.end] if replaced else "",
+        replaced=linking.without_links(note, replaced) if replaced else "",
         summary_before=summary_before,
     )
 
@@ -122,13 +133,16 @@ def revert(note: Note, section: Section, replaced: str, summary: str) -> str:
     start, end = section.start, section.end
     if not replaced and note.text.endswith(note.newline * 2, 0, start):
         start -= 2 * len(note.newline)  # the blank line that came with the section
-    text = _splice(note, start, end, with_lf(replaced))
-    return _with_summary(parse(text, "the restored note"), summary)
+    restored = parse(_splice(note, start, end, with_lf(replaced)), "the restored note")
+    if section.linked and (old := restored.section(section.id)):
+        text = linking.added(restored, old, section.links, linking.facts_of(section))
+        restored = parse(linking.spliced(restored, {old.id: text}), "the restored note")
+    return _with_summary(restored, summary)
 
 
-def section_block(section_id: str, meta: Meta, body: str) -> str:
+def section_block(section_id: str, meta: Meta, body: str, footer: str = "") -> str:
     start = markers.section_start(section_id, {"hash": content_hash(body), **meta})
-    return f"{start}\n\n{body}\n\n{markers.section_end(section_id)}"
+    return f"{start}\n\n{layout.before_source(body, footer)}\n\n{markers.section_end(section_id)}"
 
 
 def append(note: Note, block: str) -> str:
@@ -172,10 +186,31 @@ def _section_meta(
         "cut": draft.cut or before.get("cut"),
         "extracted": draft.extracted,
         "unsupported": draft.decision.unsupported,
+        "project": turn.project or before.get("project"),
         "corrections": [astuple(correction) for correction in draft.decision.corrections],
     }
     sources = [*before.get("sources", []), source_of(turn)]
-    return {"sources": sources} | {name: value for name, value in facts.items() if value}
+    meta = {"sources": sources} | {name: value for name, value in facts.items() if value}
+    meta |= _concepts_meta(draft.decision, replaced)
+    return meta | linking.facts_of(replaced) if replaced else meta
+
+
+def _concepts_meta(decision: Decision, replaced: Section | None) -> Meta:
+    """A tag that the person deleted is not offered again."""
+    deleted = replaced.deleted_tags if replaced else []
+    offered = decision.concepts or (replaced.concepts if replaced else [])
+    concepts = [name for name in offered if tags.named(name) not in ("", *deleted)]
+    if not concepts and not (replaced and "concepts" in replaced.meta):
+        return {}
+    return {"concepts": concepts} | ({"untagged": deleted} if deleted else {})
+
+
+def _footer(meta: Meta, replaced: Section | None, language: str) -> str:
+    """Write a section's tags, and carry over its links and the person's own tags."""
+    own_tags, kept_links = (replaced.own_tags, replaced.links) if replaced else ([], ())
+    shown = dict.fromkeys([*tags.of_concepts(meta.get("concepts", [])), *own_tags])
+    blocks = tags.line(shown, language), links.block(kept_links, meta.get("repeats", ""), language)
+    return "\n\n".join(filter(None, blocks))
 
 
 def _cards(

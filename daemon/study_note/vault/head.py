@@ -8,14 +8,15 @@ import re
 from typing import NamedTuple
 
 from study_note.system import native
-from study_note.vault import markers
+from study_note.vault import markers, tags
 from study_note.vault.errors import Damaged
-from study_note.vault.folder import NOT_UTF8
+from study_note.vault.folder import MAX_NOTE_BYTES, NOT_UTF8
 from study_note.vault.note import conversation_of, without_bare_cr
 
 # Front matter may come before our marker, but not this much of it.
 HEAD_BYTES = 64 << 10
-_FIRST_READ = 4096
+INCLUDED = "file:"  # with its path, the identity of a file that `include` names
+_USUAL_HEAD, _FIRST_READ = 4 << 10, 16 << 10
 _SIGN = f"{markers.PREFIX}document".encode()
 FRONT_MATTER = re.compile(r"\ufeff?---[ \t]*\r?\n.*?^(?:---|\.\.\.)[ \t]*\r?$", re.M | re.S)
 _MARKER = re.compile(rf"^\ufeff? {{0,3}}({markers.DOCUMENT.pattern})", re.M)
@@ -28,6 +29,7 @@ class Head(NamedTuple):
     title: str
     summary: str
     identity: str  # the same for a note and its copies
+    tags: tuple[str, ...] = ()  # of its sections
 
 
 def read_head(path: str) -> Head | None:
@@ -35,15 +37,24 @@ def read_head(path: str) -> Head | None:
     descriptor = native.open_unless_link(path)
     try:
         data = os.read(descriptor, _FIRST_READ)
-        head = _parse(data)
-        if len(data) == _FIRST_READ and not (head and b"dsh-study-note:section" in data):
+        if len(data) == _FIRST_READ:
             data += os.read(descriptor, HEAD_BYTES - _FIRST_READ)
-            head = _parse(data)
+        start = data[:_USUAL_HEAD]
+        head = (_parse(start) if b"dsh-study-note:section" in start else None) or _parse(data)
         if not head and b"\0" in data and _SIGN in data.replace(b"\0", b""):
             raise Damaged(path, 1, NOT_UTF8)
-        return head
+        if head and len(data) == HEAD_BYTES:
+            data += os.read(descriptor, MAX_NOTE_BYTES)
+        return head and head._replace(tags=_tags_in(data))
     finally:
         os.close(descriptor)
+
+
+def _tags_in(data: bytes) -> tuple[str, ...]:
+    if b'"concepts":' not in data:
+        return ()
+    lines = tags.lines_in(without_bare_cr(data.decode(errors="replace")))
+    return tuple(dict.fromkeys(tag.lower() for line in lines for tag in tags.on_line(line)))
 
 
 def _parse(data: bytes) -> Head | None:

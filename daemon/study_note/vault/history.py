@@ -6,10 +6,10 @@ import json
 from dataclasses import dataclass
 
 from study_note.domain.values import Conversation, Turn, digest
-from study_note.vault import compose, markers
+from study_note.vault import compose, markers, tags
 from study_note.vault.errors import VaultError
 from study_note.vault.folder import PRIVATE, Vault, Writer
-from study_note.vault.note import Meta, Note, source_of
+from study_note.vault.note import Meta, Note, Section, source_of
 
 FOLDER = f"{PRIVATE}/history"
 _UNDONE = ".undone.md"
@@ -46,7 +46,7 @@ def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> s
         section = note.section(entry.meta["section"])
         if section and entry.meta["source"] not in section.sources:
             continue  # a crash came between writing this entry and writing the note
-        if not section or section.edited:
+        if not section or section.edited or _was_retagged(section, entry):
             raise VaultError("undo.edited_since", folder=writer.vault.root / FOLDER)
         taken_back = note.text[section.start : section.end]
         writer.put(_path_of(conversation, entry).removesuffix(".md") + _UNDONE, taken_back + "\n")
@@ -60,6 +60,12 @@ def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> s
 def files(vault: Vault, conversation: Conversation) -> list[str]:
     folder = f"{FOLDER}/{conversation.key}"
     return sorted(f"{folder}/{path.name}" for path in vault.path(folder).glob("*"))
+
+
+def _was_retagged(section: Section, entry: Entry) -> bool:
+    """Going back would lose a tag that the person has added since, or restore a deleted one."""
+    before = {tag for line in tags.lines_in(entry.replaced) for tag in tags.on_line(line)}
+    return bool(set(section.own_tags) - before or set(section.deleted_tags) & before)
 
 
 def _path_of(conversation: Conversation, entry: Entry) -> str:

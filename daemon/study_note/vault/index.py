@@ -6,35 +6,47 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
+from typing import NamedTuple
 
+from study_note.text import language
 from study_note.text.messages import Message
-from study_note.vault import contain, markers
+from study_note.vault import contain, links, markers
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Writer, decoded
+from study_note.vault.label import Label
 from study_note.vault.note import line_number, marker_lines, newline_of, without_bare_cr
 
 PATH = "README.md"
 MAX_BYTES = 256 << 20
 _MAY_BE_LIVE = re.compile(r"[<\[\]\\`@\0-\x1f\x7f-\x9f]|://|www\.|%%")
+_LINK_OF_A_ROW = re.compile(r"^- (\[.*?\]\([\w./%-]+\))(?= — |$)")
+_CONCEPTS = Label("Shared concepts", "共同的概念")
 _UNPAIRED = Message(
     "damage.index_markers", index_start=markers.INDEX_START, index_end=markers.INDEX_END
 )
 
 
+class Concept(NamedTuple):
+    """A tag that several notes have."""
+
+    tag: str
+    notes: int
+    rows: tuple[str, ...]  # of the first few of them
+
+
 def row(path: str, title: str, summary: str) -> str:
-    if _MAY_BE_LIVE.search(title):
-        title = _link_text(contain.line(contain.unlinked(title)))
     if _MAY_BE_LIVE.search(summary):
         summary = contain.line(contain.unlinked(summary))
-    target = re.sub(r"[^\w./-]", lambda m: quote(m[0], safe=""), path)
-    text = f"- [{title}]({target})" + (f" — {summary}" if summary else "")
+    words = links.text_for(title) if _MAY_BE_LIVE.search(title) else title
+    text = f"- [{words}]({links.escaped(path)})" + (f" — {summary}" if summary else "")
     if "`" in title and not contain.is_inert(text):  # a stray backtick paired with the summary's
         return row(path, title.replace("`", "'"), summary)
     return text
 
 
-def write(writer: Writer, listing: Iterable[tuple[str, bytes]]) -> None:
+def write(
+    writer: Writer, listing: Iterable[tuple[str, bytes]], concepts: Iterable[Concept]
+) -> None:
     """Bring the region up to date from each topic and its rows.
 
     The region can run to megabytes, so it stays in UTF-8 from the catalogue to the disk.
@@ -45,7 +57,7 @@ def write(writer: Writer, listing: Iterable[tuple[str, bytes]]) -> None:
     for topic, rows in listing:
         heading = contain.line(contain.unlinked(topic)) if _MAY_BE_LIVE.search(topic) else topic
         region += [f"\n\n## {heading}\n\n".encode(), rows]
-    region.append(f"\n\n{markers.INDEX_END}".encode())
+    region.append(f"{_concept_list(concepts)}\n\n{markers.INDEX_END}".encode())
     if (newline := newline_of(before + after).encode()) != b"\n":
         region = [piece.replace(b"\n", newline) for piece in region]
     new = b"".join([before.encode(), *region, after.encode()])
@@ -92,6 +104,17 @@ def _usual_span(readme: bytes) -> tuple[int, int] | None:
     return start, end + len(markers.INDEX_END)
 
 
-def _link_text(title: str) -> str:
-    pieces = r"(`+).+?\1|\\.|([\[\]`]|\\$)"  # code spans and escapes stay as they are
-    return re.sub(pieces, lambda m: "\\" + m[0] if m[2] else m[0], title)
+def _concept_list(concepts: Iterable[Concept]) -> str:
+    """Tags that go together, such as a name and its translation, share a row."""
+    together: dict[tuple[int, tuple[str, ...]], list[str]] = {}
+    for tag, notes, first_rows in concepts:
+        first_links = tuple(link for row in first_rows for link in _LINK_OF_A_ROW.findall(row))
+        if re.fullmatch(r"[\w/-]+", tag):  # a person may have typed anything there
+            together.setdefault((notes, first_links), []).append(f"#{tag}")
+    rows = [
+        f"- {' '.join(tags)} ({notes}): {' · '.join(shown)}{' · …' if notes > len(shown) else ''}"
+        for (notes, shown), tags in together.items()
+    ]
+    text = "\n".join(rows)
+    heading = _CONCEPTS.words(language.detect(re.sub(r"\]\(\S*\)|#\S+", " ", text)))
+    return text and f"\n\n## {heading}\n\n{text}"

@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from study_note.domain.values import DOUBT, Decision
+from study_note.domain.values import DOUBT, Decision, WayBack
 from study_note.vault import attribution, contain, markers, recall
 from study_note.vault.label import Label
-from study_note.vault.markdown import fence
+from study_note.vault.markdown import code_span, fence
 from study_note.vault.note import Meta
 
 UNVERIFIED = Label(
@@ -49,9 +49,9 @@ _EVERYWHERE = (
 _LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
 
-def render(decision: Decision, meta: Meta, language: str, *, beside: str = "") -> str:
+def render(decision: Decision, meta: Meta, language: str, way_back: WayBack, beside: str) -> str:
     """Write a section's body. `beside` is the title of the section that it supplements."""
-    body = _render(decision, meta, language, beside)
+    body = _render(decision, meta, language, way_back, beside)
     if contain.is_inert(markers.CARD.sub("", body)):
         return body
     # Harmless parts combined into something live, so show them literally.
@@ -65,7 +65,7 @@ def render(decision: Decision, meta: Meta, language: str, *, beside: str = "") -
         open_questions=(),
         cards=(),
     )
-    return _render(literal, meta, language, beside)
+    return _render(literal, meta, language, way_back, beside)
 
 
 def heading(level: int, title: str) -> str:
@@ -74,9 +74,8 @@ def heading(level: int, title: str) -> str:
 
 def extended(body: str, follow_up: Decision, language: str) -> Decision:
     """Add an extracted follow-up to a section; a model would have merged the two itself."""
-    said = _CONCLUSION_LINE.search(body)
-    asked = _QUESTION_BLOCK.search(body[: said.start()]) if said else None
-    if not said or not asked:
+    said, question = _CONCLUSION_LINE.search(body), question_of(body)
+    if not said or not question:
         return follow_up
     earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL.words(language)}\n")[0]
     added = [contain.labelled(_FOLLOW_UP.words(language), follow_up.question), follow_up.conclusion]
@@ -84,7 +83,7 @@ def extended(body: str, follow_up: Decision, language: str) -> Decision:
     return replace(
         follow_up,
         title=title_of(body),
-        question=asked[1].strip(),
+        question=question,
         conclusion=follow_up.conclusion if follow_up.corrects else said[1],
         explanation="\n\n".join(filter(None, [*kept, follow_up.explanation])),
     )
@@ -93,6 +92,17 @@ def extended(body: str, follow_up: Decision, language: str) -> Decision:
 def title_of(body: str) -> str:
     match = re.search(r"^#{1,6}[ \t]+(.+)", body, re.M) or re.search(r"(\S.{0,80})", body)
     return match[1].strip() if match else ""
+
+
+def question_of(body: str) -> str:
+    said = _CONCLUSION_LINE.search(body)
+    asked = _QUESTION_BLOCK.search(body[: said.start()]) if said else None
+    return asked[1].strip() if asked else ""
+
+
+def language_of(body: str) -> str:
+    """Tell the language that a section's labels are in."""
+    return "zh" if _QUESTION.zh in body or _SOURCE.zh in body else "en"
 
 
 def conclusion_of(body: str) -> str:
@@ -111,12 +121,18 @@ def split_source(body: str) -> tuple[str, str]:
     return (body[: source.start()], source[0].strip()) if source else (body, "")
 
 
+def before_source(body: str, block: str) -> str:
+    """Put a block at the end of a section that we have just written, but above its source line."""
+    text, source = split_source(body)
+    return f"{text}{block}\n\n{source}" if block else body
+
+
 def without_labels(text: str) -> str:
     """Leave out the words that every section has, which no search should find."""
     return _LABELS.sub("", prose_of(text))
 
 
-def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
+def _render(decision: Decision, meta: Meta, language: str, way_back: WayBack, beside: str) -> str:
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT).words(language)
     doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
     unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
@@ -140,22 +156,28 @@ def _render(decision: Decision, meta: Meta, language: str, beside: str) -> str:
         questions and f"{_OPEN.words(language)}\n\n{questions}",
         cards and f"{_RECALL.words(language)}\n\n{cards}",
         _CUT.words(language) if meta.get("cut") else "",
-        _source_line(meta, language, attribution.legend(decision, language)),
+        _source_line(meta, language, way_back, attribution.legend(decision, language)),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _source_line(meta: Meta, language: str, legend: str) -> str:
+def _source_line(meta: Meta, language: str, way_back: WayBack, legend: str) -> str:
     sources = meta["sources"]
     comma = "、" if language == "zh" else ", "
     numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))
     events = list(dict.fromkeys(event for s in sources for event in s.get("events", [])))
     parts = [datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat()]
+    if way_back.host:
+        parts.append(way_back.host)
+    if meta.get("project"):
+        parts.append(code_span(" ".join(meta["project"].split())))
     if numbers:
         label = _TURNS if len(numbers) > 1 else _TURN
         parts.append(label.words(language).format(comma.join(numbers)))
     if events:
         parts.append(_EVENTS.words(language).format(comma.join(events)))
+    if way_back.command:
+        parts.append(code_span(way_back.command))
     if meta.get("extracted"):
         parts.append(_EXTRACTED.words(language))
     if legend:

@@ -12,9 +12,12 @@ PLUGIN_HOST = "dsh"  # format 1 names no host, since it had only this one
 INDEX_START = f"<!-- {PREFIX}index:start -->"
 INDEX_END = f"<!-- {PREFIX}index:end -->"
 
-# Any line that looks like a marker, or like the edge of a merge conflict.
+# Any line that looks like a marker, or like the edge of a merge conflict. The marker of a card or
+# a link may begin a line too, once a formatter has wrapped it or its link has been deleted.
 LINE = re.compile(
-    rf"^\ufeff?(?: {{0,3}}(?P<marker><!--[ \t]*{PREFIX}[^\n]*)|(?:<{{7}}|>{{7}}) [^\n]*)", re.M
+    rf"^\ufeff?(?: {{0,3}}(?P<marker><!--[ \t]*{PREFIX}(?!card:|link:)[^\n]*)"
+    r"|(?:<{7}|>{7}) [^\n]*)",
+    re.M,
 )
 DOCUMENT = re.compile(rf"<!--\s*{PREFIX}document\s*(?P<meta>\{{.*\}})\s*-->")
 SECTION = re.compile(
@@ -22,6 +25,7 @@ SECTION = re.compile(
 )
 INDEX = re.compile(rf"<!--\s*{PREFIX}index:(?P<edge>start|end)\s*-->")
 CARD = re.compile(rf"(?<![ \t])[ \t]*+<!-- {PREFIX}card:(?P<id>[0-9a-f]{{12}}) -->")
+LINK = re.compile(rf"<!-- {PREFIX}link:(?P<id>[0-9a-f]{{16}}) -->")
 CHANGE = re.compile(rf"<!-- {PREFIX}change (?P<meta>\{{.*\}}) -->\r?\n")
 
 
@@ -39,6 +43,10 @@ def section_end(section_id: str) -> str:
 
 def card(card_id: str) -> str:
     return f"<!-- {PREFIX}card:{card_id} -->"
+
+
+def link(section_id: str) -> str:
+    return f"<!-- {PREFIX}link:{section_id} -->"
 
 
 def change(meta: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from study_note.domain.values import Card, Conversation, Correction, Turn, digest
 from study_note.text.messages import Message
-from study_note.vault import markers
+from study_note.vault import links, markers, tags
 from study_note.vault.errors import Damaged
 from study_note.vault.markdown import fenced_lines, matches_hash
 
@@ -30,10 +30,38 @@ _NEWER = Message("damage.newer_format")
 class Section:
     id: str
     meta: Meta
-    body: str  # between the markers, with LF line ends
+    body: str  # between the markers, with LF line ends, and blank where its tags and links are
     start: int  # of the start marker
     body_start: int  # just past the start marker
     end: int  # just past the end marker
+    tags: tuple[str, ...] = ()
+    links: tuple[links.Link, ...] = ()
+
+    @property
+    def concepts(self) -> list[str]:
+        """The note model's names for its subject, but for those whose tags were deleted."""
+        return [name for name in _texts(self.meta, "concepts") if tags.named(name) in self.tags]
+
+    @property
+    def own_tags(self) -> list[str]:
+        ours = tags.of_concepts(_texts(self.meta, "concepts"))
+        return [tag for tag in self.tags if tag not in ours]
+
+    @property
+    def deleted_tags(self) -> list[str]:
+        offered = [*_texts(self.meta, "untagged"), *tags.of_concepts(_texts(self.meta, "concepts"))]
+        return [tag for tag in dict.fromkeys(offered) if tag not in self.tags]
+
+    @property
+    def linked(self) -> list[str]:
+        """The sections that it was given links to, even if the person has deleted those."""
+        return _texts(self.meta, "linked")
+
+    @property
+    def repeats(self) -> str:
+        """The section in which the same thing was asked before, while the link to it stands."""
+        earlier = (link.target for link in self.links if link.address)
+        return next((target for target in earlier if target == self.meta.get("repeats")), "")
 
     @property
     def sources(self) -> list[Meta]:
@@ -47,8 +75,7 @@ class Section:
     @property
     def unsupported(self) -> tuple[str, ...]:
         """What was marked as not being in the answer."""
-        marks = self.meta.get("unsupported")
-        return tuple(map(str, marks)) if isinstance(marks, list) else ()
+        return tuple(_texts(self.meta, "unsupported"))
 
     @property
     def corrections(self) -> tuple[Correction, ...]:
@@ -63,6 +90,10 @@ class Section:
             case {"front": str(front), "back": str(back), "id": str(card_id), "hints": list(hints)}:
                 return None if self.edited else Card(front, back, card_id, tuple(map(str, hints)))
         return None
+
+    @property
+    def began_at(self) -> float:
+        return min((float(source.get("at", 0)) for source in self.sources), default=0)
 
     @property
     def touched_at(self) -> float:
@@ -211,7 +242,8 @@ def _sections(
             meta = _meta(opened, path) if opened["meta"] else inherited.get(opened["id"], {})
             body = line.string[opened.end() : line.start()].replace("\r\n", "\n")
             body = re.sub(r"\A[ \t]*\n", "", body)
-            yield Section(opened["id"], meta, body, opened.start(), opened.end(), marker.end())
+            section = Section(opened["id"], meta, body, opened.start(), opened.end(), marker.end())
+            yield _with_tags_and_links_apart(section)
             opened = None
         elif marker["edge"] == "end":
             raise Damaged(path, line_number(marker), _NO_START)
@@ -222,6 +254,23 @@ def _sections(
             seen.add(marker["id"])
     if opened:
         raise Damaged(path, line_number(opened), _NO_END)
+
+
+def _with_tags_and_links_apart(section: Section) -> Section:
+    """They are no part of the hash, and a link's title must never be sent to a model."""
+    if section.linked:
+        body, found = links.taken_from(section.body, section.linked)
+        section = replace(section, body=body, links=found)
+    if "concepts" in section.meta and (lines := tags.lines_in(section.body)):
+        body, line = section.body, lines[-1]
+        blanked = body[: line.start()] + "\n" * line[0].count("\n") + body[line.end() :]
+        section = replace(section, body=blanked, tags=tuple(tags.on_line(line)))
+    return section
+
+
+def _texts(meta: Meta, name: str) -> list[str]:
+    listed = meta.get(name)
+    return list(map(str, listed)) if isinstance(listed, list) else []
 
 
 def _meta(marker: re.Match[str], path: object) -> Meta:

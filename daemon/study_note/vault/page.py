@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import itemgetter
 
+from study_note.domain import cloze
 from study_note.domain.values import Card
-from study_note.vault import layout, markers, topics
+from study_note.vault import layout, markers, recall, topics
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Vault
 from study_note.vault.head import FRONT_MATTER, Head, read_head
-from study_note.vault.note import parse, without_bare_cr
+from study_note.vault.note import Section, parse, without_bare_cr
 
 _OUR_LINE = re.compile(rf"^ {{0,3}}<!--[ \t]*{markers.PREFIX}(?!card).*", re.M)
 _TITLE_LINE = re.compile(r"^#[ \t].*", re.M)
@@ -27,14 +29,30 @@ class Passage:
     line: int  # of the file, from 0, on which `text` begins
     corrects: str = ""  # the id of the section that it corrects
     imported_card: Card | None = None
+    section: Section | None = None
+    own_cards: tuple[recall.Placed, ...] | None = None  # in an included file, which has more kinds
+
+    def split_answers(self) -> tuple[str, str]:
+        """Return its prose without its cards' answers, and those answers."""
+        if self.own_cards is None:
+            return recall.split_answers(layout.prose_of(self.text))
+        lines = self.text.split("\n")
+        by_place = {(first, end): card for card, first, end in reversed(self.own_cards)}
+        for (first, end), card in sorted(by_place.items(), reverse=True, key=itemgetter(0)):
+            pieces = [placed.card.back for placed in self.own_cards if placed.first == first]
+            lines[first:end] = [cloze.without(card, pieces)]
+        return "\n".join(lines), "\n".join(placed.card.back for placed in self.own_cards)
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """One of our notes, or a file that `include` names."""
+
     path: str
     head: Head
     text: str
     passages: tuple[Passage, ...]
+    is_ours: bool = True
 
     @property
     def topic(self) -> str:
@@ -74,9 +92,12 @@ def _passages(text: str, title: str) -> tuple[Passage, ...]:
         if (section := sections.get(first)) and section.end == end:
             corrected = section.supplements if section.meta.get("corrects") else ""
             heading, card = layout.title_of(section.body), section.imported_card
-            found.append(Passage(section.id, heading, section.body, line + 1, corrected, card))
+            found.append(
+                Passage(section.id, heading, section.body, line + 1, corrected, card, section)
+            )
         else:
             own = _OUR_LINE.sub("", text[first:end].replace("\r\n", "\n").removeprefix("\ufeff"))
+            own = markers.LINK.sub("", own)
             found.append(
                 Passage("", title, _TITLE_LINE.sub("", own, 1) if first == start else own, line)
             )

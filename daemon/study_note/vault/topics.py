@@ -14,7 +14,9 @@ from study_note.vault.walk import is_markdown
 
 INBOX = "inbox"
 _NOT_TOPICS = {"assets", "attachments", "images", "media", "templates", "node_modules", "附件"}
+_NO_SUBJECT = {"none", "null", "misc", "other", "general", "archive", "backup", "其他", "收件箱"}
 _MAX_NAME_BYTES = 255
+_MOST_WORDS, _MAX_NEW_NAME_BYTES = 3, 36
 
 
 def is_valid(topic: str) -> bool:
@@ -31,11 +33,25 @@ def from_typed(typed: str, existing: list[str]) -> str:
     typed = unicodedata.normalize("NFC", typed).strip().strip("\"'“”‘’").strip()
     if option := re.search(r"(?:^|\s)((?:--?|—)[A-Za-z][\w-]*)", typed):
         raise UsageError("topic.is_an_option", option=option[1])
-    topic = typed if is_valid(typed) else _slug(typed)
+    topic = typed if is_valid(typed) else slug(typed)
     if re.search(r"[/\\\0]|^[.~]", typed) or not is_valid(topic):
         example = topic[:60] if is_valid(topic[:60]) else "python"
         raise UsageError("topic.invalid", example=example)
     return matching(topic, existing) or topic
+
+
+def proposed(name: str, root: Path, *, may_be_new: bool) -> str:
+    """Turn a name that no person chose into a topic. Whatever is unfit goes to the inbox."""
+    known, topic = existing(root), slug(unicodedata.normalize("NFKC", name)).lower()
+    if found := matching(name, known):
+        return found
+    if re.search(r"[/\\\0]|^[.~]", name.strip()) or not is_valid(topic):
+        return INBOX
+    if twin := next((each for each in known if _singular(each) == _singular(topic)), None):
+        return twin
+    is_broad = topic.count("-") < _MOST_WORDS and len(topic.encode()) <= _MAX_NEW_NAME_BYTES
+    is_free = topic not in _NOT_TOPICS | _NO_SUBJECT and not os.path.lexists(root / topic)
+    return topic if may_be_new and is_broad and is_free else INBOX
 
 
 def of_path(path: str) -> str:
@@ -56,8 +72,14 @@ def existing(root: Path) -> list[str]:
 
 
 def note_name(title: str, key: str, day: date) -> str:
-    slug = _slug(unicodedata.normalize("NFKC", title))[:50].rstrip("-") or "note"
-    return f"{day.isoformat()}-{slug}-{key[:10]}.md"
+    words = slug(unicodedata.normalize("NFKC", title))[:50].rstrip("-") or "note"
+    return f"{day.isoformat()}-{words}-{key[:10]}.md"
+
+
+def slug(text: str) -> str:
+    text = re.sub(r"(?<=[A-Za-z])#", "sharp", re.sub(r"(?<=[A-Za-z])\+\+", "pp", text))
+    dashed = "".join(c if _is_name_character(c) else "-" for c in text)
+    return re.sub("-+", "-", dashed).strip("-_")
 
 
 def _topic_folders(root: Path) -> Iterator[str]:
@@ -85,14 +107,13 @@ def _could_hold_notes(folder: str) -> bool:
     return others == 0
 
 
-def _slug(text: str) -> str:
-    text = re.sub(r"(?<=[A-Za-z])#", "sharp", re.sub(r"(?<=[A-Za-z])\+\+", "pp", text))
-    dashed = "".join(c if _is_name_character(c) else "-" for c in text)
-    return re.sub("-+", "-", dashed).strip("-_")
-
-
 def _is_name_character(character: str) -> bool:
     return character in "_-" or unicodedata.category(character)[0] in "LMN"
+
+
+def _singular(name: str) -> str:
+    """`Data_Structures` and `data-structure` are one topic."""
+    return re.sub(r"(?<=\w{3})s\b|-", "", _folded(name).replace("_", "-"))
 
 
 def _folded(name: str) -> str:

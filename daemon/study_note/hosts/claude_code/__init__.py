@@ -16,6 +16,8 @@ HOST = Host(
     program="claude",
     home_variable="CLAUDE_CONFIG_DIR",
     default_home="~/.claude",
+    private_vias=("claude-code",),
+    resume="claude --resume",
     first_step=Message("claude_code.first_step"),
     optional_parts={
         "status_line": "Show in Claude Code's status line what was saved, unless you have one. "

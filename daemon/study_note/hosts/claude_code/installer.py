@@ -21,7 +21,7 @@ _NOTE_SKILL = """\
 ---
 name: note
 description: Keep study notes of this conversation
-argument-hint: on [topic] | off | status | sync | topic NAME | last [N] | turns | keep N | undo
+argument-hint: on [topic] | off | status | search WORDS | topic NAME | last [N] | keep N | undo
 disable-model-invocation: true
 ---
 Tell the user that study-note's hook did not run, so their /note command had no effect, and that

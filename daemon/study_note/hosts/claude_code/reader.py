@@ -19,7 +19,7 @@ from study_note.hosts.claude_code.prompts import (
     text_blocks,
     typed_text,
 )
-from study_note.hosts.jsonl import Parser, Record, seconds, text_of
+from study_note.hosts.jsonl import Parser, Record, project_of, seconds, text_of
 from study_note.hosts.narration import Narration
 from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
 
@@ -193,7 +193,7 @@ class ClaudeParser(Parser):
         return self._launchers.get(call)
 
     def _begin(self, record: Record, typed: str) -> None:
-        kept = ("uuid", "parentUuid", "timestamp", "forkedFrom", "turnPosition")
+        kept = ("uuid", "parentUuid", "timestamp", "forkedFrom", "turnPosition", "cwd")
         first = {name: record[name] for name in kept if name in record}
         original = self._prompts_seen.get(hash((first["timestamp"], typed)))
         if not original:
@@ -292,6 +292,7 @@ class ClaudeParser(Parser):
             after_off=opened.after_off,
             after_on_at=opened.after_on_at,
             narration=opened.narration.besides(answer),
+            project=project_of(first),
         )
 
 

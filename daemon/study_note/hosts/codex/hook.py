@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 _COMMAND = r"""(?x)
-    [/#$](?i:note(?:\ +(?P<marked>(?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|help)
-                        \b.*))?)
-  | note(?:\ +(?P<bare>(?:on|topic)\ +[\w+#-]+ | (?:last|keep)\ +\d+
+    [/#$](?i:note(?:\ +(?P<marked>(?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|help
+                          |search)\b.*))?)
+  | note(?:\ +(?P<bare>(?:on|topic)\ +[\w+#-]+ | (?:last|keep)\ +\d+ | search(?:\ +\S+){1,8}
                     | on|off|status|sync|last|turns|undo|new|reindex))?
 """
 

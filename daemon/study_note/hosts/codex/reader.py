@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from study_note.domain.values import Turn, digest
 from study_note.hosts import answers
 from study_note.hosts.codex.texts import shown_text, typed_text
-from study_note.hosts.jsonl import Parser, Record, seconds
+from study_note.hosts.jsonl import Parser, Record, project_of, seconds
 from study_note.hosts.narration import Narration
 from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
 
@@ -253,6 +253,7 @@ class CodexParser(Parser):
             tutoring=self.quiz.covers(question, answer),
             inherited=self._is_inherited(opened),
             narration=opened.narration.besides(answer),
+            project=project_of(self._meta),
         )
         return self.hold(turn)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from study_note.domain.values import Turn
 from study_note.hosts import answers
-from study_note.hosts.jsonl import Parser, Record, text_of
+from study_note.hosts.jsonl import Parser, Record, project_of, text_of
 from study_note.hosts.narration import Narration
 
 FORMATS = (0, 3, 4)
@@ -48,6 +48,7 @@ class DshParser(Parser):
     def __init__(self, header: Record) -> None:
         super().__init__()
         self._seed_length = header.get("seedLength") or 0  # how format 0 marks a fork
+        self._project = project_of(header)
         self._seeded = bool(header.get("isSeeded"))
         self._open: _OpenTurn | None = None
         self._off = False
@@ -134,6 +135,7 @@ class DshParser(Parser):
             tutoring=self.quiz.covers(question, answer),
             after_off=opened.after_off,
             narration=opened.narration.besides(answer),
+            project=self._project,
         )
 
 

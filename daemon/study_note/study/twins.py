@@ -1,0 +1,85 @@
+"""Telling when two cards ask the same thing."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from study_note.catalogue.note_cards import StudyCard
+from study_note.catalogue.words import terms_of
+from study_note.text.terms import givens, have_other_givens
+
+_MOST_CHARS = 2000
+_FEWEST_TERMS = 4  # two shorter answers can agree by chance, as "O(log n)" does
+
+
+class Twins:
+    """`repeats` holds the pairs of sections in which one thing was asked twice."""
+
+    def __init__(self, repeats: Collection[frozenset[str]]) -> None:
+        self._repeats = repeats
+
+    def are(self, one: StudyCard, other: StudyCard) -> bool:
+        if one.id == other.id or (one.path, one.line) == (other.path, other.line):
+            return False  # the gaps of one sentence, and the two ways of one card, differ
+        if _plain(one.card.front) == _plain(other.card.front):
+            return True
+        fronts = _terms(one.card.front), _terms(other.card.front)
+        backs = _terms(one.card.back), _terms(other.card.back)
+        asked, answered = _likeness(*fronts), _likeness(*backs)
+        if asked < 0.3 or have_other_givens(givens(one.card.front), givens(other.card.front)):
+            return False
+        if _are_nested(*fronts) and asked >= 0.75:
+            return answered >= 0.4
+        if asked >= 0.65 and not _are_nested(*fronts) and not _are_nested(*backs):
+            return False  # one word was swapped in each, as "rise" for "fall"
+        if frozenset((one.section, other.section)) in self._repeats:
+            return asked + answered >= 0.7
+        if min(map(len, backs)) < _FEWEST_TERMS:
+            return False
+        return answered >= (0.6 if asked >= 0.5 else 0.9)
+
+    def one_of_each(
+        self, cards: Iterable[StudyCard], taken: Iterable[StudyCard]
+    ) -> list[StudyCard]:
+        """Leave out each card that has a twin before it, or among those that are `taken`."""
+        by_term: dict[str, list[StudyCard]] = defaultdict(list)
+        kept = []
+
+        def remember(card: StudyCard) -> None:
+            for key in _keys(card):
+                by_term[key].append(card)
+
+        for card in taken:
+            remember(card)
+        for card in cards:
+            # A twin has a good part of its terms, so the rarer ones are enough to find it.
+            keys = sorted(_keys(card), key=lambda key: len(by_term[key]))
+            likely = {o.id: o for key in keys[: 2 * len(keys) // 3 + 1] for o in by_term[key][-50:]}
+            if not any(self.are(card, other) for other in likely.values()):
+                kept.append(card)
+                remember(card)
+        return kept
+
+
+def _keys(card: StudyCard) -> frozenset[str]:
+    return _terms(card.card.front) or frozenset([_plain(card.card.front)])
+
+
+@lru_cache(maxsize=4096)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(terms_of(text[:_MOST_CHARS]))
+
+
+@lru_cache(maxsize=4096)
+def _plain(text: str) -> str:
+    return "".join(text.lower().split()).rstrip("?？.。")
+
+
+def _are_nested(one: frozenset[str], other: frozenset[str]) -> bool:
+    return one <= other or other <= one
+
+
+def _likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    return 2 * len(one & other) / max(len(one) + len(other), 1)
