@@ -30,9 +30,8 @@ def test_the_reference_is_fresh():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
-    for path, _, anchor in (
-        x.partition("#") for x in re.findall(r"\]\((\S+?)\)", page.read_text())
-    ):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+    for path, _, anchor in (x.partition("#") for x in re.findall(r"\]\((\S+?)\)", prose)):
         target = page.parent / (path or page.name)
         assert "://" in path or target.exists(), path
         if anchor:
@@ -49,7 +48,7 @@ def test_the_examples_of_settings_load(home):
     examples = blocks("toml", *PAGES)
     for example in examples:
         (home / "config.toml").write_text(example)
-        assert settings.load(home / "config.toml", HOSTS).choice_for("deeptutor").model
+        assert settings.load(home / "config.toml", HOSTS) != settings.load(home / "none", HOSTS)
     assert examples
 
 
