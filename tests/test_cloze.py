@@ -28,7 +28,7 @@ def test_review_shows_the_gap_and_then_the_whole(note):
     assert "Not what was said" not in note
     shown = cli("review", input="\n3\n\n3\n").stdout
     assert shown.index("auto v = ⟦?⟧;") < shown.index(CODE)
-    assert shown.index(r"\boxed{?} m v^{2}") < shown.index(FORMULA)
+    assert shown.index("[?]mv²") < shown.index("1/2 mv²")
 
 
 def test_anki_gets_real_cloze_notes(note, home):

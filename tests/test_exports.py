@@ -99,7 +99,7 @@ def test_a_second_anki_import_updates_and_doubles_nothing(idle, note):
         collection.get_note(number).fields[1] for number in collection.find_notes("deck:*python")
     ]
     assert collection.card_count() == 3
-    assert "<p>Changed --&gt; \\(x&lt;1\\)</p>\n" in backs
+    assert "<p>Changed --&gt; \\(x&lt;1\\)</p>\n" in [back.partition("<hr>")[0] for back in backs]
     collection.close()
 
 

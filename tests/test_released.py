@@ -72,7 +72,11 @@ def test_notes_cards_reviews_and_gaps_open_whole(upgraded):
     ]
     assert json.loads(cli("reindex", "--json").stdout)["notes"] == 3
     assert len(json.loads(cli("search", "TCP", "--json").stdout)) == 1
-    assert files_under(upgraded.vault) == vault_before
+    (history,) = files_under(upgraded.vault).items() - vault_before.items()
+    assert (
+        history[0].startswith("_study/")
+        and vault_before.keys() <= files_under(upgraded.vault).keys()
+    )
     assert not any(s.edited for n in upgraded.notes for s in parse(n.read_text(), n).sections)
 
 
@@ -119,3 +123,22 @@ def test_every_command_option_and_setting_is_still_there(upgraded):
             yield from ((heading, name) for name in re.findall(r"`(--[\w-]+)|\| `(\w+)` \|", part))
 
     assert set(names(Path("reference.md").read_text())) <= set(names(reference.page()))
+
+
+def test_its_history_moves_into_the_vault_and_its_export_adds_nothing(upgraded):
+    def history():
+        assert cli("export", "json", "new.json").returncode == 0
+        new = json.loads(Path("new.json").read_text())
+        gaps = [(gap["id"], gap["opened_at"], gap["closed_at"]) for gap in new["gaps"]]
+        return new["reviews"], gaps, [card["due"] for card in new["cards"]]
+
+    migrated = history()
+    assert json.loads(cli("import", "export.json", "--json").stdout)[0]["reviews"] == 0
+    for restored_from in ("the vault", "the export"):
+        for file in [*upgraded.places.data.glob("study.db*"), Path("new.json")]:
+            file.unlink()
+        if restored_from == "the export":
+            shutil.rmtree(upgraded.vault / "_study")
+            assert cli("import", "export.json").returncode == 0
+        assert history() == migrated
+    assert migrated[0] and migrated[1]

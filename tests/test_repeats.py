@@ -5,7 +5,15 @@ import json
 import pytest
 
 from kit.notes import lesson, write_note
-from kit.subjects import EAGER_LOADING, N_PLUS_ONE, N_PLUS_ONE_AGAIN, SOURDOUGH, as_lesson, learn
+from kit.subjects import (
+    EAGER_LOADING,
+    EIGENVALUES,
+    N_PLUS_ONE,
+    N_PLUS_ONE_AGAIN,
+    SOURDOUGH,
+    as_lesson,
+    learn,
+)
 from kit.world import cli
 from study_note.app.opening import open_deck
 
@@ -46,6 +54,23 @@ def test_asking_again_links_the_two_and_makes_the_earlier_card_due(world, forgot
     assert due(world) == []
     world.clock.advance(DAY)
     assert due(world) == [TWIN]
+
+
+def test_asking_again_in_another_language_counts(world):
+    write_note(
+        world.vault,
+        "a/a.md",
+        as_lesson(EIGENVALUES, concepts=("特征值", "eigenvalue", "determinant")),
+    )
+    subject = {
+        "title": "Finding eigenvalues",
+        "question": "How do I compute eigenvalues?",
+        "cards": [],
+    }
+    chat = learn(
+        world, subject, conclusion="Solve for the roots.", concepts=("eigenvalue", "determinant")
+    )
+    assert "**Asked before**" in chat.text
 
 
 def test_deleting_that_link_takes_it_back(world, forgotten):

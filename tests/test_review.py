@@ -132,7 +132,7 @@ def test_a_correcting_supplement_suspends_cards_until_kept_or_dropped(world, cha
     chat.learn("And really?", "I was wrong.")
     assert world.send("status")["data"]["cards_due"] == 0
     assert "Correction: I was wrong." in review("d", "y", "k")
-    assert (fronts(deck().due()), deck().suspended()) == (["Still true?"], [])
+    assert (fronts(deck().due()), deck().corrected()) == (["Still true?"], [])
 
 
 def test_a_miss_opens_a_gap_that_closes_after_two_right_days(idle, note, deck):
@@ -165,7 +165,7 @@ def test_study_db_is_backed_up_before_a_migration(idle, note, deck, monkeypatch)
     assert len(deck().ledger.reviews()) == 2
     (backup,) = idle.places.data.glob("study.db.v*.backup")
     with closing(sqlite3.connect(backup)) as copy:
-        assert copy.execute("SELECT count(*) FROM reviews").fetchone() == (2,)
+        assert copy.execute("SELECT count(*) FROM events").fetchone() == (2,)
 
 
 def test_a_corrupt_study_db_is_reported_and_left_alone(world, note):

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import pytest
 
-from kit.notes import edit, lesson, note_text
-from kit.world import until
+from kit.notes import edit, lesson, note_text, write_note
+from kit.world import cli, until
 from study_note.vault.walk import SMALL_VAULT
 
 
@@ -98,3 +98,16 @@ def test_the_message_stays_small_however_long_the_note(world, chat, sections, mo
     chat.learn("How do n1, n2, n3, n4, n5 and n6 differ?", text(4096))
     assert len(world.model.requests[0].texts[-1].encode()) < most
     assert len(sent_whole(world)) >= 2
+
+
+def test_with_a_history_status_counts_every_due_card_of_a_large_vault(idle):
+    (idle.vault / "net").mkdir(parents=True)
+    for number in range(SMALL_VAULT + 50):
+        (idle.vault / f"net/{number}.md").write_text("Not a note.")
+    note = write_note(idle.vault, "zoo/a.md", lesson("TCP", "", ("What is kept?", "Order")))
+    cli("review", input="\n4\n")
+    idle.catalogue.unlink()
+    idle.start()
+    assert idle.send("status")["data"]["cards_due"] == 0
+    edit(note, "A: Order", "A: The order")
+    until(lambda: idle.send("status")["data"]["cards_due"] == 1)

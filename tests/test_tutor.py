@@ -92,7 +92,7 @@ def test_a_socratic_sitting(vault):
     sitting(script)
     gaps = {(gap["kind"], gap["words"]) for gap in json.loads(cli("gaps", "--json").stdout)}
     assert gaps == {("vague", ""), ("wrong", "the sea"), ("exposed", ""), ("missing", "")}
-    assert files_under(vault) == before
+    assert {k: v for k, v in files_under(vault).items() if "_study/" not in k} == before
 
 
 def test_no_tool_reads_outside_the_notes_or_switches_recording(idle, vault):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from study_note.catalogue.links import LinkIndex
 from study_note.catalogue.note_cards import StudyCard
 from study_note.catalogue.passages import PassageIndex, Place
 from study_note.study.deck import Deck
-from study_note.study.ledger import GOOD
+from study_note.study.plan import start_of_week
+from study_note.study.records import GOOD
 
 _DAYS_AHEAD = 7
 
@@ -36,8 +37,8 @@ class Digest(NamedTuple):
     coming_due: dict[date, int]
 
 
-def digest(deck: Deck) -> Digest:
-    began_at, today = deck.week_began_at(), deck.clock.today()
+def digest(deck: Deck, most_missed: int | None = None) -> Digest:
+    began_at, today = start_of_week(deck.clock.today()), deck.clock.today()
     learned = PassageIndex(deck.catalogue).touched_since(began_at)
     index, asked_again = LinkIndex(deck.catalogue), []
     for repeat in deck.asked_again():
@@ -45,30 +46,17 @@ def digest(deck: Deck) -> Digest:
         if place and before:
             asked_again.append(AskedAgain(place, before))
 
-    reviews = deck.ledger.reviews(since=began_at)
-    misses = Counter(review.card for review in reviews if review.rating < GOOD)
-    missed = [Missed(card, misses[card.id]) for card in deck.cards.among(misses)]
-    missed.sort(key=lambda each: -each.times)
-
-    due_now = {card.id for card in deck.due()}
+    ratings = deck.ledger.ratings_since(began_at)
+    misses = Counter(card for card, rating in ratings if rating < GOOD)
+    often = dict(misses.most_common(most_missed))
+    missed = [Missed(card, often[card.id]) for card in deck.cards.among(often)]
     return Digest(
         first_day=date.fromtimestamp(began_at),
         last_day=today,
         learned=learned,
         asked_again=asked_again,
-        reviews=len(reviews),
-        missed=missed,
-        due_now=len(due_now),
-        coming_due=_coming_due(deck, today, besides=due_now),
+        reviews=len(ratings),
+        missed=sorted(missed, key=lambda each: -each.times),
+        due_now=len(deck.due()),
+        coming_due=deck.coming_due(_DAYS_AHEAD),
     )
-
-
-def _coming_due(deck: Deck, today: date, besides: set[str]) -> dict[date, int]:
-    schedules, now = deck.ledger.schedules(), deck.clock.now()
-    days = Counter[date]()
-    for card in deck.cards.among(schedules.keys() - besides - {c.id for c in deck.suspended()}):
-        due = schedules[card.id].due
-        # One that is due already has been held back for its twin.
-        days[date.fromtimestamp(due) if due > now else today + timedelta(days=1)] += 1
-    last_day = today + timedelta(days=_DAYS_AHEAD)
-    return {day: cards for day, cards in sorted(days.items()) if day <= last_day}

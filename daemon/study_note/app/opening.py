@@ -40,14 +40,15 @@ def open_catalogue(places: Places, settings: Settings) -> closing[Catalogue]:
 def deck_of(
     catalogue: Catalogue, places: Places, settings: Settings, clock: Clock, *, briefly: bool = False
 ) -> Iterator[Deck]:
-    """Catch up with the vault. `briefly` does not search a large one for edits."""
-    if briefly:
-        catalogue.refresh(wait=False)
-    else:
-        catalogue.catch_up()
-    with closing(Ledger(places.study, clock)) as ledger:
-        new_per_day = settings.new_cards_per_day
-        yield Deck(catalogue, ledger, clock, new_per_day=new_per_day, briefly=briefly)
+    """Catch up with the vault. `briefly` is for counting the due cards."""
+    with closing(Ledger(places.study, catalogue.vault, clock)) as ledger:
+        catalogue.vault.require()
+        ledger.catch_up()
+        if briefly and not ledger.version:  # no edit can make a card due that was never reviewed
+            catalogue.refresh(wait=False)
+        else:
+            catalogue.catch_up()
+        yield Deck(catalogue, ledger, settings, clock, briefly=briefly)
 
 
 @contextmanager

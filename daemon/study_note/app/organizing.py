@@ -54,6 +54,7 @@ class Plan(NamedTuple):
 class _Note(NamedTuple):
     move: Move
     names: set[str]  # what its subject or its field might be called
+    tags: set[str]  # those of the names that the note model chose
     close: Counter[str]  # the paths of the notes that it would link to, with their closeness
     kindred: set[str]
 
@@ -135,7 +136,7 @@ def _described(catalogue: Catalogue, page: Page) -> _Note:
     every_tag = [tags.as_typed(tag) for section in sections for tag in section.tags]
     names = {*every_tag, *_words_in(" , ".join([*titles, *every_tag]))}
     move = Move(page.path, contain.restored(page.head.title), page.head.conversation)
-    return _Note(move, names, close, kindred)
+    return _Note(move, names, set(every_tag), close, kindred)
 
 
 def _words_in(text: str) -> Iterator[str]:
@@ -158,7 +159,7 @@ def _existing(note: _Note, known: list[str]) -> str:
 
 
 def _largest_group(notes: list[_Note]) -> tuple[str, list[str]] | None:
-    """Find the name that most notes share in one sense. Of two such names, the longer says more."""
+    """Find the name that most notes share in one sense. Of two, prefer a tag, then the longer."""
     bearers = defaultdict(list)
     for note in notes:
         for name in note.names:
@@ -169,5 +170,9 @@ def _largest_group(notes: list[_Note]) -> tuple[str, list[str]] | None:
             paths = {note.move.path for note in named}
             akin = {p for n in named if n.kindred & paths for p in (n.move.path, *n.kindred)}
             groups[name] = sorted(paths & akin)
-    best = max(sorted(groups), key=lambda name: (len(groups[name]), len(name)), default="")
+
+    def merit(name: str) -> tuple[int, int, int]:
+        return len(groups[name]), sum(name in note.tags for note in bearers[name]), len(name)
+
+    best = max(sorted(groups), key=merit, default="")
     return (best, groups[best]) if best and groups[best] else None

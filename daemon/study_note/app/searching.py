@@ -63,6 +63,8 @@ def search(
     if similar and len(hits) < limit:
         by_meaning, problems = _by_meaning(catalogue, words)
         close = finder.similar(words, limit - len(hits), hits, by_meaning)
+        # A note's bare title says less than a section of it that has most of the words.
+        hits = [hit for hit in hits if hit.snippet or hit.path not in {c.path for c in close}]
     return Found(catalogue.vault.root, hits, close, catalogue.problems() + problems)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,6 +60,18 @@ class Status:
         return sum(each.backlog.failed for each in self.conversations)
 
 
+class InVault(NamedTuple):
+    cards_due: int
+    repeats: list[Repeat]
+    problems: list[Message]  # of the vault as a whole
+    of_files: list[Message]
+
+
+# The first count in a large vault reads every note, and a client does not wait that long.
+_COUNTING_SECONDS = 5
+_STILL_COUNTING = InVault(0, [], [Message("status.still_counting")], [])
+
+
 class News(NamedTuple):
     is_on: bool
     is_writing: bool
@@ -87,7 +100,9 @@ async def status(recorder: Recorder, conversation: Conversation | None) -> Statu
     if conversation:
         await recorder.start(recorder.read(conversation))
         recorder.watch(conversation)
-    return await in_thread(_gather, recorder, conversation)
+    count = partial(in_thread, look_at_vault, recorder)
+    in_vault = await recorder.start_once("status", count, seconds=_COUNTING_SECONDS)
+    return await in_thread(gather, recorder, conversation, in_vault or _STILL_COUNTING)
 
 
 def route_label(routes: Routes, host: str) -> Message:
@@ -97,19 +112,16 @@ def route_label(routes: Routes, host: str) -> Message:
         return Message("route.none") + error.message
 
 
-def _gather(recorder: Recorder, only: Conversation | None) -> Status:
+def gather(recorder: Recorder, only: Conversation | None, in_vault: InVault) -> Status:
     store, settings = recorder.store, recorder.settings
     backlogs = store.queue.backlogs()
     concerned = [only] if only else _worth_reporting(store, backlogs, recorder.clock.now())
     problems = [
         problem for problem in (store.message("notice"), recorder.indexer.problem) if problem
     ]
-    try:
-        due, repeats, in_vault = _look_at_vault(recorder, besides=concerned)
-    except FORESEEN as error:
-        due, repeats, problems = 0, [], [*problems, explain(error)]
-    else:  # a conversation's host may upload the reply, so it is told of no other note
-        problems += [] if only else in_vault
+    problems += in_vault.problems
+    if not only:  # a conversation's host may upload the reply, so it is told of no other note
+        problems += in_vault.of_files + _copies(recorder, besides=concerned)
 
     if only or settings.provider:
         route = route_label(recorder.routes, only.host if only else host_for_any_provider())
@@ -121,8 +133,8 @@ def _gather(recorder: Recorder, only: Conversation | None) -> Status:
         route=route,
         spent=store.usage.on(recorder.clock.today()),
         daily_limit=settings.daily_request_limit,
-        cards_due=due,
-        asked_again=sum(not only or each.note == str(only) for each in repeats),
+        cards_due=in_vault.cards_due,
+        asked_again=sum(not only or each.note == str(only) for each in in_vault.repeats),
         problems=_each_once(problems),
         conversations=[
             _of_conversation(recorder, each, backlogs.get(each, Backlog()), inspect=bool(only))
@@ -139,22 +151,22 @@ def _worth_reporting(
     return sorted({*on, *backlogs, *with_a_notice}, key=str)
 
 
-def _look_at_vault(
-    recorder: Recorder, besides: list[Conversation]
-) -> tuple[int, list[Repeat], list[Message]]:
-    """Count the due cards, and find what was asked again, has copies or cannot be read.
+def look_at_vault(recorder: Recorder) -> InVault:
+    """Count the due cards, and find what was asked again or cannot be read."""
+    places, settings = recorder.places, recorder.settings
+    try:
+        with deck_of(recorder.catalogue, places, settings, recorder.clock, briefly=True) as deck:
+            return InVault(len(deck.due()), deck.asked_again(), [], deck.problems())
+    except FORESEEN as error:
+        return InVault(0, [], [explain(error)], [])
 
-    A large vault is not searched for edits here; `review` does that.
-    """
-    catalogue, root = recorder.catalogue, recorder.vault.root
-    with deck_of(
-        catalogue, recorder.places, recorder.settings, recorder.clock, briefly=True
-    ) as deck:
-        problems, due, repeats = deck.problems(), len(deck.due()), deck.asked_again()
+
+def _copies(recorder: Recorder, besides: list[Conversation]) -> list[Message]:
+    catalogue, root, warnings = recorder.catalogue, recorder.vault.root, []
     for identity in sorted(set(catalogue.copied()) - set(map(str, besides))):
         note, *others = (f"{root}/{path}" for path in catalogue.paths_of(identity))
-        problems.append(copies.warning(note, others))
-    return due, repeats, problems
+        warnings.append(copies.warning(note, others))
+    return warnings
 
 
 def _of_conversation(

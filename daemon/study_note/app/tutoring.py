@@ -14,7 +14,7 @@ from study_note.catalogue.contents import page_at
 from study_note.config import language
 from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor
-from study_note.study.ledger import GapKind
+from study_note.study.records import GapKind
 from study_note.study.tutor import Tutor, Verdict
 from study_note.text.display import printable, tilde
 from study_note.text.errors import UsageError

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Collection
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
@@ -14,6 +16,22 @@ from study_note.system.sqlite import Database
 from study_note.vault.page import Page
 
 _GIVEN_IDS = "(SELECT value FROM json_each(?))"
+
+
+class Subset(NamedTuple):
+    topic: str = ""
+    tag: str = ""
+
+
+EVERY_CARD = Subset()
+
+
+class Outline(NamedTuple):
+    topic: str
+    answer_digest: str
+
+
+_outlines: WeakKeyDictionary[Catalogue, tuple[object, dict[str, Outline]]] = WeakKeyDictionary()
 
 
 class Repeat(NamedTuple):
@@ -56,20 +74,45 @@ class CardIndex:
     def in_page(self, page: Page) -> list[StudyCard]:
         return cards_of(page, self._known_cards)
 
-    def among(self, ids: Collection[str], topic: str = "") -> list[StudyCard]:
-        return self._select(f"cards.id IN {_GIVEN_IDS}", json.dumps(list(ids)), topic=topic)
+    @rebuilding
+    def version(self) -> object:
+        """Return a value that changes whenever any card may have."""
+        self.read_new_notes()
+        database = self.catalogue.database
+        latest_file = "SELECT seq FROM sqlite_sequence WHERE name = 'files'"
+        counts = f"SELECT ({latest_file}), count(*), (SELECT max(rowid) FROM cards) FROM files"
+        return database, *database.rows(counts)
 
-    def other_than(self, ids: Collection[str], topic: str = "", limit: int = -1) -> list[StudyCard]:
+    @rebuilding
+    def outline(self) -> dict[str, Outline]:
+        """Describe every card, by its id. It is kept until a note changes."""
+        version = self.version()
+        made_at, outline = _outlines.get(self.catalogue, (None, {}))
+        if made_at != version:
+            rows = self.catalogue.database.rows(
+                "SELECT cards.id, topic, answer_digest FROM cards "
+                "CROSS JOIN files ON files.id = file WHERE listed"
+            )
+            outline = {card: Outline(sys.intern(topic), answer) for card, topic, answer in rows}
+            _outlines[self.catalogue] = version, outline
+        return outline
+
+    def among(self, ids: Collection[str], wanted: Subset = EVERY_CARD) -> list[StudyCard]:
+        return self._select(f"cards.id IN {_GIVEN_IDS}", json.dumps(list(ids)), wanted=wanted)
+
+    def other_than(
+        self, ids: Collection[str], wanted: Subset = EVERY_CARD, limit: int = -1
+    ) -> list[StudyCard]:
         test = f"cards.id NOT IN {_GIVEN_IDS}"
-        return self._select(test, json.dumps(list(ids)), topic=topic, limit=limit, in_order=True)
+        return self._select(test, json.dumps(list(ids)), wanted=wanted, limit=limit, in_order=True)
 
-    def in_sections(self, sections: Collection[str], topic: str = "") -> list[StudyCard]:
-        return self._select(f"section IN {_GIVEN_IDS}", json.dumps(list(sections)), topic=topic)
+    def in_sections(self, sections: Collection[str]) -> list[StudyCard]:
+        return self._select(f"section IN {_GIVEN_IDS}", json.dumps(list(sections)))
 
     def with_half_of(self, words: Collection[str]) -> list[StudyCard]:
         """Return the cards whose fronts hold at least half of these words, or begin them."""
         found = " + ".join(["(instr(lower(front), ?) > 0)"] * len(words)) or "0"
-        return self._select(f"2 * ({found}) >= {max(len(words), 1)}", *words, topic="")
+        return self._select(f"2 * ({found}) >= {max(len(words), 1)}", *words)
 
     @rebuilding
     def repeats(self) -> list[Repeat]:
@@ -80,8 +123,8 @@ class CardIndex:
         )
         return [Repeat(*row) for row in rows]
 
-    def corrected(self, topic: str = "") -> list[StudyCard]:
-        return self._select("correction != ''", topic=topic)
+    def corrected(self, wanted: Subset = EVERY_CARD) -> list[StudyCard]:
+        return self._select("correction != ''", wanted=wanted)
 
     @rebuilding
     def ids_in(self, note: str) -> list[str]:
@@ -92,16 +135,30 @@ class CardIndex:
 
     @rebuilding
     def _select(
-        self, test: str, *values: str, topic: str, limit: int = -1, in_order: bool = False
+        self,
+        test: str,
+        *values: str,
+        wanted: Subset = EVERY_CARD,
+        limit: int = -1,
+        in_order: bool = False,
     ) -> list[StudyCard]:
         """`in_order` goes through the files, which is faster if the first few cards are wanted."""
         self.read_new_notes()
+        if wanted.tag:
+            from study_note.catalogue.passages import PassageIndex
+
+            PassageIndex(self.catalogue).read_new_notes()
+            test += (
+                " AND EXISTS (SELECT 1 FROM passages p WHERE p.file = cards.file "
+                "AND +p.section = cards.section AND (instr(p.tags, ?) OR instr(p.tags, ?)))"
+            )
+            values += (f" {wanted.tag} ", f" {wanted.tag}/")
         tables = "files CROSS JOIN cards" if in_order else "cards CROSS JOIN files"
         rows = self.catalogue.database.rows(
             "SELECT front, back, cards.id, hints, identity, topic, path, section, line, end, "
             f"correction, answer_digest FROM {tables} ON files.id = file WHERE {test} "
             "AND listed AND ? COLLATE NOCASE IN ('', topic) ORDER BY folder, name, line LIMIT ?",
-            *(*values, topic, limit),
+            *(*values, wanted.topic, limit),
         )
         found = {}
         for front, back, card_id, hints, *place in rows:

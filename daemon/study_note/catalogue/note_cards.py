@@ -28,6 +28,10 @@ class StudyCard:
     answer_digest: str = ""
 
     @property
+    def text_digest(self) -> str:
+        return answer_digest(f"{self.card.front} {self.card.back}")[:8]
+
+    @property
     def is_in_our_note(self) -> bool:
         """Only then may we change it."""
         return bool(self.path) and not self.note.startswith(INCLUDED)
@@ -53,7 +57,7 @@ def cards_of(page: Page, known_cards: KnownCards) -> list[StudyCard]:
             line=passage.line + found.first,
             end=passage.line + found.end,
             correction=corrections.get(passage.id, ""),
-            answer_digest=_answer_digest(card.back),
+            answer_digest=answer_digest(card.back),
         )
         for card, (passage, found) in zip(cards, placed, strict=True)
     ]
@@ -103,7 +107,7 @@ def _placed_in(passage: Passage) -> list[recall.Placed]:
     return list(recall.cards_in(passage.text))
 
 
-def _answer_digest(back: str) -> str:
+def answer_digest(back: str) -> str:
     """A formatter changes emphasis, escapes, spacing and bare addresses, but not the answer."""
     plain = back.replace("__", "**").replace("_", "*").replace("\\", "")
     plain = re.sub(r"<(https?://[^\s<>]*)>", r"\1", plain)

@@ -56,13 +56,16 @@ class Pair:
         by_question = self._likeness(one.question, other.question)
         if by_question >= 0.4 and self._is_a_contrast():
             return False
-        is_asked_alike = by_question >= 0.75 or self._by_meaning >= 0.85
-        if is_asked_alike and one.kind_of_question == other.kind_of_question:
+        is_one_kind = one.kind_of_question == other.kind_of_question
+        if is_one_kind and (by_question >= 0.75 or self._by_meaning >= 0.85):
             return True
         by_conclusion = self._likeness(one.conclusion, other.conclusion)
-        if one.tags and other.tags and {one.tags[0], other.tags[0]} <= self._shared_tags:
+        if one.names & self._shared_tags and other.names & self._shared_tags:
+            is_translated = one.is_chinese != other.is_chinese and len(self._shared_tags) >= 2
+            if is_one_kind and (by_question >= 0.5 or is_translated):
+                return True
             return by_conclusion >= 0.3 or self._by_meaning >= 0.75
-        return by_conclusion >= 0.45 and self._by_words >= 0.45
+        return by_conclusion >= (0.35 if is_one_kind else 0.45) and self._by_words >= 0.42
 
     def _is_a_contrast(self) -> bool:
         """Inserting into a tree is not deleting from it, however alike the two questions read."""

@@ -40,7 +40,8 @@ class AnyWord(NamedTuple):
 
     @classmethod
     def of(cls, typed: str, database: Database) -> AnyWord:
-        telling = list(dict.fromkeys(telling_words(typed)))[:_MOST_WORDS]
+        distinct = dict.fromkeys(telling_words(typed))
+        telling = [word for word in distinct if len(word) > 1 or not word.isdecimal()][:_MOST_WORDS]
         # People write both "hash map" and "hashmap".
         joined = [one + other for one, other in pairwise(telling) if (one + other).isascii()]
         spread = {word: _passages_with(word, database) for word in (*telling, *joined)}

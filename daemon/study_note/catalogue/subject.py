@@ -21,7 +21,7 @@ class Subject(NamedTuple):
     conclusion: list[str]
     kind_of_question: str
     givens: list[str]
-    tags: list[str]  # the first names it most exactly
+    tags: list[str]
 
     @classmethod
     def of(cls, section: Section) -> Subject:
@@ -46,6 +46,15 @@ class Subject(NamedTuple):
             givens=sorted(givens(asked)),
             tags=list(map(tags.as_typed, section.tags)),
         )
+
+    @property
+    def is_chinese(self) -> bool:
+        return not "".join(self.question).isascii()
+
+    @property
+    def names(self) -> set[str]:
+        """The tag for its exact subject, and in a Chinese note, that tag's translation."""
+        return set(self.tags[: 1 if "".join(self.tags[:1]).isascii() else 2])
 
     @property
     def named(self) -> set[str]:

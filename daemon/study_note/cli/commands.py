@@ -308,12 +308,13 @@ def open_(words: Annotated[list[str] | None, typer.Argument(metavar="[WORDS]")] 
 @app.command(rich_help_panel=_STUDY)
 def review(
     topic: Topic = "",
+    tag: Annotated[str, typer.Option(help="Only sections with this tag.")] = "",
     gaps: Annotated[bool, typer.Option("--gaps", help="Drill the open gaps, due or not.")] = False,
 ) -> None:
     """Go through the cards that are due; with --topic, through all of that topic's."""
     from study_note.cli.review import run
 
-    run(topic, gaps=gaps)
+    run(topic, tag, gaps=gaps)
 
 
 @app.command(rich_help_panel=_STUDY)
@@ -372,10 +373,14 @@ def import_(
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Make notes from logs, folders of logs, or question files. It says what that costs."""
+    """Make notes from logs or question files, or take reviews from Anki or a JSON export."""
+    from study_note.app.history import are_history_files
     from study_note.app.questions import are_question_files
-    from study_note.cli import importing, questions
+    from study_note.cli import history, importing, questions
 
+    if are_history_files(paths):
+        history.run(paths, dry_run=dry_run, as_json=json)
+        return
     if are_question_files(paths):
         raise typer.Exit(questions.run(paths, topic=topic, dry_run=dry_run, as_json=json))
     code = importing.run(

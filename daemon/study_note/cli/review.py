@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
-from dataclasses import replace
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -14,12 +13,13 @@ from rich.text import Text
 
 from study_note.app import studying
 from study_note.app.opening import open_deck
-from study_note.app.studying import ReviewSession
+from study_note.app.reviewing import ReviewSession, Turn, in_words
 from study_note.catalogue.note_cards import StudyCard
 from study_note.cli.opening import launch
 from study_note.cli.output import warn, words
 from study_note.config.places import Places
 from study_note.domain import cloze
+from study_note.export.plain_formulas import readable
 from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.display import printable
@@ -36,14 +36,15 @@ _GRADES = {
 _REVEALING = {" ": Message("key.reveal"), "t": Message("key.type")}
 _TENDING = {"e": Message("key.edit"), "d": Message("key.drop"), "o": Message("key.open")}
 _MERGING = {"m": Message("key.merge")}
+_UNDO = {"u": Message("key.undo")}
 _LEAVING = {"s": Message("key.skip"), "q": Message("key.quit")}
 _KEYS_IN_A_LINE = 7
 
 
-def run(topic: str, *, gaps: bool) -> None:
+def run(topic: str, tag: str, *, gaps: bool) -> None:
     with open_deck(Places()) as deck:
         warn(deck.problems())
-        _Screen(deck, ReviewSession(deck, topic, gaps=gaps)).run()
+        _Screen(deck, ReviewSession(deck, topic, tag, gaps=gaps, via="review")).run()
 
 
 class _Screen:
@@ -54,92 +55,86 @@ class _Screen:
 
     def run(self) -> None:
         with suppress(EOFError, KeyboardInterrupt):
-            for card in self._session.corrected_cards():
-                self._settle(card)
-            self._session.begin()
-            while left := len(self._session.queue):
-                card = self._session.queue.popleft()
-                self._heading(Message("review.to_go", topic=card.topic, left=left), "dim")
-                self._ask(card)
+            while (turn := self._session.current()) or self._undo_at_the_end():
+                if turn:
+                    (self._settle if turn.is_corrected else self._ask)(turn)
         self._sum_up()
 
-    def _ask(self, card: StudyCard) -> None:
-        typed, hints, is_revealed = "", list(card.card.hints), False
+    def _ask(self, turn: Turn) -> None:
+        """Return once the card is done with, or has changed."""
+        card, session = turn.card, self._session
+        typed, hints, is_revealed, twin = "", list(card.card.hints), False, None
+        self._heading(Message("review.to_go", topic=card.topic, left=session.left), "dim")
         self._show(card.card.front, "bold")
-        twin = self._deck.twin_of(card)
+        if turn.misses:
+            self._remark(Message("review.often_missed", days=turn.misses), "yellow")
         while True:
             before = _REVEALING | ({"h": Message("key.hint")} if hints else {})
-            tending = _tending_for(card) | (_MERGING if twin and is_revealed else {})
-            key = self._choose((_GRADES if is_revealed else before) | tending | _LEAVING)
+            others = _tending_for(card) | (_MERGING if twin else {})
+            others |= _UNDO if session.done else {}
+            key = self._choose((_GRADES if is_revealed else before) | others | _LEAVING)
             if key in _GRADES:
-                when = _when(self._session.rate(card, int(key), typed))
+                when = in_words(session.rate(int(key), typed))
                 self._remark(Message("review.rated", grade=_GRADES[key], when=when))
-                return
-            if key == "s":
                 return
             if key == "h":
                 self._show(hints.pop(0), "yellow")
-            elif key == "m" and twin:
-                card = self._merge(card, twin)
-                twin = self._show_twin(self._deck.twin_of(card))
-            elif key in _TENDING:
-                if not (tended := self._tend(card, key)):
-                    return
-                card, twin, is_revealed = tended, self._deck.twin_of(tended), False
-                self._show(card.card.front, "bold")
-            else:
+            elif key in _REVEALING:
                 typed = self._type(Message("review.your_answer")) if key == "t" else typed
-                answer = cloze.revealed(card.card) or words(Message("review.no_answer"))
-                self._show(answer, "green")
-                self._show_twin(twin)
-                is_revealed = True
+                self._show(cloze.revealed(card.card) or words(Message("review.no_answer")), "green")
+                is_revealed, twin = True, self._show_twin()
+            elif key == "m":
+                self._tend(card, key)
+                twin = self._show_twin()
+            else:
+                self._tend(card, key)
+                return
 
-    def _show_twin(self, twin: StudyCard | None) -> StudyCard | None:
-        if twin:
-            self._show(words(Message("review.twin", path=twin.path)), "dim")
-            self._show(f"{twin.card.front}\n\n{twin.card.back}", "dim")
-        return twin
-
-    def _merge(self, card: StudyCard, twin: StudyCard) -> StudyCard:
-        try:
-            card = self._session.merge(card, twin)
-            self._remark(Message("review.merged"))
-        except VaultError as error:
-            self._remark(error.message, "red")
-        return studying.as_it_is_now(self._deck, card) or card
-
-    def _settle(self, card: StudyCard) -> None:
+    def _settle(self, turn: Turn) -> None:
+        card = turn.card
         self._heading(Message("review.corrected"), "yellow")
         self._show(card.card.front, "bold")
         self._show(card.card.back, "green")
         correction = studying.correction_of(self._deck, card)
         self._show(words(Message("review.correction")) + correction, "yellow")
-        key = self._choose({"k": Message("key.keep")} | _TENDING | _LEAVING)
-        if key == "k":
-            self._deck.keep(card)
-        elif key in _TENDING and (tended := self._tend(card, key)):
-            if key == "o":
-                self._settle(tended)
-            else:
-                self._deck.keep(tended)
+        self._tend(card, self._choose({"k": Message("key.keep")} | _TENDING | _LEAVING))
 
-    def _tend(self, card: StudyCard, key: str) -> StudyCard | None:
-        """Edit, drop or open a card, and return it as it now is."""
+    def _undo_at_the_end(self) -> bool:
+        """The last answer can be taken back too. A script has no key left to give for that."""
+        choices = _UNDO | {" ": Message("key.finish")}
+        if not (self._session.done and sys.stdin.isatty() and self._choose(choices) == "u"):
+            return False
+        self._session.undo()
+        return True
+
+    def _show_twin(self) -> StudyCard | None:
+        if twin := self._session.twin():
+            self._show(words(Message("review.twin", path=twin.path)), "dim")
+            self._show(f"{twin.card.front}\n\n{twin.card.back}", "dim")
+        return twin
+
+    def _tend(self, card: StudyCard, key: str) -> None:
+        session = self._session
         try:
-            if key == "e":
+            if key in "suk":
+                {"s": session.skip, "u": session.undo, "k": session.keep}[key]()
+            elif key == "m":
+                session.merge()
+                self._remark(Message("review.merged"))
+            elif key == "e":
                 self._remark(Message("review.enter_keeps"))
                 front = self._type(Message("review.question")) or card.card.front
-                back = self._type(Message("review.answer")) or card.card.back
-                studying.change_card(self._deck, card, replace(card.card, front=front, back=back))
+                session.edit(front, self._type(Message("review.answer")) or card.card.back)
             elif key == "o":
                 self._deck.remember(card)  # so that its history outlives an edit made there
                 launch(self._deck.catalogue.vault.root / card.path, card.line)
+                self._deck.catalogue.refresh(thorough=True)
             elif self._choose({"y": Message("key.take_out"), "n": Message("key.keep_it")}) == "y":
-                studying.change_card(self._deck, card, None)
+                session.drop()
                 self._remark(Message("review.dropped"))
         except VaultError as error:
             self._remark(error.message, "red")
-        return studying.as_it_is_now(self._deck, card)
+            self._deck.catalogue.refresh(thorough=True)
 
     def _heading(self, message: Message, style: str) -> None:
         self._console.print("", Rule(Text(words(message), style), style="dim"))
@@ -148,8 +143,9 @@ class _Screen:
         self._console.print(f"  {words(message)}", style=style)
 
     def _show(self, text: str, style: str) -> None:
-        # Markdown would swallow a formula's backslashes, and hide HTML.
+        # Markdown would take a formula's signs for emphasis, and hide HTML.
         is_plain = any(sign in text for sign in "$<\\")
+        text = readable(text)
         body = Text(printable(text), style) if is_plain else Markdown(printable(text), style=style)
         self._console.print(Padding(body, (1, 2, 0, 2), expand=False))
 
@@ -186,7 +182,7 @@ class _Screen:
         else:
             parts.append(Message("review.nothing_due"))
         if summary.next_due_in and not summary.still_due:
-            parts.append(Message("review.next_card", when=_when(summary.next_due_in)))
+            parts.append(Message("review.next_card", when=in_words(summary.next_due_in)))
         if summary.open_gaps:
             parts.append(Message("review.gaps", gaps=summary.open_gaps))
         self._console.print("\n" + " ".join(map(words, parts)))
@@ -196,11 +192,3 @@ def _tending_for(card: StudyCard) -> dict[str, Message]:
     if card.is_in_our_note:
         return _TENDING
     return {"o": _TENDING["o"]} if card.path else {}
-
-
-def _when(seconds: float) -> Message:
-    if seconds >= 0.95 * 86400:
-        return Message("in_days", days=round(seconds / 86400))
-    if seconds >= 0.95 * 3600:
-        return Message("in_hours", hours=round(seconds / 3600))
-    return Message("in_minutes", minutes=max(round(seconds / 60), 1))

@@ -217,6 +217,13 @@ class Settings(BaseSettings, Choice):
         (), description="Regular expressions for more secrets to mask."
     )
     new_cards_per_day: Count = Field(20, description="How many unseen cards a day's review takes.")
+    desired_retention: float = Field(
+        0.9,
+        ge=0.7,
+        le=0.99,
+        description="How likely you should be to recall a card when it comes due. Higher means "
+        "more reviews. It applies from each card's next review.",
+    )
     notifications: bool = Field(
         True, description="One desktop notification when turns are stuck for ten minutes."
     )

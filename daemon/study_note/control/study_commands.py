@@ -109,7 +109,7 @@ def _due(deck: Deck, wanted: _Selection) -> Answer:
 
 def _rate(deck: Deck, given: _Rating, via: str) -> Answer:
     card = studying.card_named(deck, given.card)
-    due = studying.rate(
+    due, _ = studying.rate(
         deck, card, given.grade, via=via, words=given.words, second_try=given.second_try
     )
     return Answer([Message("card.rated")], {"due": as_time(due)})

@@ -12,8 +12,8 @@ TEXT_FIELDS = (
 )
 _NEW_TOPIC = (
     'a new one: a field as broad as a course, in one or two words, such as "databases" or '
-    '"linear-algebra". Prefer one that exists, in whatever language, and use "inbox" only for a '
-    "stray fact"
+    '"linear-algebra". Prefer one that exists, in whatever language. Name a new one in the '
+    'language of the others, and use "inbox" only for what has no field'
 )
 
 

@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import html
 import re
-import tempfile
 import time
-import warnings
+from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import genanki
@@ -20,17 +18,22 @@ import genanki
 from study_note.catalogue.note_cards import StudyCard
 from study_note.domain import cloze
 from study_note.domain.values import digest
+from study_note.export import anki_package
 from study_note.export.render import to_html
 from study_note.export.selection import Selection
 from study_note.study import card_edits
 from study_note.text.errors import explain
 from study_note.text.messages import Message
-from study_note.vault import markers
+from study_note.vault import layout, markers
 from study_note.vault.errors import VaultError
+from study_note.vault.page import Passage
+from study_note.vault.tags import as_typed
 
 _MARK = "anki:"  # before a card's id, among the ledger's marks of what was exported
 _MODEL_TIME = 1_700_000_000  # long past, so that a person's own template and style stay
 _STYLE = ".card { font: 20px/1.5 system-ui; max-width: 36em; margin: 1em auto; text-align: left }"
+_SMALL = "font-size: .75em; opacity: .75"
+_DROPPED = "study-note-dropped"
 _GAP = "\ue002"  # a private-use character, which stays in place while the text becomes HTML
 _ANKI_COMMAND = re.compile(r"\[(?=/?\$\$?\]|/?latex\]|sound:|/?anki:|\[type:)", re.IGNORECASE)
 
@@ -70,17 +73,14 @@ _CLOZE_MODEL = _Model(
 
 def export(selection: Selection, out: str) -> str:
     ledger, cards = selection.deck.ledger, [card for _, card in selection.numbered_cards()]
+    passages = {(page.path, each.id): each for page in selection.pages for each in page.passages}
     old_marks, marks = ledger.export_marks(_MARK), dict[str, str]()
     decks: dict[str, genanki.Deck] = {}
     moved_to = set[str]()
-    for card in cards:
-        name = f"study-note::{card.topic}"
-        model, guid = _MODEL, f"study-note-{card.id}"
-        sides = [_field(card.card.front), _field(card.card.back)]
-        if gap := cloze.of(card.card):  # Anki does not let an import change a note's type
-            model, guid, sides = _CLOZE_MODEL, f"{guid}-cloze", _cloze_fields(gap)
-        note = _Note(model, sides, guid=guid, tags=[_tag(card.topic)])
-        content = f"{digest(repr(sides), 16)} {card.topic}"
+    for card in (*cards, *_dropped(selection, old_marks)):
+        note, sides = _note_for(card, passages.get((card.path, card.section)))
+        # What is added to a card does not count as a change, which would undo an edit in Anki.
+        content = f"{digest(repr(sides), 16) if card.path else 'dropped'} {card.topic}"
         old_time, _, old_content = old_marks.get(_MARK + card.id, "").partition(" ")
         if not old_time and "&#91;" not in "".join(sides):
             # An earlier release or another computer may have exported it just as it is.
@@ -92,13 +92,41 @@ def export(selection: Selection, out: str) -> str:
         if old_time and old_content.partition(" ")[2] != card.topic:
             moved_to.add(card.topic)
         marks[_MARK + card.id] = f"{note.changed_at} {content}"
+        name = f"study-note::{card.topic}"
         deck = decks.setdefault(name, genanki.Deck((1 << 30) + int(digest(name, 7), 16), name))
         deck.add_note(note)
-    where = selection.save(out, _package(list(decks.values())))
+    where = selection.save(out, anki_package.write(list(decks.values()), ledger))
     ledger.mark_exports(marks)
     _write_ids(selection, cards)
     selection.remarks += map(_how_to_move, sorted(moved_to))
     return where
+
+
+def _note_for(card: StudyCard, passage: Passage | None) -> tuple[_Note, list[str]]:
+    """Return it, and its two sides as they are without the section's conclusion and source."""
+    model, guid = _MODEL, anki_package.guid_of(card.id)
+    sides = [_field(card.card.front), _field(card.card.back)]
+    if gap := cloze.of(card.card):  # Anki does not let an import change a note's type
+        model, guid, sides = _CLOZE_MODEL, f"{guid}-cloze", _cloze_fields(gap)
+    tags, context = [_tag(card.topic), *([] if card.path else [_DROPPED])], ""
+    if passage and passage.section:
+        tags += map(as_typed, passage.section.tags)
+        _, source = layout.split_source(passage.text)
+        if layout.question_of(passage.text):
+            context = _field(f"{layout.conclusion_of(passage.text)}\n\n{source}")
+    back = sides[1] + (context and f'<hr><div style="{_SMALL}">{context}</div>')
+    return _Note(model, [sides[0], back], guid=guid, tags=list(filter(None, tags))), sides
+
+
+def _dropped(selection: Selection, marks: dict[str, str]) -> Iterator[StudyCard]:
+    """The cards that were exported once, and are in no note now. An import cannot delete them."""
+    deck = selection.deck
+    if selection.one_note or deck.catalogue.problems():  # an unread note's cards are not dropped
+        return
+    present = deck.cards.outline().keys() - deck.ledger.merged().keys()
+    for card_id in sorted({mark.removeprefix(_MARK) for mark in marks} - present):
+        if (known := deck.ledger.remembered(card_id)) and selection.topic in ("", known[1]):
+            yield StudyCard(known[0], note="", topic=known[1])
 
 
 def _field(markdown: str) -> str:
@@ -135,15 +163,3 @@ def _write_ids(selection: Selection, cards: list[StudyCard]) -> None:
             card_edits.write_ids(selection.deck.cards, path, list(its_cards))
         except (VaultError, OSError) as error:
             selection.remarks.append(explain(error))
-
-
-def _package(decks: list[genanki.Deck]) -> bytes:
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        package = Path(folder, "deck.apkg")
-        # genanki leaves a copy of every card in a temporary file, so that goes here too.
-        tempfile.tempdir, usual = folder, tempfile.tempdir
-        try:
-            genanki.Package(decks).write_to_file(package)
-        finally:
-            tempfile.tempdir = usual
-        return package.read_bytes()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from study_note.domain import cloze
 from study_note.export.selection import Selection
-from study_note.study.ledger import Gap
+from study_note.study.records import Gap
 from study_note.vault import markers
 from study_note.vault.page import Page
 
@@ -39,7 +39,11 @@ def export(selection: Selection, out: str) -> str:
             for review in ledger.reviews()
             if everything or review.card in cards
         ],
-        "gaps": [gap_as_json(gap) for gap in ledger.gaps() if everything or gap.card in cards],
+        "gaps": [
+            gap_as_json(gap) | {"id": gap.id}
+            for gap in selection.deck.gaps()
+            if everything or gap.card in cards
+        ],
     }
     return selection.save(out, json.dumps(content, ensure_ascii=False, indent=2).encode() + b"\n")
 
@@ -61,7 +65,6 @@ def _note(page: Page) -> dict[str, object]:
                 "id": passage.id or None,
                 "title": passage.title,
                 "text": markers.CARD.sub("", passage.text).strip("\n"),
-                "tags": passage.section.tags if passage.section else [],
             }
             for passage in page.passages
         ],

@@ -6,8 +6,9 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from study_note.catalogue.cards import Subset
 from study_note.export.selection import Selection
-from study_note.study.ledger import GOOD
+from study_note.study.records import GOOD
 
 _DAYS_BACK, _DAYS_AHEAD, _WEAKEST = 28, 14, 4
 
@@ -44,7 +45,7 @@ def progress_of(selection: Selection) -> Progress:
             if review.rating < GOOD:
                 missed.update([day, topic_of[review.card]])
 
-    due_now = {card.id for card in deck.due(selection.topic)}
+    due_now = {card.id for card in deck.due(Subset(selection.topic))}
     coming = Counter({today: len(due_now)})
     for card, schedule in deck.ledger.schedules().items():
         if card in topic_of and card not in due_now and card not in selection.suspended:

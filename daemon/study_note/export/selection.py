@@ -41,7 +41,7 @@ class Selection:
         unmerged = deck.cards.other_than(deck.ledger.merged())
         self.cards = [card for card in unmerged if card.path in read]
         self.remarks: list[Message] = []  # what a target has to tell the person
-        self.suspended = {card.id for card in deck.suspended()}
+        self.suspended = deck.set_aside()
 
     def numbered_cards(self) -> list[tuple[int, StudyCard]]:
         """The cards that are fit to be asked, each with the number that it keeps for good."""

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from study_note.system.compression import zstd
 
 MAX_RECORD_BYTES = 32 << 20
 MAX_FRAME_BYTES = 64 << 20

@@ -15,7 +15,7 @@ from study_note.app.searching import Filters
 from study_note.app.tutoring import Result, Tutoring
 from study_note.config import language
 from study_note.config.places import Places
-from study_note.study.ledger import GapKind
+from study_note.study.records import GapKind
 from study_note.study.tutor import Verdict
 from study_note.text.display import tilde
 from study_note.text.errors import FORESEEN, explain

@@ -75,6 +75,7 @@ class Recorder:
         self.notify_watcher: Callable[[Conversation], None] | None = None  # only a daemon has one
         self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._unfinished: set[asyncio.Future[Any]] = set()
+        self._overdue: dict[str, asyncio.Future[Any]] = {}
 
     @property
     def is_daemon(self) -> bool:
@@ -107,6 +108,19 @@ class Recorder:
         self._unfinished.add(task)
         task.add_done_callback(self._unfinished.discard)
         await asyncio.wait([task], timeout=_MOMENT_SECONDS)
+        return task.result() if task.done() else None
+
+    async def start_once(
+        self, name: str, work: Callable[[], Awaitable[T]], *, seconds: float
+    ) -> T | None:
+        """Like `start`, but while such work outlasts its `seconds`, no more of it is begun."""
+        if not self.is_daemon:
+            return await work()
+        if name in self._overdue and not self._overdue[name].done():
+            return None
+        task = asyncio.ensure_future(work())
+        if not (await asyncio.wait([task], timeout=seconds))[0]:
+            self._overdue[name] = task
         return task.result() if task.done() else None
 
     def close(self) -> None:

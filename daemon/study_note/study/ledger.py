@@ -1,155 +1,91 @@
-"""`study.db`: reviews and gaps, which nothing can rebuild. It is never dropped or made again."""
+"""Study history: events in the vault's `_study/`, and in `study.db` what they add up to.
+
+`study.db` alone has the words that were typed, so it is never dropped or made again.
+"""
 
 from __future__ import annotations
 
-import math
+import json
 import os
 import sqlite3
 import time
-from collections.abc import Collection
-from contextlib import closing, suppress
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from study_note.domain.values import Card
+from study_note.study.records import Records
+from study_note.study.schema import MIGRATIONS
 from study_note.system import native
 from study_note.system.clock import Clock
 from study_note.system.sqlite import Database, discard
-from study_note.text.errors import StudyNoteError
+from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message
+from study_note.vault.folder import Vault
 
-GapKind = Literal["wrong", "vague", "missing", "exposed"]
-Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
-GOOD = 3
-_DAYS_TO_CLOSE_A_GAP = 2
-_FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
+if TYPE_CHECKING:
+    from study_note.study.event_store import EventStore
+    from study_note.study.events import Event
+
+FOLDER = "_study"
 _RESTORE = Message("database.restore_study")
-
-# Released migrations never change: append a new one.
-MIGRATIONS = [
-    """
-    CREATE TABLE cards (
-        number INTEGER PRIMARY KEY AUTOINCREMENT,
-        id TEXT NOT NULL UNIQUE,
-        note TEXT NOT NULL,
-        topic TEXT NOT NULL,
-        front TEXT NOT NULL,
-        back TEXT NOT NULL,
-        schedule TEXT,
-        due REAL,
-        answer TEXT,
-        first_reviewed REAL,
-        kept_despite TEXT
-    );
-    CREATE INDEX cards_of ON cards (note);
-    CREATE TABLE reviews (card TEXT NOT NULL, at REAL NOT NULL, rating INTEGER NOT NULL, via TEXT);
-    CREATE INDEX reviews_of ON reviews (card, at);
-    CREATE TABLE attempts (card TEXT NOT NULL, at REAL NOT NULL, words TEXT NOT NULL);
-    CREATE TABLE gaps (
-        id INTEGER PRIMARY KEY,
-        card TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        words TEXT NOT NULL,
-        opened_at REAL NOT NULL,
-        closed_at REAL
-    );
-    CREATE TABLE exports (place TEXT PRIMARY KEY, mark TEXT NOT NULL)
-    """,
-    "ALTER TABLE reviews ADD COLUMN second_try INTEGER NOT NULL DEFAULT 0",
-    "ALTER TABLE cards ADD COLUMN merged_into TEXT",
-]
+_HAS_LEGACY = (
+    "SELECT EXISTS (SELECT 1 FROM reviews) OR EXISTS (SELECT 1 FROM gaps) "
+    "OR EXISTS (SELECT 1 FROM cards WHERE kept_despite NOT NULL)"
+)
 
 
-class Schedule(NamedTuple):
-    state: str  # as fsrs writes it
-    due: float
-    answer: str  # a digest of the answer that was reviewed
-    first_reviewed: float
-    last_reviewed: float
+class Ledger(Records):
+    """No file is made until there is something to store."""
 
-    def is_due(self, now: float, answer: str) -> bool:
-        """A card whose answer has changed is due again."""
-        return self.due <= now or self.answer != answer
-
-
-class Review(NamedTuple):
-    card: str
-    at: float
-    rating: int
-    via: str
-
-
-class Gap(NamedTuple):
-    id: int
-    card: str
-    kind: GapKind
-    words: str
-    opened_at: float
-    closed_at: float | None
-    topic: str
-    question: str
-    note: str  # empty for a gap that came up with no card
-
-
-class Ledger:
-    """Reading creates no file; the first write does."""
-
-    def __init__(self, path: Path, clock: Clock) -> None:
-        self._path, self._clock = path, clock
-        self._db = self._open(path) if path.exists() else _nothing_stored()
+    def __init__(self, path: Path, vault: Vault, clock: Clock) -> None:
+        super().__init__(_nothing_stored(), clock)
+        self._path, self._vault = path, vault
+        self._identity: int | None = None
+        self._write_problem: Message | None = None
 
     def close(self) -> None:
         if self._db.path:
             self._db.close()
 
-    def schedules(self) -> dict[str, Schedule]:
-        """A card that was last rated while the clock was far ahead is due now."""
-        latest = "SELECT at FROM reviews WHERE card = id ORDER BY rowid DESC LIMIT 1"
-        rows = self._db.rows(
-            "SELECT id, schedule, iif(at > ?1 + ?2, ?1, due), answer, first_reviewed, at "
-            f"FROM (SELECT *, coalesce(({latest}), 0) AS at FROM cards WHERE due IS NOT NULL)",
-            *(self._clock.now(), _FAR_AHEAD),
-        )
-        return {card: Schedule(*rest) for card, *rest in rows}
+    def catch_up(self) -> None:
+        """Take in what other computers have written, and write what they have yet to see."""
+        if native.identity(self._path) != self._identity:
+            self._reopen()
+        if self._db.value(_HAS_LEGACY):
+            from study_note.study import legacy
 
-    def kept(self) -> dict[str, str]:
-        """Map each card that was kept to the correction that had suspended it."""
-        return dict(self._db.rows("SELECT id, kept_despite FROM cards WHERE kept_despite NOT NULL"))
+            with self._changing() as store:
+                legacy.convert(self._db, store)
+        if self._changed_files():
+            from study_note.study.history_files import HistoryFiles
 
-    def merged(self) -> dict[str, str]:
-        """Map each card that was merged to the one that took its history."""
-        return dict(self._db.rows("SELECT id, merged_into FROM cards WHERE merged_into NOT NULL"))
+            with self._changing() as store:
+                HistoryFiles(self._folder, self._db, store).read(self._changed_files())
+        self._publish()
 
-    def merge(self, card: str, into: str) -> list[Review]:
-        """Give one card's history to another, and return all that one's reviews, in order."""
-        for table in ("reviews", "attempts", "gaps"):
-            self._stored.run(f"UPDATE {table} SET card = ? WHERE card = ?", into, card)
-        self._db.run("UPDATE cards SET merged_into = ? WHERE merged_into = ?", into, card)
-        self._db.run("UPDATE cards SET merged_into = ?, due = NULL WHERE id = ?", into, card)
-        sql = "SELECT card, at, rating, via FROM reviews WHERE card = ? ORDER BY at"
-        return [Review(*row) for row in self._db.rows(sql, into)]
+    def problems(self) -> list[Message]:
+        sql = "SELECT problem FROM history_files WHERE problem NOT NULL AND instr(path, ?) = 1"
+        stored = self._db.column(sql, os.path.join(self._folder, ""))
+        found = [Message.from_json(json.loads(problem)) for problem in stored]
+        return found + list(filter(None, [self._write_problem]))
 
-    def reschedule(self, card: str, state: str, due: float, answer: str) -> None:
-        self._stored.run(
-            "UPDATE cards SET schedule = ?1, due = ?2, answer = ?3, "
-            "first_reviewed = (SELECT min(at) FROM reviews WHERE card = ?4) WHERE id = ?4",
-            *(state, due, answer, card),
-        )
+    def record(self, events: Iterable[Event], words: Iterable[tuple[Event, str]] = ()) -> None:
+        """Once this returns they are safe, even if the vault cannot take them yet."""
+        with self._changing() as store:
+            store.add(events, is_own=True)
+            rows = ((gap.id, gap.card, text) for gap, text in words if text)
+            self._db.run_many("REPLACE INTO words VALUES (?, ?, ?)", rows)
+        self._publish()
 
-    def cards_of(self, note: str) -> list[Card]:
-        rows = self._db.rows("SELECT front, back, id FROM cards WHERE note = ?", note)
-        return [Card(*row) for row in rows]
+    def events_of(self, card: str) -> list[Event]:
+        """They include those of the cards that were merged into it."""
+        from study_note.study.event_store import EventStore
 
-    def reviews(self, since: float = -math.inf) -> list[Review]:
-        sql = "SELECT card, at, rating, via FROM reviews WHERE at >= ? ORDER BY at"
-        rows = self._db.rows(sql, since)
-        return [Review(*row) for row in rows]
-
-    def gaps(self) -> list[Gap]:
-        sql = "SELECT g.*, topic, front, note FROM gaps g JOIN cards c ON c.id = card ORDER BY g.id"
-        return [Gap(*row) for row in self._db.rows(sql)]
+        merged = self._db.column("SELECT card FROM states WHERE merged_into = ?", card)
+        return EventStore(self._db).of_cards([card, *merged])
 
     def transaction(self) -> Any:
         return self._stored.transaction()
@@ -163,51 +99,20 @@ class Ledger:
             number = self._db.value(update + " RETURNING number", *values)
             return int(number or self._db.value(insert + " RETURNING number", *values))
 
-    def schedule_of(self, card: str) -> str | None:
-        state: str | None = self._db.value("SELECT schedule FROM cards WHERE id = ?", card)
-        return state
-
-    def add_review(
-        self, review: Review, state: str, due: float, answer: str, *, second_try: bool
-    ) -> None:
-        self._stored.run("INSERT INTO reviews VALUES (?, ?, ?, ?, ?)", *review, second_try)
-        self._db.run(
-            "UPDATE cards SET schedule = ?, due = ?, answer = ?, "
-            "first_reviewed = coalesce(first_reviewed, ?) WHERE id = ?",
-            *(state, due, answer, review.at, review.card),
-        )
-        if len(self.right_days(review.card)) >= _DAYS_TO_CLOSE_A_GAP and review.rating >= GOOD:
-            close = "UPDATE gaps SET closed_at = ? WHERE card = ? AND closed_at IS NULL"
-            self._db.run(close, review.at, review.card)
-
-    def right_days(self, card: str) -> set[date]:
-        """The days with a right answer at the first try, since the card's latest miss."""
-        rows = self._db.rows(
-            "SELECT at FROM reviews WHERE card = ?1 AND rating >= ?2 AND NOT second_try "
-            "AND rowid > (SELECT coalesce(max(rowid), 0) FROM reviews "
-            "WHERE card = ?1 AND rating < ?2) "
-            "AND at > (SELECT max(iif(opened_at > ?3, 0, opened_at)) FROM gaps WHERE card = ?1)",
-            *(card, GOOD, self._clock.now() + _FAR_AHEAD),
-        )
-        return {date.fromtimestamp(at) for (at,) in rows}
-
     def add_attempt(self, card: str, at: float, words: str) -> None:
         self._stored.run("INSERT INTO attempts VALUES (?, ?, ?)", card, at, words)
 
-    def add_gap(self, card: str, kind: GapKind, words: str, at: float) -> None:
-        self._stored.run("INSERT INTO gaps VALUES (NULL, ?, ?, ?, ?, NULL)", card, kind, words, at)
-
-    def keep(self, card: str, correction: str) -> None:
-        self._stored.run("UPDATE cards SET kept_despite = ? WHERE id = ?", correction, card)
-
     def erase_text_of(self, note: str, cards: Collection[str]) -> None:
         """The counts of its reviews stay. `cards` are the ids of those that the note holds."""
-        its_cards = "card IN (SELECT id FROM cards WHERE note = ?)"
+        its_cards = (
+            "card IN (SELECT id FROM cards WHERE note = ? UNION SELECT value FROM json_each(?))"
+        )
         with self._db.transaction():
             self._db.run("UPDATE cards SET front = '', back = '' WHERE note = ?", note)
-            self._db.run(f"UPDATE gaps SET words = '' WHERE {its_cards}", note)
-            self._db.run(f"DELETE FROM attempts WHERE {its_cards}", note)
-            self._db.run_many("DELETE FROM attempts WHERE card = ?", ((card,) for card in cards))
+            for table in ("words", "attempts"):
+                self._db.run(
+                    f"DELETE FROM {table} WHERE {its_cards}", note, json.dumps(list(cards))
+                )
         self._db.scrub()
 
     def export_marks(self, prefix: str) -> dict[str, str]:
@@ -219,10 +124,48 @@ class Ledger:
             self._db.run_many("REPLACE INTO exports VALUES (?, ?)", marks.items())
 
     @property
+    def _folder(self) -> Path:
+        return self._vault.root / FOLDER
+
+    @contextmanager
+    def _changing(self) -> Iterator[EventStore]:
+        from study_note.study.event_store import EventStore  # an idle daemon goes without it
+
+        with self.transaction():
+            yield (store := EventStore(self._db))
+            store.settle()
+
+    def _changed_files(self) -> dict[str, str]:
+        stamps = {}
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._folder) as entries:
+            for entry in [] if self._folder.is_symlink() else entries:
+                is_history = entry.name.endswith(".jsonl") and not entry.name.startswith(".")
+                if is_history and entry.is_file(follow_symlinks=False):
+                    stamps[entry.path] = native.change_stamp(entry.stat())
+        sql = "SELECT path, stamp FROM history_files WHERE instr(path, ?) = 1"
+        known = dict(self._db.rows(sql, os.path.join(self._folder, "")))
+        return dict.fromkeys(known.keys() - stamps.keys(), "") | dict(
+            stamps.items() - known.items()
+        )
+
+    def _publish(self) -> None:
+        self._write_problem = None
+        if not self._db.value("SELECT 1 FROM events WHERE is_own AND file IS NULL LIMIT 1"):
+            return
+        from study_note.study.history_files import HistoryFiles
+
+        try:
+            self._vault.require()
+            with self._changing() as store:
+                HistoryFiles(self._vault.path(FOLDER), self._db, store).publish(self._clock.today())
+        except FORESEEN as error:
+            self._write_problem = Message("history.not_written") + explain(error)
+
+    @property
     def _stored(self) -> Database:
         if not self._db.path:
             self._create()
-            self._db = self._open(self._path)
+            self._reopen()
         return self._db
 
     def _create(self) -> None:
@@ -235,10 +178,17 @@ class Ledger:
         finally:
             discard(new)
 
-    def _open(self, path: Path) -> Database:
-        if not path.stat().st_size:
-            raise StudyNoteError(Message("database.empty", path=path) + _RESTORE)
-        return Database(path, MIGRATIONS, before_migration=self._back_up, if_corrupt=_RESTORE)
+    def _reopen(self) -> None:
+        self.close()
+        self._db, self._identity = _nothing_stored(), None
+        if not self._path.exists():
+            return
+        if not self._path.stat().st_size:
+            raise StudyNoteError(Message("database.empty", path=self._path) + _RESTORE)
+        self._db = Database(
+            self._path, MIGRATIONS, before_migration=self._back_up, if_corrupt=_RESTORE
+        )
+        self._identity = native.identity(self._path)
 
     def _back_up(self, _: Database, version: int) -> None:
         if version:

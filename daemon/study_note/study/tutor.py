@@ -8,9 +8,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from study_note.catalogue.cards import Subset
 from study_note.catalogue.note_cards import StudyCard
 from study_note.study.deck import Deck
-from study_note.study.ledger import GapKind, Rating
+from study_note.study.records import GapKind, Rating
 from study_note.text.errors import UsageError
 
 Verdict = Literal["correct", "partial", "wrong", "no-answer"]
@@ -47,7 +48,7 @@ class Tutor:
             if deck.clock.now() - self._last_asked_at > _QUIZ_SECONDS:
                 self._asked.clear()  # the last quiz was never summed up
             self._last_asked_at = deck.clock.now()
-            cards = deck.drill(deck.topic_named(topic), gaps=gaps)
+            cards = deck.drill(Subset(deck.topic_named(topic)), gaps=gaps)
         fresh = [card for card in cards if card.id not in self._asked]
         skipped = [c for c in cards if c.id in self._asked and self._asked[c.id].words is None]
         chosen = (fresh + skipped)[:count]
@@ -92,7 +93,7 @@ class Tutor:
                 asked.words = words
                 self._judge(deck, asked, "told")
             else:
-                deck.note_gap(asked.card, kind, words)
+                deck.actions.note_gap(asked.card, kind, words)
         return {"recorded": kind} | (self._key(asked) if kind == "exposed" else {})
 
     def sum_up(self) -> dict[str, Any]:

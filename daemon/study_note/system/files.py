@@ -20,6 +20,18 @@ def make_private_folder(folder: Path) -> None:
         native.sync_folder(folder.parent)
 
 
+def append_durably(path: Path, data: bytes) -> None:
+    """A new file is owner-only."""
+    make_private_folder(path.parent)
+    is_new = not path.exists()
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:
+        file.write(data)
+        file.flush()
+        native.sync_file(file.fileno())
+    if is_new:
+        native.sync_folder(path.parent)
+
+
 def write_atomically(
     path: Path,
     data: bytes,

@@ -167,6 +167,14 @@ def announce_readiness() -> None:
         manager.close()
 
 
+def boot_id() -> str:
+    """A value that differs between two running copies of one disk, where the system has one."""
+    if not os.path.exists(path := "/proc/sys/kernel/random/boot_id"):
+        return ""
+    with open(path, encoding="ascii") as file:
+        return file.read()
+
+
 def user_id() -> int:
     return os.getuid()
 

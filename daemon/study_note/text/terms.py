@@ -18,7 +18,7 @@ _FILLER = """
 _MORE_FILLER = """
     a actually all am aren d didn doesn don exactly had he her here his i isn ll m many may means
     might much must our re really s she something still t thing things too us ve very vs won
-    works
+    often typically usually works
 """
 _COMMON = frozenset(_FILLER.split())
 _COMMON_CHINESE = re.compile(

@@ -116,5 +116,7 @@ def _concept_list(concepts: Iterable[Concept]) -> str:
         for (notes, shown), tags in together.items()
     ]
     text = "\n".join(rows)
-    heading = _CONCEPTS.words(language.detect(re.sub(r"\]\(\S*\)|#\S+", " ", text)))
+    titles = re.findall(r"\[(.*?)\]\(", text)
+    in_chinese = sum(language.detect(title) == "zh" for title in titles)
+    heading = _CONCEPTS.words("zh" if 3 * in_chinese > 2 * len(titles) else "en")
     return text and f"\n\n## {heading}\n\n{text}"

@@ -41,7 +41,8 @@ class Passage:
         for (first, end), card in sorted(by_place.items(), reverse=True, key=itemgetter(0)):
             pieces = [placed.card.back for placed in self.own_cards if placed.first == first]
             lines[first:end] = [cloze.without(card, pieces)]
-        return "\n".join(lines), "\n".join(placed.card.back for placed in self.own_cards)
+        prose = re.sub("<!--SR:.*?-->", "", "\n".join(lines))
+        return prose, "\n".join(placed.card.back for placed in self.own_cards)
 
 
 @dataclass(frozen=True, slots=True)

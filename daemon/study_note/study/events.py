@@ -1,0 +1,77 @@
+"""What happened to a card. An event holds ids, times and ratings, and never a typed word."""
+
+from __future__ import annotations
+
+import re
+import secrets
+from collections import Counter
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+from pydantic.dataclasses import dataclass
+
+from study_note.domain.values import digest
+
+Id = Annotated[str, Field(max_length=64)]
+Moment = Annotated[float, Field(ge=0, le=10**11)]
+# As FSRS has it: the state, the learning step, the stability and the difficulty.
+Memory = tuple[
+    Literal[1, 2, 3],
+    Annotated[int, Field(ge=0, le=9)] | None,
+    Annotated[float, Field(gt=0, le=10**9)],
+    Annotated[float, Field(ge=1, le=10)],
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`docs/note-format.md` explains the kinds. An unknown one is kept, and does nothing."""
+
+    id: Annotated[Id, Field(min_length=1)]
+    card: Annotated[Id, Field(min_length=1)]
+    at: Moment
+    kind: Id
+    rating: Literal[0, 1, 2, 3, 4] = 0
+    via: Id = ""
+    second_try: bool = False
+    retention: Annotated[float, Field(ge=0.5, le=0.995)] = 0.9
+    answer: Id = ""  # digests of the card's answer, and of its whole text
+    text: Id = ""
+    gap: Literal["", "wrong", "vague", "missing", "exposed"] = ""
+    closed_at: Moment | None = None
+    target: Id = ""
+    due: Moment | None = None
+    memory: Memory | None = None
+
+    @property
+    def line(self) -> str:
+        return _EVENT.dump_json(self, exclude_defaults=True).decode()
+
+
+_EVENT = TypeAdapter(Event)
+
+
+def parse(line: str | bytes) -> Event:
+    """Raises `ValueError`."""
+    return _EVENT.validate_json(line)
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def as_via(name: str) -> str:
+    """A client chooses its own name, and the vault may be published."""
+    return name if re.fullmatch(r"[\w.-]{1,32}", name, re.ASCII) else "other"
+
+
+class DerivedIds:
+    """Ids for what had none. Every computer derives the same ones, even from an export."""
+
+    def __init__(self) -> None:
+        self._seen = Counter[str]()
+
+    def of(self, card: str, at: float, what: object) -> str:
+        key = f"{card} {int(at)} {what}"
+        self._seen[key] += 1
+        return digest(f"{key} {self._seen[key]}", 16)

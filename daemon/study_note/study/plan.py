@@ -1,0 +1,122 @@
+"""Choosing the day's cards. That reads every schedule, so a plan is kept until one changes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import TYPE_CHECKING
+
+from study_note.catalogue.cards import CardIndex, Subset
+from study_note.catalogue.note_cards import StudyCard
+from study_note.study.records import Records, Schedule
+from study_note.system.clock import Clock
+
+if TYPE_CHECKING:
+    from study_note.study.twins import Twins
+
+_TRIES_FOR_NEW_CARDS = 5  # each replaces those that had twins
+
+
+@dataclass(slots=True)
+class Plan:
+    cards: list[StudyCard]
+    due_at: dict[str, float]  # 0 for a card that is wanted whatever its schedule says
+
+    def due(self, now: float) -> list[StudyCard]:
+        return [card for card in self.cards if self.due_at[card.id] <= now]
+
+
+class Planner:
+    def __init__(self, cards: CardIndex, records: Records, clock: Clock) -> None:
+        self._cards, self._records, self._clock = cards, records, clock
+
+    def plan(self, wanted: Subset, set_aside: set[str], new_per_day: int) -> Plan:
+        """First what was asked again, then the longest overdue, then today's share of new cards.
+
+        Of cards that ask the same thing, a day has only one.
+        """
+        schedules, today = self._records.schedules(), self._clock.today()
+        began, ends = start_of(today), start_of(today + timedelta(days=1))
+        due_at = dict.fromkeys(self._forgotten(schedules), 0.0)
+        for card, at in self._due_before(schedules, ends):
+            due_at.setdefault(card, at)
+        found = {card.id: card for card in self._cards.among(due_at.keys() - set_aside, wanted)}
+        urgent = [found[card] for card in due_at if card in found]
+
+        today_only = [each for each in schedules.items() if began <= each[1].last_reviewed < ends]
+        seen = self._cards.among([card for card, _ in today_only])
+        chosen = self.one_of_each(urgent, seen)
+        begun_today = sum(schedule.first_reviewed >= began for _, schedule in today_only)
+        passed_over = schedules.keys() | set_aside | due_at.keys()
+        new = self._new_cards(wanted, new_per_day - begun_today, passed_over, seen + chosen)
+        return Plan(chosen + new, {card.id: due_at.get(card.id, 0) for card in chosen + new})
+
+    def one_of_each(self, cards: list[StudyCard], taken: list[StudyCard]) -> list[StudyCard]:
+        return self._twins().one_of_each(cards, taken) if cards else []
+
+    def twin_of(self, card: StudyCard, set_aside: Collection[str]) -> StudyCard | None:
+        from study_note.catalogue.words import terms_of
+
+        beginnings = {term.removesuffix("i") for term in terms_of(card.card.front[:300])}
+        pairs = (pair for pair in self._repeated_sections() if card.section in pair)
+        likely = self._cards.in_sections(set().union(*pairs)) + self._cards.with_half_of(beginnings)
+        twins = self._twins()
+        return next((c for c in likely if c.id not in set_aside and twins.are(card, c)), None)
+
+    def _due_before(self, schedules: dict[str, Schedule], moment: float) -> list[tuple[str, float]]:
+        """A card whose answer has changed is due again."""
+        outline, due = self._cards.outline() if schedules else {}, []
+        for card, (at, answer, _, _) in schedules.items():
+            if card in outline and answer not in ("", outline[card].answer_digest):
+                due.append((card, min(at, self._clock.now())))
+            elif at < moment:
+                due.append((card, at))
+        return sorted(due, key=lambda pair: pair[1])
+
+    def _forgotten(self, schedules: dict[str, Schedule]) -> list[str]:
+        """Asking a thing again shows that it was forgotten, so the earlier cards are due.
+
+        A card that was never reviewed comes forward only for a week, or an import of old
+        conversations would bring hundreds.
+        """
+        asked_at = {each.earlier: each.at for each in self._cards.repeats()}
+        merged, lately = self._records.merged(), start_of_week(self._clock.today())
+        forgotten = []
+        for card in self._cards.in_sections(asked_at):
+            schedule = schedules.get(owner := merged.get(card.id, card.id))
+            again_at = min(asked_at[card.section], self._clock.now())
+            if again_at > (schedule.last_reviewed if schedule else lately):
+                forgotten.append(owner)
+        return forgotten
+
+    def _new_cards(
+        self, wanted: Subset, room: int, passed_over: set[str], taken: list[StudyCard]
+    ) -> list[StudyCard]:
+        chosen: list[StudyCard] = []
+        for _ in range(_TRIES_FOR_NEW_CARDS):
+            if (missing := room - len(chosen)) <= 0:
+                break
+            offered = self._cards.other_than(passed_over, wanted, missing)
+            chosen += self.one_of_each(offered, taken + chosen)
+            if len(offered) < missing:
+                break
+            passed_over = passed_over | {card.id for card in offered}
+        return chosen
+
+    def _twins(self) -> Twins:
+        from study_note.study.twins import Twins  # a daemon with no cards goes without it
+
+        return Twins(self._repeated_sections())
+
+    def _repeated_sections(self) -> set[frozenset[str]]:
+        return {frozenset((each.section, each.earlier)) for each in self._cards.repeats()}
+
+
+def start_of(day: date) -> float:
+    return datetime.combine(day, time.min).timestamp()
+
+
+def start_of_week(today: date) -> float:
+    """The week is today and the six days before it."""
+    return start_of(today - timedelta(days=6))

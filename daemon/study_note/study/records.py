@@ -1,0 +1,141 @@
+"""Questions that `study.db` answers: schedules, reviews and gaps, as the events have left them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from datetime import date
+from typing import Literal, NamedTuple
+
+from study_note.domain.values import Card
+from study_note.system.clock import Clock
+from study_note.system.sqlite import Database
+
+GapKind = Literal["wrong", "vague", "missing", "exposed"]
+Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
+GOOD = 3
+FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
+_MISSES_TO_FLAG = 4
+
+
+class Schedule(NamedTuple):
+    due: float
+    answer: str  # a digest of the answer that was reviewed, if that is known
+    first_reviewed: float
+    last_reviewed: float
+
+
+class Review(NamedTuple):
+    card: str
+    at: float
+    rating: int
+    via: str
+    id: str
+    second_try: bool
+
+
+class Gap(NamedTuple):
+    id: str
+    card: str
+    kind: GapKind
+    words: str
+    opened_at: float
+    closed_at: float | None
+    topic: str  # this and the question are empty if its card was never seen on this computer
+    question: str
+    has_no_card: bool
+
+
+class Day(NamedTuple):
+    reviews: int = 0
+    missed: int = 0
+    tested: int = 0  # first reviews that day of cards that had been learned
+    recalled: int = 0
+
+
+class Records:
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._db, self._clock = database, clock
+
+    @property
+    def version(self) -> str:
+        """It changes with every event."""
+        return str(self._db.value("SELECT value FROM facts WHERE name = 'version'") or "")
+
+    def schedules(self, cards: Collection[str] | None = None) -> dict[str, Schedule]:
+        """A card that was last rated while the clock was far ahead is due now."""
+        chosen = "" if cards is None else "AND card IN (SELECT value FROM json_each(?3))"
+        rows = self._db.rows(
+            "SELECT card, iif(last_reviewed > ?1 + ?2, ?1, due), answer, first_reviewed, "
+            f"last_reviewed FROM states WHERE +due NOT NULL {chosen}",
+            *(self._clock.now(), FAR_AHEAD, *([] if cards is None else [json.dumps(list(cards))])),
+        )
+        return {card: Schedule(*rest) for card, *rest in rows}
+
+    def coming_due(self, after: float, until: float, most: int = -1) -> list[tuple[str, float]]:
+        sql = "SELECT card, due FROM states WHERE due > ? AND due <= ? ORDER BY due LIMIT ?"
+        return self._db.rows(sql, after, until, most)
+
+    def known_among(self, events: Collection[str]) -> set[str]:
+        sql = "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        return set(self._db.column(sql, json.dumps(list(events))))
+
+    def memory_of(self, card: str) -> str | None:
+        """Return its state as FSRS writes it."""
+        memory: str | None = self._db.value("SELECT memory FROM states WHERE card = ?", card)
+        return memory
+
+    def right_days(self, card: str) -> int:
+        """Count the days with a right answer at the first try, since the card's latest miss."""
+        return int(self._db.value("SELECT right_days FROM states WHERE card = ?", card) or 0)
+
+    def often_missed(self) -> dict[str, tuple[int, str]]:
+        """Map each such card to its misses, and a digest of the text that it had then."""
+        rows = self._db.rows(
+            "SELECT card, misses, text FROM states WHERE misses >= ?", _MISSES_TO_FLAG
+        )
+        return {card: (misses, text) for card, misses, text in rows}
+
+    def kept(self) -> dict[str, str]:
+        """Map each card that was kept to the correction that had suspended it."""
+        sql = "SELECT card, kept_despite FROM states WHERE kept_despite NOT NULL"
+        return dict(self._db.rows(sql))
+
+    def suspended(self) -> list[str]:
+        return self._db.column("SELECT card FROM states WHERE is_suspended")
+
+    def merged(self) -> dict[str, str]:
+        """Map each card that was merged to the one that took its history."""
+        return dict(
+            self._db.rows("SELECT card, merged_into FROM states WHERE merged_into NOT NULL")
+        )
+
+    def cards_of(self, note: str) -> list[Card]:
+        rows = self._db.rows("SELECT front, back, id FROM cards WHERE note = ?", note)
+        return [Card(*row) for row in rows]
+
+    def remembered(self, card: str) -> tuple[Card, str] | None:
+        """Return a card as it was when it was last reviewed or exported, and its topic."""
+        rows = self._db.rows("SELECT front, back, id, topic FROM cards WHERE id = ?", card)
+        return (Card(*rows[0][:3]), rows[0][3]) if rows and rows[0][0] else None
+
+    def reviews(self, card: str = "") -> list[Review]:
+        chosen, values = ("WHERE card = ?", [card]) if card else ("", [])
+        sql = f"SELECT card, at, rating, via, id, second_try FROM outcomes {chosen} ORDER BY at, id"
+        return [Review._make((*row[:5], bool(row[5]))) for row in self._db.rows(sql, *values)]
+
+    def ratings_since(self, moment: float) -> list[tuple[str, int]]:
+        return self._db.rows("SELECT card, rating FROM outcomes WHERE at >= ?", moment)
+
+    def days(self, first: date) -> dict[date, Day]:
+        rows = self._db.rows("SELECT * FROM days WHERE day >= ? AND reviews", str(first))
+        return {date.fromisoformat(day): Day(*counts) for day, *counts in rows}
+
+    def gaps(self, *, only_open: bool = False) -> list[Gap]:
+        rows = self._db.rows(
+            "SELECT g.id, g.card, kind, coalesce(words, ''), opened_at, closed_at, "
+            "coalesce(topic, ''), coalesce(front, ''), note IS '' FROM gap_states g "
+            "LEFT JOIN words ON gap = g.id LEFT JOIN cards ON cards.id = g.card "
+            f"{'WHERE closed_at IS NULL' if only_open else ''} ORDER BY opened_at"
+        )
+        return list(map(Gap._make, rows))
