@@ -1,6 +1,7 @@
 """Every test gets a scratch home and a bare environment, and so does each process it starts."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -81,6 +82,20 @@ def installed():
         return found
 
     return find
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if HOSTS_ARE_REQUIRED else pytest.skip)("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.loaded, page.errors = [], []
+        page.on("request", lambda request: page.loaded.append(request.url))
+        page.on("console", lambda message: page.errors.append(message.text))
+        yield page
 
 
 @pytest.fixture

@@ -4,26 +4,16 @@ import html
 import json
 import os
 import re
-import shutil
 import sys
 import time
 
 import pytest
 from anki.collection import Collection, ImportAnkiPackageRequest
-from playwright.sync_api import sync_playwright
 
-from conftest import HOSTS_ARE_REQUIRED
 from kit import deeptutor_cli
-from kit.notes import edit, lesson, write_note
+from kit.notes import HOSTILE, edit, lesson, write_note
 from kit.world import cli, files_under, until
 from study_note.study.questions import read
-
-HOSTILE = (
-    "<script>window.ran = 1</script> <img src=https://e.example/x onerror='window.ran = 1'>\n\n"
-    "![x](https://e.example/y) [x](javascript:window.ran=1) </script><!--\n\n"
-    r"$\text{<img src=https://e.example/z>} "
-    r"\href{javascript:x}{y} \style{background:url(//e.example)}{a}$"
-)
 
 
 @pytest.fixture
@@ -32,18 +22,6 @@ def note(idle):
     cards = [("What is `__init__`?", "A <b> --> $x<1$"), ("Two\nlines?", "1. a\n2. b ✅")]
     write_note(idle.vault, "maths/b.md", lesson("Other", "", ("Elsewhere?", "Yes")))
     return write_note(idle.vault, "python/a.md", lesson("Closures [/x] $(x)", text, *cards))
-
-
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if HOSTS_ARE_REQUIRED else pytest.skip)("needs Chromium")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.loaded, page.errors = [], []
-        page.on("request", lambda request: page.loaded.append(request.url))
-        page.on("console", lambda message: page.errors.append(message.text))
-        yield page
 
 
 def test_the_site_in_a_browser(idle, note, page):

@@ -17,7 +17,7 @@ PACKAGE = Path(study_note.__file__).parent
 # A package may import those on later lines.
 LAYERS = [
     {"cli"},
-    {"control", "mcp"},
+    {"control", "mcp", "web"},
     {"app"},
     {"evaluation", "export"},
     {"recorder", "service", "study"},
@@ -84,6 +84,12 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(graph).static_order())) == len(SOURCES)
 
 
+def test_the_web_app_calls_only_use_cases():
+    for file in (PACKAGE / "web").glob("*.py"):
+        ours = {name.split(".")[1] for name in imported_by(file) if name.startswith("study_note.")}
+        assert ours <= {"web", "app", "config", "text"}, file
+
+
 def test_a_use_case_prints_nothing():
     for file in (PACKAGE / "app").glob("*.py"):
         assert not re.search(r"\bprint\(|\binput\(|typer|rich", file.read_text()), file
@@ -136,5 +142,6 @@ def test_the_idle_daemon_has_loaded_nothing_for_requests_or_for_the_terminal():
     program = "import sys, study_note.control.daemon; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     heavy = {"openai", "anthropic", "httpx2", "typer", "markdown_it", "fsrs", "mcp", "yaml"}
+    heavy |= {"starlette", "uvicorn", "jinja2", "numpy", "onnxruntime"}
     assert "study_note.recorder.core" in loaded.split()
     assert not {*heavy, "study_note.drafting.decision"} & set(loaded.split())

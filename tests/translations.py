@@ -9,6 +9,7 @@ import string
 from datetime import UTC, datetime
 from pathlib import Path
 
+import jinja2
 from babel.messages.extract import extract_from_dir
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
@@ -31,11 +32,13 @@ def codes_in_source():
     """Have Babel find the first argument of `Message` and of every error class."""
     keywords = dict.fromkeys(_classes_that_take_a_code())
     found = extract_from_dir(SOURCE, keywords=keywords)
-    return {code for _, _, code, *_ in found if code.replace(".", "_").isidentifier()}
+    in_python = {code for _, _, code, *_ in found if code.replace(".", "_").isidentifier()}
+    return in_python | {code for code, _ in _calls_in_templates()}
 
 
 def parameters_in_source():
     """Yield each code with the names of the parameters that a call gives it."""
+    yield from _calls_in_templates()
     names = _classes_that_take_a_code()
     for node in _nodes():
         name = isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2]
@@ -58,6 +61,13 @@ def faults():
         for code, given in calls:
             if unknown := fields_of(words.get(code, "")) - given:
                 yield f"{language}.po: {code} is not given {', '.join(unknown)}"
+
+
+def _calls_in_templates():
+    for file in (SOURCE / "web/templates").glob("*.html"):
+        for call in jinja2.Environment().parse(file.read_text()).find_all(jinja2.nodes.Call):
+            if getattr(call.node, "name", "") == "t":
+                yield call.args[0].value, {keyword.key for keyword in call.kwargs}
 
 
 def _classes_that_take_a_code():

@@ -3,11 +3,14 @@
 import random
 import re
 import string
+import time
+from collections import defaultdict
 from functools import cache
 from itertools import accumulate, count
 
 from kit.dsh import DshLog
 from kit.notes import lesson, note_text
+from study_note.study.events import Event, new_id
 
 _chance = random.Random(1)
 WORDS = ["".join(_chance.choices(string.ascii_lowercase, k=3 + n % 6)) for n in range(20_000)]
@@ -77,6 +80,20 @@ def _lessons(_):
         return lesson(title, prose(1000), card, **fields)
 
     return section(), section(), section()
+
+
+def fill_history(vault, cards, reviews):
+    """Two years of reviews, in a file for each month. A tenth of them are misses, with gaps."""
+    now, months = time.time(), defaultdict(list)
+    for card in cards:
+        for _ in range(reviews // len(cards)):
+            at, is_missed = now - _chance.uniform(1, 730) * 86400, _chance.random() < 0.1
+            events = [Event(new_id(), card, at, "review", 1 if is_missed else 3, "web")]
+            events += [Event(new_id(), card, at, "gap", gap="wrong")] * is_missed
+            months[time.strftime("%Y-%m", time.gmtime(at))] += events
+    (vault / "_study").mkdir()
+    for month, events in months.items():
+        (vault / f"_study/{month}.jsonl").write_text("".join(f"{e.line}\n" for e in events))
 
 
 def dsh_log(home, size):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import tempfile
 import time
@@ -24,7 +25,9 @@ from bench.instruments import (
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
+from kit.web import Web
 from kit.world import Chat, move_into, until
+from study_note.app.opening import open_deck
 from study_note.system.sqlite import discard
 
 _MODEL_FOLDER = os.environ.get("EMBEDDING_MODEL")
@@ -91,6 +94,52 @@ def meaning(home, scale):
         world.stop()
         yield _ratio("The same, with no daemon", 2, " R", search, r, repeats=5)
         yield "Memory of the daemon while it has the model loaded", "none", f"{memory:.0f} MB", None
+
+
+def web(home, scale):
+    with machine(home, 10_000 // scale) as world:
+        chat = _with_a_note(world, ClaudeLog)
+        with open_deck(world.places) as deck:
+            cards = list(deck.cards.outline())[: 20_000 // scale]
+        inputs.fill_history(world.vault, cards, 200_000 // scale)
+        r = partial(read_every_note, world.vault)
+        with Web("--no-open") as server, server.client() as client:
+
+            def page(path):
+                return timed(lambda: client.get(path).raise_for_status())
+
+            def rate():
+                form = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', shown[-1].text)
+                data = dict(form) | {"action": "3"}
+                return timed(lambda: shown.append(client.post("/review", data=data)))
+
+            shown = [client.get("/review")]
+            yield _ratio("Web: a rating to the next card, 200,000 reviews", 0.05, " R", rate, r)
+            words, note = (
+                inputs.WORDS,
+                next(world.vault.glob("topic-0/*.md")).relative_to(world.vault),
+            )
+            paths = ["/", "/review", "/progress", "/notes", f"/notes?tag={words[7]}"]
+            paths += [f"/notes?q={words[50]}+{words[100]}", f"/note?path={note}", "/conversations"]
+            paths.append(f"/conversation?id={chat.name}")
+            times = side_by_side(5, *(partial(page, path) for path in paths))
+            slowest = paths[times.index(max(times))]
+            work = f"Web: the slowest page (`{slowest.partition('?')[0]}`)"
+            yield _ratio(work, 0.25, " R", partial(page, slowest), r)
+
+            def after_an_edit():
+                with (world.vault / note).open("a") as file:
+                    file.write("More.\n")
+                return page("/")
+
+            yield _ratio(
+                "Web: Today, the first time after a note changed", 0.25, " R", after_an_edit, r
+            )
+            memory = megabytes(server.process.pid, "VmHWM")
+            yield "Web: peak memory", "150 MB", f"{memory:.0f} MB", memory <= 150
+        bare = partial(process_time, sys.executable, "-c", "pass")
+        status = partial(process_time, STUDY_NOTE, "status")
+        yield _ratio("`status` with that history, against `python -c pass`", 2.5, "×", status, bare)
 
 
 def huge_vault(home, scale):
@@ -208,7 +257,7 @@ def imports(home, scale):
     yield _ratio(work, 12, "×", importing(1, many), importing(1, few), repeats=3)
 
 
-WORKLOADS = (vault, meaning, huge_vault, idle, long_run, huge_log, request_size, imports)
+WORKLOADS = (vault, meaning, web, huge_vault, idle, long_run, huge_log, request_size, imports)
 
 
 def _time_to_request(world, chat):

@@ -34,3 +34,11 @@ def write_note(vault, path, *decisions, title=""):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+
+
+HOSTILE = (
+    "<script>window.ran = 1</script> <img src=https://e.example/x onerror='window.ran = 1'>\n\n"
+    "![x](https://e.example/y) [x](javascript:window.ran=1) </script><!--\n\n"
+    r"$\text{<img src=https://e.example/z>} "
+    r"\href{javascript:x}{y} \style{background:url(//e.example)}{a}$"
+)

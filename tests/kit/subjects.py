@@ -51,7 +51,8 @@ def learn(world, subject, chat=None, **changes):
     fields["cards"] = [{"front": front, "back": back} for front, back in fields["cards"]]
     world.model.will(lambda message: create(message, **fields))
     chat = chat or world.recording()
-    said = [fields["conclusion"], *(" ".join(card.values()) for card in fields["cards"])]
+    prose = (fields.get(name, "") for name in ("conclusion", "explanation", "example"))
+    said = [*filter(None, prose), *(" ".join(card.values()) for card in fields["cards"])]
     chat.learn(fields["question"], "\n".join(said))
     return chat
 

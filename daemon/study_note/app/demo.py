@@ -67,15 +67,20 @@ def record_demo(folder: Path, typed: Callable[[str], None]) -> tuple[Path, Path]
     return vault, note
 
 
+def variables_for(folder: Path) -> dict[str, str]:
+    """In this environment, any command works on the demo."""
+    home, notes = str(folder / "daemon"), str(folder / "notes")
+    return {
+        "STUDY_NOTE_HOME": home,
+        "STUDY_NOTE_NOTES_DIR": notes,
+        "STUDY_NOTE_PROVIDER": "offline",
+    }
+
+
 @contextmanager
 def _daemon(places: Places, notes: Path) -> Iterator[None]:
     inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith("STUDY_NOTE_")}
-    environment = inherited | {
-        "STUDY_NOTE_HOME": str(places.state),
-        "STUDY_NOTE_NOTES_DIR": str(notes),
-        "STUDY_NOTE_PROVIDER": "offline",
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
+    environment = inherited | variables_for(notes.parent) | {"PYTHONDONTWRITEBYTECODE": "1"}
     command = [sys.executable, "-P", "-m", "study_note", "run"]
     make_private_folder(places.state)
     with (output := places.state / "daemon.log").open("wb") as file:

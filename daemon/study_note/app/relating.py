@@ -53,7 +53,8 @@ def link_old_notes(recorder: Recorder, paths: list[str], advance: Callable[[], N
     return recorder.indexer.linker.link_all(paths, advance)
 
 
-def _around(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
+def links_of(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
+    """Follow the links that stand, from a section and to it."""
     index = LinkIndex(catalogue)
     for link in section.links:
         likely_path = links.path_in(link.address, seen_from=page.path)
@@ -61,6 +62,10 @@ def _around(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Rela
             yield Related(place, "asked_before" if link.target == section.repeats else "links_to")
     incoming = index.leading_to(section.id)
     yield from (Related(place, "linked_from") for place, stands in incoming.items() if stands)
+
+
+def _around(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
+    yield from links_of(catalogue, page, section)
     if not section.linked:  # it may be older than links, or than its neighbours
         close = Closeness(catalogue).links_for(section, page.head.identity)
         yield from (Related(each.place, "close") for each in close)

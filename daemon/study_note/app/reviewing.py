@@ -90,7 +90,7 @@ class ReviewSession:
         self._note_review(card)
         if studying.GRADES[grade][0] == 1 and not second_try:
             self._queue.append(card)
-        return due - self._deck.clock.now()
+        return round(due - self._deck.clock.now())
 
     def undo(self) -> None:
         """Take back the latest answer, and bring its card up again."""
@@ -143,7 +143,7 @@ class ReviewSession:
             missed=missed[::-1],
             still_due=len(deck.due()),
             next_due_in=coming[0][1] - now if coming else None,
-            open_gaps=len({gap.card for gap in deck.open_gaps()}),
+            open_gaps=deck.count_open_gaps(),
         )
 
     def _begin(self) -> bool:

@@ -29,9 +29,17 @@ class ConceptIndex:
         )
         return sorted(Concept(tag, notes, tuple(first.split("\n"))) for tag, notes, first in rows)
 
+    @rebuilding
+    def commonest(self, most: int) -> list[str]:
+        self._count_new_notes()
+        sql = "SELECT tag FROM tag_counts WHERE notes > 1 ORDER BY notes DESC, tag LIMIT ?"
+        return self.catalogue.database.column(sql, most)
+
     def _count_new_notes(self) -> None:
         """All at once and in order, which is several times faster than a trigger for each."""
         database = self.catalogue.database
+        if not database.value(f"SELECT 1 {_NEW_TAGS} LIMIT 1"):
+            return
         with database.transaction():
             rows = f"SELECT value, files.path, files.id {_NEW_TAGS} ORDER BY 1, 2"
             if database.run(f"INSERT INTO tagged {rows}"):

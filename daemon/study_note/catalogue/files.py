@@ -146,8 +146,7 @@ class Catalogue:
             self.refresh(thorough=True)
             return
         with self._walking:
-            folders = self.database.column("SELECT path FROM folders")
-            self._suspect |= self._edits.suspect_among(folders)
+            self._suspect |= self._edits.suspect_among(self.folders())
             self.refresh()
 
     def rebuild(self) -> None:
@@ -182,6 +181,34 @@ class Catalogue:
         """List our notes, without the files that `include` names."""
         sql = f"SELECT path FROM files WHERE {_OURS} AND ? COLLATE NOCASE IN ('', topic)"
         return self.database.column(f"{sql} ORDER BY topic COLLATE NOCASE, path", topic)
+
+    @rebuilding
+    def folders(self) -> list[str]:
+        return self.database.column("SELECT path FROM folders")
+
+    @rebuilding
+    def topics(self) -> dict[str, int]:
+        """Count the notes and the included files of each topic."""
+        sql = "SELECT topic, count(*) FROM files WHERE listed GROUP BY topic"
+        return dict(sorted(self.database.rows(sql), key=lambda row: row[0].casefold()))
+
+    @rebuilding
+    def newest(self, topic: str, most: int, skipped: int) -> list[str]:
+        """List notes and included files. A note's name begins with its date."""
+        chosen = "SELECT id FROM files INDEXED BY by_topic WHERE listed AND ? IN ('', topic)"
+        return self.database.column(
+            f"SELECT path FROM files WHERE id IN ({chosen} ORDER BY name DESC LIMIT ? OFFSET ?) "
+            "ORDER BY name DESC",
+            *(topic, most, skipped),
+        )
+
+    @rebuilding
+    def path_named(self, name: str) -> str:
+        """Find a file as a wikilink names it: by the end of its path, in any case."""
+        sql = "SELECT path FROM files WHERE listed AND substr('/' || path, -length(?1)) = ?1"
+        return str(
+            self.database.value(f"{sql} COLLATE NOCASE ORDER BY length(path)", f"/{name}") or ""
+        )
 
     @rebuilding
     def listing(self) -> list[tuple[str, int, bytes]]:
@@ -231,7 +258,7 @@ class Catalogue:
         """Find the topic that a person means. Raises `UsageError`, listing those that exist."""
         if not typed:
             return ""
-        known = self.database.column("SELECT DISTINCT topic FROM files WHERE listed ORDER BY 1")
+        known = list(self.topics())
         topic = topics.matching(typed.rstrip("/"), known) or topics.from_typed(typed, known)
         if topic not in known and not (self.vault.root / topic).is_dir():
             raise UsageError("topic.unknown", typed=typed, known=", ".join(known) or "-")

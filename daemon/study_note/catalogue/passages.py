@@ -16,6 +16,10 @@ from study_note.vault.front_matter import FrontMatter
 from study_note.vault.page import Page, Passage
 
 _MOST_ASKED_CHARS = 1000
+_FROM_TURNS = (
+    "FROM passages INDEXED BY by_time CROSS JOIN linkable USING (id) "
+    "CROSS JOIN files ON files.id = file WHERE listed"
+)
 
 
 class Place(NamedTuple):
@@ -55,12 +59,17 @@ class PassageIndex:
         """Return the sections that turns have made or changed since then, by topic."""
         self.read_new_notes()
         rows = self.catalogue.database.rows(
-            "SELECT path, section, line, title FROM passages JOIN linkable USING (id) "
-            "JOIN files ON files.id = file WHERE listed AND touched_at >= ? "
+            f"SELECT path, section, line, title {_FROM_TURNS} AND touched_at >= ? "
             "ORDER BY topic, began_at",
             moment,
         )
         return [Place(*row) for row in rows]
+
+    @rebuilding
+    def latest(self, most: int) -> list[tuple[Place, float]]:
+        self.read_new_notes()
+        sql = f"SELECT touched_at, path, section, line, title {_FROM_TURNS} ORDER BY 1 DESC LIMIT ?"
+        return [(Place(*place), at) for at, *place in self.catalogue.database.rows(sql, most)]
 
     def _entries_of(self, page: Page) -> list[_Entry]:
         matter = front_matter.of(page.text)

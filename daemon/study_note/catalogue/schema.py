@@ -26,6 +26,7 @@ _FILES = """
     CREATE INDEX copies ON files (identity);
     CREATE INDEX listing ON files (topic, folder, name, index_row, listed)
         WHERE listed AND index_row IS NOT NULL;
+    CREATE INDEX by_topic ON files (topic, name, listed) WHERE listed;
     CREATE INDEX unlisted ON files (identity) WHERE identity IS NOT NULL AND NOT listed;
     CREATE INDEX unreadable ON files (path) WHERE problem IS NOT NULL;
     CREATE INDEX not_has_words ON files (id) WHERE identity IS NOT NULL AND NOT has_words;
@@ -56,6 +57,7 @@ _WORDS = f"""
         began_at REAL, touched_at REAL, tags TEXT, digest TEXT
     );
     CREATE INDEX passages_of ON passages (file);
+    CREATE INDEX by_time ON passages (touched_at);
     CREATE INDEX digests ON passages (digest);
     CREATE INDEX sections ON passages (section);
     CREATE TABLE linkable (id INTEGER PRIMARY KEY, subject TEXT);

@@ -242,6 +242,17 @@ def list_(
     show(limit, as_json=json)
 
 
+@app.command(rich_help_panel=_STUDY)
+def web(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the link.")] = False,
+) -> None:
+    """Review, read and see your progress in the browser. It serves this computer only."""
+    from study_note.cli.web import run
+
+    run(port, open_browser=not no_open)
+
+
 @app.command(rich_help_panel=_STUDY, context_settings={"ignore_unknown_options": True})
 def search(
     words: Annotated[list[str] | None, typer.Argument(metavar="WORDS")] = None,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import html
 import re
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from latex2mathml.converter import convert_to_element
@@ -18,9 +19,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from study_note.export import obsidian
 from study_note.text.prose import in_prose
 
 _LINKABLE = re.compile(r"https?://|mailto:|#", re.I)
+_LINKABLE_WHEN_SERVED = re.compile(rf"{_LINKABLE.pattern}|[^:/][^:]*$", re.I)
 # LaTeX can also name a link, a style or a class.
 _HARMLESS_ATTRIBUTES = {
     *("display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "fence", "form"),
@@ -30,19 +33,45 @@ _HARMLESS_ATTRIBUTES = {
 }
 
 
-def to_html(markdown: str, *, for_anki: bool = False) -> str:
+class Addresses(Protocol):
+    """Where a server has the things that a note names."""
+
+    def of_link(self, relative: str) -> str: ...
+
+    def of_wikilink(self, name: str) -> str: ...
+
+    def of_image(self, name: str) -> str: ...
+
+
+def to_html(markdown: str, *, for_anki: bool = False, addresses: Addresses | None = None) -> str:
+    """Without `addresses`, a link or an image within the vault stays text."""
     if "$]" in markdown:  # two of Anki's [$] would pair up as a formula
         markdown = in_prose(markdown, lambda prose: re.sub(r"(?<=[\[/])\$(?=\])", r"\\$", prose))
-    return str(_renderer(for_anki).render(markdown))
+    page = str(_renderer(for_anki, bool(addresses)).render(markdown, {"addresses": addresses}))
+    if for_anki:
+        return page
+    # What may scroll sideways must be within reach of the keyboard. The server allows no `style`.
+    page = re.sub("<(pre|table)>", r'<\1 tabindex="0">', page)
+    return re.sub('<(t[hd]) style="text-align:', r'<\1 class="align-', page)
+
+
+def inline_html(markdown: str) -> str:
+    """For a title or a summary, which may stand inside a link."""
+    return re.sub(r"</?(p|a)\b[^>]*>", "", to_html(f"\u200b{markdown}")).strip("\u200b\n")
 
 
 @cache
-def _renderer(for_anki: bool) -> MarkdownIt:
+def _renderer(for_anki: bool, is_served: bool) -> MarkdownIt:
     options = {"html": False, "highlight": None if for_anki else _highlighted}
     markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
     markdown.use(texmath_plugin, delimiters="brackets")
     markdown.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-    markdown.validateLink = lambda url: bool(_LINKABLE.match(url))  # type: ignore[method-assign]
+    linkable = _LINKABLE_WHEN_SERVED if is_served else _LINKABLE
+    markdown.validateLink = lambda url: bool(linkable.match(url))  # type: ignore[method-assign]
+    obsidian.add_callouts(markdown)
+    if is_served:
+        obsidian.add_wikilinks(markdown)
+        markdown.add_render_rule("link_open", _link)
 
     def formula(_: Any, tokens: list[Token], index: int, *__: Any) -> str:
         token = tokens[index]
@@ -51,14 +80,29 @@ def _renderer(for_anki: bool) -> MarkdownIt:
             return ("\\[{}\\]" if block else "\\({}\\)").format(html.escape(latex))
         return _mathml(latex, block)
 
-    def image(_: Any, tokens: list[Token], index: int, *__: Any) -> str:
-        address, words = str(tokens[index].attrs["src"]), tokens[index].content or "image"
-        return f'<a href="{html.escape(address)}">{html.escape(words)}</a>'
-
     for kind in ("inline", "inline_double", "block", "block_label", "block_eqno"):
         markdown.add_render_rule(f"math_{kind}", formula)
-    markdown.add_render_rule("image", image)
+    markdown.add_render_rule("image", _image)
     return markdown
+
+
+def _link(_: Any, tokens: list[Token], index: int, __: Any, env: dict[str, Any]) -> str:
+    address, addresses = str(tokens[index].attrs["href"]), env["addresses"]
+    if tokens[index].markup == obsidian.WIKILINK:
+        address = addresses.of_wikilink(address)
+    elif not _LINKABLE.match(address):
+        address = addresses.of_link(address)
+    return f'<a href="{html.escape(address)}">'
+
+
+def _image(_: Any, tokens: list[Token], index: int, __: Any, env: dict[str, Any]) -> str:
+    token = tokens[index]
+    address, words = str(token.attrs["src"]), html.escape(token.content or "image")
+    is_embedded = token.markup == obsidian.WIKILINK
+    if _LINKABLE.match(address) and not is_embedded:
+        return f'<a href="{html.escape(address)}">{words}</a>'
+    source = env["addresses"].of_image(address if is_embedded else unquote(address))
+    return f'<img src="{html.escape(source)}" alt="{words}">'
 
 
 def _highlighted(code: str, language: str, _: str) -> str:
@@ -82,6 +126,8 @@ def _mathml(latex: str, block: bool) -> str:
             element.tag = "mo"
         elif element.tag == "mi" and len(element.text or "") > 1:  # or \dim\ker T is one word
             element.set("class", "function")
+    if block:
+        root.set("tabindex", "0")  # it may scroll sideways
     for table in root.iter("mtable"):
         _rule_cells(table)
     return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)

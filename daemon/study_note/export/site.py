@@ -15,13 +15,14 @@ from markupsafe import Markup
 
 from study_note.domain import cloze
 from study_note.domain.values import digest
+from study_note.export.blocks import blocks_of, source_of
 from study_note.export.progress import progress_of
-from study_note.export.render import to_html
+from study_note.export.render import inline_html, to_html
 from study_note.export.selection import Selection
 from study_note.text import language
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import count
-from study_note.vault import contain, layout, markers, recall
+from study_note.vault import contain, layout
 from study_note.vault.page import Page, Passage
 
 _PAGES = "notes"
@@ -31,7 +32,7 @@ def export(selection: Selection, out: str) -> str:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
     templates.filters |= {
         "html": lambda text: Markup(to_html(text)),
-        "inline": lambda text: Markup(re.sub(r"</?(p|a)\b[^>]*>", "", to_html(f"\u200b{text}"))),
+        "inline": lambda text: Markup(inline_html(text)),
         "count": count,
         "revealed": cloze.revealed,
     }
@@ -81,19 +82,13 @@ def _address(page: Page) -> str:
 
 def _blocks(passage: Passage, linkable: Mapping[str, tuple[str, str]]) -> Iterator[tuple[str, Any]]:
     """Cut a passage into prose, cards, tags, links to other exported notes, and its source line."""
-    body, source = layout.split_source(passage.text)
-    lines, position = body.split("\n"), 0
-    for card, first, end in recall.cards_in(body):
-        if first >= position:
-            yield "prose", markers.CARD.sub("", "\n".join(lines[position:first]))
-            yield "card", card
-            position = end
-    yield "prose", markers.CARD.sub("", "\n".join(lines[position:]))
+    for block in blocks_of(passage):
+        yield "prose" if isinstance(block, str) else "card", block
     if section := passage.section:
         yield "tags", section.tags
         standing = (link.target for link in section.links if link.address)
         yield "links", [linkable[target] for target in standing if target in linkable]
-    yield "source", source
+    yield "source", source_of(passage)
 
 
 def _searchable(page: Page) -> Iterator[list[str]]:

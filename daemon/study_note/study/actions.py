@@ -26,7 +26,7 @@ class Actions:
         stored, now = self._ledger.memory_of(card.id), self._clock.now()
         memory = fsrs.Card.from_json(stored) if stored else None
         return {
-            rating: replay.after(memory, rating, now, self._retention).due.timestamp() - now
+            rating: round(replay.after(memory, rating, now, self._retention).due.timestamp() - now)
             for rating in get_args(Rating)
         }
 

@@ -147,9 +147,9 @@ class Deck:
     def note_cardless_gap(self, question: str, topic: str, kind: GapKind, words: str) -> None:
         self.actions.note_gap(cardless(question, topic), kind, words)
 
-    def gaps(self, *, only_open: bool = False) -> list[Gap]:
+    def gaps(self, *, only_open: bool = False, latest: int = -1) -> list[Gap]:
         """A gap follows its card through edits and moves. An open one goes with a dropped card."""
-        gaps = self.ledger.gaps(only_open=only_open)
+        gaps = self.ledger.gaps(only_open=only_open, latest=latest)
         cards = {card.id: card for card in self.cards.among({gap.card for gap in gaps})}
         current = []
         for gap in gaps:
@@ -162,6 +162,12 @@ class Deck:
     def open_gaps(self, topic: str = "") -> list[Gap]:
         gaps = self.gaps(only_open=True)
         return [gap for gap in gaps if topic.casefold() in ("", gap.topic.casefold())]
+
+    def count_open_gaps(self) -> int:
+        """Count the cards that have one."""
+        cards = self.ledger.cards_with_open_gaps()
+        in_vault = self.cards.outline() if cards else {}
+        return sum(has_no_card or card in in_vault for card, has_no_card in cards)
 
     def topic_named(self, typed: str) -> str:
         """A gap that came up with no card may have a topic that no note has."""

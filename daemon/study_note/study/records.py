@@ -131,11 +131,19 @@ class Records:
         rows = self._db.rows("SELECT * FROM days WHERE day >= ? AND reviews", str(first))
         return {date.fromisoformat(day): Day(*counts) for day, *counts in rows}
 
-    def gaps(self, *, only_open: bool = False) -> list[Gap]:
+    def cards_with_open_gaps(self) -> list[tuple[str, bool]]:
+        """Say of each whether its gap came up with no card."""
+        return self._db.rows(
+            "SELECT card, card IN (SELECT id FROM cards WHERE note = '') "
+            "FROM gap_states INDEXED BY open_gaps WHERE closed_at IS NULL GROUP BY card"
+        )
+
+    def gaps(self, *, only_open: bool = False, latest: int = -1) -> list[Gap]:
         rows = self._db.rows(
             "SELECT g.id, g.card, kind, coalesce(words, ''), opened_at, closed_at, "
             "coalesce(topic, ''), coalesce(front, ''), note IS '' FROM gap_states g "
             "LEFT JOIN words ON gap = g.id LEFT JOIN cards ON cards.id = g.card "
-            f"{'WHERE closed_at IS NULL' if only_open else ''} ORDER BY opened_at"
+            f"{'WHERE closed_at IS NULL' if only_open else ''} ORDER BY opened_at DESC LIMIT ?",
+            latest,
         )
-        return list(map(Gap._make, rows))
+        return list(map(Gap._make, reversed(rows)))

@@ -6,6 +6,7 @@ import json
 import uuid
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from study_note.domain.values import Conversation, Request, Turn, Usage, digest
 from study_note.vault.folder import PRIVATE, Vault, Writer
@@ -62,6 +63,15 @@ def usage_of(vault: Vault, conversation: Conversation, turn: Turn) -> list[Usage
     """Return the tokens of each attempt at a turn."""
     contents = (json.loads(vault.read(path) or "") for path in files(vault, conversation))
     return [Usage(**content.get("usage", {})) for content in contents if content["turn"] == turn.id]
+
+
+def read(vault: Vault, path: str) -> dict[str, Any]:
+    """Return nothing for a file that is gone, or no longer JSON."""
+    try:
+        content = json.loads(vault.read(path) or "")
+    except ValueError:
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def older_than(vault: Vault, cutoff: float) -> list[str]:

@@ -42,7 +42,7 @@ def record(writer: Writer, conversation: Conversation, entry: Entry, at: float) 
 
 def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> str:
     """Take back the latest change that is still in the note, and return its turn's id."""
-    for entry in _newest_first(writer.vault, conversation):
+    for entry in newest_first(writer.vault, conversation):
         section = note.section(entry.meta["section"])
         if section and entry.meta["source"] not in section.sources:
             continue  # a crash came between writing this entry and writing the note
@@ -72,7 +72,7 @@ def _path_of(conversation: Conversation, entry: Entry) -> str:
     return f"{FOLDER}/{conversation.key}/{entry.name}"
 
 
-def _newest_first(vault: Vault, conversation: Conversation) -> list[Entry]:
+def newest_first(vault: Vault, conversation: Conversation) -> list[Entry]:
     entries = []
     for path in files(vault, conversation):
         text = vault.read(path) or ""

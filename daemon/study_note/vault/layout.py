@@ -23,6 +23,7 @@ _UNDERSTANDING = Label(
     "**My understanding** (AI draft, to rewrite in your own words)",
     "**我的理解**（AI 草稿，请用自己的话改写）",
 )
+_OWN_UNDERSTANDING = Label("**My understanding**", "**我的理解**")
 _OPEN = Label("**Open questions**", "**遗留疑问**")
 _MISCONCEPTION = Label("**Where I went wrong:**", "**我的误区：**")
 _RECALL = Label("**Recall**", "**自测**")
@@ -42,9 +43,18 @@ _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )
 _QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
+_UNDERSTANDING_BLOCK = re.compile(
+    r"^\*\*(?:My understanding|我的理解)\*\*[^>]{0,80}?\n(?P<quote>(?:>.*\n)+)\n?", re.M
+)
+_AFTER_THE_UNDERSTANDING = re.compile(
+    r"^(?:\*\*(?:Open questions|遗留疑问|Recall|自测|Tags:|标签：)\*\*"
+    r"|\*\*(?:Related|相关|Asked before|之前问过)\*\*"
+    r"|[*_]?(?:Source: |来源：))|\Z",
+    re.M,
+)
 _EVERYWHERE = (
     *(UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, _UNDERSTANDING, _OPEN, _RECALL),
-    *(_MISCONCEPTION, *attribution.LABELS),
+    *(_OWN_UNDERSTANDING, _MISCONCEPTION, *attribution.LABELS),
 )
 _LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
@@ -108,6 +118,20 @@ def language_of(body: str) -> str:
 def conclusion_of(body: str) -> str:
     match = _CONCLUSION_LINE.search(body)
     return " ".join((match[1] if match else prose_of(body).partition("\n")[2][:200]).split())
+
+
+def understanding_of(text: str) -> str:
+    found = _UNDERSTANDING_BLOCK.search(text)
+    return re.sub(r"(?m)^> ?", "", found["quote"]).strip() if found else ""
+
+
+def with_understanding(text: str, words: str) -> str:
+    """Put the person's own words in place of the draft. `text` ends with a blank line."""
+    label, quote = _OWN_UNDERSTANDING.words(language_of(text)), contain.quoted(words.strip())
+    block = f"{label}\n\n{quote}\n\n" if words.strip() else ""
+    if found := _UNDERSTANDING_BLOCK.search(text):
+        return text[: found.start()] + block + text[found.end() :]
+    return _AFTER_THE_UNDERSTANDING.sub(lambda after: block + after[0], text, count=1)
 
 
 def prose_of(body: str) -> str:

@@ -1,0 +1,196 @@
+"""Seeing how each conversation stands, and switching it, from a process that is not the daemon."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from study_note.app import addressing, notes, picking, status, switching
+from study_note.app.conversations import Listed, list_conversations
+from study_note.app.opening import open_recorder
+from study_note.config.places import Places
+from study_note.drafting.redaction import Redactor
+from study_note.hosts import host_named
+from study_note.hosts.source import Log
+from study_note.recorder.core import Recorder
+from study_note.recorder.optin import SwitchRequest
+from study_note.service import client
+from study_note.state.queue import Backlog
+from study_note.state.usage import Spent
+from study_note.system.threads import in_thread
+from study_note.text.errors import FORESEEN, StudyNoteError, explain
+from study_note.text.messages import Message
+from study_note.vault import audit
+
+_VIA = "web"
+_RECENT, _MOST_REQUESTS = 30, 20
+_NO_VAULT_FACTS = status.InVault(0, [], [], [])
+
+
+class Row(NamedTuple):
+    name: str
+    host: str  # as people call it
+    listed: Listed
+    topic: str
+    backlog: Backlog
+
+
+class Conversations(NamedTuple):
+    rows: list[Row]
+    spent: Spent
+    daily_limit: int
+    problems: list[Message]
+
+
+class Sent(NamedTuple):
+    """One request, as its audit file has it."""
+
+    at: float
+    destination: str
+    route: str  # with every parameter
+    outcome: str
+    system: str
+    message: str
+
+
+class Details(NamedTuple):
+    name: str
+    host: str
+    status: status.ConversationStatus
+    note: str  # relative to the vault
+    route: Message
+    turns: list[picking.RecentTurn]
+    sent: list[Sent]  # the latest first
+    problems: list[Message]
+
+
+def is_daemon_running(places: Places) -> bool:
+    try:
+        return bool(client.exchange(client.request("help"), places, 1)["ok"])
+    except (client.NoDaemon, client.NoAnswer):
+        return False
+
+
+def conversations(recorder: Recorder) -> Conversations:
+    store, mask = recorder.store, Redactor(recorder.settings.secret_patterns)
+    listed, problems = list_conversations(
+        recorder.hosts, recorder.catalogue, store.consent, mask, _RECENT
+    )
+    backlogs, rows = store.queue.backlogs(), []
+    for each in listed:
+        conversation = each.log.conversation
+        topic = store.conversations[conversation].topic or each.note.partition("/")[0]
+        host, backlog = host_named(conversation.host).label, backlogs.get(conversation, Backlog())
+        rows.append(Row(str(conversation), host, each, topic, backlog))
+    problems += [] if is_daemon_running(recorder.places) else [Message("status.no_daemon")]
+    spent = store.usage.on(recorder.clock.today())
+    return Conversations(rows, spent, recorder.settings.daily_request_limit, problems)
+
+
+def details(recorder: Recorder, name: str) -> Details:
+    log = log_named(recorder.places, name)
+    conversation, vault = log.conversation, recorder.vault
+    report = status.gather(recorder, conversation, _NO_VAULT_FACTS)
+    (own,) = report.conversations
+    try:
+        turns, problems = picking.recent_turns(recorder, conversation, str(log.path)), own.problems
+    except FORESEEN as error:
+        turns, problems = [], [*own.problems, explain(error)]
+    latest = reversed(audit.files(vault, conversation)[-_MOST_REQUESTS:])
+    return Details(
+        name=str(conversation),
+        host=host_named(conversation.host).label,
+        status=own,
+        note=own.note.removeprefix(f"{vault.root}/"),
+        route=report.route,
+        turns=turns,
+        sent=[_sent(audit.read(vault, path)) for path in latest],
+        problems=list(dict.fromkeys(problems)),
+    )
+
+
+def log_named(places: Places, name: str) -> Log:
+    return addressing.resolve(places, name, None)
+
+
+def switch_on(places: Places, name: str) -> None:
+    _order(
+        places, name, "on", "", lambda recorder, request: switching.switch_on(recorder, request, "")
+    )
+
+
+def switch_off(places: Places, name: str) -> None:
+    _order(places, name, "off", "", switching.switch_off)
+
+
+def pin_topic(places: Places, name: str, topic: str) -> None:
+    def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
+        parts = recorder.notes, recorder.indexer
+        return in_thread(notes.pin_topic, *parts, request.conversation, topic)
+
+    _order(places, name, "topic", topic, here)
+
+
+def keep_turn(places: Places, name: str, number: int) -> None:
+    def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
+        return picking.keep_turn(recorder, request, number, wait=True)
+
+    _order(places, name, "keep", str(number), here)
+
+
+def retry(places: Places, name: str) -> None:
+    def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
+        return switching.sync(recorder, request.conversation, wait=True)
+
+    _order(places, name, "sync", "", here)
+
+
+def _order(
+    places: Places,
+    name: str,
+    word: str,
+    argument: str,
+    here: Callable[[Recorder, SwitchRequest], Awaitable[object]],
+) -> None:
+    """A daemon has to do it, if there is one, because it may have a request open."""
+    log = log_named(places, name)
+    with suppress(client.NoDaemon):
+        reply = client.send(client.request(word, argument, via=_VIA, **log.address()), places)
+        if not reply["ok"]:
+            raise StudyNoteError("verbatim", en=reply["text"], zh=reply["text"])
+        return
+
+    async def work(recorder: Recorder) -> None:
+        path = str(log.address()["log"])
+        try:
+            await here(
+                recorder, SwitchRequest(log.conversation, _VIA, time.time(), path, log.subagent)
+            )
+        finally:
+            await recorder.workers.close()
+
+    with open_recorder(places) as recorder:
+        asyncio.run(work(recorder))
+
+
+def _sent(content: dict[str, Any]) -> Sent:
+    def text(value: object) -> str:
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    match content.get("messages"):
+        case [{"content": str(message)}]:
+            pass
+        case other:  # the plugin's files have another shape
+            message = text(other or content)
+    at, outcome = 0.0, text(content.get("outcome") or "")
+    with suppress(ValueError):
+        at = datetime.fromisoformat(text(content.get("recorded_at"))).timestamp()
+    route = content.get("route", "")
+    named = route.values() if isinstance(route, dict) else ()
+    destination = " · ".join(value for value in named if isinstance(value, str))
+    return Sent(at, destination, text(route), outcome, text(content.get("system", "")), message)

@@ -1,0 +1,64 @@
+"""The conversations: their switches, what was sent, and forgetting one."""
+
+from __future__ import annotations
+
+from starlette.responses import Response
+
+from study_note.app import forgetting, overseeing
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+from study_note.web.visit import Visit
+
+
+def conversations(visit: Visit) -> Response:
+    return visit.page("conversations.html", all=overseeing.conversations(visit.workspace.recorder))
+
+
+def conversation(visit: Visit) -> Response:
+    details = overseeing.details(visit.workspace.recorder, visit["id"])
+    return visit.page("conversation.html", it=details)
+
+
+def act(visit: Visit) -> Response:
+    try:
+        notice = _carry_out(visit)
+    except FORESEEN as error:
+        notice = explain(error)
+    if visit["from"] == "list":
+        return visit.go_to("/conversations", notice)
+    return visit.go_to("/conversation", notice, id=visit["id"])
+
+
+def ask_to_forget(visit: Visit) -> Response:
+    places = visit.workspace.places
+    log = overseeing.log_named(places, visit["id"])
+    stored = forgetting.what_is_stored(places, log.conversation, note=False)
+    return visit.page("forget.html", name=str(log.conversation), stored=stored)
+
+
+def forget(visit: Visit) -> Response:
+    places = visit.workspace.places
+    log = overseeing.log_named(places, visit["id"])
+    erased = forgetting.forget(places, log, note=bool(visit["note"]))
+    return visit.go_to("/conversations", Message("forget.done", files=len(erased)))
+
+
+def _carry_out(visit: Visit) -> Message | None:
+    places, name = visit.workspace.places, visit["id"]
+    match visit["action"]:
+        case "on":
+            overseeing.switch_on(places, name)
+            return Message("web.switched_on")
+        case "off":
+            overseeing.switch_off(places, name)
+            return Message("off.done")
+        case "topic":
+            overseeing.pin_topic(places, name, visit["topic"])
+            return Message("web.saved")
+        case "keep":
+            overseeing.keep_turn(places, name, visit.number("number"))
+            return Message("web.keeping")
+        case "retry":
+            overseeing.retry(places, name)
+            return Message("web.retrying")
+    return None

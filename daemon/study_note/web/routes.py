@@ -1,0 +1,76 @@
+"""Which address gives which page. Only a POST changes anything."""
+
+from __future__ import annotations
+
+from importlib.resources import files
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from study_note.app import progress, reading, today
+from study_note.web import conversation_pages, note_pages, review_pages
+from study_note.web.visit import Handler, Site, Visit, endpoint
+
+
+def application(site: Site) -> Starlette:
+    def get(path: str, handler: Handler) -> Route:
+        return Route(path, endpoint(site, handler))
+
+    def post(path: str, handler: Handler, *, uses_workspace: bool = True) -> Route:
+        return Route(path, endpoint(site, handler, uses_workspace=uses_workspace), methods=["POST"])
+
+    return Starlette(
+        routes=[
+            get("/", _today),
+            get("/latest", _latest),
+            get("/review", review_pages.review),
+            post("/review", review_pages.act),
+            get("/review/section", review_pages.section),
+            get("/review/twin", review_pages.twin),
+            post("/resume", review_pages.resume),
+            get("/notes", note_pages.notes),
+            get("/note", note_pages.note),
+            get("/follow", note_pages.follow),
+            get("/image", note_pages.image),
+            get("/edit", note_pages.edit),
+            post("/edit", note_pages.save),
+            post("/undo", note_pages.undo),
+            get("/progress", _progress),
+            get("/conversations", conversation_pages.conversations),
+            get("/conversation", conversation_pages.conversation),
+            post("/conversation", conversation_pages.act, uses_workspace=False),
+            get("/forget", conversation_pages.ask_to_forget),
+            post("/forget", conversation_pages.forget),
+            _asset("/app.css", "text/css", reading.style_sheet() + _static("app.css")),
+            _asset("/app.js", "text/javascript", _static("app.js")),
+            _asset("/icon.svg", "image/svg+xml", _static("icon.svg")),
+        ]
+    )
+
+
+def _today(visit: Visit) -> Response:
+    workspace = visit.workspace
+    return visit.page("today.html", today=today.today(workspace.recorder, workspace.deck))
+
+
+def _latest(visit: Visit) -> Response:
+    return visit.fragment(
+        "latest.html", latest=today.latest_sections(visit.workspace.deck.catalogue)
+    )
+
+
+def _progress(visit: Visit) -> Response:
+    return visit.page("progress.html", progress=progress.progress(visit.workspace.deck))
+
+
+def _static(name: str) -> str:
+    return (files("study_note.web") / "static" / name).read_text(encoding="utf-8")
+
+
+def _asset(path: str, media_type: str, content: str) -> Route:
+    async def respond(_: Request) -> Response:
+        return Response(content, media_type=media_type, headers={"Cache-Control": "max-age=600"})
+
+    return Route(path, respond)

@@ -1,0 +1,38 @@
+"""Serving the web app on loopback, until it is stopped."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Callable
+from contextlib import closing
+
+import uvicorn
+
+from study_note.app.workspace import Workspace
+from study_note.config.places import Places
+from study_note.text.errors import StudyNoteError
+from study_note.web.gate import Gate
+from study_note.web.routes import application
+from study_note.web.visit import Site
+
+
+def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
+    """`announce` is given the one-time link, once a request to it would be answered."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise StudyNoteError("web.port_taken", port=port, reason=error.strerror) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    with listener, closing(Workspace(places)) as workspace:
+        gate = Gate(application(Site(workspace)), listener.getsockname()[1])
+        config = uvicorn.Config(
+            gate,
+            lifespan="off",
+            ws="none",
+            log_level="error",  # an access log would hold the link, and what was searched for
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        announce(gate.link)
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,80 @@
+"""The templates, with what they may call. Everything is escaped but what `app` has rendered."""
+
+from __future__ import annotations
+
+from datetime import date, datetime
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from study_note.app import reading
+from study_note.app.reviewing import in_words
+from study_note.text.display import MATCH_END, MATCH_START, shown
+from study_note.text.messages import Message
+
+
+class _Addresses(NamedTuple):
+    note: str
+
+    def of_link(self, relative: str) -> str:
+        return address("/follow", origin=self.note, link=relative)
+
+    def of_wikilink(self, name: str) -> str:
+        return address("/follow", origin=self.note, wikilink=name)
+
+    def of_image(self, name: str) -> str:
+        return address("/image", origin=self.note, name=name)
+
+
+def address(path: str, /, **query: object) -> str:
+    """`at` names a section of the page."""
+    section = query.pop("at", "")
+    fields = urlencode({name: value for name, value in query.items() if value})
+    return path + (fields and f"?{fields}") + (f"#s{section}" if section else "")
+
+
+@cache
+def templates(language: str) -> Environment:
+    def words(message: Message) -> str:
+        return shown(message.words(language))
+
+    def day(moment: float | date) -> str:
+        when = moment if isinstance(moment, date) else date.fromtimestamp(moment)
+        return words(Message("web.day", name=when.strftime("%b"), month=when.month, day=when.day))
+
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+    )
+    environment.globals |= {
+        "language": language,
+        "address": address,
+        "t": lambda code, /, **parameters: Message(code, **parameters).words(language),
+    }
+    environment.filters |= {
+        "words": words,
+        "day": day,
+        "minute": lambda at: f"{day(at)} {datetime.fromtimestamp(at):%H:%M}",
+        "when": lambda seconds: words(in_words(seconds)),
+        "html": lambda text, note: Markup(reading.to_html(text, addresses=_Addresses(note))),
+        "inline": lambda text: Markup(reading.inline_html(text)),
+        "answer": reading.answer_of,
+        "marked": _marked,
+    }
+    return environment
+
+
+def _marked(snippet: str) -> Markup:
+    marked = (
+        str(escape(reading.readable(snippet)))
+        .replace(MATCH_START, "<mark>")
+        .replace(MATCH_END, "</mark>")
+    )
+    return Markup(marked)

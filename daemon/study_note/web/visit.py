@@ -1,0 +1,100 @@
+"""One request: its fields, the open workspace, and the ways to answer it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from study_note.app.reading import NotFound
+from study_note.app.reviewing import ReviewSession
+from study_note.app.workspace import Workspace
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+from study_note.web.languages import language_for
+from study_note.web.templating import address, templates
+
+_MAX_FORM_BYTES = 32 << 20
+
+
+@dataclass
+class Site:
+    """What outlasts a request."""
+
+    workspace: Workspace
+    sessions: dict[str, ReviewSession] = field(default_factory=dict)
+    notices: list[Message] = field(default_factory=list)  # for the next page
+    language: str = "auto"
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Visit:
+    def __init__(self, site: Site, request: Request, fields: dict[str, str]) -> None:
+        self.site, self.workspace = site, site.workspace
+        self._request, self._fields = request, fields
+
+    def __getitem__(self, name: str) -> str:
+        return self._fields.get(name, "").replace("\r\n", "\n")
+
+    def number(self, name: str, usual: int = 0) -> int:
+        return int(self[name]) if self[name].isdecimal() and len(self[name]) < 9 else usual
+
+    def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        notices, self.site.notices = self.site.notices, []
+        return self.fragment(template, code, notices=notices, **values)
+
+    def fragment(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        spoken = language_for(self._request, self.site.language)
+        return HTMLResponse(templates(spoken).get_template(template).render(values), code)
+
+    def go_to(self, path: str, notice: Message | None = None, /, **query: object) -> Response:
+        self.site.notices += [notice] if notice else []
+        return RedirectResponse(address(path, **query), 303)
+
+
+Handler = Callable[[Visit], Response]
+
+
+def endpoint(
+    site: Site, handler: Handler, *, uses_workspace: bool = True
+) -> Callable[[Request], Awaitable[Response]]:
+    """Requests take turns with the workspace. One that may wait for a model goes without it."""
+
+    def handle(visit: Visit) -> Response:
+        with site.lock if uses_workspace else nullcontext():
+            try:
+                if uses_workspace:
+                    _catch_up(site)
+                return handler(visit)
+            except FORESEEN as error:
+                code = 404 if isinstance(error, NotFound) else 400
+                return visit.page("problem.html", code, problem=explain(error))
+
+    async def respond(request: Request) -> Response:
+        body = bytearray()
+        async for piece in request.stream():
+            body += piece
+            if len(body) > _MAX_FORM_BYTES:
+                too_long = Message("web.too_long", mib=_MAX_FORM_BYTES >> 20)
+                return Visit(site, request, {}).page("problem.html", 413, problem=too_long)
+        fields = dict(request.query_params) | dict(parse_qsl(body.decode(errors="replace")))
+        return await run_in_threadpool(handle, Visit(site, request, fields))
+
+    return respond
+
+
+def _catch_up(site: Site) -> None:
+    deck = getattr(site.workspace, "deck", None)
+    try:
+        site.workspace.catch_up()
+    finally:
+        if getattr(site.workspace, "deck", None) is not deck:
+            site.sessions.clear()  # they belong to the deck that was closed
+    site.language = site.workspace.recorder.settings.language

@@ -1,0 +1,83 @@
+"""The real web app, as a process."""
+
+import os
+import subprocess
+from contextlib import closing
+
+import httpx2
+
+from kit.world import PROGRAM
+
+
+class Web:
+    def __init__(self, *options, **environment):
+        command = [*PROGRAM, "web", *options]
+        self.process = subprocess.Popen(
+            command, env=os.environ | environment, stdout=subprocess.PIPE, text=True
+        )
+        self.link = self.process.stdout.readline().strip()
+        self.url = self.link.partition("/?")[0]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.communicate()
+
+    def client(self):
+        """Use up the link, as a browser would."""
+        client = httpx2.Client(
+            base_url=self.url, headers={"Origin": self.url}, follow_redirects=True, timeout=600
+        )
+        assert client.get(self.link).status_code == 200
+        return closing(client)
+
+
+def screens(page, web):
+    """Go through every screen of `learner`'s vault, changing nothing, and yield their names."""
+
+    def follow(selector):
+        with page.expect_navigation():
+            page.locator(selector).first.click()
+
+    def press(key):
+        with page.expect_navigation():
+            page.keyboard.press(key)
+
+    page.goto(web.url)
+    yield "today"
+    page.goto(f"{web.url}/review?tag=eigenvalue")
+    yield "question"
+    page.keyboard.press(" ")
+    yield "answer"
+    press("s")
+    yield "summary"
+    page.goto(f"{web.url}/review?tag=lazy-loading")
+    for key in " oe":
+        page.keyboard.press(key)
+        page.wait_for_selector({" ": ".twin", "o": "#behind h2", "e": "#editing"}[key])
+    yield "tending"
+    page.goto(f"{web.url}/notes")
+    yield "notes"
+    page.fill("[type=search]", "eigenvalue roots")
+    page.wait_for_selector("#shown mark")
+    yield "search"
+    follow("#shown a")
+    page.click("[aria-controls]")
+    yield "note"
+    note = page.url
+    follow("a[href*=understanding]")
+    yield "edit"
+    page.goto(f"{web.url}/progress")
+    yield "progress"
+    page.goto(f"{web.url}/conversations")
+    yield "conversations"
+    page.goto(note)
+    follow(".trail a[href^='/conversation']")
+    page.locator(".sent > summary").first.click()
+    yield "conversation"
+    follow("a[href^='/forget']")
+    yield "forget"
+    page.goto(f"{web.url}/note?path=gone.md")
+    yield "problem"
