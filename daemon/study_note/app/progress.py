@@ -55,7 +55,7 @@ def progress(deck: Deck) -> Progress:
         weak=_weak_topics(deck, month_began),
         gaps=[OpenGap(gap, ledger.right_days(gap.card)) for gap in gaps],
         open_gaps=deck.count_open_gaps(),
-        often_missed=Counter(deck.misses_if_flagged()).most_common(_MOST_LISTED),
+        often_missed=Counter(deck.often_missed()).most_common(_MOST_LISTED),
         suspended=deck.cards.among(ledger.suspended()),
     )
 

@@ -68,7 +68,7 @@ class ReviewSession:
                 card
             ):
                 self._queue[0] = card
-                misses = self._deck.misses_if_flagged([card]).get(card, 0)
+                misses = self._deck.often_missed(card.id).get(card, 0)
                 return Turn(card, not self._has_begun, self._was_answered(card), misses)
             self._queue.popleft()
         return None

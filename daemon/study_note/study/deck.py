@@ -114,11 +114,11 @@ class Deck:
         corrected = (card.id for card in self.corrected())
         return {*corrected, *self.ledger.suspended(), *self.ledger.merged()}
 
-    def misses_if_flagged(self, cards: list[StudyCard] | None = None) -> dict[StudyCard, int]:
-        """Find the cards that keep being missed, and have not been rewritten since."""
-        missed = self.ledger.often_missed()
-        flagged = (card for card in cards or self.cards.among(missed) if card.id in missed)
-        return {c: missed[c.id][0] for c in flagged if missed[c.id][1] in ("", c.text_digest)}
+    def often_missed(self, only: str = "") -> dict[StudyCard, int]:
+        """Count the misses of the cards that keep being missed, and have not been rewritten."""
+        missed = self.ledger.often_missed(only)
+        cards = self.cards.among(missed) if missed else []
+        return {c: missed[c.id][0] for c in cards if missed[c.id][1] in ("", c.text_digest)}
 
     def rate(
         self,
@@ -134,14 +134,17 @@ class Deck:
 
         A second try comes after the answer was shown, so it does not count towards closing a gap.
         """
-        plans = self._current_plans()
-        events = self.actions.rate(card, rating, via, gap, words, second_try=second_try)
-        due = self.ledger.schedules([self.ledger.merged().get(card.id, card.id)]).popitem()[1].due
+        self.cards.read_new_notes()  # or the history would be locked meanwhile
+        with self.ledger.transaction():
+            plans = self._current_plans()
+            events = self.actions.rate(card, rating, via, gap, words, second_try=second_try)
+            owner = self.ledger.merged().get(card.id, card.id)
+            due, basis = self.ledger.schedules([owner])[owner].due, self._basis()
         # An answer to one of a plan's cards changes nothing else in that plan.
         still_true = {key: plan for key, plan in plans.items() if card.id in plan.due_at}
         for plan in still_true.values():
             plan.due_at[card.id] = due
-        _plans[self.catalogue] = self._basis(), still_true
+        _plans[self.catalogue] = basis, still_true
         return Rated(due, events)
 
     def note_cardless_gap(self, question: str, topic: str, kind: GapKind, words: str) -> None:

@@ -89,11 +89,11 @@ class Records:
         """Count the days with a right answer at the first try, since the card's latest miss."""
         return int(self._db.value("SELECT right_days FROM states WHERE card = ?", card) or 0)
 
-    def often_missed(self) -> dict[str, tuple[int, str]]:
+    def often_missed(self, only: str = "") -> dict[str, tuple[int, str]]:
         """Map each such card to its misses, and a digest of the text that it had then."""
-        rows = self._db.rows(
-            "SELECT card, misses, text FROM states WHERE misses >= ?", _MISSES_TO_FLAG
-        )
+        chosen, values = ("AND card = ?", [only]) if only else ("", [])
+        sql = f"SELECT card, misses, text FROM states WHERE misses >= ? {chosen}"
+        rows = self._db.rows(sql, _MISSES_TO_FLAG, *values)
         return {card: (misses, text) for card, misses, text in rows}
 
     def kept(self) -> dict[str, str]:

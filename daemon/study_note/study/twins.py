@@ -26,10 +26,12 @@ class Twins:
         if _plain(one.card.front) == _plain(other.card.front):
             return True
         fronts = _terms(one.card.front), _terms(other.card.front)
-        backs = _terms(one.card.back), _terms(other.card.back)
-        asked, answered = _likeness(*fronts), _likeness(*backs)
-        if asked < 0.3 or have_other_givens(givens(one.card.front), givens(other.card.front)):
+        if (asked := _likeness(*fronts)) < 0.3:
             return False
+        if have_other_givens(givens(one.card.front), givens(other.card.front)):
+            return False
+        backs = _terms(one.card.back), _terms(other.card.back)
+        answered = _likeness(*backs)
         if _are_nested(*fronts) and asked >= 0.75:
             return answered >= 0.4
         if asked >= 0.65 and not _are_nested(*fronts) and not _are_nested(*backs):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import closing
 
@@ -24,7 +25,9 @@ def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
         raise StudyNoteError("web.port_taken", port=port, reason=error.strerror) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, closing(Workspace(places)) as workspace:
-        gate = Gate(application(Site(workspace)), listener.getsockname()[1])
+        site = Site(workspace)
+        threading.Thread(target=site.get_ready, daemon=True).start()
+        gate = Gate(application(site), listener.getsockname()[1])
         config = uvicorn.Config(
             gate,
             lifespan="off",

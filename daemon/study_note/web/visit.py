@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from study_note.app.reading import NotFound
 from study_note.app.reviewing import ReviewSession
+from study_note.app.today import today
 from study_note.app.workspace import Workspace
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
@@ -22,6 +23,7 @@ from study_note.web.languages import language_for
 from study_note.web.templating import address, templates
 
 _MAX_FORM_BYTES = 32 << 20
+_PATIENCE_SECONDS = 3
 
 
 @dataclass
@@ -33,6 +35,16 @@ class Site:
     notices: list[Message] = field(default_factory=list)  # for the next page
     language: str = "auto"
     lock: threading.Lock = field(default_factory=threading.Lock)
+    is_ready: threading.Event = field(default_factory=threading.Event)
+
+    def get_ready(self) -> None:
+        """The first time, a large vault takes a minute to read."""
+        try:
+            with self.lock, suppress(*FORESEEN):  # each page reports that
+                _catch_up(self)
+                today(self.workspace.recorder, self.workspace.deck)
+        finally:
+            self.is_ready.set()
 
 
 class Visit:
@@ -42,6 +54,11 @@ class Visit:
 
     def __getitem__(self, name: str) -> str:
         return self._fields.get(name, "").replace("\r\n", "\n")
+
+    @property
+    def is_a_navigation(self) -> bool:
+        request = self._request
+        return request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
 
     def number(self, name: str, usual: int = 0) -> int:
         return int(self[name]) if self[name].isdecimal() and len(self[name]) < 9 else usual
@@ -68,6 +85,8 @@ def endpoint(
     """Requests take turns with the workspace. One that may wait for a model goes without it."""
 
     def handle(visit: Visit) -> Response:
+        if visit.is_a_navigation and not site.is_ready.wait(_PATIENCE_SECONDS):
+            return visit.page("waiting.html", 503)
         with site.lock if uses_workspace else nullcontext():
             try:
                 if uses_workspace:

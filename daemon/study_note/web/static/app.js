@@ -105,3 +105,4 @@ all('[aria-controls]').forEach((button) => button.addEventListener('click', () =
 all('[data-back]').forEach((button) => button.addEventListener('click', () => history.back()))
 all('[data-search]').forEach(searchAsYouType)
 all('[data-refresh]').forEach(keepFresh)
+if (document.querySelector('[data-reload]')) fetch('/latest').then(() => location.reload()) // it answers once the vault is read
