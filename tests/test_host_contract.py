@@ -9,9 +9,10 @@ import pytest
 from study_note.app.turns import turns_in
 from study_note.cli.main import main
 from study_note.domain.values import Conversation, Turn
-from study_note.hosts import HOSTS, every_host
+from study_note.hosts import HOSTS, NO_PROGRAM, every_host
 from study_note.hosts.archive import Archive
 from study_note.hosts.demo import DemoLog
+from study_note.hosts.export import ExportSource
 from study_note.hosts.hook import Hook
 from study_note.hosts.host import Host
 from study_note.hosts.installer import Installer
@@ -20,6 +21,7 @@ from study_note.hosts.source import Log, Source, Transcript
 
 CONTRACTS = {
     "source": Source,
+    "export": ExportSource,
     "installer": Installer,
     "hook": Hook,
     "login": Login,
@@ -30,7 +32,7 @@ CONTRACTS = {
 
 @pytest.mark.parametrize("host", every_host(), ids=HOSTS)
 def test_each_ability_keeps_its_contract(host):
-    assert host.offers("source")
+    assert host.offers("source") or host.offers("export") or host.name == NO_PROGRAM
     for ability in filter(host.offers, CONTRACTS):
         assert issubclass(host.load(ability), CONTRACTS[ability])
         assert not getattr(host.load(ability), "__abstractmethods__", None)
@@ -41,7 +43,7 @@ def export(idle, monkeypatch):
     """A host that has only files of many conversations. Returns one, and a list of its parses."""
     parses = []
 
-    class ExportSource(Source):
+    class ManyInOneFile(Source):
         def read(self, path):
             if path.suffix == ".chats":
                 parses.append(path)
@@ -49,9 +51,9 @@ def export(idle, monkeypatch):
                     turns = [Turn(ascii(q), "", q, "It is so.", 1.78e9) for q in questions]
                     yield Log(Conversation(self.name, name), path), Transcript(turns)
 
-    host = Host("webchat", "webchat", label="Web chat", abilities={"source": "ExportSource"})
+    host = Host("webchat", "webchat", label="Web chat", abilities={"source": "ManyInOneFile"})
     monkeypatch.setitem(sys.modules, "webchat", types.SimpleNamespace(HOST=host))
-    module = types.SimpleNamespace(ExportSource=ExportSource)
+    module = types.SimpleNamespace(ManyInOneFile=ManyInOneFile)
     monkeypatch.setitem(sys.modules, "webchat.source", module)
     monkeypatch.setitem(HOSTS, "webchat", "webchat")
     file = idle.home / "all.chats"

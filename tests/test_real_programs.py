@@ -8,6 +8,7 @@ import uuid
 import pytest
 
 from kit.codex import CodexLog
+from kit.exports import two_years
 from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, files_under, until
 
@@ -134,6 +135,18 @@ def test_setup_note_on_a_question_a_note_note_off_uninstall(idle, host):
     after = files_under(host.home)
     assert not [name for name in added & after.keys() if "note" in name or "hooks" in name]
     assert b"study" not in after.get("config.toml", b"")
+
+
+def test_its_login_writes_the_notes_from_an_export_if_the_person_says_so(idle, host):
+    options = ["--match", "closure", "--host", host.name, "--model", "chosen-model", "--yes"]
+    done = cli("import", two_years(idle.home), *options)
+    assert "1 request to chosen-model, through" in done.stdout
+    (sent,) = idle.model.requests
+    assert (sent.headers["authorization"], sent.body["model"]) == (
+        "Bearer own-login",
+        "chosen-model",
+    )
+    assert (len(idle.notes), bool(sent.body.get("tools"))) == (1, False)
 
 
 def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):

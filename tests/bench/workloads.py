@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 import time
+import uuid
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +25,7 @@ from bench.instruments import (
     timed,
     turn_time,
 )
+from kit import exports
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
@@ -35,6 +39,7 @@ _NO_SECTION_HAS_ALL = [
     *(inputs.WORDS[rank] for rank in (5, 200, 700, 3000)),
     inputs.WORDS[905] + "q",
 ]
+_LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
 _PARSE_EVERY_LINE = """
 import json, sys
 from study_note.hosts.batches import zstd
@@ -257,7 +262,39 @@ def imports(home, scale):
     yield _ratio(work, 12, "×", importing(1, many), importing(1, few), repeats=3)
 
 
-WORKLOADS = (vault, meaning, web, huge_vault, idle, long_run, huge_log, request_size, imports)
+def chat_export(home, scale):
+    move_into(home)
+    file, download = home / "conversations.json", home / "export.zip"
+    turns = [(inputs.question(), inputs.answer()[:2000]) for _ in range(10)]
+    with file.open("w") as chats:
+        while chats.tell() < 500_000_000 // scale:
+            chat = json.dumps(exports.chatgpt(str(uuid.uuid4()), turns))
+            chats.write(("," if chats.tell() else "[") + chat)
+        chats.write("]")
+    peaks = []
+
+    def listing(path):
+        seconds, peak = time_and_peak_mb(STUDY_NOTE, "import", path, "--list", "--json")
+        peaks.append(peak)
+        return seconds
+
+    load = partial(process_time, sys.executable, "-c", _LOAD_JSON, file)
+    work = "`import --list` on a 500 MB export, against `json.load`"
+    yield _ratio(work, 2, "×", partial(listing, file), load, repeats=3)
+    yield "Memory of that listing", "150 MB", f"{max(peaks):.0f} MB", max(peaks) <= 150
+
+    small = exports.two_years(home).rename(home / "small.zip")
+    with zipfile.ZipFile(shutil.copy(small, download), "a") as archive:
+        for number in range(500 // scale):
+            archive.writestr(f"{number}.png", bytes(1_000_000))
+    work = "Listing a zip with 500 MB of media, against one with none"
+    yield _ratio(work, 1.5, "×", partial(listing, download), partial(listing, small), repeats=5)
+
+
+WORKLOADS = (
+    *(vault, meaning, web, huge_vault, idle, long_run),
+    *(huge_log, request_size, imports, chat_export),
+)
 
 
 def _time_to_request(world, chat):

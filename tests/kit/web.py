@@ -3,9 +3,11 @@
 import os
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import httpx2
 
+from kit.exports import two_years
 from kit.world import PROGRAM
 
 
@@ -79,5 +81,18 @@ def screens(page, web):
     yield "conversation"
     follow("a[href^='/forget']")
     yield "forget"
+    page.goto(f"{web.url}/add")
+    yield "add"
+    page.fill("[name=path]", str(two_years(Path.home())))
+    follow("[action='/add/pick'] button")
+    page.locator("[type=checkbox]").first.check()
+    page.select_option("[name=writer]", "offline")
+    yield "pick"
+    follow("button.primary")
+    yield "cost"
+    if page.locator("button.primary").count():  # on a second tour there is nothing new
+        follow("button.primary")
+        page.wait_for_selector("p[role=status]")
+        yield "imported"
     page.goto(f"{web.url}/note?path=gone.md")
     yield "problem"

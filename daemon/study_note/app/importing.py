@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from study_note.app.import_listing import nothing_found
 from study_note.app.opening import load_settings, open_recorder
 from study_note.config.places import Places
 from study_note.domain.provider import ProviderError
-from study_note.domain.values import Answerer, Conversation, Turn
+from study_note.domain.values import Answerer, Conversation, Turn, digest, well_formed
+from study_note.hosts import NO_PROGRAM, every_host, host_named
+from study_note.hosts.host import Host
+from study_note.hosts.registry import Hosts
 from study_note.recorder.batch import OfflineBatch
 from study_note.recorder.core import Recorder
+from study_note.recorder.import_filter import ImportFilter
 from study_note.recorder.import_plan import ImportPlanner, Plan
 from study_note.recorder.workers import SIDE_BY_SIDE, Workers
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job
 from study_note.system import locks
 from study_note.system.threads import in_thread
-from study_note.text.errors import FORESEEN, StudyNoteError, explain
+from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
 from study_note.text.messages import Message
 from study_note.vault import topics
+
+MAX_SAVED_BYTES = 1 << 20
 
 
 class Cost(NamedTuple):
@@ -36,22 +43,56 @@ class Cost(NamedTuple):
             raise StudyNoteError("import.no_route")
 
 
-def open_for_import(places: Places, *, offline: bool, dry_run: bool) -> closing[Recorder]:
+class NoteModel(NamedTuple):
+    """Who writes the notes, if not as the settings say."""
+
+    offline: bool = False
+    host: str = ""  # the agent whose login writes for the hosts that have none
+    model: str = ""  # of that agent
+
+
+def agents_with_a_login(hosts: Hosts) -> list[Host]:
+    """An agent that relays can write only while it runs, so it is not offered."""
+    return [host for host in hosts.installed() if host.offers("login") and not host.relays]
+
+
+@contextmanager
+def open_for_import(places: Places, writer: NoteModel, *, dry_run: bool) -> Iterator[Recorder]:
     settings = load_settings(places)
-    if offline:
+    if writer.offline:
         settings = settings.model_copy(update={"provider": "offline", "hosts": {}})
-    return open_recorder(places, settings, create=not dry_run, for_import=True)
+    agent = _agent_for(writer)
+    with open_recorder(places, settings, create=not dry_run, for_import=True) as recorder:
+        if agent:
+            recorder.routes.borrow_login(agent, writer.model)
+        yield recorder
 
 
-def plan_import(recorder: Recorder, paths: list[Path], topic: str) -> Plan:
-    if topic:
-        topics.from_typed(topic, [])  # refuses a bad name before anything is read
-    with suppress(*FORESEEN):  # each conversation that needs the vault reports this
-        recorder.catalogue.refresh()
-    plan = _planner(recorder).plan(paths)
+def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: ImportFilter) -> Plan:
+    _get_ready(recorder, topic)
+    plan = _planner(recorder).plan(paths, wanted)
     if not plan.logs_found and not plan.problems:
-        raise StudyNoteError("import.no_log", paths=", ".join(map(str, paths)))
+        raise nothing_found(recorder.hosts, paths)
+    taken = {name for each in plan.conversations for name in (str(each), each.id)}
+    if missing := [session for session in wanted.sessions if session not in taken]:
+        plan.problems.append(Message("import.not_there", sessions=", ".join(missing)))
+    elif wanted != ImportFilter() and not plan.conversations:
+        plan.problems.append(Message("import.no_match"))
     return plan
+
+
+def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> Plan:
+    """Plan a note from a copied answer. The same answer again gives nothing new."""
+    answer = well_formed(answer).replace("\r\n", "\n").strip()
+    if not answer:
+        raise UsageError("save.empty")
+    if len((question + answer).encode(errors="replace")) > MAX_SAVED_BYTES:
+        raise StudyNoteError("save.too_long", mib=MAX_SAVED_BYTES >> 20)
+    _get_ready(recorder, topic)
+    question = well_formed(question).strip() or answer.splitlines()[0].strip("#* ")[:200] or "?"
+    name = digest(f"{question}\n{answer}", 16)
+    turn = Turn(name, name, question, answer, recorder.clock.now(), chosen=True)
+    return _planner(recorder).plan_turn(Conversation(NO_PROGRAM, name), turn)
 
 
 async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
@@ -67,7 +108,29 @@ async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
             await provider.prepare()
         except ProviderError as error:
             obstacles.append(error.message)
+            if not host_named(host).offers("login"):
+                agents = agents_with_a_login(recorder.hosts)
+                obstacles += [
+                    Message("import.or_agent", name=a.name, label=a.label) for a in agents
+                ]
     return Cost(requests, list(dict.fromkeys(obstacles)), recorder.drafter.room_for_imports())
+
+
+def estimate(plan: Plan, cost: Cost, vault: Path) -> Iterator[Message]:
+    if not plan.size:
+        if plan.conversations or not plan.problems:
+            yield Message("import.nothing_new")
+        return
+    yield Message("import.size", turns=plan.size, conversations=len(plan.turns), vault=vault)
+    for where, number in cost.requests.items():
+        yield Message("import.requests", number=number, where=where)
+    if cost.requests.total() > cost.room:
+        yield Message("import.room", room=cost.room)
+
+
+def outcome_of(outcomes: Counter[str]) -> Message:
+    done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
+    return Message("import.left", **done) if done["left"] else Message("import.done", **done)
 
 
 async def run_import(
@@ -84,6 +147,22 @@ async def run_import(
         index_problem = recorder.indexer.catch_up()
     plan.problems += [index_problem] if index_problem else []
     return outcomes
+
+
+def _agent_for(writer: NoteModel) -> Host | None:
+    if not (writer.host or writer.model):
+        return None
+    agents = {host.name: host for host in every_host(offering="login") if not host.relays}
+    if writer.offline or writer.host not in agents or not writer.model:
+        raise UsageError("import.bad_host", names=", ".join(agents))
+    return agents[writer.host]
+
+
+def _get_ready(recorder: Recorder, topic: str) -> None:
+    if topic:
+        topics.from_typed(topic, [])  # refuses a bad name before anything is read
+    with suppress(*FORESEEN):  # each conversation that needs the vault reports this
+        recorder.catalogue.refresh()
 
 
 def _planner(recorder: Recorder) -> ImportPlanner:
@@ -129,7 +208,7 @@ class _Run:
         async with self._slots:
             try:
                 await in_thread(self._enqueue, grant)
-                if self._recorder.settings.choice_for(conversation.host).provider == "offline":
+                if self._recorder.routes.is_offline(conversation.host):
                     await self._write_at_once(conversation)
                 await self._workers.settle(conversation)
             finally:

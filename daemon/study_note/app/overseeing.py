@@ -61,6 +61,7 @@ class Sent(NamedTuple):
 class Details(NamedTuple):
     name: str
     host: str
+    is_live: bool  # and not only imported
     status: status.ConversationStatus
     note: str  # relative to the vault
     route: Message
@@ -97,14 +98,18 @@ def details(recorder: Recorder, name: str) -> Details:
     conversation, vault = log.conversation, recorder.vault
     report = status.gather(recorder, conversation, _NO_VAULT_FACTS)
     (own,) = report.conversations
+    is_live = conversation.host in recorder.hosts.all_live()
+    turns, problems = [], list(own.problems)
     try:
-        turns, problems = picking.recent_turns(recorder, conversation, str(log.path)), own.problems
+        if is_live:
+            turns = picking.recent_turns(recorder, conversation, str(log.path))
     except FORESEEN as error:
-        turns, problems = [], [*own.problems, explain(error)]
+        problems.append(explain(error))
     latest = reversed(audit.files(vault, conversation)[-_MOST_REQUESTS:])
     return Details(
         name=str(conversation),
         host=host_named(conversation.host).label,
+        is_live=is_live,
         status=own,
         note=own.note.removeprefix(f"{vault.root}/"),
         route=report.route,

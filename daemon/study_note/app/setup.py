@@ -53,6 +53,8 @@ def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Pla
     settings = load_settings(places)
     hosts = Hosts(settings.homes)
     chosen = [host_named(name) for name in names] or hosts.installed()
+    for host in chosen:
+        hosts.live(host.name)  # refuses one that can only be imported
     plan, has_tutor = Plan(chosen, None if names else running_manager()), False
     for host in chosen:
         if not (installer := installer_of(hosts, host)):

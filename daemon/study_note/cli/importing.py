@@ -3,31 +3,77 @@
 from __future__ import annotations
 
 import asyncio
+import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
-from study_note.app.importing import Cost, cost_of, open_for_import, plan_import, run_import
+from study_note.app.importing import (
+    MAX_SAVED_BYTES,
+    NoteModel,
+    cost_of,
+    estimate,
+    open_for_import,
+    outcome_of,
+    plan_import,
+    plan_saving,
+    run_import,
+)
 from study_note.cli.output import print_json, say, warn
 from study_note.cli.terminal import progress_bar, require_agreement
 from study_note.config.places import Places
+from study_note.recorder.core import Recorder
+from study_note.recorder.import_filter import ImportFilter
 from study_note.recorder.import_plan import Plan
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 
-def run(
-    paths: list[Path], *, topic: str, offline: bool, yes: bool, dry_run: bool, as_json: bool
-) -> int:
+class Options(NamedTuple):
+    writer: NoteModel
+    topic: str
+    yes: bool
+    dry_run: bool = False
+    as_json: bool = False
+
+
+def run(paths: list[Path], wanted: ImportFilter, options: Options) -> int:
+    return _carry_out(lambda recorder: plan_import(recorder, paths, options.topic, wanted), options)
+
+
+def save(file: Path | None, question: str, options: Options) -> int:
+    answer = _copied_text(file)
+    return _carry_out(
+        lambda recorder: plan_saving(recorder, answer, question, options.topic), options
+    )
+
+
+def _copied_text(file: Path | None) -> str:
+    is_piped = file is None or str(file) == "-"
+    if is_piped and sys.stdin.isatty():
+        say(Message("save.paste"), aside=True)
+    with nullcontext(sys.stdin.buffer) if is_piped else open(str(file), "rb") as source:
+        data = source.read(MAX_SAVED_BYTES + 1)
+    if len(data) > MAX_SAVED_BYTES:
+        raise StudyNoteError("save.too_long", mib=MAX_SAVED_BYTES >> 20)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise StudyNoteError("file.not_utf8", file=file or "stdin") from None
+
+
+def _carry_out(make_plan: Callable[[Recorder], Plan], options: Options) -> int:
+    writer, topic, yes, dry_run, as_json = options
     outcomes = Counter[str]()
     with (
-        open_for_import(Places(), offline=offline, dry_run=dry_run) as recorder,
+        open_for_import(Places(), writer, dry_run=dry_run) as recorder,
         asyncio.Runner() as runner,
     ):
-        plan = plan_import(recorder, paths, topic)
+        plan = make_plan(recorder)
         cost = runner.run(cost_of(recorder, plan))
-        say(*_estimate(plan, cost, recorder.vault.root), *cost.obstacles, aside=as_json)
+        say(*estimate(plan, cost, recorder.vault.root), *cost.obstacles, aside=as_json)
         if plan.size and not dry_run:
             cost.require_routes()
             require_agreement(Message("prompt.go_ahead"), yes=yes)
@@ -40,10 +86,8 @@ def run(
                 raise StudyNoteError("import.interrupted") from None
 
     done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
-    if outcomes["left"]:
-        say(Message("import.left", **done), aside=as_json)
-    elif outcomes:
-        say(Message("import.done", **done), aside=as_json)
+    if outcomes:
+        say(outcome_of(outcomes), aside=as_json)
     problems = list(dict.fromkeys(plan.problems))
     warn(problems)
     if as_json:
@@ -58,14 +102,3 @@ def run(
         }
         print_json(facts)
     return 1 if problems or outcomes["left"] else 0
-
-
-def _estimate(plan: Plan, cost: Cost, vault: Path) -> Iterator[Message]:
-    if not plan.size:
-        yield Message("import.nothing_new")
-        return
-    yield Message("import.size", turns=plan.size, conversations=len(plan.turns), vault=vault)
-    for where, number in cost.requests.items():
-        yield Message("import.requests", number=number, where=where)
-    if cost.requests.total() > cost.room:
-        yield Message("import.room", room=cost.room)

@@ -15,8 +15,8 @@ from study_note.text.display import printable
 from study_note.text.messages import Message
 
 
-def show(path: Path, *, as_json: bool) -> None:
-    turns = turns_in(path, warn=lambda problem: say(problem, aside=True))
+def show(path: Path, session: str, *, as_json: bool) -> None:
+    turns = turns_in(path, lambda problem: say(problem, aside=True), session)
     started = chain(list(islice(turns, 1)), turns)  # a bad log fails before anything is printed
     sys.stdout.writelines(_as_json(started) if as_json else _as_text(started))
 

@@ -343,6 +343,7 @@ def _hint(word: str, choices: Iterable[str]) -> Message:
     import difflib
 
     names = list(choices)
-    if near := difflib.get_close_matches(word, names, 1):
+    begun = [name for name in names if word and name.startswith(word)]
+    if near := begun or difflib.get_close_matches(word, names, 1):
         return Message("settings.did_you_mean", name=near[0])
     return Message("settings.use_one_of", names=", ".join(names))

@@ -71,6 +71,7 @@ class Turn:
     not_before: float = 0  # the place of the turn before it, if the clock was set back since
     narration: str = ""  # what the agent explained between its tool calls, before the answer
     project: str = ""  # the name of the folder that the agent worked in
+    chosen: bool = False  # the person asked for this very answer to be kept
     previous: Exchange | None = None  # set when it is queued, in case that turn is skipped
 
     @property
@@ -170,6 +171,7 @@ class WayBack:
 
     host: str = ""  # as people call it
     command: str = ""  # resumes the conversation
+    link: str = ""  # shows the conversation in a browser
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,13 @@ HOSTS = {
     "claude-code": "study_note.hosts.claude_code",
     "codex": "study_note.hosts.codex",
     "deeptutor": "study_note.hosts.deeptutor",
+    "chatgpt": "study_note.hosts.chatgpt",
+    "claude-ai": "study_note.hosts.claude_ai",
+    "deepseek": "study_note.hosts.deepseek",
+    "gemini": "study_note.hosts.gemini",
+    "clipboard": "study_note.hosts.clipboard",
 }
+NO_PROGRAM = "clipboard"  # the host of an answer that the person copied
 
 
 def host_named(name: str) -> Host:

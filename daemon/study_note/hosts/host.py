@@ -15,8 +15,8 @@ class Host:
     """A host offers only the abilities that it has. Each is loaded when it is first used.
 
     `abilities` maps an ability to its class, which is in the module of that name in `package`.
-    The module of the same name in `hosts/` has the contract: `source`, `installer`, `hook`,
-    `login`, `archive` or `demo`.
+    The module of the same name in `hosts/` has the contract: `source`, `export`, `installer`,
+    `hook`, `login`, `archive` or `demo`.
     """
 
     def __init__(
@@ -37,6 +37,7 @@ class Host:
         private_vias: tuple[str, ...] = (),
         relays: bool = False,
         resume: str = "",
+        link: str = "",
     ) -> None:
         self.name, self.label, self.program = name, label, program
         self.home_variable, self.default_home = home_variable, default_home
@@ -48,6 +49,7 @@ class Host:
         self.private_vias = private_vias  # replies by these reach no model and no vendor
         self.relays = relays  # its bridge lends us its providers, each known by an id
         self.resume = resume  # the command that reopens a conversation, when its id is added
+        self.link = link  # where a browser shows a conversation, with `{id}` for its id
         self._package, self._abilities = package, abilities
 
     def offers(self, ability: str) -> bool:

@@ -4,15 +4,30 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from study_note.domain.values import Conversation
 from study_note.hosts import every_host, host_named
 from study_note.hosts.host import Host
-from study_note.hosts.source import MISSHAPEN, LiveSource, Log, LogError, Reading, Source
-from study_note.text.errors import UsageError
+from study_note.hosts.source import (
+    MISSHAPEN,
+    LiveSource,
+    Log,
+    LogError,
+    Reading,
+    Source,
+    Transcript,
+)
+from study_note.text.errors import FORESEEN, UsageError, explain
 from study_note.text.messages import Message
+
+if TYPE_CHECKING:
+    from study_note.hosts.export import ExportSource
+
+_ACCOUNT_FILES = {"user.json", "users.json", "memories.json"}  # of an unpacked export
 
 
 class Hosts:
@@ -44,22 +59,10 @@ class Hosts:
         sources = self._sources.items()
         return {name: source for name, source in sources if isinstance(source, LiveSource)}
 
-    def read(self, path: Path) -> Iterator[tuple[Log, Reading]]:
-        """Yield the conversations in a file; none if it is no host's."""
-        for source in self._sources.values() if path.is_file() else ():
-            try:
-                conversations = source.read(path)
-                if first := next(conversations, None):
-                    yield first
-                    yield from conversations
-                    return
-            except MISSHAPEN:
-                raise LogError("log.unknown_records", path=path) from None
-
     def read_named(self, path: Path) -> Iterator[tuple[Log, Reading]]:
-        """Like `read`, for a file that a person named: anything but a log is an error."""
+        """Yield the conversations in a file that a person named. Anything else is an error."""
         is_a_log = False
-        for conversation in self.read(path.absolute()):
+        for conversation in _read(path.absolute(), self._sources_for(path)):
             is_a_log = True
             yield conversation
         if is_a_log:
@@ -68,8 +71,61 @@ class Hosts:
             raise LogError("log.no_such_file", path=path)
         if path.is_dir():
             raise LogError("log.is_folder", path=path)
-        names = ", ".join(host.label for host in every_host(offering="source"))
-        raise LogError("log.not_a_log", path=path, names=names)
+        readable = (h for h in every_host() if h.offers("source") or h.offers("export"))
+        names = ", ".join(host.label for host in readable)
+        raise LogError(self.advice_on(path) or Message("log.not_a_log", path=path, names=names))
+
+    def read_under(
+        self, path: Path, report: Callable[[Message], None], *, exports_only: bool = False
+    ) -> Iterator[tuple[Log, Reading]]:
+        """Yield the conversations in a file or a folder. One bad file or chat stops no other."""
+        for log, reading in self._read_under(path, report, exports_only):
+            if isinstance(reading, Transcript) and reading.problem:
+                report(reading.problem)
+            else:
+                yield log, reading
+
+    def title_of(self, log: Log, reading: Reading) -> str:
+        if isinstance(reading, Transcript):
+            return reading.title
+        source = self.all_live().get(log.conversation.host)
+        return source.preview(log).title if source else ""
+
+    def advice_on(self, path: Path) -> Message | None:
+        """Say why a download gave no conversation, and what to fetch instead."""
+        files = filter(_may_be_an_export, _files_under(path)) if path.is_dir() else ()
+        for each in (path, *files):
+            for export in self._exports:
+                if found := (each.is_file() and export.damage_in(each)) or export.advice(each):
+                    return found
+        return None
+
+    @cached_property
+    def _exports(self) -> list[ExportSource]:
+        """The daemon never loads these."""
+        return [host.load("export")(host.name, Path()) for host in every_host(offering="export")]
+
+    def _sources_for(self, path: Path) -> Iterator[Source]:
+        """An export is one huge line, in which a log's reader would long look for the end."""
+        if _may_be_an_export(path):
+            yield from self._exports
+        yield from self._sources.values()
+        if not _may_be_an_export(path):
+            yield from self._exports
+
+    def _read_under(
+        self, path: Path, report: Callable[[Message], None], exports_only: bool
+    ) -> Iterator[tuple[Log, Reading]]:
+        if not path.is_dir():
+            yield from _read(path, self._exports) if exports_only else self.read_named(path)
+            return
+        of_logs = [] if exports_only else list(self._sources.values())
+        for file in _files_under(path.absolute()):
+            try:
+                exports = self._exports if _may_be_an_export(file) else []
+                yield from _read(file, [*exports, *of_logs])
+            except FORESEEN as error:
+                report(explain(error))
 
     def logs_in(self, path: Path) -> list[Log]:
         return [log for log, _ in self.read_named(path)]
@@ -105,6 +161,8 @@ class Hosts:
             return known
         if not wanted.host:
             return known + [log for source in self.all_live().values() for log in source.logs()]
+        if wanted.id and not host_named(wanted.host).offers("source"):  # only ever imported
+            return known or [Log(wanted, Path())]
         source = self.live(wanted.host)
         exact = source.locate(wanted, None)
         return [exact] if exact else [*known, *source.logs()]
@@ -118,3 +176,26 @@ class Hosts:
         if not wanted.host:
             return Message("conversation.any_host")
         return Message("conversation.in_home", home=self.live(wanted.host).home, host=wanted.host)
+
+
+def _read(path: Path, sources: Iterable[Source]) -> Iterator[tuple[Log, Reading]]:
+    """Yield the conversations in a file; none if it is no source's."""
+    for source in sources if path.is_file() else ():
+        try:
+            conversations = source.read(path)
+            if first := next(conversations, None):
+                yield first
+                yield from conversations
+                return
+        except MISSHAPEN:
+            raise LogError("log.unknown_records", path=path) from None
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(set(subfolders) - {".git", "node_modules"})
+        yield from (Path(folder, name) for name in sorted(set(names) - _ACCOUNT_FILES))
+
+
+def _may_be_an_export(file: Path) -> bool:
+    return file.suffix.lower() in (".json", ".zip")

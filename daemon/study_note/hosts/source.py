@@ -11,6 +11,7 @@ from typing import ClassVar, Protocol
 
 from study_note.domain.values import Conversation, Turn, well_formed
 from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
 
 QUIET_SECONDS = 3.0  # after this, a complete answer with no closing record is final
 ABANDONED_SECONDS = 300.0  # after this, an open turn is not waited for
@@ -75,11 +76,14 @@ class Transcript:
     damaged: int = 0
     unfamiliar: bool = False
     rewound: frozenset[str] = frozenset()
+    title: str = ""
+    problem: Message | None = None  # why it could not be read; the others of its file can be
 
     def poll(self) -> Iterator[Turn]:
         for turn in self.turns:
             question, answer = well_formed(turn.question), well_formed(turn.answer)
-            yield replace(turn, question=question, answer=answer)
+            is_same = (question, answer) == (turn.question, turn.answer)
+            yield turn if is_same else replace(turn, question=question, answer=answer)
 
 
 class Tail(Reading, Protocol):

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,9 +12,10 @@ from study_note.domain.values import Conversation, Turn, in_order
 from study_note.drafting.chores import is_chore
 from study_note.drafting.routine import is_routine
 from study_note.hosts.registry import Hosts
-from study_note.hosts.source import Log, Reading
+from study_note.hosts.source import Log, Reading, Transcript
 from study_note.recorder import coverage
 from study_note.recorder.admission import with_previous
+from study_note.recorder.import_filter import ImportFilter
 from study_note.recorder.writer import NoteWriter
 from study_note.state.store import Store
 from study_note.text.errors import FORESEEN, explain
@@ -42,22 +42,25 @@ class _Found:
     latest: dict[str, Turn] = field(default_factory=dict)  # a later answer replaces an earlier one
     left_out: set[str] = field(default_factory=set)
     is_unreadable: bool = False
+    title: str = ""
 
 
 class ImportPlanner:
     def __init__(self, hosts: Hosts, store: Store, notes: NoteWriter) -> None:
         self._hosts, self._store, self._notes = hosts, store, notes
 
-    def plan(self, paths: Iterable[Path]) -> Plan:
+    def plan(self, paths: Iterable[Path], wanted: ImportFilter) -> Plan:
         """One bad log does not stop the others."""
         plan, found = Plan(), defaultdict[Conversation, _Found](_Found)
         for path in paths:
-            for log, reading in self._logs_under(path, plan):
+            for log, reading in self._hosts.read_under(path, plan.problems.append):
                 plan.logs_found += 1
-                if not log.subagent:
-                    self._gather(log, reading, found[log.conversation], plan)
+                if not log.subagent and _may_be_wanted(log, reading, wanted):
+                    self._gather(log, reading, found[log.conversation], plan, bool(wanted.words))
         for conversation, in_logs in found.items():
             if in_logs.is_unreadable:
+                continue
+            if not wanted.takes_content(in_logs.title, in_logs.latest.values()):
                 continue
             try:
                 pairs = with_previous(self._covered(conversation, in_logs))
@@ -70,6 +73,11 @@ class ImportPlanner:
                 plan.problems.append(explain(error))
         return plan
 
+    def plan_turn(self, conversation: Conversation, turn: Turn) -> Plan:
+        """Plan one turn that no log holds."""
+        turns = {conversation: [turn]} if self._lacking(conversation, [turn]) else {}
+        return Plan(1, [conversation], turns, {(conversation, turn.id): None})
+
     def untaken(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
         """What was written to another vault is missing from this one, unless its note came too."""
         vaults = self._store.conversations[conversation].notes
@@ -78,22 +86,14 @@ class ImportPlanner:
         is_untaken = self._store.queue.is_untaken
         return [turn for turn in turns if is_untaken(conversation, turn.id, new_vault=new_vault)]
 
-    def _logs_under(self, path: Path, plan: Plan) -> Iterator[tuple[Log, Reading]]:
-        if not path.is_dir():
-            yield from self._hosts.read_named(path)
-            return
-        for folder, subfolders, names in os.walk(path.absolute()):
-            subfolders[:] = sorted(set(subfolders) - {".git", "node_modules"})
-            for name in sorted(names):
-                try:
-                    yield from self._hosts.read(Path(folder, name))
-                except FORESEEN as error:
-                    plan.problems.append(explain(error))
-
-    def _gather(self, log: Log, reading: Reading, found: _Found, plan: Plan) -> None:
+    def _gather(
+        self, log: Log, reading: Reading, found: _Found, plan: Plan, needs_title: bool
+    ) -> None:
         try:
             found.latest |= {turn.id: turn for turn in in_order(reading.poll()) if not turn.carried}
             found.left_out |= reading.rewound
+            if needs_title:
+                found.title = self._hosts.title_of(log, reading)
             if source := self._hosts.all_live().get(log.conversation.host):
                 state = self._store.conversations[log.conversation]
                 found.left_out |= coverage.while_off(state, source, log)
@@ -122,3 +122,10 @@ class ImportPlanner:
         untaken = self.untaken(conversation, turns)
         found = self._notes.open(conversation) if untaken else None
         return [turn for turn in untaken if not (found and found.note.holder_of(turn))]
+
+
+def _may_be_wanted(log: Log, reading: Reading, wanted: ImportFilter) -> bool:
+    """A conversation of an export is judged at once, so that years of others are not kept."""
+    if not wanted.takes_name(log.conversation):
+        return False
+    return not isinstance(reading, Transcript) or wanted.takes_content(reading.title, reading.turns)

@@ -66,7 +66,7 @@ class JobRunner:
             sections=compose.context_of(found.note) if found else (),
             topics=topics.existing(self._notes.vault.root),
             pinned_topic=self._store.conversations[conversation].topic,
-            must_keep=job.origin == "last",
+            must_keep=job.origin == "last" or turn.chosen,
             revises=holder.id if holder else "",
             skipped=turn.previous if self._was_skipped(job) else None,
         )

@@ -9,6 +9,7 @@ from study_note.config.settings import HostSettings, Profile, Settings
 from study_note.domain.provider import Provider, Relays, Unreachable
 from study_note.domain.values import Answerer
 from study_note.hosts import every_host, host_named
+from study_note.hosts.host import Host
 from study_note.providers.offline import Offline
 
 _NOT_YET_KNOWN = Answerer()
@@ -25,9 +26,21 @@ class Routes:
     def __init__(self, settings: Settings, relays: Relays, environment: Mapping[str, str]) -> None:
         self._settings, self._relays, self._environment = settings, relays, environment
         self._apis: dict[tuple[str, str], Provider] = {}
+        self._lender: Host | None = None
+        self._lenders_model = ""
+
+    def borrow_login(self, host: Host, model: str) -> None:
+        """Have this agent write for the hosts that have no login, as the person just chose."""
+        self._lender, self._lenders_model = host, model
+
+    def is_offline(self, host_name: str) -> bool:
+        is_chosen = self._settings.choice_for(host_name).provider == "offline"
+        return is_chosen and not self._lender_for(host_name)
 
     def choose(self, host_name: str, answerer: Answerer = _NOT_YET_KNOWN) -> Route:
         choice, limit = self._settings.choice_for(host_name), self._settings.max_input_bytes
+        if lender := self._lender_for(host_name):
+            return self._login(lender, Answerer(model=self._lenders_model))
         name, model = choice.provider or "host", choice.model or answerer.model
         if name == "offline":
             return Route(name, Offline(), limit)
@@ -40,10 +53,16 @@ class Routes:
         if not host.offers("login"):
             raise Unreachable("route.needs_provider", host=host_name)
         provider = answerer.provider if name == "host" else name
-        wanted = replace(answerer, provider=provider, model=model)
-        own = self._settings.hosts.get(host_name, HostSettings())
+        return self._login(host, replace(answerer, provider=provider, model=model))
+
+    def _lender_for(self, host_name: str) -> Host | None:
+        return self._lender if self._lender and not host_named(host_name).offers("login") else None
+
+    def _login(self, host: Host, wanted: Answerer) -> Route:
+        own = self._settings.hosts.get(host.name, HostSettings())
         login = host.load("login")(host, wanted, own, self._environment, self._relays)
-        return Route(f"{host_name} {wanted.endpoint} {provider} {wanted.credential}", login, limit)
+        name = f"{host.name} {wanted.endpoint} {wanted.provider} {wanted.credential}"
+        return Route(name, login, self._settings.max_input_bytes)
 
     def _api(self, name: str, profile: Profile, model: str) -> Provider:
         """One is kept for each model, because it learns which parameters its endpoint takes."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
+from urllib.parse import quote
 
 from study_note.catalogue.files import Catalogue
 from study_note.domain.values import Conversation, Draft, Turn, WayBack
@@ -210,4 +211,5 @@ def way_back_to(conversation: Conversation) -> WayBack:
     if conversation.host not in HOSTS:
         return WayBack()
     host = host_named(conversation.host)
-    return WayBack(host.label, host.resume and f"{host.resume} {shlex.quote(conversation.id)}")
+    command = host.resume and f"{host.resume} {shlex.quote(conversation.id)}"
+    return WayBack(host.label, command, host.link.format(id=quote(conversation.id, safe="")))

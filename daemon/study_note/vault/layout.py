@@ -192,7 +192,7 @@ def _source_line(meta: Meta, language: str, way_back: WayBack, legend: str) -> s
     events = list(dict.fromkeys(event for s in sources for event in s.get("events", [])))
     parts = [datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat()]
     if way_back.host:
-        parts.append(way_back.host)
+        parts.append(f"[{way_back.host}]({way_back.link})" if way_back.link else way_back.host)
     if meta.get("project"):
         parts.append(code_span(" ".join(meta["project"].split())))
     if numbers:

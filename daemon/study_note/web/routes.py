@@ -10,13 +10,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from study_note.app import progress, reading, today
-from study_note.web import conversation_pages, note_pages, review_pages
+from study_note.web import conversation_pages, import_pages, note_pages, review_pages
 from study_note.web.visit import Handler, Site, Visit, endpoint
 
 
 def application(site: Site) -> Starlette:
-    def get(path: str, handler: Handler) -> Route:
-        return Route(path, endpoint(site, handler))
+    def get(path: str, handler: Handler, *, uses_workspace: bool = True) -> Route:
+        return Route(path, endpoint(site, handler, uses_workspace=uses_workspace))
 
     def post(path: str, handler: Handler, *, uses_workspace: bool = True) -> Route:
         return Route(path, endpoint(site, handler, uses_workspace=uses_workspace), methods=["POST"])
@@ -43,6 +43,13 @@ def application(site: Site) -> Starlette:
             post("/conversation", conversation_pages.act, uses_workspace=False),
             get("/forget", conversation_pages.ask_to_forget),
             post("/forget", conversation_pages.forget),
+            get("/add", import_pages.add, uses_workspace=False),
+            get("/add/pick", import_pages.pick, uses_workspace=False),
+            post("/add/cost", import_pages.cost, uses_workspace=False),
+            post("/add/start", import_pages.start, uses_workspace=False),
+            post("/add/save", import_pages.save, uses_workspace=False),
+            get("/add/progress", import_pages.progress, uses_workspace=False),
+            post("/add/stop", import_pages.stop, uses_workspace=False),
             _asset("/app.css", "text/css", reading.style_sheet() + _static("app.css")),
             _asset("/app.js", "text/javascript", _static("app.js")),
             _asset("/icon.svg", "image/svg+xml", _static("icon.svg")),

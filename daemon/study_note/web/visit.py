@@ -13,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from study_note.app.background_import import BackgroundImport
 from study_note.app.reading import NotFound
 from study_note.app.reviewing import ReviewSession
 from study_note.app.today import today
@@ -34,6 +35,7 @@ class Site:
     sessions: dict[str, ReviewSession] = field(default_factory=dict)
     notices: list[Message] = field(default_factory=list)  # for the next page
     language: str = "auto"
+    latest_import: BackgroundImport | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_ready: threading.Event = field(default_factory=threading.Event)
 
@@ -50,10 +52,10 @@ class Site:
 class Visit:
     def __init__(self, site: Site, request: Request, fields: dict[str, str]) -> None:
         self.site, self.workspace = site, site.workspace
-        self._request, self._fields = request, fields
+        self._request, self.fields = request, fields
 
     def __getitem__(self, name: str) -> str:
-        return self._fields.get(name, "").replace("\r\n", "\n")
+        return self.fields.get(name, "").replace("\r\n", "\n")
 
     @property
     def is_a_navigation(self) -> bool:

@@ -102,6 +102,18 @@ document.addEventListener('keydown', onKey)
 byId('reveal')?.addEventListener('click', reveal)
 byId('hint')?.addEventListener('click', showHint)
 all('[aria-controls]').forEach((button) => button.addEventListener('click', () => toggle(button)))
+// Updates the bar in place, so that the focus stays, and loads the outcome when there is one.
+function watchProgress(form) {
+  setTimeout(async () => {
+    const html = await fetchText(location.href)
+    const now = new DOMParser().parseFromString(html, 'text/html').querySelector('[data-progress] label')
+    if (!now) return location.reload()
+    form.querySelector('label').replaceWith(now)
+    watchProgress(form)
+  }, 700)
+}
+
+all('[data-progress]').forEach(watchProgress)
 all('[data-back]').forEach((button) => button.addEventListener('click', () => history.back()))
 all('[data-search]').forEach(searchAsYouType)
 all('[data-refresh]').forEach(keepFresh)

@@ -1,0 +1,118 @@
+"""The JSON files of a chat export, zipped or not, read one conversation at a time."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from study_note.hosts.source import LogError
+
+MAX_UNPACKED_BYTES = 2 << 30
+MAX_CONVERSATION_CHARACTERS = 64 << 20
+_STEP = 1 << 20
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+# zipfile raises RuntimeError for a password, and for a compression that it lacks.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+
+
+class JsonFile(NamedTuple):
+    path: Path  # for one in a zip, as if the zip were a folder
+    open: Callable[[], IO[bytes]]
+
+    def items(self) -> Iterator[Any]:
+        """Yield the items of an array, or the one object that the file holds."""
+        try:
+            with io.TextIOWrapper(self.open(), encoding="utf-8-sig", newline="") as text:
+                yield from _ItemReader(text, self.path).items()
+        except UnicodeDecodeError:
+            raise LogError("file.not_utf8", file=self.path) from None
+        except (ValueError, *_ZIP_ERRORS):
+            raise LogError("chats.damaged", path=self.path) from None
+
+
+def is_zip(path: Path) -> bool:
+    """Go by its start, so that a download that was cut off counts too."""
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
+def names_in(path: Path) -> list[str]:
+    """List what a zip holds; nothing for another file."""
+    if not is_zip(path):
+        return []
+    with _open_zip(path) as archive:
+        return archive.namelist()
+
+
+def json_files(path: Path, wanted: re.Pattern[str]) -> Iterator[JsonFile]:
+    """Yield the file itself or, of a zip, only the wanted members. No other is unpacked."""
+    if not is_zip(path):
+        yield JsonFile(path, lambda: path.open("rb"))
+        return
+    with _open_zip(path) as archive:
+        members = [each for each in archive.infolist() if _is_wanted(each.filename, wanted)]
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise LogError("chats.too_large", path=path, gib=MAX_UNPACKED_BYTES >> 30)
+        for member in members:
+            yield JsonFile(path / member.filename.lstrip("/"), partial(archive.open, member))
+
+
+def _is_wanted(name: str, wanted: re.Pattern[str]) -> bool:
+    """Zipping on a Mac adds a hidden companion for each file."""
+    return bool(wanted.search(name)) and not PurePosixPath(name).name.startswith(".")
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except (ValueError, *_ZIP_ERRORS):
+        raise LogError("chats.damaged", path=path) from None
+
+
+class _ItemReader:
+    """Keeps only the item at hand in memory. Raises `ValueError` for what is not JSON."""
+
+    def __init__(self, file: IO[str], path: Path) -> None:
+        self._file, self._path = file, path
+        self._text, self._at = "", 0
+        self._decode = json.JSONDecoder(strict=False).raw_decode
+
+    def items(self) -> Iterator[Any]:
+        if self._next_character() != "[":
+            yield self._next_value()
+            return
+        self._at += 1
+        while self._next_character() != "]":
+            yield self._next_value()
+
+    def _next_character(self) -> str:
+        while True:
+            gap = _BETWEEN_ITEMS.match(self._text, self._at)
+            self._at = gap.end() if gap else self._at
+            if self._at < len(self._text):
+                return self._text[self._at]
+            self._read_more()
+
+    def _next_value(self) -> Any:
+        while True:
+            try:
+                value, self._at = self._decode(self._text, self._at)
+                return value
+            except json.JSONDecodeError:  # its end may be yet to come
+                self._read_more()
+
+    def _read_more(self) -> None:
+        begun = self._text[self._at :]
+        if len(begun) >= MAX_CONVERSATION_CHARACTERS:
+            limit = MAX_CONVERSATION_CHARACTERS >> 20
+            raise LogError("chats.long_conversation", path=self._path, mib=limit)
+        if not (more := self._file.read(max(_STEP, len(begun)))):
+            raise ValueError("the file ends too soon")
+        self._text, self._at = begun + more, 0

@@ -1,0 +1,11 @@
+"""Gemini's web chat, by Google Takeout. That names no chat, so the link is to all activity."""
+
+from study_note.hosts.host import Host
+
+HOST = Host(
+    "gemini",
+    __name__,
+    label="Gemini",
+    abilities={"export": "GeminiExport"},
+    link="https://myactivity.google.com/product/gemini",
+)

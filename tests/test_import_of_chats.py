@@ -1,0 +1,149 @@
+"""From a web chat's export, or a copied answer, to notes."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from kit.exports import chatgpt, two_years, zipped
+from kit.model import Hold
+from kit.web import Web
+from kit.world import cli, files_under, until
+
+CLOSURE, RASH, MONOID = "What is a closure?", "Is my PRIVATE rash bad?", "What is a monoid?"
+
+
+@pytest.fixture
+def export(idle):
+    return two_years(idle.home)
+
+
+def test_listing_changes_nothing(idle, export):
+    before = files_under(idle.home)
+    listed = json.loads(cli("import", export, "--list", "--json").stdout)
+    assert [row["id"] for row in listed] == [
+        "chatgpt:Closures",
+        "chatgpt:Health",
+        "chatgpt:Monoids",
+    ]
+    assert listed[0] | {"started_at": listed[0]["started_at"][:7]} == {
+        "id": "chatgpt:Closures",
+        "title": "Closures",
+        "turns": 1,
+        "started_at": "2026-03",
+    }
+    one = json.loads(cli("turns", export, "--session", "chatgpt:Monoids", "--json").stdout)
+    assert [turn["question"] for turn in one] == [MONOID]
+    assert (files_under(idle.home), idle.model.everything) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "sent"),
+    [
+        (["--session", "chatgpt:Monoids", "--session", "Closures"], "y\n", [CLOSURE, MONOID]),
+        (["--match", "ALIVE closures"], "y\n", [CLOSURE]),
+        (["--since", "2026-01-01"], "y\n", [CLOSURE]),
+        (["--until", "2025-06-01"], "y\n", [MONOID]),
+        ([], "1, 3-3\ny\n", [CLOSURE, MONOID]),
+        ([], "1 9\n\n/monoid\nall\ny\n", [MONOID]),
+        ([], "all\nn\n", []),
+        ([], "y\n", []),
+        (["--session", "chatgpt:Heal"], "y\n", []),
+        (["--match", "nowhere"], "y\n", []),
+        (["--since", "March"], "y\n", []),
+    ],
+)
+def test_only_what_was_picked_is_sent(idle, export, options, typed, sent):
+    done = cli("import", export, *options, input=typed)
+    assert sorted(idle.model.questions) == sent
+    assert (done.returncode == 0) == bool(sent)
+
+
+def test_a_note_has_the_date_and_a_link_and_a_later_export_adds_only_what_is_new(idle, export):
+    cli("import", export, "--match", "closure", "--yes")
+    (note,) = idle.notes
+    assert re.search(
+        r"2026-03-0\d · \[ChatGPT\]\(https://chatgpt.com/c/Closures\)", note.read_text()
+    )
+    longer = chatgpt("Closures", [(CLOSURE, "It keeps its scope."), (MONOID, "It is a set.")])
+    cli("import", zipped(idle.home / "later.zip", {"conversations.json": [longer]}), "--yes")
+    assert (idle.model.questions, idle.notes) == ([CLOSURE, MONOID], [note])
+    assert cli("forget", "--session", "chatgpt:Closures", "--note", "--yes").returncode == 0
+    assert idle.notes == []
+
+
+def test_with_no_provider_it_says_which_login_could_write(idle, export):
+    idle.configure(provider=None, model=None)
+    (idle.home / ".codex").mkdir(exist_ok=True)
+    done = cli("import", export, "--yes")
+    assert (done.returncode, idle.notes) == (1, [])
+    assert "--host codex --model NAME" in done.stdout
+    assert cli("import", export, "--yes", "--host", "codex").returncode == 2
+    assert "can only be imported" in cli("setup", "chatgpt").stderr
+
+
+def test_a_copied_answer_is_masked_audited_kept_and_saved_once(idle):
+    key = "sk-ant-api03-" + "aB3dE6gH9j" * 9
+    for _ in range(2):
+        done = cli("save", "--question", CLOSURE, "--topic", "python", input=f"It keeps {key}.")
+        assert done.returncode == 0, done.stderr
+    (note,), (sent,) = idle.notes, idle.model.requests
+    assert (note.parent.name, sent.message["must_keep"]) == ("python", True)
+    stored = files_under(note.parent.parent)
+    assert sum(CLOSURE[:-1].encode() in data for data in stored.values()) > 1
+    assert key not in json.dumps(sent.body) + str(stored)
+
+
+def test_a_file_is_saved_offline_under_its_first_line_and_a_bad_one_is_refused(idle):
+    file = idle.home / "answer.md"
+    file.write_bytes("# Monoids\r\n\r\nA monoid is a set with an identity.".encode("utf-8-sig"))
+    assert cli("save", file, "--offline").returncode == 0
+    assert "## Monoids\n" in idle.notes[0].read_text()
+    for content, cause in [(b" \n", "no text"), (b"\xff\xfeA", "UTF-8"), (b"a" * 2**21, "1 MiB")]:
+        file.write_bytes(content)
+        assert cause in cli("save", file).stderr
+    assert (len(idle.notes), idle.model.everything) == (1, [])
+
+
+def test_in_the_browser_the_cost_comes_first_and_an_import_can_be_stopped(idle, export, page):
+    def ask_for_the_closure():
+        page.goto(f"{web.url}/add")
+        page.fill("[name=path]", "~/export.zip")
+        page.click("text=Show its conversations")
+        page.check("[name='pick chatgpt:Closures']")
+        page.click("text=Show the cost")
+        expect(page.locator("main")).to_contain_text("1 request to note-model", timeout=30_000)
+
+    with Web("--no-open") as web:
+        page.goto(web.link)
+        ask_for_the_closure()
+        assert idle.model.everything == []
+        idle.model.will(Hold())
+        page.click("button.primary")
+        until(lambda: idle.model.requests)
+        page.click("button:text('Stop')")
+        page.wait_for_selector("text=Stopped.")
+        ask_for_the_closure()
+        page.click("button.primary")
+        page.wait_for_selector("text=1 written")
+        page.goto(f"{web.url}/conversation?id=chatgpt:Closures")
+        assert page.locator(".sent").count() == 2
+        assert page.locator("[role=alert], [role=switch]").count() == 0
+    assert (set(idle.model.questions), len(idle.notes)) == ({CLOSURE}, 1)
+
+
+def test_the_paste_box_keeps_its_text_until_the_note_can_be_written(idle, page):
+    idle.configure(provider=None, model=None)
+    answer = "A monoid </textarea> is a set with an identity."
+    with Web("--no-open") as web:
+        page.goto(web.link)
+        page.goto(f"{web.url}/add")
+        page.fill("[name=answer]", answer)
+        page.click("text=Make the note")
+        page.wait_for_selector("[role=alert]")
+        assert page.input_value("[name=answer]") == answer
+        page.select_option("[name=writer]", "offline")
+        page.click("text=Make the note")
+        page.wait_for_selector("text=1 written")
+    assert "is a set with an identity" in idle.notes[0].read_text()
