@@ -128,6 +128,17 @@ def test_the_wrong_download_is_a_failure_that_says_what_to_fetch(idle, name, con
     assert cli("import", path, "--list").returncode == 1
 
 
+def test_a_part_that_cannot_be_read_at_all_is_named_in_a_folder_too(home):
+    saved(home, chatgpt("whole", TURNS))
+    (home / "conversations-001.json").write_text('[{"mapping":')
+    (home / "MyActivity.json").write_text(json.dumps(exports.gemini(TURNS)), encoding="utf-16")
+    offers, problems = list_importable([home], filter_of())
+    assert (len(offers), [each.code for each in problems]) == (
+        1,
+        ["file.not_utf8", "chats.damaged"],
+    )
+
+
 def test_a_folder_with_no_export_is_not_blamed_on_the_disk(idle):
     (idle.home / "empty").mkdir()
     assert failure(idle.home / "empty") == "log.is_folder"

@@ -68,7 +68,7 @@ class ExportSource(Source):
         """Say why a file that is named like ours gave no conversation, if it is at fault."""
         try:
             for file in json_files(path, self.file_names):
-                if self.file_names.search(file.path.as_posix()):
+                if any(map(self.file_names.search, (file.path.as_posix(), file.path.name))):
                     next(file.items(), None)
         except LogError as error:
             return error.message

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -123,7 +124,11 @@ class Hosts:
         for file in _files_under(path.absolute()):
             try:
                 exports = self._exports if _may_be_an_export(file) else []
-                yield from _read(file, [*exports, *of_logs])
+                conversations = _read(file, [*exports, *of_logs])
+                if first := next(conversations, None):
+                    yield from chain([first], conversations)
+                elif damage := next(filter(None, (e.damage_in(file) for e in exports)), None):
+                    report(damage)
             except FORESEEN as error:
                 report(explain(error))
 
