@@ -10,6 +10,7 @@ import pytest
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.notes import edit, lesson, write_note
+from kit.searching import titles
 from kit.subjects import EAGER_LOADING, EIGENVALUES, N_PLUS_ONE, SOURDOUGH, as_lesson, learn
 from kit.world import PROGRAM, cli
 from retrieval import ranks
@@ -30,12 +31,6 @@ def vault(idle):
     write_note(idle.vault, "math/c.md", as_lesson(EIGENVALUES))
     write_note(idle.vault, "food/d.md", as_lesson(SOURDOUGH))
     return idle.vault
-
-
-def titles(*words):
-    result = cli("search", *words, "--json")
-    assert result.returncode == 0, result.stderr
-    return [hit["title"] for hit in json.loads(result.stdout)]
 
 
 @pytest.mark.parametrize(

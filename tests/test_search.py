@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit.notes import edit, lesson, write_note
+from kit.searching import titles
 from kit.world import cli
 from study_note.app.opening import load_settings, open_catalogue
 from study_note.app.searching import search
@@ -23,12 +24,6 @@ def vault(idle):
         lesson("Closures", "Plain C has none.", ("Why?", "Hidden treasure")),
     )
     return idle.vault
-
-
-def titles(*words):
-    result = cli("search", *words, "--json")
-    assert result.returncode == 0, result.stderr
-    return [hit["title"] for hit in json.loads(result.stdout)]
 
 
 @pytest.mark.parametrize(

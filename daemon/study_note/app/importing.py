@@ -52,8 +52,7 @@ class NoteModel(NamedTuple):
 
 
 def agents_with_a_login(hosts: Hosts) -> list[Host]:
-    """An agent that relays can write only while it runs, so it is not offered."""
-    return [host for host in hosts.installed() if host.offers("login") and not host.relays]
+    return [host for host in hosts.installed() if host.writes_unattended]
 
 
 @contextmanager
@@ -152,7 +151,7 @@ async def run_import(
 def _agent_for(writer: NoteModel) -> Host | None:
     if not (writer.host or writer.model):
         return None
-    agents = {host.name: host for host in every_host(offering="login") if not host.relays}
+    agents = {host.name: host for host in every_host() if host.writes_unattended}
     if writer.offline or writer.host not in agents or not writer.model:
         raise UsageError("import.bad_host", names=", ".join(agents))
     return agents[writer.host]

@@ -61,7 +61,7 @@ def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple
     model = model or (configured.model if provider == configured.provider else "") or ""
     if not provider or not (model or provider == "offline"):
         raise UsageError("eval.no_model")
-    programs = [each.name for each in every_host(offering="login") if not each.relays]
+    programs = [each.name for each in every_host() if each.writes_unattended]
     if provider == "host" and host not in programs:
         raise UsageError("eval.no_host", programs=" or --host ".join(programs))
     hosts = {

@@ -55,6 +55,11 @@ class Host:
     def offers(self, ability: str) -> bool:
         return ability in self._abilities
 
+    @property
+    def writes_unattended(self) -> bool:
+        """Whether we can start its program for a note. One that relays must be running already."""
+        return self.offers("login") and not self.relays
+
     def load(self, ability: str) -> Any:
         """Return the class that gives an ability."""
         return getattr(module_named(f"{self._package}.{ability}"), self._abilities[ability])

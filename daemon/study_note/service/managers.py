@@ -184,7 +184,7 @@ def running_manager() -> Manager | None:
 
 def _environment(installation: Installation) -> dict[str, str]:
     """A service inherits almost nothing. Keys are never copied: they belong in a file."""
-    started_by_us = (host for host in every_host(offering="login") if not host.relays)
+    started_by_us = (host for host in every_host() if host.writes_unattended)
     programs = [*(host.program for host in started_by_us), *_HELPERS]
     of_hosts = [name for host in every_host() for name in host.variables]
     folders = [_lasting_folder(found) for name in programs if (found := shutil.which(name))]
