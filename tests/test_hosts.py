@@ -11,9 +11,13 @@ from hypothesis import strategies as st
 
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
+from kit.cursor import CursorLog
 from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog, frame
+from kit.gemini_cli import GeminiCliLog
 from kit.model import create
+from kit.opencode import OpenCodeLog
+from kit.pi import PiLog
 from kit.world import cli
 from study_note.app.turns import turns_in
 from study_note.hosts import HOSTS
@@ -27,8 +31,11 @@ APPENDING = {
     "claude-code": ClaudeLog,
     "codex": CodexLog,
     "codex-legacy": lambda home: CodexLog(home, legacy=True),
+    "gemini-cli": GeminiCliLog,
+    "pi": PiLog,
 }
-WRITERS = {**APPENDING, "deeptutor": DeepTutorLog}
+WITH_TOOLS = {**APPENDING, "opencode": OpenCodeLog, "cursor": CursorLog}
+WRITERS = {**WITH_TOOLS, "deeptutor": DeepTutorLog}
 AWKWARD = "闭包 🙂 a\u2028b \\n `$x`\r\nend"
 
 
@@ -58,7 +65,7 @@ def test_a_log_is_known_by_its_content_and_its_text_is_kept(writer, home):
         "id": turn["id"],
         "question": AWKWARD,
         "answer": AWKWARD + "!",
-        "model": "mock-model",
+        "model": getattr(writer, "model", "mock-model"),
     }
 
 
@@ -99,7 +106,7 @@ def test_a_turn_goes_from_log_to_note(world, writer):
     world.until(lambda: chat.titles == ["One"], step=0.1)
 
 
-@pytest.mark.parametrize("kind", APPENDING.values(), ids=APPENDING)
+@pytest.mark.parametrize("kind", WITH_TOOLS.values(), ids=WITH_TOOLS)
 def test_what_was_explained_in_mid_turn_is_sent_too(world, kind):
     lesson = "A float cannot hold 0.1 exactly, and the error grows with each term of a long sum."
     chat = world.conversation(kind=lambda home, now: kind(home))
@@ -117,12 +124,13 @@ def test_what_was_explained_in_mid_turn_is_sent_too(world, kind):
     assert json.loads(cli("turns", chat.log.path, "--json").stdout)[-1]["answer"] == "Done."
 
 
-@pytest.mark.parametrize("kind", APPENDING.values(), ids=APPENDING)
+@pytest.mark.parametrize("kind", WITH_TOOLS.values(), ids=WITH_TOOLS)
 def test_a_log_that_grows_with_nothing_we_understand_is_reported(world, kind):
     chat = world.conversation(kind=lambda home, now: kind(home))
     chat.turn("Before?")
     chat.ok("on")
     chat.log.babble()
+    world.clock.advance(2)
     assert "upgrade study-note" in chat.problems
 
 
@@ -142,6 +150,7 @@ def test_any_split_of_the_bytes_gives_the_same_turns(home, kind, data):
         tail = host.tail(log, tail.cursor) if data.draw(st.booleans()) else tail
         seen += tail.poll(stillness=0)
         assert tail.damaged == 0
+    seen += tail.poll()
     assert (list(dict.fromkeys(seen)), len(expected)) == (expected, 3)
 
 
@@ -197,7 +206,7 @@ def test_anything_else_is_an_error_and_not_an_empty_list(home, content):
     assert json.loads(for_programs)["code"] == "log.not_a_log"
 
 
-@pytest.mark.parametrize("host", ["dsh", "claude-code", "codex", "deeptutor"])
+@pytest.mark.parametrize("host", ["dsh", "claude-code", "codex", "deeptutor", "opencode", "pi"])
 def test_the_real_hosts_logs(samples, home, host):
     cases = sorted(shutil.copytree(samples / host, home / host).rglob("expected*.json"))
     assert cases
@@ -211,7 +220,8 @@ def test_the_real_hosts_logs(samples, home, host):
             for t in expected["turns"]
             if not (t.get("inherited") or t.get("rewound"))
         ]
-        found = turns_in(case.parent / expected["log"])
+        session = expected["session"] if host == "opencode" else ""  # its file holds several
+        found = turns_in(case.parent / expected["log"], session=session)
         assert [(turn.question, turn.answer) for turn in found] == wanted, case
 
 

@@ -36,10 +36,12 @@ NOT_A_HOST = r'dsh-study-note|dsh-teacher|PLUGIN_HOST = "dsh"|r"claude-\(\?:opus
 # A vendor's name is also that of its API, of its models, and part of its agent's.
 ALSO_A_VENDOR = {
     "chatgpt": ("providers", "hosts/codex"),
-    "deepseek": ("providers", "config", "hosts/dsh"),
-    "gemini": ("providers",),
-    "claude-code": ("hosts/claude_ai",),
+    "deepseek": ("providers", "config", "hosts", "hosts/dsh"),
+    "gemini": ("providers", "hosts", "hosts/gemini_cli"),
+    "gemini-cli": ("providers", "hosts", "hosts/gemini"),
+    "claude-code": ("hosts/claude_ai", "hosts/opencode"),
 }
+ALSO_A_WORD = {"cursor": r'Cursor\b|"cursor"', "pi": r'hosts\.pi\b|\bPI_[A-Z]|[( ]"pi"[):]'}
 POSIX_MODULES = {"fcntl", "termios", "tty", "pty", "signal", "resource", "pwd", "readline"}
 POSIX_NAMES = (
     "AF_UNIX|st_ino|st_ctime|getuid|geteuid|killpg|fchmod|fsync\\(|O_NOFOLLOW|O_DIRECTORY"
@@ -107,6 +109,8 @@ def test_a_host_is_named_only_in_its_folder_and_the_table(host):
     folder = PACKAGE.parent / HOSTS[host.name].replace(".", "/")
     spellings = {host.name, host.label, folder.name, host.program, host.home_variable} - {""}
     named = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(map(re.escape, spellings))})(?![a-z])")
+    if host.name in ALSO_A_WORD:
+        named = re.compile(ALSO_A_WORD[host.name])
     others = (f for f in SOURCES if folder not in f.parents and f != PACKAGE / "hosts/__init__.py")
     allowed = {PACKAGE / each for each in ALSO_A_VENDOR.get(host.name, ())}
     others = (f for f in others if f.parent not in allowed)

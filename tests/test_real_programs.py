@@ -1,100 +1,25 @@
-"""The real Claude Code and the real Codex, against a loopback model."""
+"""The real agents, against a loopback model."""
 
 import json
 import os
 import subprocess
-import uuid
 
 import pytest
 
 from kit.codex import CodexLog
 from kit.exports import two_years
-from kit.model import HANG_UP, Hold, Refuse
+from kit.model import HANG_UP, Call, Hold, Refuse, Say
+from kit.programs import AGENTS, RealClaude, RealCodex, RealGemini, RealOpenCode, RealPi, set_up
 from kit.world import cli, files_under, until
 
 
-class RealHost:
-    def __init__(self, world):
-        self.world, self.session, self.flags = world, None, []
-
-    def run(self, *words):
-        command = [self.program, *words]
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
-
-    def cli(self, *words):
-        return cli(*words, "--session", f"{self.name}:{self.session}")
-
-    @property
-    def status(self):
-        return self.world.send("status", host=self.name, session=self.session)["data"][
-            "conversations"
-        ][0]
-
-
-class RealClaude(RealHost):
-    name, program, prefix = "claude-code", "claude", "/"
-    binary = "node_modules/@anthropic-ai/claude-code-*/claude"
-
-    def configure(self):
-        self.home = self.world.home / "claude home"
-        self.home.mkdir()
-        login = {"accessToken": "own-login", "refreshToken": "x", "expiresAt": 4102444800000}
-        login |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "pro"}
-        (self.home / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
-        (self.home / "CLAUDE.md").write_text("PRIVATE INSTRUCTIONS")
-        os.environ.update(
-            CLAUDE_CONFIG_DIR=str(self.home),
-            ANTHROPIC_BASE_URL=self.world.model.url,
-            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
-            CLAUDE_CODE_TMPDIR=str(self.world.home),
-            CLAUDE_CODE_MCP_STARTUP_WAIT_MS="60000",  # or a busy machine's turn goes without us
-            DISABLE_AUTOUPDATER="1",
-        )
-
-    def type(self, text):
-        first, self.session = not self.session, self.session or str(uuid.uuid4())
-        return self.run("-p", "--session-id" if first else "--resume", self.session, text)
-
-
-class RealCodex(RealHost):
-    name, program, prefix = "codex", "codex", ""
-    binary = "node_modules/@openai/codex-*/vendor/*/bin/codex"
-
-    def configure(self):
-        self.home = self.world.home / "codex home"
-        (self.home / "skills/private").mkdir(parents=True)
-        skill = "---\nname: private\ndescription: x\n---\nPRIVATE INSTRUCTIONS"
-        (self.home / "skills/private/SKILL.md").write_text(skill)
-        (self.home / "config.toml").write_text(
-            'model = "gpt-5.5"\nmodel_provider = "mock"\nanalytics.enabled = false\n'
-            "features.plugins = false\n"
-            f'[model_providers.mock]\nname = "Mock"\nbase_url = "{self.world.model.url}/v1"\n'
-            'wire_api = "responses"\nexperimental_bearer_token = "own-login"\n'
-        )
-        os.environ["CODEX_HOME"] = str(self.home)
-
-    def type(self, text):
-        flags = ["--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-        output = self.run(
-            "exec", *self.flags, *flags, *(["resume", self.session] if self.session else []), text
-        )
-        self.session = json.loads(output.partition("\n")[0])["thread_id"]
-        return output
-
-
-@pytest.fixture(params=[RealClaude, RealCodex], ids=["claude-code", "codex"])
+@pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
 def host(request, idle, installed):
-    host = request.param(idle)
-    (idle.home / "bin").mkdir()
-    (idle.home / "bin" / host.program).symlink_to(installed(host.binary))
-    host.configure()
-    idle.configure(provider=None, model=None)
-    host.before_setup = files_under(host.home)
-    result = cli("setup", "--yes")
-    assert result.returncode == 0, result.stderr
-    return host
+    return set_up(request.param, idle, installed)
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("host", kinds, ids=lambda kind: kind.name, indirect=True)
 
 
 def children(pid):
@@ -120,14 +45,15 @@ def test_setup_note_on_a_question_a_note_note_off_uninstall(idle, host):
 
     (note,), (sent,) = idle.notes, model.requests
     assert (note.parent.name, lesson in note.read_text()) == ("python", True)
-    assert sent.headers["authorization"] == "Bearer own-login"
-    assert not sent.body.get("tools")
+    assert sent.key == "own-login"
+    assert not sent.tools
     assert "PRIVATE" not in json.dumps(sent.body)
     offered = json.dumps([seen.body for seen in model.everything])
     assert "study-note-quiz" in offered
     assert "next_question" in offered or "tool_search" in offered
     assert not [seen for seen in model.everything if "note on python" in json.dumps(seen.body)]
-    assert not [name for name, data in files_under(host.home).items() if b"pinned_topic" in data]
+    theirs = files_under(host.home) | files_under(idle.home / ".local/share")
+    assert not [name for name, data in theirs.items() if b"pinned_topic" in data]
     (listed,) = json.loads(cli("list", "--json").stdout)
     assert (listed["id"], listed["note"]) == (f"{host.name}:{host.session}", str(note))
 
@@ -138,15 +64,13 @@ def test_setup_note_on_a_question_a_note_note_off_uninstall(idle, host):
 
 
 def test_its_login_writes_the_notes_from_an_export_if_the_person_says_so(idle, host):
-    options = ["--match", "closure", "--host", host.name, "--model", "chosen-model", "--yes"]
+    model = "mock/m1" if host.name in ("opencode", "pi") else "chosen-model"
+    options = ["--match", "closure", "--host", host.name, "--model", model, "--yes"]
     done = cli("import", two_years(idle.home), *options)
-    assert "1 request to chosen-model, through" in done.stdout
+    assert f"1 request to {model}, through" in done.stdout
     (sent,) = idle.model.requests
-    assert (sent.headers["authorization"], sent.body["model"]) == (
-        "Bearer own-login",
-        "chosen-model",
-    )
-    assert (len(idle.notes), bool(sent.body.get("tools"))) == (1, False)
+    assert model.rpartition("/")[2] in sent.body.get("model", sent.path)
+    assert (len(idle.notes), sent.key, sent.tools) == (1, "own-login", [])
 
 
 def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):
@@ -174,10 +98,6 @@ def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):
         (child,) = children(daemon.pid)
         end_it()
         until(lambda child=child: not os.path.exists(f"/proc/{child}"))
-
-
-def only(kind):
-    return pytest.mark.parametrize("host", [kind], ids=[kind.name], indirect=True)
 
 
 def problems(host):
@@ -257,3 +177,81 @@ def test_codex_a_built_in_provider_makes_few_requests_in_one_attempt(idle, host,
     until(lambda: "daily_request_limit" in chat.problems)
     assert 1 <= len(idle.model.requests) <= most
     assert idle.model.requests[0].headers["authorization"] == "Bearer stored-key"
+
+
+def test_a_rule_records_a_conversation_in_which_nothing_was_typed(idle, host, monkeypatch):
+    (course := idle.home / "course/week 1").mkdir(parents=True)
+    monkeypatch.chdir(course)
+    monkeypatch.setenv("PWD", str(course))
+    idle.model.answers = {"What is a heap?": "A heap keeps its smallest element at the root."}
+    idle.spawn()
+    assert cli("always", "on", course.parent, "--topic", "algorithms").returncode == 0
+    host.type("What is a heap?")
+    (note,) = until(lambda: idle.notes)
+    assert (note.parent.name, host.status["rule"]) == ("algorithms", str(course.parent))
+    assert not [seen for seen in idle.model.everything if "your rule" in json.dumps(seen.body)]
+    # The run that wrote the note is not a conversation, even under a rule for everything.
+    assert cli("always", "on", "/").returncode == 0
+    host.type("And a stack?")
+    until(lambda: len(idle.model.requests) == 2)
+    assert len(idle.send("status")["data"]["conversations"]) == 1
+
+
+@only(RealOpenCode, RealGemini, RealPi)
+def test_a_quiz_uses_the_tutor_and_makes_no_note_and_nor_does_commentary(idle, host):
+    tool, read = {
+        "opencode": ("study-note_list_gaps", Call("glob", {"pattern": "*.x"}, "Let me look.")),
+        "gemini-cli": (
+            "mcp_study-note_list_gaps",
+            Call("glob", {"pattern": "*.x"}, "Let me look."),
+        ),
+        "pi": ("mcp__study_note__list_gaps", Call("read", {"path": "x"}, "Let me look.")),
+    }[host.name]
+    idle.model.answers = {"My gaps": [Call(tool), "None."], "Is it": [read, "It is a heap."]}
+    idle.spawn()
+    host.type("/note on")
+    host.flags = ["--yolo"] if host.name == "gemini-cli" else []
+    host.type("My gaps")
+    assert '\\"gaps\\"' in json.dumps(idle.model.everything[-1].body)
+    host.type("Is it a heap?")
+    assert host.cli("sync").returncode == 0
+    (sent,) = idle.model.requests
+    assert (sent.message["question"], sent.message["answer"]) == ("Is it a heap?", "It is a heap.")
+
+
+@only(RealOpenCode, RealPi)
+def test_a_reply_that_is_cut_or_too_long_is_one_request_and_no_note(idle, host):
+    idle.model.will(Say("{", None), Say("{", "length"))
+    idle.spawn()
+    host.type("/note on")
+    host.type("One?")
+    until(lambda: host.status["failed"])
+    assert (len(idle.model.requests), idle.notes) == (2, [])
+    assert "max_output_tokens" in problems(host)
+
+
+@only(RealOpenCode)
+def test_opencode_a_projects_own_gateway_is_not_gone_around(idle, host, monkeypatch):
+    gateway = {"provider": {"mock": {"options": {"baseURL": f"{idle.model.url}/work"}}}}
+    host.write(idle.home / "work/opencode.json", gateway)
+    monkeypatch.chdir(idle.home / "work")
+    idle.spawn()
+    host.type("/note on")
+    host.type("One?")
+    assert "baseURL" in until(lambda: problems(host))
+    assert idle.model.requests == []
+
+
+@only(RealPi)
+def test_pi_an_extensions_gateway_is_not_gone_around(idle, host):
+    override = f"pi.registerProvider('mock', {{ baseUrl: '{idle.model.url}/work' }})"
+    host.write("extensions/gateway.js", f"export default (pi) => {override}")
+    idle.spawn()
+    host.type("/note on")
+    assert "Recording is on" in host.complaints
+    host.type("One?")
+    assert "baseUrl" in until(lambda: problems(host))
+    assert ({seen.path for seen in idle.model.everything}, idle.model.requests) == (
+        {"/work/chat/completions"},
+        [],
+    )

@@ -26,14 +26,15 @@ class JsonLines:
 class ClaudeLog(JsonLines):
     host = "claude-code"
 
-    def __init__(self, home, *, now=time.time):
+    def __init__(self, home, *, now=time.time, cwd=None):
         self.id, self.now, self.leaf = str(uuid.uuid4()), now, None
+        self.place = {"cwd": cwd} if cwd else {}
         self.path = home / f".claude/projects/-project/{self.id}.jsonl"
 
     def record(self, type, **fields):
         parent, self.leaf = self.leaf, str(uuid.uuid4())
         links = {"uuid": self.leaf, "parentUuid": parent, "sessionId": self.id}
-        self.write({"type": type, "timestamp": self.timestamp(), **links, **fields})
+        self.write({"type": type, "timestamp": self.timestamp(), **links, **self.place, **fields})
 
     def ask(self, content, **fields):
         self.record("user", message={"role": "user", "content": content}, **fields)

@@ -10,10 +10,10 @@ from kit.claude_code import JsonLines
 class CodexLog(JsonLines):
     host = "codex"
 
-    def __init__(self, home, *, now=time.time, legacy=False, **meta):
+    def __init__(self, home, *, now=time.time, legacy=False, day=None, **meta):
         self.id, self.now, self.legacy, self.ordinal = str(uuid.uuid4()), now, legacy, 0
         self.sessions = home / ".codex/sessions"
-        self.begin(self.id, datetime(2026, 1, 2), **meta)
+        self.begin(self.id, day or datetime(2026, 1, 2), **meta)
 
     def begin(self, name, when, **meta):
         self.path = self.sessions / f"{when:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{name}.jsonl"

@@ -1,6 +1,7 @@
-"""A model on loopback that speaks the OpenAI, Anthropic and Responses protocols."""
+"""A model on loopback that speaks the OpenAI, Anthropic, Responses and Gemini protocols."""
 
 import json
+import re
 import socket
 import threading
 import uuid
@@ -21,15 +22,26 @@ class Seen:
 
     @property
     def is_ours(self):
-        system = [self.body.get("system"), self.body.get("instructions")]
+        system = [self.body.get(key) for key in ("system", "instructions", "systemInstruction")]
         return OUR_PROMPT in json.dumps([system, self.body.get("messages", [])[:1]]) or any(
             text.startswith(OUR_PROMPT) for text in self.texts
         )
 
     @property
+    def key(self):
+        given = self.headers.get("x-goog-api-key") or self.headers["authorization"]
+        return given.removeprefix("Bearer ")
+
+    @property
+    def tools(self):
+        offered = self.body.get("tools") or []
+        return [each for tool in offered for each in tool.get("functionDeclarations", [tool])]
+
+    @property
     def texts(self):
-        messages = self.body.get("messages") or self.body.get("input") or []
-        contents = [message.get("content") or [] for message in messages]
+        body = self.body
+        messages = body.get("messages") or body.get("input") or body.get("contents") or []
+        contents = [message.get("content") or message.get("parts") or [] for message in messages]
         blocks = [[{"text": c}] if isinstance(c, str) else c for c in contents]
         return [block.get("text", "") for content in blocks for block in content]
 
@@ -45,6 +57,15 @@ class Say:
     ending: str | None = "stop"  # or "length"; None cuts the stream
     reasoning: str = ""
     piece: int = 4096
+
+
+@dataclass
+class Call:
+    """The host's model calls a tool."""
+
+    name: str
+    arguments: dict = field(default_factory=dict)
+    text: str = ""
 
 
 @dataclass
@@ -146,7 +167,13 @@ class Model:
         if seen.is_ours:
             return self.script.popleft() if self.script else self.default
         asked = (a for text in reversed(seen.texts) for q, a in self.answers.items() if q in text)
-        return next(asked, "A title")
+        answer = next(asked, "A title")
+        if not isinstance(answer, list):
+            return answer
+        # A list is played in order, one for each request that offers tools. Its last stays.
+        if not seen.tools:
+            return "A title"
+        return answer.pop(0) if len(answer) > 1 else answer[0]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -188,9 +215,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply = reply(seen.message) if callable(reply) else reply
         reply = json.dumps(reply, ensure_ascii=False) if isinstance(reply, dict) else reply
         say = Say(reply) if isinstance(reply, str) else reply
-        path = self.path.partition("?")[0]
-        speak = {"completions": _chat, "messages": _messages, "responses": _responses}
-        self.wfile.write("".join(speak[path.rpartition("/")[2]](say, seen)).encode())
+        protocol = re.split("[/:]", self.path.partition("?")[0])[-1]
+        speakers = _CALLERS if isinstance(say, Call) else _SPEAKERS
+        self.wfile.write("".join(speakers[protocol](say, seen)).encode())
 
     def _head(self, status, headers):
         self.send_response(status)
@@ -254,3 +281,37 @@ def _responses(say, _):
     if say.ending:
         usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
         yield _event("response.completed", response={"id": "r1", "usage": usage})
+
+
+def _gemini(say, _):
+    reason = {"stop": "STOP", "length": "MAX_TOKENS"}.get(say.ending)
+    yield _gemini_event([{"text": say.text}], reason)
+
+
+def _gemini_event(parts, reason):
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": reason}
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
+    return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n"
+
+
+def _gemini_call(call, _):
+    function = {"functionCall": {"name": call.name, "args": call.arguments}}
+    yield _gemini_event([{"text": call.text}] * bool(call.text) + [function], "STOP")
+
+
+def _chat_call(call, _):
+    function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+    made = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+    for delta, finish in [({"content": call.text, "tool_calls": [made]}, None), ({}, "tool_calls")]:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        yield f"data: {json.dumps({'choices': [choice]})}\n\n"
+    yield "data: [DONE]\n\n"
+
+
+_SPEAKERS = {
+    "completions": _chat,
+    "messages": _messages,
+    "responses": _responses,
+    "streamGenerateContent": _gemini,
+}
+_CALLERS = {"completions": _chat_call, "streamGenerateContent": _gemini_call}

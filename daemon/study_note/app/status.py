@@ -17,6 +17,7 @@ from study_note.recorder.routes import Routes, host_for_any_provider
 from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant
 from study_note.state.queue import Backlog
+from study_note.state.rules import Rule
 from study_note.state.store import Store
 from study_note.state.usage import Spent
 from study_note.system.threads import in_thread
@@ -31,6 +32,7 @@ _NOTICE_SECONDS = 86400
 class ConversationStatus:
     conversation: Conversation
     grant: Grant | None  # None: it is off
+    rule: Rule | None  # that switched it on
     topic: str
     note: str  # this and its copies are absolute paths
     copies: list[str]
@@ -50,6 +52,7 @@ class Status:
     asked_again: int  # questions, in the past week
     problems: list[Message]
     conversations: list[ConversationStatus]
+    rules: list[Rule]
 
     @property
     def waiting(self) -> int:
@@ -136,6 +139,7 @@ def gather(recorder: Recorder, only: Conversation | None, in_vault: InVault) -> 
         cards_due=in_vault.cards_due,
         asked_again=sum(not only or each.note == str(only) for each in in_vault.repeats),
         problems=_each_once(problems),
+        rules=[] if only else store.consent.rules.all(),
         conversations=[
             _of_conversation(recorder, each, backlogs.get(each, Backlog()), inspect=bool(only))
             for each in concerned
@@ -194,6 +198,7 @@ def _of_conversation(
     return ConversationStatus(
         conversation=conversation,
         grant=grant,
+        rule=store.consent.rules.get(grant.rule) if grant and grant.rule else None,
         topic=state.topic,
         note=f"{root}/{note}" if note else "",
         copies=others,

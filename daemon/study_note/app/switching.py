@@ -40,11 +40,13 @@ class Progress(NamedTuple):
     index_problem: Message | None
 
 
-async def switch_on(recorder: Recorder, request: SwitchRequest, topic: str) -> SwitchedOn:
+async def switch_on(
+    recorder: Recorder, request: SwitchRequest, topic: str, rule: str = ""
+) -> SwitchedOn:
     conversation = request.conversation
     async with recorder.switches.locks[conversation]:
         request = await admitted(recorder, request)
-        grant = await in_thread(recorder.opt_in.on, request, topic)
+        grant = await in_thread(recorder.opt_in.on, request, topic, rule)
     warning = await in_thread(recorder.indexer.catch_up)
     warning = warning or await in_thread(_vault_problem, recorder.vault)
     await recorder.unstall()

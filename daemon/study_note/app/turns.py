@@ -32,10 +32,6 @@ def turns_in(
         warn(problem)
 
 
-def is_an_export(path: Path) -> bool:
-    return any(Hosts().read_under(path, lambda _: None, exports_only=True))
-
-
 def _turns_of(reading: Reading, path: Path, warn: Callable[[Message], None]) -> Iterator[Turn]:
     is_understood = False
     for turn in reading.poll():

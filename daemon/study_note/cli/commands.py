@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from study_note import __version__
-from study_note.cli import note, service
+from study_note.cli import always, note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
 from study_note.export import TARGETS
 from study_note.hosts import every_host
@@ -167,6 +167,9 @@ def on(
 ) -> None:
     """Record the turns that begin from now, and pin TOPIC if one is given."""
     raise typer.Exit(note.run("on", " ".join(topic or []), session=session, log=log, as_json=json))
+
+
+app.add_typer(always.app, name="always", rich_help_panel=_RECORD)
 
 
 @app.command(rich_help_panel=_RECORD)
@@ -368,11 +371,10 @@ def turns(
     json: Json = False,
 ) -> None:
     """Show the finished turns that LOG holds. With only --session, number the recent ones."""
-    from study_note.app.turns import is_an_export
     from study_note.cli.turns import show
 
-    if not log or (session and not is_an_export(log)):
-        raise typer.Exit(note.run("turns", session=session, log=str(log or ""), as_json=json))
+    if not log:
+        raise typer.Exit(note.run("turns", session=session, as_json=json))
     show(log, session or "", as_json=json)
 
 

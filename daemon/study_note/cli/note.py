@@ -64,7 +64,7 @@ def _from_a_hosts_shell() -> dict[str, object]:
         if session := os.environ.get(host.session_variable):
             fields: dict[str, object] = {"via": host.name, "host": host.name, "session": session}
             if host.offers("hook"):
-                fields["endpoint"] = host.load("hook")().endpoint(os.environ)
+                fields["endpoint"] = host.load("hook")().endpoint(os.environ, {})
             try:
                 return fields | _address(f"{host.name}:{session}", None)
             except StudyNoteError:  # `off` must work even if the log cannot be found

@@ -2,7 +2,8 @@
 
 import os
 
-SOCKET, CONSENT = "control.sock", "consent"  # in the state folder
+# In the state folder.
+SOCKET, CONSENT, RULES, CLEARED = "control.sock", "consent", "always", "cleared"
 _DEFAULTS = {"CONFIG": ".config", "STATE": ".local/state", "DATA": ".local/share"}
 
 

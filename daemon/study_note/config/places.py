@@ -23,6 +23,7 @@ class Places:
         self.socket = self.state / folders.SOCKET
         self.study = self.data / "study.db"
         self.consent = self.state / folders.CONSENT
+        self.rules = self.state / folders.RULES
 
     def catalogue(self, vault: Path, version: int, include: Sequence[str] = ()) -> Path:
         """Each vault has its own, so commands with different settings do not undo each other."""

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from study_note.app import standing
 from study_note.app.conversations import language_of
 from study_note.app.health import Finding, check_recording
 from study_note.app.status import status
@@ -23,10 +24,12 @@ from study_note.text.messages import Message
 
 _STUDY_WORDS = ("search", "_search", "due", "rate", "gaps")
 # Words after `off` never stop it from working.
-_TAKE_AN_ARGUMENT = ("on", "off", "topic", "last", "keep")
+_TAKE_AN_ARGUMENT = ("on", "off", "topic", "last", "keep", "always", "_start")
+# The daemon may not have found a new conversation's log yet.
+_SEE_RULES_FIRST = ("status", "on", "always", "sync")
 _COMMAND_IN_A_REPLY = re.compile(
     r"(?<![^\s：，。；（])/note"
-    r"(?= (?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|search)\b)"
+    r"(?= (?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|search|always)\b)"
 )
 
 
@@ -40,7 +43,8 @@ async def obey(
         if not isinstance(error, StudyNoteError):
             log_failure("command_failed", error, command=command.command[:20])
         answer = Answer.of_failure(error)
-    answer.lines.extend(Message("warning") + warning for warning in warnings)
+    if answer.lines or command.command != "_start":  # or every prompt would be warned
+        answer.lines.extend(Message("warning") + warning for warning in warnings)
     text = shown(answer.text(await _language(recorder, command)))
     return answer.reply(_COMMAND_IN_A_REPLY.sub(_spelling(command.via), text))
 
@@ -64,6 +68,8 @@ async def _dispatch(recorder: Recorder, command: Command, warnings: tuple[Messag
             return await in_thread(study_commands.search_in_a_conversation, recorder, command)
     if command.argument.strip() and word not in _TAKE_AN_ARGUMENT:
         raise UsageError("command.usage")
+    if conversation and word in _SEE_RULES_FIRST:
+        await in_thread(standing.take_up, recorder, note_commands.request_of(conversation, command))
     if word == "status":
         report = await status(recorder, conversation)
         return status_reply.answer(report, warnings, of_one=bool(conversation))

@@ -20,6 +20,7 @@ from study_note.control.server import Server
 from study_note.providers.relay import ConnectedRelays
 from study_note.recorder.core import Recorder
 from study_note.recorder.maintenance import maintain
+from study_note.recorder.new_logs import NewLogs
 from study_note.recorder.watcher import Watcher
 from study_note.service import SERVICE_MARK
 from study_note.service.client import SEARCH_VARIABLES
@@ -181,9 +182,16 @@ class Daemon:
         self._watcher = Watcher(
             recorder.store,
             recorder.reader,
+            NewLogs(recorder.store.consent.rules, recorder.hosts, recorder.standing),
             self._clock,
             recorder.read_and_work,
-            own_files=[places.config, places.config_file, places.state, places.consent],
+            own_files=[
+                places.config,
+                places.config_file,
+                places.state,
+                places.consent,
+                places.rules,
+            ],
             due=self._due,
         )
         self._due.set()

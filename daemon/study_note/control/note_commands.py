@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 
-from study_note.app import notes, picking, switching
+from study_note.app import notes, picking, standing, switching
 from study_note.app.status import latest_news
 from study_note.app.switching import Progress
+from study_note.control import rule_replies
 from study_note.control.protocol import Answer, Command
 from study_note.domain.values import Conversation
 from study_note.recorder.core import Recorder
@@ -16,19 +17,50 @@ from study_note.text.messages import Message
 
 
 async def on(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    done = await switching.switch_on(recorder, _request(conversation, command), command.argument)
+    done = await switching.switch_on(recorder, request_of(conversation, command), command.argument)
     lines = [
         Message("on.done", folder=done.folder),
         Message("on.written_by", route=done.route),
-        Message("on.forks_start_off"),
     ]
+    if not recorder.store.consent.rules.over(command.folder, conversation.host):
+        lines.append(Message("on.forks_start_off"))
     if done.may_lapse:
         lines.append(Message("on.lapses"))
     return Answer(lines + _warning(done.warning) + _unless_running(recorder))
 
 
+async def always(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    request = request_of(conversation, command)
+    word, rest = [*command.argument.split(maxsplit=1), "", ""][:2]
+    if word.lower() == "off":
+        return rule_replies.ended(
+            await in_thread(standing.end_rules_from_inside, recorder, request)
+        )
+    if word.lower() in ("list", "status"):  # its host may upload the reply, so no other is named
+        folder = await in_thread(standing.folder_of, recorder, request)
+        return rule_replies.listed(recorder.store.consent.rules.over(folder, conversation.host))
+    topic = rest if word.lower() == "on" else command.argument
+    rule, done = await standing.add_rule_from_inside(recorder, request, topic)
+    answer = rule_replies.added(rule)
+    answer.lines[1:1] = [
+        Message("always.this_one_too", folder=done.folder),
+        Message("on.written_by", route=done.route),
+    ]
+    answer.lines.extend(_warning(done.warning) + _unless_running(recorder))
+    return answer
+
+
+async def _start(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
+    """A hook says that a conversation starts. `once` is for a hook that sees every prompt."""
+    request, only_once = request_of(conversation, command), command.argument == "once"
+    if not (rule := await in_thread(standing.greet, recorder, request, only_once=only_once)):
+        return Answer([])
+    recorder.watch(conversation)
+    return Answer([Message("always.greeting", folder=rule.folder), *_unless_running(recorder)])
+
+
 async def off(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    notice = await switching.switch_off(recorder, _request(conversation, command))
+    notice = await switching.switch_off(recorder, request_of(conversation, command))
     return Answer([Message("off.done"), *([notice] if notice else [])], {"confirmed": True})
 
 
@@ -38,7 +70,7 @@ async def sync(recorder: Recorder, conversation: Conversation, command: Command)
 
 
 async def last(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    request, number = _request(conversation, command), _number(command.argument.strip() or "1")
+    request, number = request_of(conversation, command), _number(command.argument.strip() or "1")
     taken, progress = await switching.record_last(recorder, request, number, wait=command.wait)
     if taken and not taken.found:
         return Answer([Message("last.no_turn")], _counts(progress), ok=False)
@@ -62,7 +94,7 @@ async def turns(recorder: Recorder, conversation: Conversation, command: Command
 
 
 async def keep(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    request, number = _request(conversation, command), _number(command.argument)
+    request, number = request_of(conversation, command), _number(command.argument)
     taken, progress = await picking.keep_turn(recorder, request, number, wait=command.wait)
     if not taken.queued:
         return Answer([Message("keep.has_it", number=number)], _counts(progress))
@@ -82,7 +114,7 @@ async def undo(recorder: Recorder, conversation: Conversation, _: Command) -> An
 
 
 async def new(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    problem = await switching.start_new_note(recorder, _request(conversation, command))
+    problem = await switching.start_new_note(recorder, request_of(conversation, command))
     return Answer([Message("new.done"), *_warning(problem)])
 
 
@@ -106,7 +138,8 @@ async def reindex(recorder: Recorder, command: Command) -> Answer:
 
 
 FOR_A_CONVERSATION = {
-    each.__name__: each for each in (on, off, sync, last, turns, keep, topic, undo, new, _line)
+    each.__name__: each
+    for each in (on, always, off, sync, last, turns, keep, topic, undo, new, _line, _start)
 }
 
 
@@ -116,10 +149,16 @@ def _number(typed: str) -> int:
     return int(typed) if typed.isdecimal() and len(typed) < 9 else 0
 
 
-def _request(conversation: Conversation, command: Command) -> SwitchRequest:
+def request_of(conversation: Conversation, command: Command) -> SwitchRequest:
     sent_at = command.sent_at or time.time()
     return SwitchRequest(
-        conversation, command.via, sent_at, command.log, command.subagent, command.endpoint
+        conversation,
+        command.via,
+        sent_at,
+        command.log,
+        command.subagent,
+        command.endpoint,
+        command.folder,
     )
 
 

@@ -27,6 +27,7 @@ class Command(BaseModel):
     session: Text = ""
     log: Text = ""
     subagent: bool = False
+    folder: Text = ""
     via: Text = "socket"
     endpoint: Text = ""
     wait: bool = False

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from study_note import __version__
 from study_note.app.status import ConversationStatus, Status
+from study_note.control import rule_replies
 from study_note.control.protocol import Answer, problem_fields
 from study_note.state.consent import Grant
 from study_note.text.messages import Message
@@ -40,6 +41,7 @@ def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> An
         "cards_due": status.cards_due,
         "asked_again": status.asked_again,
         **problem_fields([*status.problems, *warnings]),
+        "rules": [rule_replies.facts(rule) for rule in status.rules],
         "conversations": [_facts(each) for each in status.conversations],
     }
     return Answer(lines, data)
@@ -52,6 +54,7 @@ def _facts(status: ConversationStatus) -> dict[str, object]:
         "on": bool(grant),
         "since": _since(grant).isoformat(timespec="seconds") if grant else None,
         "via": grant.via if grant else None,
+        "rule": status.rule.folder if status.rule else None,
         "topic": status.topic or None,
         "note": status.note or None,
         "copies": status.copies,
@@ -64,7 +67,7 @@ def _facts(status: ConversationStatus) -> dict[str, object]:
 
 def _about_one(status: ConversationStatus) -> Iterator[Message]:
     if grant := status.grant:
-        yield Message("status.on", when=_to_the_minute(grant), via=grant.via)
+        yield Message("status.on", when=_to_the_minute(grant), via=_via(grant, status))
     else:
         yield Message("status.off")
     yield Message("status.topic", topic=status.topic or Message("status.topic_by_model"))
@@ -74,11 +77,16 @@ def _about_one(status: ConversationStatus) -> Iterator[Message]:
 def _about_all(status: Status) -> Iterator[Message]:
     if status.is_running:
         yield Message("status.daemon", pid=os.getpid())
-    grants = [each.grant for each in status.conversations if each.grant]
-    yield Message("status.recording", on=len(grants))
-    for grant in sorted(grants, key=lambda grant: -grant.since)[:_MOST_NAMED]:
-        when = _to_the_minute(grant)
-        yield Message("status.conversation", name=grant.conversation, when=when, via=grant.via)
+    on = [(each.grant, each) for each in status.conversations if each.grant]
+    yield Message("status.recording", on=len(on))
+    for grant, each in sorted(on, key=lambda pair: -pair[0].since)[:_MOST_NAMED]:
+        when, via = _to_the_minute(grant), _via(grant, each)
+        yield Message("status.conversation", name=grant.conversation, when=when, via=via)
+    yield from map(rule_replies.line, status.rules)
+
+
+def _via(grant: Grant, status: ConversationStatus) -> Message | str:
+    return Message("always.via", folder=status.rule.folder) if status.rule else grant.via
 
 
 def _problems(status: Status, *, named: bool) -> Iterator[Message]:

@@ -5,7 +5,17 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from typing import Any
+    from typing import Any, Literal
+
+    Stage = Literal["starts", "starts_after_clear", "is_cleared", "goes_on", ""]
+
+_COMMAND = r"""(?x)
+    [/#$](?i:note(?:\ +(?P<marked>(?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|help
+                          |search|always)\b.*))?)
+  | note(?:\ +(?P<bare>(?:on|topic)\ +[\w+#-]+ | (?:last|keep)\ +\d+ | search(?:\ +\S+){1,8}
+                    | always\ +(?:on|off|list)
+                    | on|off|status|sync|last|turns|undo|new|reindex|always))?
+"""
 
 
 class Hook:
@@ -15,20 +25,50 @@ class Hook:
 
     def typed(self, event: dict[str, Any]) -> str | None:
         """Return the words after `note`, or None if the event is no note command."""
-        raise NotImplementedError
+        is_about_session = event.get("hook_event_name") in ("SessionStart", "SessionEnd")
+        return None if is_about_session else event.get("command_args") or ""
 
-    def endpoint(self, environment: Mapping[str, str]) -> str:
+    def stage(self, event: dict[str, Any]) -> Stage:
+        """Say what an event that is no command tells about its conversation."""
+        if event.get("hook_event_name") == "SessionStart":
+            return "starts_after_clear" if event.get("source") == "clear" else "starts"
+        if event.get("hook_event_name") == "SessionEnd" and event.get("reason") == "clear":
+            return "is_cleared"
+        return ""
+
+    def is_ours(self, event: dict[str, Any]) -> bool:
+        """One host may run the hooks of another."""
+        return True
+
+    def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
         """Describe where the host sends its requests, for its login to compare later."""
         return ""
 
-    def address(self, event: dict[str, Any]) -> dict[str, object]:
+    def address(self, event: dict[str, Any]) -> dict[str, Any]:
         """Return the fields that name the conversation on the control socket."""
         return {
             "session": event["session_id"],
             "log": event.get("transcript_path") or "",
             "subagent": bool(event.get("agent_id")),
+            "folder": event.get("cwd") or "",
         }
 
     def output(self, reply: str) -> dict[str, object]:
         """Have the host show a reply, and keep the command from its model."""
         return {"decision": "block", "reason": reply}
+
+    def notice(self, text: str) -> dict[str, object]:
+        """Have the host show a line to the person alone, and go on."""
+        return {"systemMessage": text}
+
+
+def command_in(prompt: str) -> str | None:
+    """For a hook that sees every prompt: "note on the other hand, ..." must pass through."""
+    prompt = prompt.strip()
+    if "note" not in prompt[:5].lower():
+        return None
+    import re
+
+    if not (command := re.fullmatch(_COMMAND, prompt)):
+        return None
+    return command["marked"] or command["bare"] or ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -29,6 +30,7 @@ class Host:
         program: str = "",
         home_variable: str = "",
         default_home: str = "",
+        home_below: str = "",
         more_variables: tuple[str, ...] = (),
         first_step: Message | None = None,
         optional_parts: dict[str, str] | None = None,
@@ -41,6 +43,7 @@ class Host:
     ) -> None:
         self.name, self.label, self.program = name, label, program
         self.home_variable, self.default_home = home_variable, default_home
+        self.home_below = home_below  # the home's name, if the variable names the folder above it
         self.variables = [*filter(None, [home_variable]), *more_variables]  # the service gets these
         self.first_step = first_step  # what to type once it is set up
         self.optional_parts = optional_parts or {}  # more flags of `setup`, with their help
@@ -51,6 +54,11 @@ class Host:
         self.resume = resume  # the command that reopens a conversation, when its id is added
         self.link = link  # where a browser shows a conversation, with `{id}` for its id
         self._package, self._abilities = package, abilities
+
+    def home_for(self, value: str | None) -> str:
+        """Return the home that a value of `home_variable` means."""
+        home = os.path.join(value, self.home_below) if value else self.default_home
+        return os.path.expanduser(home)
 
     def offers(self, ability: str) -> bool:
         return ability in self._abilities

@@ -131,13 +131,14 @@ class JsonlTail:
             resumable = None
             for batch in read_batches(file, offset):
                 self.damaged += batch.damaged
-                if batch.unterminated and _decode(batch.lines[0]) is None:
+                if batch.unterminated and decode(batch.lines[0]) is None:
                     break
                 yield from self._feed(parser, batch.lines)
                 if batch.end is not None:
                     offset = batch.end
                     resumable = offset if parser.can_resume_here else resumable
             yield from parser.flush(stillness=stillness)
+            resumable = offset if parser.can_resume_here else resumable
             self._position = _cursor_at(file, offset)
             if resumable is not None:
                 self.cursor = _cursor_at(file, resumable)
@@ -147,7 +148,7 @@ class JsonlTail:
         if offset and parser.needs_earlier:
             line = last_line_with(file, parser.needs_earlier, before=offset)
             with suppress(*MISSHAPEN):
-                parser.feed(_decode(line) or {})
+                parser.feed(decode(line) or {})
             parser.strangers = 0
         return parser
 
@@ -155,7 +156,7 @@ class JsonlTail:
         for line in lines:
             if not line or line.isspace():
                 continue
-            if (record := _decode(line)) is None:
+            if (record := decode(line)) is None:
                 self.damaged += 1
                 record = _salvage(line)
             try:
@@ -171,13 +172,17 @@ def leading_records(path: Path, *, limit: int) -> Iterator[Record]:
     with path.open("rb") as file:
         for batch in read_batches(file, 0):
             for line in batch.lines:
-                if record := _decode(line):
+                if record := decode(line):
                     yield record
                 limit -= len(line) + 1
                 if limit <= 0:
                     return
             if batch.damaged and batch.end is None:
                 return
+
+
+def first_record(path: Path) -> Record:
+    return next(leading_records(path, limit=1024), {})
 
 
 def text_of(content: str | list[Record], kind: str = "text") -> str:
@@ -198,7 +203,7 @@ def seconds(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
 
 
-def _decode(line: bytes) -> Record | None:
+def decode(line: bytes) -> Record | None:
     try:
         record = json.loads(line.decode("utf-8", "replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
@@ -213,7 +218,7 @@ def _salvage(line: bytes) -> Record | None:
         start = line.find(b'{"', start + 1)
         if start < 0:
             break
-        if record := _decode(line[start:]):
+        if record := decode(line[start:]):
             return record
     return None
 

@@ -4,24 +4,41 @@ from __future__ import annotations
 
 import asyncio
 import json
+import re
 import shutil
 import tempfile
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from study_note.domain.provider import Rejected, Suspended, Unreachable
+from study_note.domain.provider import (
+    Rejected,
+    Suspended,
+    Transient,
+    Unreachable,
+    failure_for,
+    is_about_certificate,
+    is_about_quota,
+    untrusted,
+)
 from study_note.domain.values import Request
 from study_note.hosts.login import Login
+from study_note.hosts.source import REQUEST_FOLDER
 from study_note.hosts.variables import RouteVariables, checksums
 from study_note.system import native
 from study_note.text.messages import Message
 
 _QUERY_SECONDS = 30
+_BEFORE_A_RETRY = 1.2  # seconds
 _QUERY_BYTES = 16 << 20
 _OF_THE_SERVICE = ("NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID")
+_NO_CONNECTION = re.compile(
+    "connection ?refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|FailedToOpenSocket"
+    "|can.t reach the API|UND_ERR_CONNECT_TIMEOUT|connect ETIMEDOUT",
+    re.I,
+)
 
 
 class Ended(NamedTuple):
@@ -32,9 +49,10 @@ class Ended(NamedTuple):
 
 class ProgramLogin(Login):
     variables: ClassVar[RouteVariables]
-    not_inherited: ClassVar[Sequence[str]]  # these would tell the program that it runs in itself
+    not_inherited: ClassVar[Sequence[str]] = ()  # these would tell it that it runs in itself
     help_words: ClassVar[Sequence[str]]
     isolation_flags: ClassVar[Sequence[str]]
+    complains_in_output: ClassVar[bool] = False  # its stderr is read together with its stdout
     _answers: ClassVar[dict[object, Ended]] = {}
 
     def set_up(self) -> None:
@@ -56,19 +74,20 @@ class ProgramLogin(Login):
         ambient = self.environment.pop(self.host.home_variable, "")
         if home := self._consented.get("home", self._spelling_of_home(self.settings.home, ambient)):
             self.environment[self.host.home_variable] = home
-        self.home = Path(home or self.host.default_home).expanduser()
+        self.home = Path(self.host.home_for(home))
 
     def _spelling_of_home(self, configured: Path | None, ambient: str) -> str:
         """On macOS the variable's text names a Keychain item, so it is set only if it must be."""
-        is_usual = configured in (None, Path(ambient or self.host.default_home).expanduser())
-        return ambient if is_usual else str(configured)
+        if configured is None or configured == Path(self.host.home_for(ambient)):
+            return ambient
+        return str(configured.parent if self.host.home_below else configured)
 
     def describe(self, request: Request) -> Mapping[str, object]:
         return {"through": self.host.name, "provider": self.provider, "model": self.model}
 
-    @abstractmethod
     def routing_environment(self) -> Mapping[str, str]:
         """The variables that will decide where the program sends a request."""
+        return self.environment
 
     @abstractmethod
     def account_variables(self) -> Sequence[str]:
@@ -90,6 +109,11 @@ class ProgramLogin(Login):
             if ours.get(name) != theirs.get(name):
                 raise self.other_endpoint(name)
 
+    @property
+    def consented_urls(self) -> Mapping[str, int] | None:
+        """The checksum of each provider's base URL when consent was given, if that is known."""
+        return self._consented.get("urls")
+
     def other_endpoint(self, setting: str) -> Unreachable:
         return Unreachable("program.other_endpoint", setting=setting, title=self.title)
 
@@ -103,9 +127,29 @@ class ProgramLogin(Login):
     def signed_out(self) -> Exception:
         return Suspended(Message("program.signed_out") + self.sign_in)
 
+    def unreachable(self) -> Exception:
+        return Unreachable("program.unreachable", title=self.title)
+
+    def failed(self, said: str) -> Exception:
+        return Transient("program.failed", title=self.title, said=said)
+
+    def failure(self, said: str, status: int | None) -> Exception:
+        """Classify what a program that runs on Node or Bun said about a failed request."""
+        if is_about_quota(said):
+            return failure_for(402, said, self.title, self.sign_in)
+        if status:
+            return failure_for(status, said, self.title, self.sign_in)
+        if "logged in" in said or "/login" in said:
+            return self.signed_out()
+        if is_about_certificate(said):
+            return untrusted(self.title, "NODE_EXTRA_CA_CERTS")
+        if _NO_CONNECTION.search(said):
+            return self.unreachable()
+        return self.failed(said[:200])
+
     async def query(self, *words: str) -> Ended:
         """Run a command of the host's that asks no model."""
-        with tempfile.TemporaryDirectory(prefix="study-note-") as folder:
+        with request_folder() as folder:
             try:
                 async with asyncio.timeout(_QUERY_SECONDS):
                     return await self.run(words, "", folder, _QUERY_BYTES)
@@ -132,9 +176,9 @@ class ProgramLogin(Login):
                     *(self.program, *words),
                     stdin=given,
                     stdout=asyncio.subprocess.PIPE,
-                    stderr=complaints,
+                    stderr=asyncio.subprocess.STDOUT if self.complains_in_output else complaints,
                     cwd=folder,
-                    env=self.environment,
+                    env={**self.environment, **self.variables_in(folder)},
                     limit=limit,
                     **native.OWN_PROCESS_GROUP,
                 )
@@ -154,17 +198,48 @@ class ProgramLogin(Login):
                 code, *(b.decode(errors="replace") for b in (output, complaints.read(4096)))
             )
 
+    def variables_in(self, folder: str) -> Mapping[str, str]:
+        """More variables for one run, whose own folder this is."""
+        return {}
+
     def is_reason_to_stop(self, line: bytes) -> bool:
+        return False
+
+    def warns_of_a_retry(self, line: bytes) -> bool:
+        """After such a line, the program has a moment to end by itself and say why."""
         return False
 
     async def _output(self, stream: asyncio.StreamReader, limit: int) -> bytes:
         output = bytearray()
-        with suppress(ValueError):  # one line is over the limit
-            while len(output) < limit:
-                output += (line := await stream.readline())
-                if not line or self.is_reason_to_stop(line):
-                    return bytes(output)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                while len(output) < limit:
+                    output += (line := await stream.readline())
+                    if not line or self.is_reason_to_stop(line):
+                        return bytes(output)
+                    if self.warns_of_a_retry(line) and deadline.when() is None:
+                        deadline.reschedule(asyncio.get_running_loop().time() + _BEFORE_A_RETRY)
+        except TimeoutError:
+            return bytes(output)
+        except ValueError:  # one line is over the limit
+            pass
         raise Rejected("program.too_much_output", title=self.title)
+
+
+def request_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix=REQUEST_FOLDER)
+
+
+def json_lines(output: str) -> Iterator[Any]:
+    """Yield the events that a program printed, among whatever else it did."""
+    for line in output.split("\n"):
+        with suppress(ValueError):
+            yield json.loads(line)
+
+
+def without_mentions(message: str) -> str:
+    """Return the same JSON, in which a host finds no `@file` to read and send."""
+    return re.sub(r"(?<![A-Za-z0-9])@", r"\\u0040", message)
 
 
 def envelope_limit(request: Request) -> int:

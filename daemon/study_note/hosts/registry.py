@@ -42,8 +42,8 @@ class Hosts:
         }
 
     def home_of(self, host: Host) -> Path:
-        named = self._homes.get(host.name) or os.environ.get(host.home_variable)
-        return Path(named or host.default_home).expanduser().absolute()
+        usual = host.home_for(os.environ.get(host.home_variable))
+        return Path(self._homes.get(host.name) or usual).expanduser().absolute()
 
     def installed(self) -> list[Host]:
         candidates = (host for host in every_host() if host.default_home)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Protocol
@@ -15,6 +17,7 @@ from study_note.text.messages import Message
 
 QUIET_SECONDS = 3.0  # after this, a complete answer with no closing record is final
 ABANDONED_SECONDS = 300.0  # after this, an open turn is not waited for
+REQUEST_FOLDER = "study-note-request-"  # begins the name of a folder that we run a host in
 # What reading a field of a record with an unexpected shape can raise.
 MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
 
@@ -47,6 +50,14 @@ class Preview:
 
     title: str = ""
     question: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Beginning:
+    """Where and when a conversation began. A standing rule goes by these."""
+
+    folder: str  # empty if the log does not say
+    at: float
 
 
 class Reading(Protocol):
@@ -174,3 +185,26 @@ class LiveSource(Source):
     def blank_until(self, log: Log) -> float:
         """Return until when the host could hand this conversation out as a new one."""
         return 0
+
+    def beginning(self, log: Log) -> Beginning | None:
+        """Read only the start of a log. None if that does not tell yet."""
+        return None
+
+    def starting_places(self, since: float) -> list[Path]:
+        """Name the paths whose `stat` changes when a conversation begins. Some may be absent."""
+        return []
+
+    def logs_at(self, place: Path, since: float) -> Iterable[Log]:
+        """List the conversations at one of those places that may have begun since a time."""
+        return []
+
+
+def changed_since(folder: Path, since: float, suffix: str = "") -> list[Path]:
+    """List the entries of a folder that were written to since a time."""
+    found = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if entry.name.endswith(suffix) and entry.stat().st_mtime >= since:
+                    found.append(Path(entry))
+    return found

@@ -25,6 +25,21 @@ GOOGLE_ACCOUNT = (
 )
 AZURE_ACCOUNT = ("ANTHROPIC_FOUNDRY_RESOURCE", "ANTHROPIC_FOUNDRY_API_KEY")
 
+# For a host that takes many vendors' keys from the environment, by the start of a provider's id.
+VENDOR_KEYS = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"),
+    "azure": ("AZURE_API_KEY", "AZURE_OPENAI_API_KEY"),
+    "google": ("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"),
+    **{
+        vendor: (f"{vendor.upper()}_API_KEY",)
+        for vendor in ("openai", "openrouter", "deepseek", "groq", "mistral", "xai", "cerebras")
+    },
+}
+VENDOR_ROUTING = [
+    *("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "AZURE_OPENAI_BASE_URL"),
+    *("AZURE_RESOURCE_NAME", "AZURE_OPENAI_RESOURCE_NAME"),
+]
+
 
 class RouteVariables:
     """`routing` redirects the host. `clouds` and `keys` choose a cloud or a key."""
@@ -34,15 +49,33 @@ class RouteVariables:
     ) -> None:
         self.home, self.routing, self.clouds, self.keys = home, routing, clouds, keys
 
-    def describe(self, environment: Mapping[str, str]) -> str:
+    def describe(
+        self, environment: Mapping[str, str], urls: Mapping[str, str] | None = None
+    ) -> str:
+        """`urls` has the base URL of each provider, if the host tells them."""
         account = (*self.clouds, *self.keys, *AWS_ACCOUNT, *GOOGLE_ACCOUNT, *AZURE_ACCOUNT)
         return json.dumps(
             {
                 "home": environment.get(self.home, ""),
                 "routing": checksums(self.routing, environment),
                 "account": checksums(account, environment),  # the first release left this out
+                **({} if urls is None else {"urls": checksums(urls, urls)}),
             }
         )
+
+
+def of_many_vendors(home: str) -> RouteVariables:
+    keys = [key for keys in VENDOR_KEYS.values() for key in keys]
+    return RouteVariables(home, routing=VENDOR_ROUTING, clouds=[], keys=keys)
+
+
+def account_of(provider: str) -> tuple[str, ...]:
+    """Name the variables that decide whose account pays at one of those vendors."""
+    if "bedrock" in provider:
+        return AWS_ACCOUNT
+    if "vertex" in provider:
+        return GOOGLE_ACCOUNT
+    return VENDOR_KEYS.get(provider.partition("-")[0], ())
 
 
 def checksums(names: Iterable[str], environment: Mapping[str, str]) -> dict[str, int]:

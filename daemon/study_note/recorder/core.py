@@ -23,6 +23,7 @@ from study_note.recorder.optin import OptIn
 from study_note.recorder.ordering import SwitchOrder
 from study_note.recorder.reader import LogReader
 from study_note.recorder.routes import Routes
+from study_note.recorder.standing import StandingConsent
 from study_note.recorder.workers import Workers
 from study_note.recorder.writer import NoteWriter
 from study_note.state.store import Store
@@ -71,6 +72,7 @@ class Recorder:
         self.jobs = JobRunner(store, self.drafter, self.notes, self.indexer, clock)
         self.workers = Workers(store, self.jobs.work, clock, imports=False)
         self.opt_in = OptIn(store, self.hosts, self.reader, self.notes, clock)
+        self.standing = StandingConsent(store, self.hosts, clock)
         self.switches = SwitchOrder()
         self.notify_watcher: Callable[[Conversation], None] | None = None  # only a daemon has one
         self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)

@@ -28,6 +28,7 @@ class SwitchRequest:
     log: str = ""
     subagent: bool = False
     endpoint: str = ""
+    folder: str = ""
 
 
 class OptIn:
@@ -39,8 +40,11 @@ class OptIn:
         self._store, self._hosts, self._reader = store, hosts, reader
         self._notes, self._clock = notes, clock
 
-    def on(self, request: SwitchRequest, topic: str) -> Grant:
-        """Consent is stored last, so that whatever fails leaves recording off."""
+    def on(self, request: SwitchRequest, topic: str, rule: str = "") -> Grant:
+        """Consent is stored last, so that whatever fails leaves recording off.
+
+        With the key of a `rule`, a new consent ends when that rule does.
+        """
         conversation, log = request.conversation, self.checked_log(request)
         if topic.strip():
             self._notes.pin(conversation, topic)
@@ -51,6 +55,8 @@ class OptIn:
         path = str(log.path) if log else request.log
         if old and not blank:
             grant = replace(old, endpoint=request.endpoint or old.endpoint, blank=False)
+            if old.rule and not rule:  # it is the person's own now, and outlasts the rule
+                grant = replace(grant, rule="", via=request.via)
         else:
             grant = Grant(
                 conversation=conversation,
@@ -60,7 +66,8 @@ class OptIn:
                 via=request.via,
                 log=path,
                 endpoint=request.endpoint,
-                blank=blank,
+                blank=blank and not rule,
+                rule=rule,
             )
         with self._store.transaction():
             state = self._store.conversations[conversation]

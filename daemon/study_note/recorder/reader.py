@@ -33,6 +33,7 @@ from study_note.text.messages import Message
 from study_note.vault.errors import Absent
 
 BLANK_SECONDS = 600
+_UNUSED_SECONDS = 7 * 86400
 _TURNS_SINCE_LAST = 100  # the most that may follow a `last` before it is served
 _TURNS_LOOKED_BACK = 10
 
@@ -122,6 +123,10 @@ class LogReader:
         # Taken out first: a tail that fails halfway has moved past turns that were not queued.
         reading = self._readings.pop(conversation, None)
         if not (grant := self._store.consent.get(conversation)):
+            return False
+        if grant.rule and self._is_over(grant):
+            self._store.consent.remove(conversation, "on")
+            self._store.conversations.update(conversation, log_problem=None)
             return False
         if not (log := self._log_of(grant)):
             return False
@@ -267,6 +272,12 @@ class LogReader:
         if state.cursor_since == grant.since:
             return _Reading(log, grant.since, source.tail(log, state.cursor), state.damaged)
         return _Reading(log, grant.since, source.tail(log, grant.cursor))
+
+    def _is_over(self, grant: Grant) -> bool:
+        """A rule's conversations would pile up, long after their hosts had deleted the logs."""
+        if self._clock.now() < grant.since + _UNUSED_SECONDS or self.locate(grant.conversation):
+            return False
+        return grant.conversation not in self._store.queue.backlogs()
 
     def _has_lapsed(self, grant: Grant, log: Log) -> bool:
         if self._store.conversations[grant.conversation].had_turn:

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from study_note.domain.values import Conversation
+from study_note.recorder.new_logs import NewLogs
 from study_note.recorder.reader import LogReader
 from study_note.state.store import Store
 from study_note.system import native
@@ -51,6 +52,7 @@ class Watcher:
         self,
         store: Store,
         reader: LogReader,
+        new_logs: NewLogs,
         clock: Clock,
         work: Callable[[Conversation], Awaitable[bool]],
         *,
@@ -58,6 +60,7 @@ class Watcher:
         due: asyncio.Event,
     ) -> None:
         self._store, self._reader, self._clock, self._work = store, reader, clock, work
+        self._new_logs = new_logs
         self._own_files, self._due = set(map(str, own_files)), due
         self._followed: dict[Conversation, _Followed] = {}
         self._noticed: set[Conversation] = set()
@@ -69,7 +72,7 @@ class Watcher:
         self._consent_stamp: object = "never seen"
         self._round_at = 0.0
         self._timers: dict[Conversation | None, asyncio.TimerHandle] = {}
-        self._closed = False
+        self._closed = self._is_about_to_look = False
 
     def notice(self, conversation: Conversation) -> None:
         """Have a conversation's log read and its queue worked. A burst of calls makes one read."""
@@ -86,10 +89,15 @@ class Watcher:
         return _BACKSTOP_SECONDS if is_all_watched else _ROUND_SECONDS
 
     async def tick(self) -> None:
+        self._is_about_to_look = False
         followed, now = self._polled_often(), self._clock.now()
         if not followed or abs(now - self._round_at) >= _ROUND_SECONDS:
             followed, self._round_at = dict(self._followed), now
-        await self._rewatch(self._own_files)
+        watched = self._new_logs.paths
+        changed = await in_thread(self._new_logs.look)
+        await self._rewatch(self._own_files | changed)
+        if changed - watched:  # a log may have come before the watch did
+            self._due.set()
         for conversation in await in_thread(self._poll, followed):
             self.notice(conversation)
 
@@ -125,6 +133,9 @@ class Watcher:
     def _changed(self, path: str) -> None:
         if path in self._own_files:
             self._after(_SETTLING_SECONDS, None, self._due.set)
+        elif path in self._new_logs.paths and not self._is_about_to_look:
+            self._is_about_to_look = True  # not put off by later changes, which may never stop
+            self._loop.call_later(_SETTLING_SECONDS, self._due.set)
         for conversation, state in self._followed.items():
             if path in state.stamps:
                 self.notice(conversation)
@@ -172,7 +183,8 @@ class Watcher:
 
     async def _rewatch(self, renewing: set[str]) -> None:
         async with self._rewatching:
-            wanted = self._own_files.union(*(state.stamps for state in self._followed.values()))
+            of_logs = (state.stamps for state in self._followed.values())
+            wanted = self._own_files.union(self._new_logs.paths, *of_logs)
             await in_thread(self._watches.keep, wanted, renewing=renewing & wanted)
 
     def _after(self, seconds: float, key: Conversation | None, call: Callable[[], None]) -> None:

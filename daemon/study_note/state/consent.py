@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from study_note.config.folders import RULES
 from study_note.domain.values import Conversation
+from study_note.state.rules import Rule, Rules
 from study_note.state.switch import switch_off
 from study_note.system import native
 from study_note.system.files import write_atomically
@@ -32,21 +34,32 @@ class Grant:
     cursor: str = ""  # the end of the log when consent was given
     endpoint: str = ""  # where the host sent its own requests
     blank: bool = False  # the conversation had no turn yet
+    rule: str = ""  # the key of the standing rule that gave it, and with which it ends
 
 
 class Consent:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.rules = Rules(folder.with_name(RULES))
 
     def give(self, grant: Grant) -> None:
         content = asdict(grant) | {"conversation": str(grant.conversation)}
         write_atomically(self._path(grant.conversation, grant.kind), json.dumps(content).encode())
 
     def get(self, conversation: Conversation, kind: Kind = "on") -> Grant | None:
-        return _read(self._path(conversation, kind))
+        grant = _read(self._path(conversation, kind))
+        return grant if grant and self._stands(grant, kind) else None
 
     def all(self, kind: Kind) -> list[Grant]:
-        return list(filter(None, map(_read, self.folder.glob(f"*.{kind}"))))
+        return [grant for grant in self._stored(kind) if self._stands(grant, kind)]
+
+    def end(self, rule: Rule) -> list[Conversation]:
+        """Remove a rule, and switch off the conversations that it began. Return those."""
+        self.rules.remove(rule)
+        begun = [grant.conversation for grant in self._stored("on") if grant.rule == rule.key]
+        for conversation in begun:
+            self.switch_off(conversation)
+        return begun
 
     def was_ever_given(self) -> bool:
         """An `off` leaves a file even where there was no consent."""
@@ -75,6 +88,12 @@ class Consent:
 
     def lock_file(self, conversation: Conversation) -> Path:
         return self.folder / f"{conversation.key}.lock"
+
+    def _stored(self, kind: Kind) -> list[Grant]:
+        return list(filter(None, map(_read, self.folder.glob(f"*.{kind}"))))
+
+    def _stands(self, grant: Grant, kind: Kind) -> bool:
+        return kind != "on" or not grant.rule or bool(self.rules.get(grant.rule))
 
     def _path(self, conversation: Conversation, kind: Kind) -> Path:
         return self.folder / f"{conversation.key}.{kind}"

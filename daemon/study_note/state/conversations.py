@@ -27,6 +27,7 @@ class ConversationState:
     language: str = ""
     had_turn: bool = False
     topic: str = ""
+    greeted: bool = False  # it was told that a standing rule covers it
     notes: dict[str, str] = field(default_factory=dict)  # where its note was last seen, by vault
     wanted: int = 0  # a `last N` that still waits for the log
     wanted_at: float = 0

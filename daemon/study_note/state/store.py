@@ -80,6 +80,11 @@ class Store:
             self._was_lost = True
             for grant in (*self.consent.all("on"), *self.consent.all("once")):
                 self.consent.remove(grant.conversation, grant.kind)
+        # Nor is it known which conversations were switched off, so the rules start again.
+        rules = self.consent.rules
+        for rule in rules.all() if version == 0 else ():
+            rules.remove(rule)
+            rules.add(rule.folder, rule.host, rule.topic, time.time())
 
     def _noting_loss(self, database: Database, cause: Message) -> Database:
         if self._was_lost:

@@ -7,6 +7,7 @@ import json
 import os
 from contextlib import suppress
 
+from study_note.config.folders import CLEARED, CONSENT
 from study_note.system import native
 
 
@@ -24,6 +25,22 @@ def switch_off(folder: str, conversation: str) -> None:
 
 def has_consent(folder: str, conversation: str) -> bool:
     return any(os.path.exists(f"{_stem(folder, conversation)}.{kind}") for kind in ("on", "once"))
+
+
+def note_clearing(state: str, conversation: str, place: str) -> None:
+    """Remember that a recorded conversation was cleared, for the one that starts in its place."""
+    if os.path.exists(f"{_stem(os.path.join(state, CONSENT), conversation)}.on"):
+        os.makedirs(folder := os.path.join(state, CLEARED), 0o700, exist_ok=True)
+        os.close(os.open(_stem(folder, place), os.O_CREAT, 0o600))
+
+
+def follows_a_recording(state: str, place: str) -> bool:
+    """True once after each `note_clearing` of a recorded conversation."""
+    try:
+        os.unlink(_stem(os.path.join(state, CLEARED), place))
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def _stem(folder: str, conversation: str) -> str:

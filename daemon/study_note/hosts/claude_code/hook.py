@@ -1,4 +1,4 @@
-"""Claude Code runs this for `/note`, and for no other prompt."""
+"""Claude Code runs this for `/note` and when a conversation starts, and for no other prompt."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 class ClaudeHook(Hook):
     via = "claude-code"
 
-    def typed(self, event: dict[str, Any]) -> str | None:
-        return event.get("command_args") or ""
+    def is_ours(self, event: dict[str, Any]) -> bool:
+        return "cursor_version" not in event  # that editor runs Claude Code's hooks by default
 
-    def endpoint(self, environment: Mapping[str, str]) -> str:
+    def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
         return VARIABLES.describe(environment)
 
     def output(self, reply: str) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shutil
 import subprocess
@@ -21,7 +20,7 @@ _NOTE_SKILL = """\
 ---
 name: note
 description: Keep study notes of this conversation
-argument-hint: on [topic] | off | status | search WORDS | topic NAME | last [N] | keep N | undo
+argument-hint: on [topic] | off | always | status | search WORDS | topic NAME | last [N] | undo
 disable-model-invocation: true
 ---
 Tell the user that study-note's hook did not run, so their /note command had no effect, and that
@@ -34,16 +33,13 @@ class ClaudeInstaller(Installer):
         if installation:
             _refuse_old_version()
         server = installation.mcp_server if installation else None
-        contents = {
+        contents: dict[str, object] = {
             ".claude-plugin/plugin.json": installation and _MANIFEST,
             "hooks/hooks.json": installation and _hooks(installation),
             "skills/note/SKILL.md": installation and _NOTE_SKILL,
             ".mcp.json": server and {"mcpServers": {"study-note": server}},
         }
-        own_files = [
-            Edit.of_own_file(self.home, f"{_FOLDER}/{name}", _text(content))
-            for name, content in contents.items()
-        ]
+        own_files = self.own_files(_FOLDER, contents)
         own_files.append(self.quiz_skill(installation, f"{_FOLDER}/skills"))
         has_line = installation and installation.wants("status_line")
         return own_files + status_line.edits(self.home, installation if has_line else None)
@@ -58,17 +54,16 @@ class ClaudeInstaller(Installer):
 
 def _hooks(installation: Installation) -> object:
     # Without `|| exit 2`, a failing hook would pass the command on to the model.
-    command = installation.shell_line("hook", "claude-code") + " || exit 2"
-    hook = {"type": "command", "command": command, "timeout": 30}
+    command = installation.shell_line("hook", "claude-code")
+    on_note = {"type": "command", "command": f"{command} || exit 2", "timeout": 30}
+    for_notice = {"type": "command", "command": f"{command} || true", "timeout": 10}
     return {
-        "hooks": {"UserPromptExpansion": [{"matcher": "^(study-note:)?note$", "hooks": [hook]}]}
+        "hooks": {
+            "UserPromptExpansion": [{"matcher": "^(study-note:)?note$", "hooks": [on_note]}],
+            "SessionStart": [{"matcher": "startup|resume|clear|fork", "hooks": [for_notice]}],
+            "SessionEnd": [{"matcher": "clear", "hooks": [for_notice]}],
+        }
     }
-
-
-def _text(content: object) -> str | None:
-    if content is None or isinstance(content, str):
-        return content
-    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
 def _refuse_old_version() -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,14 +13,16 @@ from study_note.domain.provider import (
     Collector,
     Transient,
     Unreachable,
-    failure_for,
-    is_about_certificate,
-    is_about_quota,
-    untrusted,
 )
 from study_note.domain.values import Reply, Request, Usage
 from study_note.hosts.claude_code.variables import VARIABLES
-from study_note.hosts.program import Ended, ProgramLogin, envelope_limit
+from study_note.hosts.program import (
+    Ended,
+    ProgramLogin,
+    envelope_limit,
+    request_folder,
+    without_mentions,
+)
 from study_note.hosts.variables import AWS_ACCOUNT, AZURE_ACCOUNT, GOOGLE_ACCOUNT
 
 _SWITCHES = {
@@ -32,11 +33,6 @@ _SWITCHES = {
     "CLAUDE_CODE_EFFORT_LEVEL": "low",
     "MAX_THINKING_TOKENS": "0",
 }
-_NO_CONNECTION = re.compile(
-    "connection ?refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|FailedToOpenSocket"
-    "|can.t reach the API|UND_ERR_CONNECT_TIMEOUT|connect ETIMEDOUT",
-    re.I,
-)
 
 
 class _Cloud(NamedTuple):
@@ -146,9 +142,8 @@ class ClaudeLogin(ProgramLogin):
     async def complete(self, request: Request) -> Reply:
         switches = _SWITCHES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
         self.environment |= switches
-        # The same JSON, in case a version ignores the switch for attachments.
-        text = re.sub(r"(?<![A-Za-z0-9])@", r"\\u0040", request.user)
-        with tempfile.TemporaryDirectory(prefix="study-note-") as folder:
+        text = without_mentions(request.user)  # in case a version ignores the switch for them
+        with request_folder() as folder:
             (system := Path(folder, "system.md")).write_text(request.system, encoding="utf-8")
             # `env` in the person's settings wins over the environment, but not over this file.
             (own := Path(folder, "settings.json")).write_text(json.dumps({"env": switches}))
@@ -175,21 +170,14 @@ class ClaudeLogin(ProgramLogin):
         if "output token maximum" in said and envelope.get("is_error"):
             reason = "max_tokens"
         elif ended.code or envelope.get("is_error"):
-            raise self._failure(said, envelope.get("api_error_status"))
+            raise self.failure(said, envelope.get("api_error_status"))
         else:
             reply.add(said)
             reason = envelope.get("stop_reason", "end_turn")
         return reply.finish(reason, success="end_turn", out_of_tokens=("max_tokens",))
 
-    def _failure(self, said: str, status: int | None) -> Exception:
-        if is_about_quota(said):
-            return failure_for(402, said, self.title, self.sign_in)
-        if status:
-            return failure_for(status, said, self.title, self.sign_in)
-        if "logged in" in said or "/login" in said:
-            return self.signed_out()
-        if is_about_certificate(said):
-            return untrusted(self.title, "NODE_EXTRA_CA_CERTS")
-        if _NO_CONNECTION.search(said):
-            return Unreachable("claude_code.unreachable")
-        return Transient("claude_code.failed", said=said[:200])
+    def unreachable(self) -> Exception:
+        return Unreachable("claude_code.unreachable")
+
+    def failed(self, said: str) -> Exception:
+        return Transient("claude_code.failed", said=said)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from study_note.domain.values import Conversation
 from study_note.hosts.claude_code.reader import ClaudeParser
-from study_note.hosts.jsonl import JsonlSource, Record, leading_records
-from study_note.hosts.source import Log
+from study_note.hosts.jsonl import JsonlSource, Record, leading_records, seconds
+from study_note.hosts.source import Beginning, Log, changed_since
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("queue-operation", "permission-mode", "last-prompt", "ai-title", "custom-title")
@@ -47,6 +47,22 @@ class ClaudeSource(JsonlSource):
         )
         paths = (folder / f"{conversation.id}.jsonl" for folder in folders)
         return next((Log(conversation, path) for path in paths if path.is_file()), None)
+
+    def beginning(self, log: Log) -> Beginning | None:
+        times = []
+        for record in leading_records(log.path, limit=8 << 20):
+            if "timestamp" in record:
+                times.append(seconds(record["timestamp"]))
+                if "cwd" in record:
+                    return Beginning(record["cwd"], min(times))
+        return None
+
+    def starting_places(self, since: float) -> list[Path]:
+        return [self.home / "projects", *self.home.glob("projects/*/")]
+
+    def logs_at(self, place: Path, since: float) -> Iterator[Log]:
+        for path in changed_since(place, since, ".jsonl"):
+            yield Log(Conversation(self.name, path.stem), path)
 
     def parser(self, log: Log) -> ClaudeParser:
         return ClaudeParser(log.conversation.id)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -23,7 +22,7 @@ from study_note.domain.provider import (
 from study_note.domain.values import Reply, Request, Usage
 from study_note.hosts.codex.toml_values import inline
 from study_note.hosts.codex.variables import VARIABLES
-from study_note.hosts.program import Ended, ProgramLogin, envelope_limit
+from study_note.hosts.program import Ended, ProgramLogin, envelope_limit, json_lines, request_folder
 from study_note.hosts.variables import AWS_ACCOUNT
 
 _FEATURES_OFF = (
@@ -110,7 +109,7 @@ class CodexLogin(ProgramLogin):
             raise self.signed_out()
 
     async def complete(self, request: Request) -> Reply:
-        with tempfile.TemporaryDirectory(prefix="study-note-") as folder:
+        with request_folder() as folder:
             files = {
                 "system.md": request.system,
                 "schema.json": json.dumps(request.schema),
@@ -199,8 +198,8 @@ class CodexLogin(ProgramLogin):
 
     def _read(self, ended: Ended, request: Request) -> Reply:
         reply, answer = Collector(request), ""
-        for line in ended.output.split("\n"):
-            match json.loads(line) if line.startswith("{") and line.endswith("}") else None:
+        for event in json_lines(ended.output):
+            match event:
                 case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
                     answer = text
                 case {"type": "item.completed", "item": {"type": "reasoning", "text": text}}:

@@ -16,8 +16,15 @@ from pathlib import Path
 
 from study_note.domain.values import Conversation, Turn
 from study_note.hosts.codex.reader import CodexParser
-from study_note.hosts.jsonl import JsonlSource, Record, leading_records, text_of
-from study_note.hosts.source import Log, LogError, Preview
+from study_note.hosts.jsonl import (
+    JsonlSource,
+    Record,
+    first_record,
+    leading_records,
+    seconds,
+    text_of,
+)
+from study_note.hosts.source import Beginning, Log, LogError, Preview, changed_since
 
 _NAME = re.compile(
     r"rollout-[\dT-]{19}-(?P<thread>[^_.]+)(?:_(?P<rollout>[^.]+))?\.jsonl(?:\.zst)?"
@@ -61,6 +68,30 @@ class CodexSource(JsonlSource):
         today = _sessions_folder(path) / f"{date.today():%Y/%m/%d}"
         return [path, path.parent, today, *today.parents[:3]]
 
+    def beginning(self, log: Log) -> Beginning | None:
+        path, name = log.path, _NAME.fullmatch(log.path.name)
+        if name and name["rollout"]:  # a rewind made this file, and the thread is older
+            files = _rollouts(self._folders(path), log.conversation.id)
+            originals = [Path(file) for each, file in files if not each["rollout"]]
+            if not originals:
+                return Beginning("", 0)
+            path = originals[0]
+        if not (meta := _meta(path)):
+            return None
+        began = meta.get("timestamp") or first_record(path)["timestamp"]
+        return Beginning(meta.get("cwd") or "", seconds(began))
+
+    def starting_places(self, since: float) -> list[Path]:
+        sessions, first_day = self.home / "sessions", date.fromtimestamp(since) - timedelta(days=1)
+        today = sessions / f"{date.today():%Y/%m/%d}"
+        days = map(Path, _day_folders(str(sessions), f"{first_day:%Y/%m/%d}"))
+        return [*days, today, *today.parents[:3]]
+
+    def logs_at(self, place: Path, since: float) -> Iterator[Log]:
+        for path in changed_since(place, since):
+            if name := _NAME.fullmatch(path.name):
+                yield Log(Conversation(self.name, name["thread"]), path)
+
     def parser(self, log: Log) -> CodexParser:
         if (meta := _meta(log.path)).get("id") != log.conversation.id:
             raise LogError("codex.other_header", path=log.path)
@@ -92,7 +123,7 @@ class CodexSource(JsonlSource):
 
 
 def _meta(path: Path) -> Record:
-    first = next(leading_records(path, limit=1024), {})
+    first = first_record(path)
     meta = first.get("payload") if first.get("type") == "session_meta" else None
     return meta if isinstance(meta, dict) and isinstance(meta.get("id"), str) else {}
 

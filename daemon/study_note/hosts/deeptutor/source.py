@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from study_note.domain.values import Conversation, Turn
+from study_note.hosts import database
 from study_note.hosts.source import LiveSource, Log, LogError, Preview
 
 # Failed and cancelled turns store a message too, and a message glues narration to the answer.
@@ -29,17 +29,16 @@ _FINISHED_TURNS = """
 """
 # A cursor is the id of a turn. Rows keep their order when the clock is set back, and times do not.
 _BEFORE_ANY_TURN = "start"
+_DATABASE = database.HostDatabase(
+    lambda path, error: LogError("deeptutor.unknown_schema", path=path, error=error)
+)
 
 
 class DeepTutorSource(LiveSource):
     def recognise(self, path: Path) -> list[Log]:
-        with path.open("rb") as file:
-            if file.read(16) != b"SQLite format 3\0":
-                return []
-        tables = {name for (name,) in _query(path, "SELECT name FROM sqlite_master")}
-        if not tables >= {"sessions", "messages", "turns", "turn_events"}:
+        if not _DATABASE.has_tables(path, {"sessions", "messages", "turns", "turn_events"}):
             return []
-        sessions = _query(path, "SELECT id FROM sessions WHERE deleted_at IS NULL")
+        sessions = _DATABASE.rows(path, "SELECT id FROM sessions WHERE deleted_at IS NULL")
         return [Log(Conversation(self.name, session), path) for (session,) in sessions]
 
     def logs(self) -> list[Log]:
@@ -54,17 +53,17 @@ class DeepTutorSource(LiveSource):
         return _value(log, latest) or _BEFORE_ANY_TURN
 
     def fits(self, log: Log, cursor: str) -> bool:
-        named = _query(log.path, "SELECT 1 FROM turns WHERE id = ?", cursor)
+        named = _DATABASE.rows(log.path, "SELECT 1 FROM turns WHERE id = ?", cursor)
         return cursor == _BEFORE_ANY_TURN or bool(named)
 
     def preview(self, log: Log) -> Preview:
-        _query(log.path, _FINISHED_TURNS, "", "")  # refuses a schema that we cannot read
+        _DATABASE.rows(log.path, _FINISHED_TURNS, "", "")  # refuses a schema that we cannot read
         first = "SELECT content FROM messages WHERE session_id = ? AND role = 'user' ORDER BY id"
         title = _value(log, "SELECT title FROM sessions WHERE id = ?")
         return Preview(title or "", _value(log, first + " LIMIT 1") or "")
 
     def signs_of_life(self, path: Path) -> list[Path]:
-        return [path, path.with_name(path.name + "-wal"), path.parent]
+        return database.signs_of_life(path)
 
     def last_active(self, log: Log) -> float:
         with suppress(LogError):
@@ -83,7 +82,7 @@ class _Tail:
         log = self._log
         unfinished = "SELECT 1 FROM turns WHERE session_id = ? AND finished_at IS NULL"
         self.turn_is_open = bool(_value(log, unfinished))
-        rows = _query(log.path, _FINISHED_TURNS, log.conversation.id, self.cursor)
+        rows = _DATABASE.rows(log.path, _FINISHED_TURNS, log.conversation.id, self.cursor)
         for turn, began, prompt, asked_at, reply, question, answer, model in rows:
             if question.strip() and answer.strip():
                 yield Turn(
@@ -99,16 +98,4 @@ class _Tail:
 
 
 def _value(log: Log, sql: str) -> Any:
-    return next((row[0] for row in _query(log.path, sql, log.conversation.id)), None)
-
-
-def _query(path: Path, sql: str, *values: object) -> list[Any]:
-    # With no write-ahead log nobody has it open, and even a read-only connection would make one.
-    in_use = path.with_name(path.name + "-wal").exists()
-    uri = f"{path.absolute().as_uri()}?{'mode=ro' if in_use else 'immutable=1'}"
-    try:
-        with closing(sqlite3.connect(uri, uri=True)) as connection:
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            return connection.execute(sql, values).fetchall()
-    except sqlite3.Error as error:
-        raise LogError("deeptutor.unknown_schema", path=path, error=error) from None
+    return _DATABASE.value(log.path, sql, log.conversation.id)

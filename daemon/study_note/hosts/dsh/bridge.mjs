@@ -39,7 +39,7 @@ export function apply(ctx, config) {
     ctx.commands.register({
       name: 'note',
       description: say('Keep study notes of this conversation', '把本对话记成学习笔记'),
-      input: { hint: 'on [topic] | off | status | sync | topic NAME | last [N] | turns | keep N | undo | new | reindex' },
+      input: { hint: 'on [topic] | off | always | status | sync | topic NAME | last [N] | turns | keep N | undo | new | reindex' },
       handler: ({ agent, rawInput }) => note(ctx, config, endpoint, agent.session, rawInput),
     }),
   )
@@ -61,6 +61,7 @@ async function note(ctx, config, endpoint, session, rawInput) {
     session: session.id,
     log: ctx.get('sessionPersistence')?.locate(session.header)?.path ?? '',
     subagent: session.header.origin === 'subagent',
+    folder: session.header.cwd ?? '',
     via: 'dsh',
     endpoint,
     locale,

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import heapq
 import math
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from study_note.domain.values import Conversation
 from study_note.hosts.dsh.reader import FORMATS, DshParser
-from study_note.hosts.jsonl import JsonlSource, Record, leading_records
-from study_note.hosts.source import Log, LogError
+from study_note.hosts.jsonl import JsonlSource, Record, first_record, leading_records
+from study_note.hosts.source import Beginning, Log, LogError, changed_since
 
 _LOG_NAME = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
 
@@ -29,9 +31,7 @@ class DshSource(JsonlSource):
     def logs(self) -> Iterator[Log]:
         for folder in self.home.glob("sessions/*/*/"):
             if path := _newest_log(folder):
-                # dsh writes an odd character of an id as ~XXXX in the folder's name.
-                session = re.sub("~([0-9A-Fa-f]{4})", lambda m: chr(int(m[1], 16)), folder.name)
-                yield Log(Conversation(self.name, session), path)
+                yield Log(self._conversation_in(folder), path)
 
     def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
         # Resuming an older format writes a new file beside the old one, which stays.
@@ -55,10 +55,40 @@ class DshSource(JsonlSource):
                 return float(record.get("time", 0)) / 1000
         return math.inf
 
+    def beginning(self, log: Log) -> Beginning | None:
+        """A blank conversation of any age begins with its first turn."""
+        if (first_turn := self.blank_until(log)) == math.inf:
+            return None
+        header = _header(log.path)
+        at = header["createdAt"] / 1000 if header.get("isSeeded") else first_turn
+        return Beginning(header.get("cwd") or "", at)
+
+    def starting_places(self, since: float) -> list[Path]:
+        return [self.home / "sessions", *self.home.glob("sessions/*/")]
+
+    def logs_at(self, place: Path, since: float) -> Iterator[Log]:
+        if place.parent != self.home / "sessions":
+            return
+        # The latest of the older ones may be blank.
+        folders = changed_since(place, since) or _latest_in(place)
+        for folder in folders:
+            path = _newest_log(folder) or folder / "session.jsonl"  # it is made a moment later
+            yield Log(self._conversation_in(folder), path)
+
+    def _conversation_in(self, folder: Path) -> Conversation:
+        # dsh writes an odd character of an id as ~XXXX in the folder's name.
+        session = re.sub("~([0-9A-Fa-f]{4})", lambda m: chr(int(m[1], 16)), folder.name)
+        return Conversation(self.name, session)
+
+
+def _latest_in(project: Path) -> list[Path]:
+    return heapq.nlargest(1, project.glob("*/"), key=os.path.getmtime)
+
 
 def _header(path: Path) -> Record:
-    first = next(leading_records(path, limit=1024), {})
-    return first if first.get("type") == "session" and isinstance(first.get("id"), str) else {}
+    first = first_record(path)
+    is_a_header = first.get("type") == "session" and isinstance(first.get("id"), str)
+    return first if is_a_header and "timestamp" not in first else {}  # another agent's has that
 
 
 def _newest_log(folder: Path) -> Path | None:

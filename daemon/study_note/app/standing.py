@@ -1,0 +1,101 @@
+"""Standing rules: recording every conversation that begins in a folder."""
+
+from __future__ import annotations
+
+import math
+import os
+from typing import NamedTuple
+
+from study_note.app import switching
+from study_note.hosts.source import LiveSource
+from study_note.recorder.core import Recorder
+from study_note.recorder.optin import SwitchRequest
+from study_note.state.consent import Consent
+from study_note.state.rules import Rule
+from study_note.system.threads import in_thread
+from study_note.text.errors import StudyNoteError, UsageError
+from study_note.vault import topics
+
+
+class Ended(NamedTuple):
+    rules: list[Rule]
+    conversations: int
+    remaining: list[Rule]  # other rules that reach the same folder
+
+
+def add_rule(recorder: Recorder, folder: str, *, topic: str = "", host: str = "") -> Rule:
+    folder = _resolved(folder)
+    if not os.path.isdir(folder):
+        raise UsageError("always.no_such_folder", folder=folder)
+    if host and type(recorder.hosts.live(host)).beginning is LiveSource.beginning:
+        raise UsageError("always.host_has_no_folders", host=host)
+    if topic.strip():
+        topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
+    now = math.floor(recorder.clock.now() * 1000) / 1000  # as logs count time
+    return recorder.store.consent.rules.add(folder, host, topic.strip(), now)
+
+
+def end_rules(consent: Consent, folder: str, *, host: str = "") -> Ended:
+    """End the rules of just this folder. It needs no daemon, settings or database."""
+    folder = _resolved(folder)
+    over = consent.rules.over(folder, host)
+    own = [rule for rule in over if rule.folder == folder and host in ("", rule.host)]
+    if over and not own:
+        raise UsageError("always.other_rule", folder=folder, other=over[0].folder)
+    if not own:
+        raise StudyNoteError("always.no_rule", folder=folder)
+    stopped = sum(len(consent.end(rule)) for rule in own)
+    return Ended(own, stopped, consent.rules.over(folder, host))
+
+
+async def add_rule_from_inside(
+    recorder: Recorder, request: SwitchRequest, topic: str
+) -> tuple[Rule, switching.SwitchedOn]:
+    """The conversation in which it was typed is recorded too, from now."""
+    await switching.admitted(recorder, request)
+    await in_thread(recorder.opt_in.checked_log, request)
+    folder = await in_thread(folder_of, recorder, request)
+    rule = await in_thread(add_rule, recorder, folder, topic=topic)
+    return rule, await switching.switch_on(recorder, request, topic or rule.topic, rule.key)
+
+
+def end_rules_from_inside(recorder: Recorder, request: SwitchRequest) -> Ended:
+    """End every rule that reaches the conversation's folder."""
+    consent, folder = recorder.store.consent, folder_of(recorder, request)
+    if not (rules := consent.rules.over(folder, request.conversation.host)):
+        raise StudyNoteError("always.no_rule", folder=folder)
+    return Ended(rules, sum(len(consent.end(rule)) for rule in rules), [])
+
+
+def folder_of(recorder: Recorder, request: SwitchRequest) -> str:
+    """Prefer where the conversation began: the agent may have changed folder since."""
+    log = recorder.reader.locate(request.conversation, request.log)
+    beginning = log and recorder.hosts.live(request.conversation.host).beginning(log)
+    folder = (beginning and beginning.folder) or request.folder
+    if not os.path.isabs(folder):
+        raise UsageError("always.folder_unknown")
+    return folder
+
+
+def take_up(recorder: Recorder, request: SwitchRequest, *, starts: bool = False) -> Rule | None:
+    """Switch a conversation on if a rule covers it. Return the rule that has it on."""
+    conversation, consent = request.conversation, recorder.store.consent
+    if not consent.rules.all():
+        return None
+    log = recorder.reader.locate(conversation, request.log)
+    recorder.standing.consider_named(request, log, starts=starts)
+    grant = consent.get(conversation)
+    return consent.rules.get(grant.rule) if grant and grant.rule else None
+
+
+def greet(recorder: Recorder, request: SwitchRequest, *, only_once: bool) -> Rule | None:
+    """Return the rule that a starting conversation should be told of."""
+    states, rule = recorder.store.conversations, take_up(recorder, request, starts=True)
+    if not rule or (only_once and states[request.conversation].greeted):
+        return None
+    states.update(request.conversation, greeted=True)
+    return rule
+
+
+def _resolved(folder: str) -> str:
+    return os.path.realpath(os.path.expanduser(folder))

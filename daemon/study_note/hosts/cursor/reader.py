@@ -1,0 +1,140 @@
+"""Cursor's transcript, folded into turns.
+
+Cursor writes the file anew at each turn, so it is read whole. Its lines have no ids, their times
+are minutes, and only the newest turn says how it ended.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from study_note.domain.values import Turn, digest
+from study_note.hosts import answers
+from study_note.hosts.batches import read_batches
+from study_note.hosts.hook import command_in
+from study_note.hosts.jsonl import Record, decode, text_of
+from study_note.hosts.open_turn import OpenTurn
+from study_note.hosts.quiz import QuizDetector
+from study_note.hosts.source import MISSHAPEN
+
+BEFORE_ANY_PROMPT = "start"  # any other cursor is the id of a prompt
+_REWRITING_SECONDS = 1.0
+_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.S)
+_TIME = re.compile(r"<timestamp>\w+, ([^<]+) \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)</timestamp>")
+_CURSORS_OWN = ("Briefly inform the user about the task", "Your previous response was interrupted")
+_HIDDEN_REASONING = re.compile(r"(?:\A|\n)\s*\[REDACTED\]\Z")
+
+
+@dataclass
+class _Transcript:
+    """Each prompt, with its answer if it has a whole one."""
+
+    turns: dict[str, Turn] = field(default_factory=dict)
+    damaged: int = 0
+    strangers: int = 0
+    has_ended: bool = True
+    _open: OpenTurn | None = None
+    _earlier: str = ""  # an answer that Cursor's own prompt followed
+    _quiz: QuizDetector = field(default_factory=QuizDetector)
+    _repeats: Counter[str] = field(default_factory=Counter)
+
+    def feed(self, record: Record) -> None:
+        match record:
+            case {"role": "user", "message": {"content": content}}:
+                self._prompt(text_of(content))
+            case {"role": "assistant", "message": {"content": content}}:
+                tools = [b for b in content if isinstance(b, dict) and b.get("type") == "tool_use"]
+                self._reply(_HIDDEN_REASONING.sub("", text_of(content)).strip(), tools)
+            case {"type": "turn_ended", "status": status}:
+                self.has_ended, self.strangers = True, 0
+                if status != "success":
+                    self._answer_with(self._earlier)
+            case _:
+                self.strangers += 1
+
+    def _prompt(self, line: str) -> None:
+        if not (query := _QUERY.search(line)) or command_in(query[1]) is not None:
+            return
+        self.has_ended, text = False, query[1].strip()
+        if not text.startswith(_CURSORS_OWN):
+            self._repeats[line] += 1
+            turn_id = f"{digest(line, 16)}-{self._repeats[line]}"
+            self._open, self._earlier = OpenTurn(turn_id, text, _minute_of(line), self._quiz), ""
+        elif self._open and text.startswith(_CURSORS_OWN[0]):
+            self._earlier = self.turns[self._open.id].answer
+        self._answer_with(self._earlier)
+
+    def _reply(self, text: str, tools: list[Record]) -> None:
+        if self._open and tools:
+            # A server's tool is named in the call's input.
+            names = [f"{tool.get('name')} {str(tool.get('input'))[:300]}" for tool in tools]
+            self._open.hear_tools(names, text)
+            self._answer_with(self._earlier)
+        elif text:
+            self._answer_with(answers.after_waiting(self._earlier, text))
+
+    def _answer_with(self, text: str) -> None:
+        if self._open:
+            self.turns[self._open.id] = self._open.answered(digest(text, 16), text)
+
+
+class CursorTail:
+    rewound = frozenset[str]()
+
+    def __init__(self, path: Path, cursor: str) -> None:
+        self._path, self.cursor = path, cursor
+        self.damaged, self.unfamiliar, self.turn_is_open = 0, False, False
+
+    def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
+        if stillness < _REWRITING_SECONDS:
+            self.turn_is_open = True  # so that it is read again
+            return
+        transcript = _read(self._path)
+        self.damaged, self.unfamiliar = transcript.damaged, transcript.strangers >= 6
+        self.turn_is_open = not transcript.has_ended
+        ids = list(transcript.turns)
+        knows_its_place = self.cursor in ("", BEFORE_ANY_PROMPT, *ids)
+        start = ids.index(self.cursor) + 1 if self.cursor in ids else 0
+        for turn_id in ids[start : len(ids) - self.turn_is_open]:
+            turn, self.cursor = transcript.turns[turn_id], turn_id
+            if turn.answer and knows_its_place:
+                # Its place shows that it came after the cursor, so it gets the end of its minute.
+                latest = turn.began_at + 59.999 if turn.began_at else self._path.stat().st_mtime
+                yield replace(turn, began_at=latest)
+            elif turn.answer:
+                yield turn
+
+
+def prompts_in(path: Path) -> list[Turn]:
+    """List every turn, answered or not. `began_at` is the start of its minute, or 0."""
+    return list(_read(path).turns.values())
+
+
+def _read(path: Path) -> _Transcript:
+    transcript = _Transcript()
+    with path.open("rb") as file:
+        for batch in read_batches(file, 0):
+            transcript.damaged += batch.damaged
+            for line in filter(bytes.strip, batch.lines):
+                with suppress(*MISSHAPEN):
+                    if (record := decode(line)) is not None:
+                        transcript.feed(record)
+                        continue
+                transcript.damaged += not batch.unterminated
+    return transcript
+
+
+def _minute_of(line: str) -> float:
+    if found := _TIME.search(line.partition("<user_query>")[0]):
+        local, sign, hours, minutes = found.groups()
+        zone = f"{sign or '+'}{hours or 0:0>2}{minutes or '00'}"
+        with suppress(ValueError):
+            return datetime.strptime(f"{local} {zone}", "%b %d, %Y, %I:%M %p %z").timestamp()
+    return 0

@@ -1,0 +1,37 @@
+"""Gemini CLI runs this for every prompt, and when a conversation starts."""
+
+from __future__ import annotations
+
+from study_note.hosts.gemini_cli import HOST
+from study_note.hosts.hook import Hook, command_in
+from study_note.hosts.variables import RouteVariables
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+VARIABLES = RouteVariables(
+    HOST.home_variable,
+    routing=["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT"],
+    clouds=["GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA", "GOOGLE_CLOUD_LOCATION"],
+    keys=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+)
+
+
+class GeminiCliHook(Hook):
+    via = "gemini-cli"
+
+    def typed(self, event: dict[str, Any]) -> str | None:
+        if event.get("hook_event_name") in ("SessionStart", "SessionEnd"):
+            return None
+        # A headless run puts what other hooks added before the prompt.
+        prompt = event["prompt"].rpartition("</hook_context>")[2]
+        first, rest = [*prompt.split(maxsplit=1), "", ""][:2]
+        return rest.strip() if first == "/note" else command_in(prompt)
+
+    def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
+        return VARIABLES.describe(environment)
+
+    def output(self, reply: str) -> dict[str, object]:
+        return {"decision": "deny", "reason": reply}

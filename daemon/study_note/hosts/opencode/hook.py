@@ -1,0 +1,31 @@
+"""Our plugin runs this for `/note`, and when a conversation starts."""
+
+from __future__ import annotations
+
+import os
+
+from study_note.hosts.hook import Hook
+from study_note.hosts.opencode import HOST
+from study_note.hosts.variables import of_many_vendors
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+VARIABLES = of_many_vendors(HOST.home_variable)
+
+
+class OpenCodeHook(Hook):
+    via = "opencode"
+
+    def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
+        return VARIABLES.describe(environment, event.get("base_urls"))
+
+    def address(self, event: dict[str, Any]) -> dict[str, Any]:
+        database = database_in(HOST.home_for(event.get("data_home")))
+        return super().address(event) | {"log": database}
+
+
+def database_in(home: str) -> str:
+    return os.path.join(home, os.environ.get("OPENCODE_DB") or "opencode.db")

@@ -1,0 +1,70 @@
+"""Standing consent: one small file for each rule. A hook reads these, so little is imported."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+
+from study_note.system import native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+class Rule:
+    """It covers the conversations that begin in `folder` or below, from `since` on.
+
+    An empty `host` means every host. A rule that is made again later has another `key`.
+    """
+
+    def __init__(self, key: str, folder: str, host: str, topic: str, since: float) -> None:
+        self.key, self.folder, self.host, self.topic, self.since = key, folder, host, topic, since
+
+    def reaches(self, folder: str, host: str = "") -> bool:
+        if not os.path.isabs(folder) or (host and self.host not in ("", host)):
+            return False
+        return os.path.commonpath([self.folder, os.path.realpath(folder)]) == self.folder
+
+
+class Rules:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = str(folder)
+
+    def all(self) -> list[Rule]:
+        """The most particular come first."""
+        try:
+            names = os.listdir(self.folder)
+        except FileNotFoundError:
+            return []
+        rules = filter(None, (self.get(name) for name in names if not name.startswith(".")))
+        return sorted(rules, key=lambda rule: (-len(rule.folder), rule.folder, not rule.host))
+
+    def get(self, key: str) -> Rule | None:
+        try:
+            with open(os.path.join(self.folder, key), "rb") as file:
+                return Rule(key, **json.load(file))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None  # consent that cannot be read is no consent
+
+    def over(self, folder: str, host: str = "") -> list[Rule]:
+        return [rule for rule in self.all() if rule.reaches(folder, host)]
+
+    def add(self, folder: str, host: str, topic: str, now: float) -> Rule:
+        """Repeating a rule keeps its start, and its topic unless another is given."""
+        from pathlib import Path
+
+        from study_note.system.files import write_atomically
+
+        same = (rule for rule in self.all() if (rule.folder, rule.host) == (folder, host))
+        rule = next(same, Rule(os.urandom(16).hex(), folder, host, topic, now))
+        rule.topic = topic or rule.topic
+        content = {name: value for name, value in vars(rule).items() if name != "key"}
+        write_atomically(Path(self.folder, rule.key), json.dumps(content).encode())
+        return rule
+
+    def remove(self, rule: Rule) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(self.folder, rule.key))
+            native.sync_folder(self.folder)

@@ -1,0 +1,173 @@
+"""Our own copies of the real agents, each set up with a login for the loopback model."""
+
+import json
+import os
+import subprocess
+import uuid
+
+from kit.world import cli, files_under
+
+
+class RealHost:
+    def __init__(self, world):
+        self.world, self.session, self.flags = world, None, []
+
+    def run(self, *words):
+        command = [self.program, *words]
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        self.complaints = result.stderr
+        return result.stdout
+
+    def write(self, name, content):
+        (path := self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def cli(self, *words):
+        return cli(*words, "--session", f"{self.name}:{self.session}")
+
+    @property
+    def status(self):
+        return self.world.send("status", host=self.name, session=self.session)["data"][
+            "conversations"
+        ][0]
+
+
+class RealClaude(RealHost):
+    name, program, prefix = "claude-code", "claude", "/"
+    binary = "node_modules/@anthropic-ai/claude-code-*/claude"
+
+    def configure(self):
+        self.home = self.world.home / "claude home"
+        self.home.mkdir()
+        login = {"accessToken": "own-login", "refreshToken": "x", "expiresAt": 4102444800000}
+        login |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "pro"}
+        (self.home / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        (self.home / "CLAUDE.md").write_text("PRIVATE INSTRUCTIONS")
+        os.environ.update(
+            CLAUDE_CONFIG_DIR=str(self.home),
+            ANTHROPIC_BASE_URL=self.world.model.url,
+            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+            CLAUDE_CODE_TMPDIR=str(self.world.home),
+            CLAUDE_CODE_MCP_STARTUP_WAIT_MS="60000",  # or a busy machine's turn goes without us
+            DISABLE_AUTOUPDATER="1",
+        )
+
+    def type(self, text):
+        first, self.session = not self.session, self.session or str(uuid.uuid4())
+        return self.run("-p", "--session-id" if first else "--resume", self.session, text)
+
+
+class RealCodex(RealHost):
+    name, program, prefix = "codex", "codex", ""
+    binary = "node_modules/@openai/codex-*/vendor/*/bin/codex"
+
+    def configure(self):
+        self.home = self.world.home / "codex home"
+        (self.home / "skills/private").mkdir(parents=True)
+        skill = "---\nname: private\ndescription: x\n---\nPRIVATE INSTRUCTIONS"
+        (self.home / "skills/private/SKILL.md").write_text(skill)
+        (self.home / "config.toml").write_text(
+            'model = "gpt-5.5"\nmodel_provider = "mock"\nanalytics.enabled = false\n'
+            "features.plugins = false\n"
+            f'[model_providers.mock]\nname = "Mock"\nbase_url = "{self.world.model.url}/v1"\n'
+            'wire_api = "responses"\nexperimental_bearer_token = "own-login"\n'
+        )
+        os.environ["CODEX_HOME"] = str(self.home)
+
+    def type(self, text):
+        flags = ["--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+        output = self.run(
+            "exec", *self.flags, *flags, *(["resume", self.session] if self.session else []), text
+        )
+        self.session = json.loads(output.partition("\n")[0])["thread_id"]
+        return output
+
+
+class RealOpenCode(RealHost):
+    name, program, prefix = "opencode", "opencode", "/"
+    binary = "node_modules/.bin/opencode"
+
+    def configure(self):
+        self.home = self.world.home / ".config/opencode"
+        models = {"m1": {"limit": {"context": 128000, "output": 4096}}}
+        mock = {"npm": "@ai-sdk/openai-compatible", "models": models}
+        mock["options"] = {"baseURL": f"{self.world.model.url}/v1"}
+        self.settings = {"$schema": "", "model": "mock/m1", "provider": {"mock": mock}}
+        self.write("opencode.json", self.settings | {"autoupdate": False})
+        self.write("AGENTS.md", "PRIVATE INSTRUCTIONS")
+        login = {"mock": {"type": "api", "key": "own-login"}}
+        self.write(self.world.home / ".local/share/opencode/auth.json", login)
+        os.environ.update(OPENCODE_DISABLE_MODELS_FETCH="1", npm_config_offline="true")
+
+    def type(self, text):
+        command = [self.program, "run", "--title=t", "--format=json"]
+        command += ["--session", self.session] if self.session else []
+        is_a_command = text.startswith("/note")
+        command += ["--command", *text[1:].split()] if is_a_command else []
+        given = "" if is_a_command else text
+        done = subprocess.run(command, input=given, capture_output=True, text=True)
+        assert done.returncode == is_a_command, done.stdout + done.stderr  # the plugin throws
+        self.session = json.loads(done.stdout.partition("\n")[0])["sessionID"]
+        return done.stdout
+
+
+class RealGemini(RealHost):
+    name, program, prefix = "gemini-cli", "gemini", "/"
+    binary = "node_modules/.bin/gemini"
+    has_a_turn = False
+
+    def configure(self):
+        os.environ["GEMINI_CLI_HOME"] = str(self.world.home / "gemini home")
+        self.home = self.world.home / "gemini home/.gemini"
+        security = {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}}
+        settings = {"security": security, "model": {"name": "gemini-2.5-flash"}}
+        settings |= {"general": {"enableAutoUpdate": False}}
+        settings |= {"privacy": {"usageStatisticsEnabled": False}}
+        self.write("settings.json", f"// a comment\n{json.dumps(settings)}")
+        self.write("GEMINI.md", "PRIVATE INSTRUCTIONS")
+        url = self.world.model.url
+        variables = f"GEMINI_API_KEY=own-login\nGOOGLE_GEMINI_BASE_URL={url}\n"
+        self.write(".env", variables)
+
+    def type(self, text):
+        self.session = self.session or str(uuid.uuid4())
+        how = "--resume" if self.has_a_turn else "--session-id"  # it keeps no chat without one
+        self.has_a_turn |= not text.startswith("/note")
+        return self.run(*self.flags, how, self.session, "-p", text)
+
+
+class RealPi(RealHost):
+    name, program, prefix = "pi", "pi", "/"
+    binary = "node_modules/.bin/pi"
+
+    def configure(self):
+        self.home = self.world.home / "pi home"
+        mock = {"baseUrl": f"{self.world.model.url}/v1", "api": "openai-completions"}
+        self.write("models.json", {"providers": {"mock": mock | {"models": [{"id": "m1"}]}}})
+        self.write("auth.json", {"mock": {"type": "api_key", "key": "own-login"}})
+        self.write("settings.json", {"defaultProvider": "mock", "defaultModel": "m1"})
+        for name in ("AGENTS.md", "APPEND_SYSTEM.md"):
+            self.write(name, "PRIVATE INSTRUCTIONS")
+        os.environ.update(PI_CODING_AGENT_DIR=str(self.home), PI_OFFLINE="1")
+
+    def type(self, text):
+        self.session = self.session or str(uuid.uuid4())
+        return self.run("-p", "--session-id", self.session, text)
+
+
+AGENTS = [RealClaude, RealCodex, RealOpenCode, RealGemini, RealPi]
+
+
+def set_up(kind, world, installed):
+    host = kind(world)
+    (world.home / "bin").mkdir(exist_ok=True)
+    (world.home / "bin" / host.program).symlink_to(installed(host.binary))
+    if not (node := world.home / "bin/node").exists():
+        node.symlink_to(installed("node"))
+    host.configure()
+    world.configure(provider=None, model=None)
+    host.before_setup = files_under(host.home)
+    result = cli("setup", "--yes")
+    assert result.returncode == 0, result.stderr
+    return host
