@@ -30,7 +30,7 @@ from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.web import Web
-from kit.world import Chat, move_into, until
+from kit.world import Chat, cli, move_into, until
 from study_note.app.opening import open_deck
 from study_note.system.sqlite import discard
 
@@ -162,24 +162,32 @@ def idle(home, scale):
             if number < 200 // scale:
                 chat.ok("on")
                 chats.append(chat)
-        pid, seconds = world.process.pid, 60 / scale
-        time.sleep(seconds / 6)
-        before = cpu_seconds(pid)
-        time.sleep(seconds)
-        share = 100 * (cpu_seconds(pid) - before) / seconds
-        threads, files = (len(os.listdir(f"/proc/{pid}/{kind}")) for kind in ("task", "fd"))
-        yield (
-            "Idle, 200 conversations on, 25,000 other logs",
-            "0.05% of a core, 16 threads, 64 descriptors",
-            f"{share:.3f}%, {threads} threads, {files} descriptors",
-            share <= 0.05 and threads <= 16 and files <= 64,
-        )
+        pid = world.process.pid
+        yield _idling(pid, "Idle, 200 conversations on, 25,000 other logs", 60 / scale)
         memory = megabytes(pid)
         yield "Memory, idle before any request", "50 MB", f"{memory:.0f} MB", memory <= 50
+        assert cli("always", "on", home).returncode == 0
+        yield _idling(pid, "Idle, with those and one standing rule", 60 / scale)
+        grown = megabytes(pid) - memory
+        yield "Memory that the rule adds", "none", f"{grown:.1f} MB", None
         chats[-1].learn(inputs.question())  # loads the SDK
         slowest = max(_time_to_request(world, chat) for chat in chats[:21])
         work = "A turn is noticed, in the slowest of the 21 that were switched on first"
         yield work, "2 s", f"{slowest:.2f} s", slowest <= 2
+
+
+def _idling(pid, work, seconds):
+    time.sleep(seconds / 6)
+    before = cpu_seconds(pid)
+    time.sleep(seconds)
+    share = 100 * (cpu_seconds(pid) - before) / seconds
+    threads, files = (len(os.listdir(f"/proc/{pid}/{kind}")) for kind in ("task", "fd"))
+    return (
+        work,
+        "0.05% of a core, 16 threads, 64 descriptors",
+        f"{share:.3f}%, {threads} threads, {files} descriptors",
+        share <= 0.05 and threads <= 16 and files <= 64,
+    )
 
 
 def long_run(home, scale):

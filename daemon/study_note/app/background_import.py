@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study_note.app import importing
+from study_note.app.import_running import outcome_of, run_import
 from study_note.app.importing import NoteModel
 from study_note.app.opening import load_settings
 from study_note.config.places import Places
@@ -91,9 +92,9 @@ class BackgroundImport:
             cost = await importing.cost_of(recorder, plan)
             self.problems += cost.obstacles
             if not cost.obstacles:
-                outcomes = await importing.run_import(recorder, plan, self._topic, self._advance)
+                outcomes = await run_import(recorder, plan, self._topic, self._advance)
                 nothing_new = Message("import.nothing_new")
-                self.outcome = importing.outcome_of(outcomes) if outcomes else nothing_new
+                self.outcome = outcome_of(outcomes) if outcomes else nothing_new
 
     def _advance(self) -> None:
         self.done += 1

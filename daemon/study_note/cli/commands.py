@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from study_note import __version__
-from study_note.cli import always, note, service
+from study_note.cli import always, log_commands, note, service
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
 from study_note.export import TARGETS
 from study_note.hosts import every_host
@@ -364,103 +364,5 @@ def mcp() -> None:
     serve()
 
 
-@app.command(rich_help_panel=_LOGS)
-def turns(
-    log: Annotated[Path | None, typer.Argument(metavar="[LOG]")] = None,
-    session: Session = None,
-    json: Json = False,
-) -> None:
-    """Show the finished turns that LOG holds. With only --session, number the recent ones."""
-    from study_note.cli.turns import show
-
-    if not log:
-        raise typer.Exit(note.run("turns", session=session, as_json=json))
-    show(log, session or "", as_json=json)
-
-
-_Offline = Annotated[bool, typer.Option("--offline", help="Use no model; send nothing.")]
-_IntoTopic = Annotated[str, typer.Option(help="The topic to put the notes in.")]
-_Agent = Annotated[
-    str, typer.Option("--host", help="The agent whose login writes the notes from web chats.")
-]
-_AgentsModel = Annotated[str, typer.Option("--model", help="The model that this agent asks.")]
-
-
-@app.command("import", rich_help_panel=_LOGS)
-def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
-    list_: Annotated[
-        bool, typer.Option("--list", help="List the conversations, and stop.")
-    ] = False,
-    session: Annotated[
-        list[str] | None,
-        typer.Option(metavar="HOST:ID", help="Only this conversation. It can be repeated."),
-    ] = None,
-    match: Annotated[
-        str, typer.Option(metavar="WORDS", help="Only conversations with all these words.")
-    ] = "",
-    since: Annotated[
-        str, typer.Option(metavar="DATE", help="Only those begun from this day on.")
-    ] = "",
-    until: Annotated[str, typer.Option(metavar="DATE", help="Only those begun by this day.")] = "",
-    offline: _Offline = False,
-    host: _Agent = "",
-    model: _AgentsModel = "",
-    topic: _IntoTopic = "",
-    yes: Yes = False,
-    dry_run: DryRun = False,
-    json: Json = False,
-) -> None:
-    """Make notes from chat exports, logs or question files, or take reviews from Anki or JSON."""
-    from study_note.app.history import are_history_files
-    from study_note.app.import_listing import filter_of
-    from study_note.app.importing import NoteModel
-    from study_note.app.questions import are_question_files
-    from study_note.cli import history, import_picker, importing, questions
-
-    wanted = filter_of(session, match, since, until)
-    if list_:
-        raise typer.Exit(import_picker.show(paths, wanted, as_json=json))
-    if wanted == filter_of():
-        if are_history_files(paths):
-            history.run(paths, dry_run=dry_run, as_json=json)
-            return
-        if are_question_files(paths):
-            raise typer.Exit(questions.run(paths, topic=topic, dry_run=dry_run, as_json=json))
-        if not (yes or dry_run):
-            wanted = import_picker.pick(paths)
-    options = importing.Options(NoteModel(offline, host, model), topic, yes, dry_run, json)
-    raise typer.Exit(importing.run(paths, wanted, options))
-
-
-@app.command(rich_help_panel=_LOGS)
-def save(
-    file: Annotated[Path | None, typer.Argument(metavar="[FILE]")] = None,
-    question: Annotated[str, typer.Option(help="What you had asked.")] = "",
-    offline: _Offline = False,
-    host: _Agent = "",
-    model: _AgentsModel = "",
-    topic: _IntoTopic = "",
-    json: Json = False,
-) -> None:
-    """Make a note from an answer that you copied: from FILE, or else from standard input."""
-    from study_note.app.importing import NoteModel
-    from study_note.cli import importing
-
-    options = importing.Options(NoteModel(offline, host, model), topic, yes=True, as_json=json)
-    raise typer.Exit(importing.save(file, question, options))
-
-
-@app.command(rich_help_panel=_LOGS)
-def forget(
-    session: Session = None,
-    log: LogPath = None,
-    note: Annotated[bool, typer.Option("--note", help="Delete its note too.")] = False,
-    yes: Yes = False,
-    dry_run: DryRun = False,
-    json: Json = False,
-) -> None:
-    """Switch a conversation off, and erase its audit files, history and queued text."""
-    from study_note.cli.forget import run
-
-    run(session, log, note=note, yes=yes, dry_run=dry_run, as_json=json)
+for _command in log_commands.COMMANDS:
+    app.command(_command.__name__.rstrip("_"), rich_help_panel=_LOGS)(_command)

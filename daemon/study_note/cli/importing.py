@@ -10,16 +10,15 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
+from study_note.app.import_running import outcome_of, run_import
 from study_note.app.importing import (
     MAX_SAVED_BYTES,
     NoteModel,
     cost_of,
     estimate,
     open_for_import,
-    outcome_of,
     plan_import,
     plan_saving,
-    run_import,
 )
 from study_note.cli.output import print_json, say, warn
 from study_note.cli.terminal import progress_bar, require_agreement
