@@ -9,7 +9,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from kit.model import Model
-from kit.world import World, move_into
+from kit.real_dsh import RealDsh
+from kit.world import World, cli, move_into
+from study_note.cli.main import main
 
 settings.register_profile(
     "seeded",
@@ -104,3 +106,32 @@ def as_plain_user():
     if os.geteuid() or sys.platform != "linux":
         return []
     return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Run a command in this process."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["study-note", *map(str, words)])
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code
+
+    return run
+
+
+@pytest.fixture
+def start_dsh(idle, installed):
+    program, started = installed("dsh/bin/dsh"), []
+    idle.configure(provider=None, model=None)
+    assert cli("setup", "dsh", "--yes").returncode == 0
+
+    def start():
+        started.append(RealDsh(program, idle))
+        return started[-1].sign_in()
+
+    yield start
+    for dsh in started:
+        dsh.kill()

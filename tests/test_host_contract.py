@@ -7,12 +7,13 @@ import types
 import pytest
 
 from study_note.app.turns import turns_in
-from study_note.cli.main import main
 from study_note.domain.values import Conversation, Turn
 from study_note.hosts import HOSTS, NO_PROGRAM, every_host
 from study_note.hosts.archive import Archive
+from study_note.hosts.companion import Companion
 from study_note.hosts.demo import DemoLog
 from study_note.hosts.export import ExportSource
+from study_note.hosts.extras import Extras
 from study_note.hosts.hook import Hook
 from study_note.hosts.host import Host
 from study_note.hosts.installer import Installer
@@ -26,6 +27,8 @@ CONTRACTS = {
     "hook": Hook,
     "login": Login,
     "archive": Archive,
+    "extras": Extras,
+    "companion": Companion,
     "demo": DemoLog,
 }
 
@@ -59,20 +62,6 @@ def export(idle, monkeypatch):
     file = idle.home / "all.chats"
     file.write_text(json.dumps({"a": ["What is TCP?", "What is UDP?"], "b": ["What is DNS?"]}))
     return file, parses
-
-
-@pytest.fixture
-def run(monkeypatch):
-    """Run a command in this process, which alone knows the host."""
-
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["study-note", *map(str, words)])
-        monkeypatch.setattr("signal.signal", lambda *_: None)
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code
-
-    return run
 
 
 def test_a_file_of_many_conversations_is_parsed_once_for_all(idle, export, run):

@@ -20,7 +20,7 @@ LAYERS = [
     {"control", "mcp", "web"},
     {"app"},
     {"evaluation", "export"},
-    {"recorder", "service", "study"},
+    {"recorder", "service", "study", "companions"},
     {"catalogue"},
     {"hosts", "drafting", "providers", "vault", "state"},
     {"config"},

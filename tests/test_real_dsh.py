@@ -1,96 +1,11 @@
 """The real dsh, its bridge and the real daemon, against a loopback model."""
 
 import json
-import os
-import re
 import signal
-import socket
-import subprocess
-import urllib.request
-import uuid
-
-import pytest
 
 from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, until
-from study_note.app.turns import turns_in
 from study_note.hosts.jsonl import leading_records
-from study_note.hosts.registry import Hosts
-
-
-class RealDsh:
-    def __init__(self, program, world):
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
-        self.home, output = world.home, world.home / f"dsh-{self.port}.log"
-        environment = os.environ | {
-            "DSH_HOME": str(world.home / ".dsh"),
-            "DSH_TELEMETRY_DISABLED": "1",
-            "DEEPSEEK_API_KEY": "dsh-own-key",
-            "DEEPSEEK_BASE_URL": world.model.url,
-        }
-        command = [program, "--profile", "web", "--no-open", "--port", str(self.port)]
-        with output.open("w") as file:
-            self.process = subprocess.Popen(
-                command, env=environment, stdout=file, stderr=file, start_new_session=True
-            )
-        self._output = output
-
-    def sign_in(self):
-        url = until(lambda: re.search(r"dsh web: (\S+)", self._output.read_text()), seconds=90)[1]
-        self.browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        self.browser.open(url).close()
-        return self
-
-    def kill(self):
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
-
-    def call(self, method, **args):
-        body = {"type": "client-request", "rpcId": uuid.uuid4().hex, "method": method}
-        request = urllib.request.Request(
-            f"http://127.0.0.1:{self.port}/api/{method}",
-            json.dumps(body | {"payload": {"args": args}}).encode(),
-            {"content-type": "application/json"},
-        )
-        with self.browser.open(request) as response:
-            result = json.load(response)["result"]
-        assert result["ok"], result
-        return result.get("value")
-
-    def create(self):
-        return self.call("session/create", request={"cwd": str(self.home)})["sessionId"]
-
-    def note(self, session, words):
-        line = f"/note {words}"
-        return self.call("commands/execute", agentId=session, line=line, submittedAttachments=[])[
-            "result"
-        ]
-
-    def ask(self, session, question):
-        content = [{"type": "text", "text": question}]
-        request = {"requestId": uuid.uuid4().hex, "sessionId": session, "mode": "queue"}
-        self.call("session/prompt", request=request | {"content": content})
-        until(lambda: question in [turn.question for turn in turns_in(self.log(session))])
-
-    def log(self, session):
-        return Hosts().resolve(f"dsh:{session}", None).path
-
-
-@pytest.fixture
-def start_dsh(idle, installed):
-    program, started = installed("dsh/bin/dsh"), []
-    idle.configure(provider=None, model=None)
-    assert cli("setup", "dsh", "--yes").returncode == 0
-
-    def start():
-        started.append(RealDsh(program, idle))
-        return started[-1].sign_in()
-
-    yield start
-    for dsh in started:
-        dsh.kill()
 
 
 def test_a_conversation_becomes_a_note_with_no_key_of_ours(idle, start_dsh):

@@ -9,8 +9,17 @@ import pytest
 from kit.codex import CodexLog
 from kit.exports import two_years
 from kit.model import HANG_UP, Call, Hold, Refuse, Say
-from kit.programs import AGENTS, RealClaude, RealCodex, RealGemini, RealOpenCode, RealPi, set_up
-from kit.world import cli, files_under, until
+from kit.programs import (
+    AGENTS,
+    RealClaude,
+    RealCodex,
+    RealGemini,
+    RealOpenCode,
+    RealPi,
+    add_a_skill_to_each_root,
+    set_up,
+)
+from kit.world import PROGRAM, cli, files_under, until
 
 
 @pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
@@ -210,7 +219,6 @@ def test_a_quiz_uses_the_tutor_and_makes_no_note_and_nor_does_commentary(idle, h
     idle.model.answers = {"My gaps": [Call(tool), "None."], "Is it": [read, "It is a heap."]}
     idle.spawn()
     host.type("/note on")
-    host.flags = ["--yolo"] if host.name == "gemini-cli" else []
     host.type("My gaps")
     assert '\\"gaps\\"' in json.dumps(idle.model.everything[-1].body)
     host.type("Is it a heap?")
@@ -255,3 +263,19 @@ def test_pi_an_extensions_gateway_is_not_gone_around(idle, host):
         {"/work/chat/completions"},
         [],
     )
+
+
+@only(RealClaude, RealCodex)
+def test_a_server_and_a_skill_in_each_writable_root_are_seen(idle, host, monkeypatch):
+    (project := idle.home / "project").mkdir()
+    monkeypatch.chdir(project)
+    names = add_a_skill_to_each_root(host.name)
+    added = cli(
+        "servers", "add", "mine", "--host", host.name, "--", *PROGRAM, "mcp", "--tools=manage"
+    )
+    assert added.returncode == 0, added.stderr
+    host.type("One?")
+    offered = json.dumps([seen.body for seen in idle.model.everything])
+    assert (len(names) > 1, [name for name in names if name not in offered]) == (True, [])
+    assert "mine" in host.run("mcp", "list")
+    assert "mcp__mine" in offered or "- mine" in offered

@@ -1,39 +1,21 @@
 """A real MCP client leads a sitting."""
 
-import asyncio
 import json
-import os
 
 import pytest
-from mcp import Client, StdioServerParameters
 
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.notes import lesson, write_note
-from kit.world import PROGRAM, cli, files_under
+from kit.tools import using
+from kit.world import cli, files_under
 
 KEY = "sk-test-0123456789ABCDEFGHIJKLMN"
 
 
 def sitting(script):
-    async def connect():
-        server = StdioServerParameters(
-            command=PROGRAM[0], args=[*PROGRAM[1:], "mcp"], env=dict(os.environ)
-        )
-        async with Client(server) as client:
-
-            async def call(tool, **arguments):
-                result = await client.call_tool(tool, arguments)
-                return (
-                    {"error": result.content[0].text}
-                    if result.is_error
-                    else result.structured_content
-                )
-
-            await script(call, client)
-
-    asyncio.run(connect())
+    using("", script)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ python tests/translations.py
 
 import ast
 import io
+import re
 import string
 from datetime import UTC, datetime
 from pathlib import Path
@@ -64,6 +65,9 @@ def faults():
 
 
 def _calls_in_templates():
+    for file in SOURCE.glob("hosts/*/panel/*.js"):
+        for code, given in re.findall(r"\bt\('([\w.]+)'(?:, \{ (\w+))?", file.read_text()):
+            yield code, {given}
     for file in (SOURCE / "web/templates").glob("*.html"):
         for call in jinja2.Environment().parse(file.read_text()).find_all(jinja2.nodes.Call):
             if getattr(call.node, "name", "") == "t":

@@ -5,6 +5,7 @@ import re
 import socket
 import threading
 import uuid
+import zlib
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -191,6 +192,10 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError, json.JSONDecodeError):  # a client that was killed
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
             seen = Seen(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
+            if self.path.endswith("/embeddings"):
+                self._head(200, {"content-type": "application/json"})
+                self.wfile.write(json.dumps(_embeddings(body["input"])).encode())
+                return
             model.everything.append(seen)
             self._play(model.reply_to(seen), seen)
 
@@ -308,10 +313,36 @@ def _chat_call(call, _):
     yield "data: [DONE]\n\n"
 
 
+def _messages_call(call, seen):
+    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
+    usage = {"input_tokens": 100, "output_tokens": 0}
+    yield _event("message_start", message=message | {"model": seen.body["model"], "usage": usage})
+    block = {"type": "tool_use", "id": f"call_{uuid.uuid4().hex}", "name": call.name, "input": {}}
+    yield _event("content_block_start", index=0, content_block=block)
+    delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
+    yield _event("content_block_delta", index=0, delta=delta)
+    yield _event("content_block_stop", index=0)
+    yield _event("message_delta", delta={"stop_reason": "tool_use"}, usage={"output_tokens": 20})
+    yield _event("message_stop")
+
+
+def _embeddings(texts):
+    """Each text's vector counts its words, in 64 buckets."""
+    data = []
+    for index, text in enumerate([texts] if isinstance(texts, str) else texts):
+        buckets = [zlib.crc32(word.encode()) % 64 for word in re.findall(r"\w+", text.lower())]
+        data.append({"index": index, "embedding": [buckets.count(n) + 0.01 for n in range(64)]})
+    return {"data": data, "model": "embedder", "usage": {"prompt_tokens": 1, "total_tokens": 1}}
+
+
 _SPEAKERS = {
     "completions": _chat,
     "messages": _messages,
     "responses": _responses,
     "streamGenerateContent": _gemini,
 }
-_CALLERS = {"completions": _chat_call, "streamGenerateContent": _gemini_call}
+_CALLERS = {
+    "completions": _chat_call,
+    "messages": _messages_call,
+    "streamGenerateContent": _gemini_call,
+}

@@ -115,7 +115,6 @@ class RealOpenCode(RealHost):
 class RealGemini(RealHost):
     name, program, prefix = "gemini-cli", "gemini", "/"
     binary = "node_modules/.bin/gemini"
-    has_a_turn = False
 
     def configure(self):
         os.environ["GEMINI_CLI_HOME"] = str(self.world.home / "gemini home")
@@ -131,10 +130,15 @@ class RealGemini(RealHost):
         self.write(".env", variables)
 
     def type(self, text):
-        self.session = self.session or str(uuid.uuid4())
-        how = "--resume" if self.has_a_turn else "--session-id"  # it keeps no chat without one
-        self.has_a_turn |= not text.startswith("/note")
-        return self.run(*self.flags, how, self.session, "-p", text)
+        if not self.session and text.startswith("/note"):  # a chat with no turn cannot be resumed
+            self.type("Hello")
+            self.world.model.everything.clear()
+        first, self.session = not self.session, self.session or str(uuid.uuid4())
+        how = "--session-id" if first else "--resume"
+        # Headless, it offers no tool that would need approval.
+        return self.run(
+            "--allowed-mcp-server-names=study-note", "--yolo", how, self.session, "-p", text
+        )
 
 
 class RealPi(RealHost):
@@ -171,3 +175,12 @@ def set_up(kind, world, installed):
     result = cli("setup", "--yes")
     assert result.returncode == 0, result.stderr
     return host
+
+
+def add_a_skill_to_each_root(host):
+    roots = json.loads(cli("skills", "roots", "--host", host, "--json").stdout)
+    writable = {f"skill-number-{n}": r["path"] for n, r in enumerate(roots) if r["writable"]}
+    for name, root in writable.items():
+        parts = ["--description", "For a test.", "--body", "Do it.", "--root", root]
+        assert cli("skills", "add", name, "--host", host, *parts).returncode == 0
+    return list(writable)

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from itertools import combinations
 
+from study_note.app import companions
 from study_note.app.health import Finding, check_recording
 from study_note.app.opening import load_settings, open_recorder
 from study_note.app.setup import installer_of, optional_parts
@@ -15,6 +16,8 @@ from study_note.config.installation import Installation
 from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.drafting.redaction import Redactor
+from study_note.hosts import every_host
+from study_note.hosts.companion import Call
 from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
 from study_note.service import client
@@ -55,6 +58,10 @@ def _findings(places: Places) -> Iterator[Finding]:
         "vault": _vault(settings),
         "embedding_model": _embedding_model(places, settings),
         **{host.name: _bridge(hosts, host, places) for host in installed},
+        **{
+            f"{h.name} tools": _tools(places, h, installed)
+            for h in every_host(offering="companion")
+        },
         "recording": _recording(places, [host.name for host in installed]),
     }
     for name, findings in checks.items():
@@ -117,11 +124,20 @@ def _bridge(hosts: Hosts, host: Host, places: Places) -> Iterator[Finding]:
     if installer := installer_of(hosts, host):
         parts = optional_parts(host)
         choices = [some for size in range(len(parts) + 1) for some in combinations(parts, size)]
-        plans = (installer.edits(Installation(places, frozenset(some))) for some in choices)
+        asked_for = companions.chosen_for(places, host.name)
+        plans = (installer.edits(Installation(places, frozenset(s), asked_for)) for s in choices)
         needed = min(([edit for edit in plan if edit.is_needed] for plan in plans), key=len)
         if needed:
             raise StudyNoteError("doctor.outdated", path=needed[0].path, host=host.name)
     yield Finding(host.name, True, Message("doctor.set_up"))
+
+
+def _tools(places: Places, companion: Host, agents: list[Host]) -> Iterator[Finding]:
+    """Only for someone who asked for them, and with the variables that their server gets."""
+    chosen = (companions.chosen_for(places, agent.name) for agent in agents)
+    if settings := [each[companion.name] for each in chosen if companion.name in each]:
+        found = companions.of(places, companion.name, Call(), settings[0]).check()
+        yield Finding(f"{companion.name} tools", True, found)
 
 
 def _recording(places: Places, hosts: list[str]) -> Iterator[Finding]:

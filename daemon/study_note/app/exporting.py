@@ -11,7 +11,7 @@ from study_note.config.settings import Settings
 from study_note.export import TARGETS, archives
 from study_note.export.selection import Selection
 from study_note.study.deck import Deck
-from study_note.text.errors import StudyNoteError
+from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
 
@@ -23,9 +23,19 @@ class Exported(NamedTuple):
 
 
 def export(
-    deck: Deck, settings: Settings, target: str, out: str, *, topic: str, note: str, force: bool
+    deck: Deck,
+    settings: Settings,
+    target: str,
+    out: str,
+    *,
+    topic: str,
+    note: str,
+    force: bool,
+    kb: str = "",
 ) -> Exported:
     """`note` is a path, or words to search for. With it, only that note is exported."""
+    if bool(out) == bool(kb) or (kb and target in TARGETS):
+        raise UsageError("export.out_or_kb")
     catalogue = deck.catalogue
     topic = catalogue.topic_named(topic)
     paths = [_path_of(catalogue, note)] if note else catalogue.paths(topic)
@@ -35,7 +45,7 @@ def export(
     if target in TARGETS:
         where = importlib.import_module(TARGETS[target]).export(selection, out)
     else:
-        where = archives.export(selection, target, out)
+        where = archives.export(selection, target, out or kb, as_knowledge=bool(kb))
     return Exported(where, len(selection.pages), len(selection.cards), selection.remarks)
 
 

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from study_note.app import companions
 from study_note.app.opening import load_settings
-from study_note.config.installation import TUTOR, Installation
+from study_note.config.installation import MANAGE, TUTOR, Installation
 from study_note.config.places import Places
 from study_note.config.settings import Settings, SettingsError
 from study_note.hosts import every_host, host_named
@@ -48,7 +49,7 @@ class Plan:
 def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Plan:
     """With hosts named, only they are touched. Otherwise every host found, and the service.
 
-    `wishes` says which optional parts are wanted. Of the rest, one declined before stays out.
+    `wishes` says which optional parts are wanted. Of the rest, each stays as it was chosen before.
     """
     settings = load_settings(places)
     hosts = Hosts(settings.homes)
@@ -62,11 +63,15 @@ def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Pla
             continue
         remembered = (read(places.config / _DECLINED.format(host.name)) or "").split()
         declined = [p for p in optional_parts(host) if not wishes.get(p, p not in remembered)]
-        installation = Installation(places, frozenset(declined))
+        asked_for = companions.chosen_for(places, host.name, wishes)
+        installation = Installation(places, frozenset(declined), asked_for)
         if _add_host(plan, places, host, [partial(installer.edits, installation)], declined):
+            plan.host_edits.append(companions.remember(places, host.name, asked_for))
+            plan.side_effects += [_power_of(name) for name in asked_for if wishes.get(name)]
             plan.side_effects += installer.side_effects(installation)
             has_tutor |= installation.wants(TUTOR)
             _offer_earlier_vault(plan, installer, places, settings)
+    plan.side_effects = list(dict.fromkeys(plan.side_effects))
     if has_tutor:
         plan.side_effects.append(Message("setup.tutor_reads_notes"))
     if plan.manager:
@@ -99,6 +104,7 @@ def plan_removal(places: Places, names: list[str]) -> Plan:
     for host in chosen:
         installer = installer_of(hosts, host)
         _add_host(plan, places, host, installer.removals() if installer else [], declined=[])
+        plan.host_edits.append(companions.remember(places, host.name, {}))
     if plan.manager:
         plan.service_edits = [edit for edit in plan.manager.edits(None) if edit.is_needed]
     return plan
@@ -120,6 +126,12 @@ def installer_of(hosts: Hosts, host: Host) -> Installer | None:
 
 def optional_parts(host: Host) -> list[str]:
     return [*host.optional_parts, TUTOR]
+
+
+def _power_of(tools: str) -> Message:
+    if tools == MANAGE:
+        return Message("setup.manage_can")
+    return Message("setup.companion_can", label=host_named(tools).label)
 
 
 def _add_host(

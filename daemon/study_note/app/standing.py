@@ -60,11 +60,14 @@ async def add_rule_from_inside(
 
 
 def end_rules_from_inside(recorder: Recorder, request: SwitchRequest) -> Ended:
-    """End every rule that reaches the conversation's folder."""
+    """End the nearest rule that reaches the conversation's folder."""
     consent, folder = recorder.store.consent, folder_of(recorder, request)
-    if not (rules := consent.rules.over(folder, request.conversation.host)):
+    host = request.conversation.host
+    if not (rules := consent.rules.over(folder, host)):
         raise StudyNoteError("always.no_rule", folder=folder)
-    return Ended(rules, sum(len(consent.end(rule)) for rule in rules), [])
+    nearest = [rule for rule in rules if rule.folder == rules[0].folder]
+    stopped = sum(len(consent.end(rule)) for rule in nearest)
+    return Ended(nearest, stopped, consent.rules.over(folder, host))
 
 
 def folder_of(recorder: Recorder, request: SwitchRequest) -> str:

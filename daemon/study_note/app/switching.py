@@ -95,9 +95,9 @@ async def record_last(
         raise UsageError("last.bad_number", max_last=MAX_LAST)
     async with recorder.switches.locks[conversation]:
         request = await admitted(recorder, request)
+        recorder.reader.taken.pop(conversation, None)  # first, as the watcher may serve it at once
         await in_thread(recorder.opt_in.last, request, turns)
     recorder.drafter.resume_routes()
-    recorder.reader.taken.pop(conversation, None)
     turn_is_open = await recorder.start(recorder.read(conversation), wait=wait)
     if wait and turn_is_open:
         await recorder.clock.pause(QUIET_SECONDS, asyncio.Event())

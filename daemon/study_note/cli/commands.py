@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from study_note import __version__
-from study_note.cli import always, log_commands, note, service
+from study_note.cli import always, log_commands, note, servers, service, skills
 from study_note.cli.terminal import DryRun, Json, LogPath, Session, Yes
 from study_note.export import TARGETS
 from study_note.hosts import every_host
@@ -23,24 +23,28 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _START, _RECORD = "Getting started", "Recording a conversation"
-_STUDY, _LOGS = "Studying", "Logs and privacy"
+_STUDY, _LOGS, _AGENTS = "Studying", "Logs and privacy", "Skills and servers"
 Topic = Annotated[str, typer.Option(help="Only this topic.", show_default=False)]
 Words = Annotated[list[str] | None, typer.Argument(metavar="TOPIC", show_default=False)]
 HostNames = Annotated[list[str] | None, typer.Argument(metavar="HOST...", show_default=False)]
 if TYPE_CHECKING:
     Target = str
+    ToolSet = str
 else:
     Target = Literal[*TARGETS, *(host.name for host in every_host(offering="archive"))]
+    ToolSet = Literal["tutor", "manage", *(host.name for host in every_host(offering="companion"))]
 
 
 def _with_the_hosts_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a flag for each optional part of a host, in place of its `**parts`."""
     *fixed, _ = inspect.signature(command, eval_str=True).parameters.values()
-    for host in every_host():
-        for part, summary in host.optional_parts.items():
-            flag = Annotated[bool | None, typer.Option(help=summary)]
-            kind = inspect.Parameter.KEYWORD_ONLY
-            fixed.append(inspect.Parameter(part, kind, default=None, annotation=flag))
+    parts = {part: text for host in every_host() for part, text in host.optional_parts.items()}
+    for host in every_host(offering="companion"):
+        parts[host.name] = f"Give agents {host.label}'s tools. A yes is remembered."
+    for part, summary in parts.items():
+        flag = Annotated[bool | None, typer.Option(help=summary)]
+        kind = inspect.Parameter.KEYWORD_ONLY
+        fixed.append(inspect.Parameter(part, kind, default=None, annotation=flag))
     described: Any = command
     described.__signature__ = inspect.Signature(fixed)
     return command
@@ -79,6 +83,10 @@ def setup(
         bool | None,
         typer.Option(help="Let agents read the notes and quiz you. A no is remembered."),
     ] = None,
+    manage: Annotated[
+        bool | None,
+        typer.Option(help="Let agents manage skills and MCP servers. A yes is remembered."),
+    ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,
     **parts: bool | None,
@@ -86,7 +94,7 @@ def setup(
     """Give your agents the note command, and start the daemon at login. It shows and asks."""
     from study_note.cli.setup import install
 
-    flags = parts | {"tutor": tutor}
+    flags = parts | {"tutor": tutor, "manage": manage}
     wishes = {part: wanted for part, wanted in flags.items() if wanted is not None}
     raise typer.Exit(install(hosts or [], wishes, yes=yes, dry_run=dry_run))
 
@@ -342,7 +350,10 @@ def gaps(topic: Topic = "", json: Json = False) -> None:
 @app.command(rich_help_panel=_STUDY)
 def export(
     target: Annotated[Target, typer.Argument()],
-    out: Annotated[str, typer.Argument(metavar="OUT")],
+    out: Annotated[str, typer.Argument(metavar="[OUT]", show_default=False)] = "",
+    kb: Annotated[
+        str, typer.Option(metavar="NAME", help="In place of OUT, a host's knowledge base.")
+    ] = "",
     topic: Topic = "",
     note: Annotated[
         str, typer.Option(metavar="PATH|WORDS", help="Only this note; as html, one page.")
@@ -353,15 +364,24 @@ def export(
     """Export to a folder of pages, an Anki deck, a question file, JSON or a host's notebook."""
     from study_note.cli.exporting import run
 
-    run(target, out, topic=topic, note=note, force=force, as_json=json)
+    run(target, out, topic=topic, note=note, force=force, kb=kb, as_json=json)
 
 
 @app.command(rich_help_panel=_STUDY)
-def mcp() -> None:
-    """Serve the tutor's tools to an agent, over stdio. `setup` installs this."""
-    from study_note.mcp.server import serve
+def mcp(tools: Annotated[ToolSet, typer.Option(help="Which set of tools.")] = "tutor") -> None:
+    """Serve a set of tools to an agent, over stdio. `setup` installs this."""
+    if tools == "tutor":
+        from study_note.mcp import server
 
-    serve()
+        server.serve()
+    else:
+        from study_note.mcp import companions
+
+        companions.serve(tools)
+
+
+app.add_typer(skills.app, name="skills", rich_help_panel=_AGENTS)
+app.add_typer(servers.app, name="servers", rich_help_panel=_AGENTS)
 
 
 for _command in log_commands.COMMANDS:

@@ -9,11 +9,13 @@ from study_note.config.places import Places
 from study_note.text.messages import Message
 
 
-def run(target: str, out: str, *, topic: str, note: str, force: bool, as_json: bool) -> None:
+def run(
+    target: str, out: str, *, topic: str, note: str, force: bool, kb: str, as_json: bool
+) -> None:
     with open_deck(Places()) as deck:
         warn(deck.problems())
         done = export(
-            deck, load_settings(Places()), target, out, topic=topic, note=note, force=force
+            deck, load_settings(Places()), target, out, topic=topic, note=note, force=force, kb=kb
         )
     warn(done.remarks)
     if as_json:

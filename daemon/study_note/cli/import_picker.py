@@ -37,7 +37,8 @@ def pick(paths: list[Path]) -> ImportFilter:
     while everything:
         for number, offer in enumerate(shown[start : start + _PAGE], start + 1):
             print(f"{number:>4}  {_row(offer)}", file=sys.stderr)
-        typed = typed_answer(Message("import.pick", shown=len(shown), total=len(everything)))
+        question = Message("import.pick", shown=len(shown), total=len(everything))
+        typed = typed_answer(question, otherwise=Message("import.not_picked"))
         if typed.casefold() == "q":
             raise StudyNoteError("prompt.declined")
         if not typed:
@@ -45,6 +46,9 @@ def pick(paths: list[Path]) -> ImportFilter:
         elif typed.startswith("/"):
             wanted = ImportFilter(words=typed[1:])
             shown, start = list_importable(paths, wanted, exports_only=True).offers, 0
+            if not shown:
+                say(Message("import.search_found_none"), aside=True)
+                shown = everything
         elif picked := _numbered(typed, shown):
             return ImportFilter(picked=frozenset(offer.conversation for offer in picked))
         else:

@@ -44,6 +44,10 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli import status_line
 
             return status_line.show(host)
+        case ["_manage"]:
+            from study_note.cli import manage_call
+
+            return manage_call.answer()
         case ["run"] if not as_json:
             from study_note.cli.serve import serve
 

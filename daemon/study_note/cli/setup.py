@@ -9,6 +9,7 @@ from study_note.cli.output import say
 from study_note.cli.terminal import agrees, require_agreement
 from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor
+from study_note.state.rules import Rules
 from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
@@ -38,6 +39,7 @@ def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
     if not dry_run:
         setup.remove(plan)
         say(Message("setup.notes_kept"))
+        say(*[Message("setup.rules_kept")] * bool(Rules(Places().rules).all()))
     return 1 if plan.problems else 0
 
 

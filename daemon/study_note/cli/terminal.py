@@ -63,11 +63,11 @@ def agrees(question: Message, *, yes: bool) -> bool:
         raise StudyNoteError("prompt.no_answer") from None
 
 
-def typed_answer(question: Message) -> str:
+def typed_answer(question: Message, *, otherwise: Message | None = None) -> str:
     try:
         return str(typer.prompt(words(question), "", show_default=False, err=True)).strip()
     except typer.Abort:
-        raise StudyNoteError("prompt.no_answer") from None
+        raise StudyNoteError(otherwise or Message("prompt.no_answer")) from None
 
 
 def require_agreement(question: Message, *, yes: bool) -> None:

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import shlex
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from study_note.config.places import Places
 
 TUTOR = "tutor"  # an optional part that every host with an installer has
+MANAGE = "manage"  # the tools for skills and servers
 
 
 @dataclass(frozen=True, slots=True)
 class Installation:
     places: Places
     declined: frozenset[str] = frozenset()  # the optional parts to leave out
+    # The sets of tools that the person asked for, each with the variables that it needs.
+    companions: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def wants(self, part: str) -> bool:
         return part not in self.declined
+
+    def has_tools(self, tools: str) -> bool:
+        return self.wants(TUTOR) if tools == TUTOR else tools in self.companions
 
     @property
     def program(self) -> list[str]:
@@ -26,13 +33,12 @@ class Installation:
         # -P keeps the folder that the host works in off the import path.
         return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
 
-    @property
-    def mcp_server(self) -> dict[str, object] | None:
+    def mcp_server(self, tools: str) -> dict[str, object]:
         """Hosts start a server with almost no environment, so this names our places."""
-        if not self.wants(TUTOR):
-            return None
         command, *arguments = self.program
-        return {"command": command, "args": [*arguments, "mcp"], "env": self.places.variables}
+        arguments += ["mcp"] if tools == TUTOR else ["mcp", "--tools", tools]
+        variables = {**self.places.variables, **self.companions.get(tools, {})}
+        return {"command": command, "args": arguments, "env": variables}
 
     def shell_line(self, *words: str) -> str:
         """A hook may run in another terminal's environment, so the line names our places."""

@@ -22,6 +22,7 @@ class Places:
         self.daemon_lock = self.state / "daemon.lock"
         self.socket = self.state / folders.SOCKET
         self.study = self.data / "study.db"
+        self.removed = self.data / "removed"  # copies of the skills and servers that were removed
         self.consent = self.state / folders.CONSENT
         self.rules = self.state / folders.RULES
 

@@ -22,7 +22,7 @@ from study_note.text.display import shown
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
-_STUDY_WORDS = ("search", "_search", "due", "rate", "gaps")
+_STUDY_WORDS = ("search", "_search", "due", "rate", "gaps", "_panel")
 # Words after `off` never stop it from working.
 _TAKE_AN_ARGUMENT = ("on", "off", "topic", "last", "keep", "always", "_start")
 # The daemon may not have found a new conversation's log yet.

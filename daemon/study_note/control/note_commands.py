@@ -22,7 +22,7 @@ async def on(recorder: Recorder, conversation: Conversation, command: Command) -
         Message("on.done", folder=done.folder),
         Message("on.written_by", route=done.route),
     ]
-    if not recorder.store.consent.rules.over(command.folder, conversation.host):
+    if not recorder.store.consent.rules.all():
         lines.append(Message("on.forks_start_off"))
     if done.may_lapse:
         lines.append(Message("on.lapses"))

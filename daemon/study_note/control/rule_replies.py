@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from datetime import datetime
 
 from study_note.app.standing import Ended
@@ -17,7 +18,8 @@ def added(rule: Rule) -> Answer:
 
 def ended(result: Ended) -> Answer:
     lines = [Message("always.ended", folder=rule.folder) for rule in result.rules]
-    lines.append(Message("always.stopped", stopped=result.conversations))
+    if result.conversations:
+        lines.append(Message("always.stopped", stopped=result.conversations))
     lines += [Message("always.remains", folder=rule.folder) for rule in result.remaining]
     data = {"rules": list(map(facts, result.rules)), "stopped": result.conversations}
     return Answer(list(dict.fromkeys(lines)), data)
@@ -31,7 +33,8 @@ def listed(rules: list[Rule]) -> Answer:
 def line(rule: Rule) -> Message:
     topic = rule.topic or Message("status.topic_by_model")
     when = f"{_since(rule):%Y-%m-%d %H:%M}"
-    return Message("always.rule", which=_which(rule), folder=rule.folder, when=when, topic=topic)
+    said = Message("always.rule", which=_which(rule), folder=rule.folder, when=when, topic=topic)
+    return said if os.path.isdir(rule.folder) else said + Message("always.folder_is_gone")
 
 
 def facts(rule: Rule) -> dict[str, str | None]:

@@ -8,6 +8,7 @@ from study_note.app import searching, studying
 from study_note.app.opening import deck_of
 from study_note.catalogue.search import Hit
 from study_note.control.protocol import Answer, Command, Text, parse, problem_fields
+from study_note.domain.values import Conversation
 from study_note.export.data import as_time, gap_as_json
 from study_note.hosts import every_host
 from study_note.recorder.core import Recorder
@@ -48,6 +49,13 @@ def answer(word: str, recorder: Recorder, command: Command) -> Answer:
         if word == "search":
             return _search(found)
         return Answer([], found.to_json() | {"language": recorder.settings.language})
+    if word == "_panel":
+        from study_note.app.panel import panel_for
+
+        version = str(fields.get("note_version"))
+        return Answer(
+            [], panel_for(recorder, Conversation.parse(command.argument), version)._asdict()
+        )
     with deck_of(recorder.catalogue, recorder.places, recorder.settings, recorder.clock) as deck:
         if word == "rate":
             return _rate(deck, parse(_Rating, fields), command.via)

@@ -9,10 +9,10 @@ from study_note.hosts.archive import Archive, Document
 from study_note.text.messages import Message
 
 
-def export(selection: Selection, host: str, name: str) -> Message:
+def export(selection: Selection, host: str, name: str, *, as_knowledge: bool) -> Message:
     archive: Archive = host_named(host).load("archive")(selection.settings.homes.get(host))
     documents = [
         Document(digest(page.head.identity, 16), page.path, page.head.title, page.markdown)
         for page in selection.pages
     ]
-    return archive.store(name, documents)
+    return archive.index(name, documents) if as_knowledge else archive.store(name, documents)

@@ -1,17 +1,14 @@
-"""What is being exported, and writing it out without harming anyone's file."""
+"""What is being exported."""
 
 from __future__ import annotations
 
-import hashlib
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from study_note.catalogue.note_cards import StudyCard
 from study_note.config.settings import Settings
+from study_note.export.own_files import OwnFiles
 from study_note.study.deck import Deck
-from study_note.system.files import write_atomically
-from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
 from study_note.vault.page import Page, read_page
@@ -55,30 +52,4 @@ class Selection:
         return str(path)
 
     def save_all(self, folder: Path, files: Mapping[str, bytes], *, prune: str = "") -> None:
-        """Write every file or none. Below `prune`, our files from earlier exports are removed."""
-        ledger, folder = self.deck.ledger, folder.resolve()
-        marks = ledger.export_marks(os.path.join(folder, ""))
-
-        def is_ours(path: Path) -> bool:
-            is_plain = path.is_file() and not path.is_symlink()
-            return is_plain and _mark(path.read_bytes()) in marks.get(str(path), "")
-
-        paths = {folder / name: data for name, data in files.items()}
-        for path in paths:
-            if path.is_dir():
-                raise StudyNoteError("export.is_folder", path=path)
-            if os.path.lexists(path) and not is_ours(path) and not self._force:
-                raise StudyNoteError("export.not_ours", path=path)
-        # The old mark stays beside the new one, in case this is interrupted.
-        ledger.mark_exports(
-            {str(p): f"{_mark(data)} {marks.get(str(p), '')[:16]}" for p, data in paths.items()}
-        )
-        for path, data in paths.items():
-            write_atomically(path, data)
-        for path in {Path(name) for name in marks} - paths.keys():
-            if prune and path.parent == folder / prune and is_ours(path):
-                path.unlink()
-
-
-def _mark(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+        OwnFiles(self.deck.ledger, folder, force=self._force).save(files, prune=prune)

@@ -29,14 +29,7 @@ _PAGES = "notes"
 
 
 def export(selection: Selection, out: str) -> str:
-    templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
-    templates.filters |= {
-        "html": lambda text: Markup(to_html(text)),
-        "inline": lambda text: Markup(inline_html(text)),
-        "count": count,
-        "revealed": cloze.revealed,
-    }
-
+    templates = _templates()
     linkable = {
         passage.id: (f"../{_address(page)}#s{passage.id}", passage.title)
         for page in selection.pages
@@ -74,6 +67,25 @@ def export(selection: Selection, out: str) -> str:
     files = {_address(page): page_of(page) for page in selection.pages}
     selection.save_all(folder, files | {"index.html": index.encode()}, prune=_PAGES)
     return str(folder / "index.html")
+
+
+def page_from(title: str, markdown: str) -> bytes:
+    """Make the same kind of page from a text that is not a note."""
+    page, passages = {"head": {"title": title}, "passages": []}, [(None, [("prose", markdown)])]
+    template = _templates().get_template("note.html")
+    html = template.render(page=page, passages=passages, alone=True, lang=language.detect(markdown))
+    return html.encode(errors="replace")
+
+
+def _templates() -> Environment:
+    templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    templates.filters |= {
+        "html": lambda text: Markup(to_html(text)),
+        "inline": lambda text: Markup(inline_html(text)),
+        "count": count,
+        "revealed": cloze.revealed,
+    }
+    return templates
 
 
 def _address(page: Page) -> str:

@@ -23,3 +23,7 @@ class Archive(ABC):
     @abstractmethod
     def store(self, name: str, documents: list[Document]) -> Message:
         """Add or update the documents in the place called `name`, and say where that is."""
+
+    @abstractmethod
+    def index(self, name: str, documents: list[Document]) -> Message:
+        """Make these documents the knowledge base called `name`, and say where that is."""

@@ -5,12 +5,18 @@ from __future__ import annotations
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from importlib.resources import files
 from pathlib import Path
 
-from study_note.config.installation import TUTOR, Installation
+from study_note.config.installation import MANAGE, TUTOR, Installation
+from study_note.hosts import HOSTS, every_host
 from study_note.hosts.json_file import JsonFile
 from study_note.system.edits import Edit, read
 from study_note.text.messages import Message
+
+OWN_NAME = "study-note"  # begins the name of each skill and server that `setup` installs
+SLOW_CALL_SECONDS = 1800
+Launches = dict[str, dict[str, object]]
 
 
 class Installer(ABC):
@@ -34,12 +40,17 @@ class Installer(ABC):
         """Find the notes that a tool which we replace has written."""
         return None
 
-    def quiz_skill(self, installation: Installation | None, folder: str = "skills") -> Edit:
-        """Plan the skill that teaches the host's model to use the tutor."""
-        text = None
-        if installation and installation.wants(TUTOR):
-            text = Path(__file__).with_name("quiz_skill.md").read_text(encoding="utf-8")
-        return Edit.of_own_file(self.home, f"{folder}/study-note-quiz/SKILL.md", text)
+    def our_skills(self, installation: Installation | None, folder: str = "skills") -> list[Edit]:
+        """Plan the skills that teach the host's model to use our tools."""
+        sources = {TUTOR: ("quiz", files(__package__) / "quiz_skill.md")}
+        for host in every_host(offering="companion"):
+            sources[host.name] = (host.name, files(HOSTS[host.name]) / "skill.md")
+        contents: dict[str, object] = {}
+        for tools, (name, source) in sources.items():
+            is_wanted = installation and installation.has_tools(tools)
+            text = source.read_text(encoding="utf-8") if is_wanted else None
+            contents[f"{OWN_NAME}-{name}/SKILL.md"] = text
+        return self.own_files(folder, contents)
 
     def own_files(self, folder: str, contents: dict[str, object]) -> list[Edit]:
         """Plan files of ours, each from its text or its JSON value. None removes one."""
@@ -48,17 +59,36 @@ class Installer(ABC):
             for name, content in contents.items()
         ]
 
-    def tutor_server(self, server: dict[str, object] | None, name: str = "mcp.json") -> list[Edit]:
-        """Plan our entry under `mcpServers`, in a file that is the person's."""
-        if not server and "study-note" not in (read(self.home / name) or ""):
+    def servers_in_json(self, wanted: Launches, name: str = "mcp.json") -> list[Edit]:
+        """Plan our entries under `mcpServers`, in a file that is the person's."""
+        if not wanted and OWN_NAME not in (read(self.home / name) or ""):
             return []
         file = JsonFile(self.home / name)
-        present = file.get(["mcpServers"], dict).get("study-note")
-        if not server:
-            file.remove(["mcpServers", "study-note"])
-        elif present != server:
-            file.put(["mcpServers", "study-note"], server)
+        present = file.get(["mcpServers"], dict)
+        for server in reversed(server_names()):  # the last that was added goes first
+            if server not in wanted:
+                file.remove(["mcpServers", server])
+        for server, launch in wanted.items():
+            if present.get(server) != launch:
+                file.put(["mcpServers", server], launch)
         return [Edit(file.path, file.original, file.text)]
+
+
+def tool_sets() -> list[str]:
+    return [TUTOR, MANAGE, *(host.name for host in every_host(offering="companion"))]
+
+
+def server_names() -> list[str]:
+    return [OWN_NAME if tools == TUTOR else f"{OWN_NAME}-{tools}" for tools in tool_sets()]
+
+
+def our_servers(installation: Installation | None, **if_slow: object) -> Launches:
+    """Say how to start each wanted server. `if_slow` is added where a call may take minutes."""
+    return {
+        name: installation.mcp_server(tools) | ({} if tools in (TUTOR, MANAGE) else if_slow)
+        for name, tools in zip(server_names(), tool_sets(), strict=True)
+        if installation and installation.has_tools(tools)
+    }
 
 
 def script(template: Path, host: str, installation: Installation | None) -> str | None:
@@ -68,7 +98,7 @@ def script(template: Path, host: str, installation: Installation | None) -> str 
     reach = {
         "command": [*installation.program, "hook", host],
         "variables": installation.places.variables,
-        "tutor": installation.mcp_server,
+        "servers": our_servers(installation),
     }
     parts = (Path(__file__).with_name("call_hook.js"), template)
     return "\n".join(

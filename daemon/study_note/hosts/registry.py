@@ -53,7 +53,11 @@ class Hosts:
         """Raises `UsageError` for a host that is unknown, or whose files can only be imported."""
         source = self._sources.get(host_named(name).name)
         if not isinstance(source, LiveSource):
-            raise UsageError("host.not_live", name=name)
+            problem = Message("host.not_live", name=name)
+            for agent in self.all_live():
+                if agent.startswith(name):
+                    problem += Message("host.or_agent", name=agent)
+            raise UsageError(problem)
         return source
 
     def all_live(self) -> dict[str, LiveSource]:

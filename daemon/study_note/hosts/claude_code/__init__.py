@@ -12,6 +12,7 @@ HOST = Host(
         "installer": "ClaudeInstaller",
         "hook": "ClaudeHook",
         "login": "ClaudeLogin",
+        "extras": "ClaudeExtras",
     },
     program="claude",
     home_variable="CLAUDE_CONFIG_DIR",

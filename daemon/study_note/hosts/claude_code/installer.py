@@ -8,7 +8,7 @@ import subprocess
 
 from study_note.config.installation import Installation
 from study_note.hosts.claude_code import status_line
-from study_note.hosts.installer import Installer
+from study_note.hosts.installer import Installer, our_servers
 from study_note.system.edits import Edit, SetupError
 from study_note.text.messages import Message
 
@@ -32,15 +32,15 @@ class ClaudeInstaller(Installer):
     def edits(self, installation: Installation | None) -> list[Edit]:
         if installation:
             _refuse_old_version()
-        server = installation.mcp_server if installation else None
+        servers = our_servers(installation)
         contents: dict[str, object] = {
             ".claude-plugin/plugin.json": installation and _MANIFEST,
             "hooks/hooks.json": installation and _hooks(installation),
             "skills/note/SKILL.md": installation and _NOTE_SKILL,
-            ".mcp.json": server and {"mcpServers": {"study-note": server}},
+            ".mcp.json": {"mcpServers": servers} if servers else None,
         }
         own_files = self.own_files(_FOLDER, contents)
-        own_files.append(self.quiz_skill(installation, f"{_FOLDER}/skills"))
+        own_files += self.our_skills(installation, f"{_FOLDER}/skills")
         has_line = installation and installation.wants("status_line")
         return own_files + status_line.edits(self.home, installation if has_line else None)
 

@@ -12,6 +12,7 @@ HOST = Host(
         "installer": "CodexInstaller",
         "hook": "CodexHook",
         "login": "CodexLogin",
+        "extras": "CodexExtras",
     },
     program="codex",
     home_variable="CODEX_HOME",

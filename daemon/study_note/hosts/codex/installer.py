@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from study_note.config.installation import Installation
 from study_note.hosts.codex import config_file, hooks_file
-from study_note.hosts.installer import Installer
+from study_note.hosts.installer import SLOW_CALL_SECONDS, Installer, our_servers
 from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
@@ -18,15 +18,17 @@ class CodexInstaller(Installer):
         with_hook = installation if installation and installation.wants(_HOOK) else None
         return [
             *hooks_file.edits(self.home, with_hook),
-            *config_file.edits(self.home, installation.mcp_server if installation else None),
-            self.quiz_skill(installation),
+            *config_file.edits(
+                self.home, our_servers(installation, tool_timeout_sec=SLOW_CALL_SECONDS)
+            ),
+            *self.our_skills(installation),
         ]
 
     def removals(self) -> list[Callable[[], list[Edit]]]:
         return [
             lambda: hooks_file.edits(self.home, None),
-            lambda: config_file.edits(self.home, None),
-            lambda: [self.quiz_skill(None)],
+            lambda: config_file.edits(self.home, {}),
+            lambda: self.our_skills(None),
         ]
 
     def side_effects(self, installation: Installation) -> list[Message]:

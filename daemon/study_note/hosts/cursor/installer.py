@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from study_note.config.installation import Installation
-from study_note.hosts.installer import Installer
+from study_note.hosts.installer import Installer, our_servers
 from study_note.hosts.json_file import JsonFile
 from study_note.system.edits import Edit
 
@@ -17,14 +17,14 @@ _OUR_COMMAND = re.compile(r"study[-_]note'? hook cursor$")
 
 class CursorInstaller(Installer):
     def edits(self, installation: Installation | None) -> list[Edit]:
-        server = self.tutor_server(installation.mcp_server if installation else None)
-        return [*self._hook(installation), *server, self.quiz_skill(installation)]
+        servers = self.servers_in_json(our_servers(installation))
+        return [*self._hook(installation), *servers, *self.our_skills(installation)]
 
     def removals(self) -> list[Callable[[], list[Edit]]]:
         return [
             lambda: self._hook(None),
-            lambda: self.tutor_server(None),
-            lambda: [self.quiz_skill(None)],
+            lambda: self.servers_in_json({}),
+            lambda: self.our_skills(None),
         ]
 
     def _hook(self, installation: Installation | None) -> list[Edit]:

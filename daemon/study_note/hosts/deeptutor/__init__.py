@@ -1,4 +1,4 @@
-"""DeepTutor. It has no note command and lends no model, but takes notes into a notebook."""
+"""DeepTutor. It has no note command and lends no model, but takes notes and serves agents."""
 
 from study_note.hosts.host import Host
 from study_note.text.messages import Message
@@ -7,7 +7,11 @@ HOST = Host(
     "deeptutor",
     __name__,
     label="DeepTutor",
-    abilities={"source": "DeepTutorSource", "archive": "NotebookArchive"},
+    abilities={
+        "source": "DeepTutorSource",
+        "archive": "DeepTutorArchive",
+        "companion": "DeepTutorCompanion",
+    },
     program="deeptutor",
     home_variable="DEEPTUTOR_HOME",
     default_home="~/.deeptutor",

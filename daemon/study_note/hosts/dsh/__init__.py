@@ -11,11 +11,15 @@ HOST = Host(
         "source": "DshSource",
         "installer": "DshInstaller",
         "login": "DshLogin",
+        "extras": "DshExtras",
         "demo": "DshDemoLog",
     },
     program="dsh",
     home_variable="DSH_HOME",
     default_home="~/.dsh",
     first_step=Message("dsh.first_step"),
+    optional_parts={
+        "dsh_panel": "Add a panel and a settings section to dsh's web page. A no is remembered."
+    },
     relays=True,
 )

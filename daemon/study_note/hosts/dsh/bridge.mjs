@@ -29,29 +29,32 @@ diagnostics.subscribe('undici:client:connectError', ({ error }) => {
   connectError = error?.code ?? ''
 })
 
-export function apply(ctx, config) {
-  // Another dsh may relay for this one only if it would send the text to the same place.
+// Another dsh may relay for this one only if it would send the text to the same place.
+function endpointOf(ctx) {
   const route = [process.env.DSH_HOME, ctx.baseUrl, process.env.DEEPSEEK_BASE_URL]
-  const endpoint = sha256(JSON.stringify(route.map((part) => String(part ?? '')))).slice(0, 16)
+  return sha256(JSON.stringify(route.map((part) => String(part ?? '')))).slice(0, 16)
+}
 
-  ctx.effect(() => keepRelaying(ctx, config.socket, endpoint))
+export function apply(ctx, config) {
+  ctx.effect(() => keepRelaying(ctx, config.socket, endpointOf(ctx)))
   ctx.effect(() =>
     ctx.commands.register({
       name: 'note',
       description: say('Keep study notes of this conversation', '把本对话记成学习笔记'),
       input: { hint: 'on [topic] | off | always | status | sync | topic NAME | last [N] | turns | keep N | undo | new | reindex' },
-      handler: ({ agent, rawInput }) => note(ctx, config, endpoint, agent.session, rawInput),
+      handler: ({ agent, rawInput }) => note(ctx, config, agent.session, rawInput),
     }),
   )
 }
 
-async function note(ctx, config, endpoint, session, rawInput) {
+// The panel calls this too, and may know no more of a conversation than its id.
+export async function note(ctx, config, session, rawInput, via = 'dsh') {
   const [, word, argument] = rawInput.trim().match(/^(\S*)\s*(.*)$/s)
   const command = word.toLowerCase() || 'status'
   const sentAt = Date.now() / 1000
   const off = command === 'off'
   if (off) switchOff(config.consent, session.id)
-  else await ctx.sessions.flush(session) // as a first input, the log may not exist yet
+  else if (session.header) await ctx.get('sessions').flush(session) // as a first input, the log may not exist yet
 
   const request = {
     version: VERSION,
@@ -59,11 +62,11 @@ async function note(ctx, config, endpoint, session, rawInput) {
     argument,
     host: 'dsh',
     session: session.id,
-    log: ctx.get('sessionPersistence')?.locate(session.header)?.path ?? '',
-    subagent: session.header.origin === 'subagent',
-    folder: session.header.cwd ?? '',
-    via: 'dsh',
-    endpoint,
+    log: (session.header && ctx.get('sessionPersistence')?.locate(session.header)?.path) ?? '',
+    subagent: session.header?.origin === 'subagent',
+    folder: session.header?.cwd ?? '',
+    via,
+    endpoint: endpointOf(ctx),
     locale,
     sent_at: sentAt,
   }
@@ -118,7 +121,7 @@ function sync(folder) {
   fs.closeSync(descriptor)
 }
 
-function ask(socketPath, request, patience) {
+export function ask(socketPath, request, patience) {
   return new Promise((resolve, reject) => {
     const socket = connect(socketPath, resolve)
     socket.setTimeout(patience, () => socket.destroy())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from study_note.config.installation import Installation
-from study_note.hosts.installer import Installer
+from study_note.hosts.installer import SLOW_CALL_SECONDS, Installer, our_servers
 from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
@@ -18,15 +18,15 @@ class GeminiCliInstaller(Installer):
             "hooks/hooks.json": installation and _hooks(installation),
             "commands/note.toml": installation and _COMMAND,
         }
-        skill = self.quiz_skill(installation, f"{_FOLDER}/skills")
-        return [*self.own_files(_FOLDER, contents), skill]
+        skills = self.our_skills(installation, f"{_FOLDER}/skills")
+        return self.own_files(_FOLDER, contents) + skills
 
     def side_effects(self, installation: Installation) -> list[Message]:
         return [Message("gemini_cli.hook_effects")]
 
 
 def _manifest(installation: Installation) -> object:
-    servers = {"study-note": installation.mcp_server} if installation.mcp_server else {}
+    servers = our_servers(installation, timeout=1000 * SLOW_CALL_SECONDS)
     return {"name": "study-note", "version": "1.0.0", "mcpServers": servers}
 
 

@@ -35,6 +35,7 @@ _ISOLATION = {
     "privacy": {"usageStatisticsEnabled": False},
 }
 _COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
+_PRELOADED = json.dumps(str(Path(__file__).with_name("connect_errors.cjs")), ensure_ascii=False)
 _NOT_SIGNED_IN = 41
 # It exits with the HTTP status, of which the system keeps the lowest byte.
 _STATUS_OF_CODE = {status % 256: status for status in (400, 401, 402, 403, 404, 429, 500, 503)}
@@ -72,6 +73,7 @@ class GeminiCliLogin(ProgramLogin):
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
             "GEMINI_SYSTEM_MD": f"{folder}/system.md",
+            "NODE_OPTIONS": f"{self.environment.get('NODE_OPTIONS', '')} --require {_PRELOADED}",
             "NO_BROWSER": "true",
             "TMPDIR": folder,  # a failure leaves the request there, for anyone to read
         }
@@ -102,8 +104,11 @@ class GeminiCliLogin(ProgramLogin):
 
     def _read(self, ended: Ended, request: Request) -> Reply:
         reply, said = Collector(request), ended.complaint.strip()[-200:]
+        cause = ""
         for event in json_lines(ended.output):
             match event:
+                case {"type": "connect_error", "code": cause}:
+                    pass
                 case {"type": "message", "role": "assistant", "content": text}:
                     reply.add(text)
                 case {"type": "result", "status": "success", "stats": stats}:
@@ -113,4 +118,5 @@ class GeminiCliLogin(ProgramLogin):
                     pass
         if ended.code == _NOT_SIGNED_IN or "API key not valid" in said:
             raise self.signed_out()
+        said = f"{said} {cause}" if "fetch failed" in said else said
         raise self.failure(str(said), _STATUS_OF_CODE.get(ended.code))

@@ -18,7 +18,7 @@ class OpenCodeInstaller(Installer):
     def edits(self, installation: Installation | None) -> list[Edit]:
         plugin = script(Path(__file__).with_name("plugin.js"), "opencode", installation)
         own = Edit.of_own_file(self.home, "plugins/study-note.js", plugin)
-        return [own, self.quiz_skill(installation)]
+        return [own, *self.our_skills(installation)]
 
     def side_effects(self, installation: Installation) -> list[Message]:
         return [Message("opencode.installs_a_package")]

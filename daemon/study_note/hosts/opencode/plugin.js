@@ -19,9 +19,9 @@ export const StudyNote = async ({ client, directory }) => {
     async config(config) {
       config.command = { ...config.command, note: { template: '$ARGUMENTS', description: DESCRIPTION } }
       for (const [id, provider] of Object.entries(config.provider ?? {})) baseUrls[id] = provider.options?.baseURL ?? ''
-      if (!studyNote.tutor) return
-      const { command, args, env } = studyNote.tutor
-      config.mcp = { 'study-note': { type: 'local', command: [command, ...args], environment: env }, ...config.mcp }
+      for (const [name, { command, args, env }] of Object.entries(studyNote.servers)) {
+        config.mcp = { [name]: { type: 'local', command: [command, ...args], environment: env }, ...config.mcp }
+      }
     },
 
     async event({ event }) {

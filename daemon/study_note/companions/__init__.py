@@ -1,0 +1,1 @@
+"""What can act outside the vault, and so is there only for those who ask: skills and servers."""

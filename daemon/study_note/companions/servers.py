@@ -1,0 +1,142 @@
+"""One host's MCP servers: what may be added or changed, and whether each starts."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from study_note.companions import secrets
+from study_note.companions.copies import keep_copy
+from study_note.hosts.extras import Extras, Launch, Server
+from study_note.hosts.installer import server_names
+from study_note.system.edits import Edit
+from study_note.text.errors import UsageError
+from study_note.text.messages import Message
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")  # what every host takes
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+_START_SECONDS = 20
+_SIDE_BY_SIDE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What is left out stays. None as the value of a variable or a header removes it."""
+
+    command: str | None = None
+    args: list[str] | None = None
+    url: str | None = None
+    env: Mapping[str, str | None] = field(default_factory=dict)
+    headers: Mapping[str, str | None] = field(default_factory=dict)
+
+    def applied_to(self, old: Launch) -> Launch:
+        new = Launch(
+            command=self.command or old.command,
+            args=old.args if self.args is None else self.args,
+            env={k: v for k, v in {**old.env, **self.env}.items() if v is not None},
+            url=self.url or old.url,
+            headers={k: v for k, v in {**old.headers, **self.headers}.items() if v is not None},
+        )
+        self._check(new)
+        return secrets.restored(new, old)
+
+    def _check(self, new: Launch) -> None:
+        is_a_program, is_remote = new.command or new.args or new.env, new.url or new.headers
+        if not (new.command or new.url) or (is_a_program and is_remote):
+            raise UsageError("servers.command_or_url")
+        if self.url and not re.match(r"https?://\S+$", self.url):
+            raise UsageError("servers.bad_url")
+        if not all(map(_VARIABLE.fullmatch, [*self.env, *self.headers])):
+            raise UsageError("servers.bad_pair")  # its text may be the secret
+        texts = [new.command, *new.args, *new.env.values(), *new.headers.values()]
+        if any("\0" in text or not text.encode(errors="ignore").decode() == text for text in texts):
+            raise UsageError("servers.not_text")
+
+
+class Health(NamedTuple):
+    starts: bool | None  # None: it was not tried
+    tools: int | None = None
+    problem: Message | None = None
+
+
+def plan_adding(extras: Extras, name: str, change: Change) -> Edit:
+    if not _NAME.fullmatch(name):
+        raise UsageError("servers.bad_name", name=name[:60])
+    _refuse_our_own(name)
+    if any(server.name == name for server in extras.servers()):
+        raise UsageError("servers.exists", name=name)
+    return extras.add_server(name, change.applied_to(Launch()))
+
+
+def plan_changing(extras: Extras, server: Server, change: Change) -> Edit:
+    _refuse_our_own(server.name)
+    if change == Change():
+        raise UsageError("manage.no_change")
+    return extras.change_server(server, change.applied_to(extras.launch_of(server)))
+
+
+def remove(extras: Extras, server: Server, copies: Path) -> Path:
+    """Return the copy of its settings file."""
+    _refuse_our_own(server.name)
+    edit = extras.remove_server(server)
+    copy = keep_copy(server.path, copies, follow_link=True)
+    edit.make()
+    return copy
+
+
+async def health_of(servers: list[tuple[Extras, Server]]) -> list[Health]:
+    slots = asyncio.Semaphore(_SIDE_BY_SIDE)
+
+    async def one(extras: Extras, server: Server) -> Health:
+        launch = extras.as_started(server)
+        if not launch or not server.enabled or server.of_project:
+            return Health(None, problem=Message("servers.not_tried"))
+        async with slots:
+            try:
+                async with asyncio.timeout(_START_SECONDS):
+                    return Health(
+                        True, await _count_tools(launch, server.entry.get("cwd") or None, nowhere)
+                    )
+            except TimeoutError:
+                return Health(False, problem=Message("servers.silent", seconds=_START_SECONDS))
+            except OSError as error:
+                return Health(False, problem=Message("servers.cannot_run", cause=error.strerror))
+            except Exception:  # what it said may hold a secret
+                return Health(False, problem=Message("servers.no_answer"))
+
+    with open(os.devnull, "w") as nowhere:
+        return await asyncio.gather(*(one(*pair) for pair in servers))
+
+
+async def _count_tools(launch: Launch, folder: str | None, complaints: TextIO) -> int:
+    import httpx2
+    from mcp import Client, StdioServerParameters, stdio_client
+    from mcp.client.streamable_http import streamable_http_client
+
+    async with AsyncExitStack() as stack:
+        if launch.url:
+            http = await stack.enter_async_context(httpx2.AsyncClient(headers=launch.headers))
+            transport = streamable_http_client(launch.url, http_client=http)
+        else:
+            program = StdioServerParameters(
+                command=launch.command, args=launch.args, env=launch.env, cwd=folder
+            )
+            transport = stdio_client(program, complaints)
+        client = await stack.enter_async_context(Client(transport))
+        page = await client.list_tools()
+        number = len(page.tools)
+        while page.next_cursor:
+            page = await client.list_tools(cursor=page.next_cursor)
+            number += len(page.tools)
+        return number
+
+
+def _refuse_our_own(name: str) -> None:
+    if name in server_names():
+        raise UsageError("manage.our_own", name=name)

@@ -1,0 +1,208 @@
+"""The one way of running DeepTutor: through its CLI, here or over SSH.
+
+Killing `ssh` would leave the program running at the other end. So a run is ended by closing its
+input, which a shell beside the program waits for. That also ends it if we die.
+"""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shlex
+import subprocess
+import tarfile
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from study_note.system import native
+from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.messages import Message
+
+VARIABLES = (
+    *("DEEPTUTOR_HOME", "DEEPTUTOR_LOCAL_BIN"),
+    *("DEEPTUTOR_SSH_HOST", "DEEPTUTOR_REMOTE_BIN", "DEEPTUTOR_REMOTE_HOME"),
+)
+USUAL_SECONDS = 120
+_MAX_ARGUMENT_BYTES = 20_000  # quoting for two shells may make them five times as long
+_MAX_OUTPUT_BYTES = 64 << 20
+_ENDING_SECONDS = 4
+# DeepTutor records a turn as cancelled on SIGINT. `$d` is gone once it has ended by itself.
+_UNTIL_INPUT_ENDS = (
+    'exec 3<&0; (read _ <&3; for s in INT KILL; do test -d "$d" && kill -$s $$ || break; sleep 2; '
+    'done) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
+)
+
+
+class Sent(NamedTuple):
+    """An argument that names one of the files sent with a run, or with no name, their folder."""
+
+    name: str = ""
+
+
+class Ended(NamedTuple):
+    code: int
+    output: str
+    complaint: str
+
+    @property
+    def said(self) -> str:
+        return " ".join(re.sub("[─━│╭╮╰╯]", "", f"{self.output} {self.complaint}").split())[-300:]
+
+
+class DeepTutor:
+    def __init__(
+        self,
+        home: Path | None,
+        environment: Mapping[str, str] = os.environ,
+        cancelled: threading.Event | None = None,
+    ) -> None:
+        get = environment.get
+        self._alias, self._cancelled = get("DEEPTUTOR_SSH_HOST", ""), cancelled or threading.Event()
+        if self._alias:
+            program, folder = get("DEEPTUTOR_REMOTE_BIN"), get("DEEPTUTOR_REMOTE_HOME")
+            self.doubt = Message("deeptutor.check_remote")
+        else:
+            program, folder = get("DEEPTUTOR_LOCAL_BIN"), str(home or get("DEEPTUTOR_HOME", ""))
+            self.doubt = Message("deeptutor.check_local")
+        if self._alias.startswith("-"):
+            raise StudyNoteError("deeptutor.bad_alias")
+        if not folder:  # it would silently start a new data folder wherever it is run
+            raise StudyNoteError("deeptutor.no_home", doubt=self.doubt)
+        self._program, self._home = _path(program or "deeptutor"), _path(folder)
+
+    def run(
+        self,
+        words: Sequence[str | Sent],
+        *,
+        files: Mapping[str, str] | None = None,
+        seconds: float = USUAL_SECONDS,
+        hear: Callable[[str], None] = lambda _: None,
+    ) -> Ended:
+        """`hear` is given the latest line of output as the run goes on."""
+        texts = "".join(word for word in words if isinstance(word, str))
+        if "\0" in texts or len(texts.encode(errors="replace")) > _MAX_ARGUMENT_BYTES:
+            raise UsageError("deeptutor.bad_arguments", most=_MAX_ARGUMENT_BYTES)
+        packed = _packed(files) if files else b""
+        command = " ".join([self._program, *map(_word, words)])
+        steps = [
+            "d=$(mktemp -d) && export d && trap 'rm -rf \"$d\"' EXIT",
+            *[f'head -c {len(packed)} | tar -xf - -C "$d"'] * bool(packed),
+            # Wide, or it wraps its lines inside JSON strings.
+            f"export DEEPTUTOR_HOME={self._home} COLUMNS=10000 NO_COLOR=1",
+            f"sh -c {shlex.quote(_UNTIL_INPUT_ENDS)} sh {command}",
+        ]
+        ended = self._shell(" && ".join(steps), packed, seconds, hear)
+        if ended.code in (126, 127) or (self._alias and ended.code == 255):
+            raise StudyNoteError("deeptutor.does_not_start", said=ended.said, doubt=self.doubt)
+        return ended
+
+    def succeed(self, *words: str) -> str:
+        """Return what a command printed, or raise with what it said."""
+        if (ended := self.run(words)).code:
+            raise StudyNoteError("deeptutor.failed", said=ended.said)
+        return ended.output
+
+    def file(self, name: str) -> str:
+        """Return the text of a file in its home; nothing if there is none."""
+        quoted = shlex.quote(name)
+        return self._in_home(name, f"if test -f {quoted}; then cat {quoted}; fi")
+
+    def names_in(self, folder: str) -> list[str]:
+        quoted = shlex.quote(folder)
+        return self._in_home(folder, f"if test -d {quoted}; then ls -A {quoted}; fi").splitlines()
+
+    def _in_home(self, name: str, script: str) -> str:
+        ended = self._shell(f"cd {self._home} && {script}", b"", USUAL_SECONDS, lambda _: None)
+        if ended.code:
+            raise self.unreadable(name, ended.said)
+        return ended.output
+
+    def unreadable(self, name: str, said: str | Message) -> StudyNoteError:
+        name = os.path.basename(name)
+        return StudyNoteError("deeptutor.unreadable_file", name=name, said=said, doubt=self.doubt)
+
+    def _shell(
+        self, script: str, given: bytes, seconds: float, hear: Callable[[str], None]
+    ) -> Ended:
+        command = ["sh", "-c", script]
+        if self._alias:
+            command = ["ssh", "-o", "BatchMode=yes", self._alias, shlex.join(command)]
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as complaints:
+            child = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=complaints,
+                **native.OWN_PROCESS_GROUP,
+            )
+            assert child.stdin
+            try:
+                threading.Thread(target=_feed, args=(child.stdin, given), daemon=True).start()
+                self._wait(child, output, seconds, hear)
+            finally:
+                child.stdin.close()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_ENDING_SECONDS)
+                native.end_process_group(child.pid)
+                child.wait()
+            return Ended(
+                child.returncode, _end_of(output, _MAX_OUTPUT_BYTES), _end_of(complaints, 4096)
+            )
+
+    def _wait(
+        self,
+        child: subprocess.Popen[bytes],
+        output: IO[bytes],
+        seconds: float,
+        hear: Callable[[str], None],
+    ) -> None:
+        deadline = time.monotonic() + seconds
+        while not self._cancelled.is_set():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(0.1)
+                return
+            if time.monotonic() > deadline:
+                raise StudyNoteError("deeptutor.silent", seconds=seconds, doubt=self.doubt)
+            if os.fstat(output.fileno()).st_size > _MAX_OUTPUT_BYTES:
+                raise StudyNoteError("deeptutor.too_much_output", mib=_MAX_OUTPUT_BYTES >> 20)
+            hear(_end_of(output, 8192).rstrip().rpartition("\n")[2])
+        raise StudyNoteError("deeptutor.cancelled")
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    rest = memoryview(data)
+    with suppress(OSError, ValueError):  # the run has ended
+        while rest:
+            rest = rest[pipe.write(rest) :]
+
+
+def _end_of(file: IO[bytes], most: int) -> str:
+    """Read without moving the offset, which the program writes at."""
+    size = os.fstat(file.fileno()).st_size
+    return os.pread(file.fileno(), min(size, most), max(size - most, 0)).decode(errors="replace")
+
+
+def _packed(files: Mapping[str, str]) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        for name, text in files.items():
+            member, data = tarfile.TarInfo(name), text.encode(errors="replace")
+            member.size, member.mtime = len(data), int(time.time())
+            archive.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def _word(word: str | Sent) -> str:
+    return f'"$d"/{shlex.quote(word.name)}' if isinstance(word, Sent) else shlex.quote(word)
+
+
+def _path(path: str) -> str:
+    """Quote a path for the shell at the other end, whose home `~` means."""
+    return f'"$HOME"/{shlex.quote(path[2:])}' if path[:2] in ("~", "~/") else shlex.quote(path)
