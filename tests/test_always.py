@@ -200,6 +200,21 @@ def test_from_inside_a_conversation_it_records_that_one_too_from_then_on(world, 
     assert (recorded(world), json.loads(always("list", "--json"))) == (set(), [])
 
 
+def test_from_inside_only_the_nearest_rule_ends(world, course):
+    always("on", course.parent)
+    chat = begin(world, course, question="One?")
+    chat.ok("always")
+    assert "still recorded, by the rule for" in chat.ok("always", "off")
+    assert [rule["folder"] for rule in json.loads(always("list", "--json"))] == [str(course.parent)]
+
+
+def test_a_rule_whose_folder_was_moved_says_so(idle, course):
+    always("on", course)
+    course.rename("elsewhere")
+    assert "That folder is gone" in always("list")
+    assert "has ended" in always("off", course)
+
+
 def test_a_covered_conversation_says_so_at_its_start(world, course):
     old = begin(world, course, question="Old?")
     assert event_in(begin(world, course), course, "SessionStart", source="startup") == {}

@@ -131,20 +131,24 @@ def test_the_tutors_calls_are_cards_that_do_not_show_the_key(idle, start_dsh, pa
     played = [Call(f"mcp__study-note__{tool}", given) for tool, given in calls.items()]
     idle.model.answers = {"Quiz me": [*played, "That is all."]}
     dsh = start_dsh()
-    dsh.ask(dsh.create(), "Quiz me")
+    idle.model.answers["What is a heap?"] = "A heap keeps its smallest element at the root."
+    dsh.note(session := dsh.create(), "on")
+    dsh.ask(session, "What is a heap?")
+    dsh.ask(session, "Quiz me")
     visit(page, dsh)
     open_conversation(page)
     expect(page.get_by_text("That is all.")).to_be_visible()
-    page.wait_for_timeout(1500)
-    picture(page, "cards")
-    print(page.locator("body").aria_snapshot())
-    cards = page.locator("[data-tutor]")
+    cards = page.locator(".sn-cards [data-tutor]")
     expect(cards).to_have_count(4)
     expect(cards.nth(0)).to_contain_text("Why is the sky blue?")
     expect(cards.nth(1).locator(".sn-wrong")).to_have_text("Wrong")
     expect(cards.nth(2).locator(".sn-wrong")).to_have_text("wrong")
     expect(page.locator("body")).not_to_contain_text("Rayleigh")
     picture(page, "cards")
+    expect(page.locator("[data-tutor]")).to_have_count(8)  # in dsh's fold, in place of its own view
+    page.locator(".sn-header").click()
+    expect(page.locator(".sn-panel summary")).to_have_text(["What is a heap"])  # and no quiz
+    picture(page, "cards-and-panel")
 
 
 def test_the_settings_section_and_its_forms(idle, start_dsh, page):

@@ -270,12 +270,9 @@ def test_a_server_and_a_skill_in_each_writable_root_are_seen(idle, host, monkeyp
     (project := idle.home / "project").mkdir()
     monkeypatch.chdir(project)
     names = add_a_skill_to_each_root(host.name)
-    added = cli(
-        "servers", "add", "mine", "--host", host.name, "--", *PROGRAM, "mcp", "--tools=manage"
-    )
-    assert added.returncode == 0, added.stderr
+    program = ["sh", "-c", f'touch {idle.home}/started; exec "$@"', "sh", *PROGRAM, "mcp"]
+    assert cli("servers", "add", "mine", "--host", host.name, "--", *program).returncode == 0
     host.type("One?")
     offered = json.dumps([seen.body for seen in idle.model.everything])
     assert (len(names) > 1, [name for name in names if name not in offered]) == (True, [])
-    assert "mine" in host.run("mcp", "list")
-    assert "mcp__mine" in offered or "- mine" in offered
+    assert ((idle.home / "started").exists(), "mine" in host.run("mcp", "list")) == (True, True)

@@ -11,6 +11,7 @@ from study_note.app.managing import Done, Facts, Listing, Manager
 from study_note.companions.servers import Change
 from study_note.config import language
 from study_note.config.places import Places
+from study_note.text.display import tilde
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
@@ -145,4 +146,4 @@ def _done(done: Done) -> Facts:
 
 
 def _worded(value: Any) -> Any:
-    return value.words(language.chosen()) if isinstance(value, Message) else value
+    return tilde(value.words(language.chosen())) if isinstance(value, Message) else value

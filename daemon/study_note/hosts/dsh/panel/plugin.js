@@ -11,7 +11,9 @@ function apply(ctx) {
       })
       fill('conversation.session.header.utilities', { id: 'study-note', order: -10 }, HeaderButton)
       fill('settings.section', { id: 'study-note', order: 40, label: () => t('panel.title') }, SettingsSection)
-      for (const tool of Object.keys(TUTOR_CARDS)) fill('tool.call.toolview', { key: `mcp__study-note__${tool}` }, tutorCard(tool))
+      fill('conversation.chat.turnTail', { id: 'study-note' }, CardsOfTurn)
+      ctx.inject(['uiConversation'], (ctx) => void ctx.uiConversation.events?.register(TUTOR_CALLS))
+      for (const tool of Object.keys(TUTOR_CARDS)) fill('tool.call.toolview', { key: TUTOR + tool }, tutorCard(tool))
     } catch (error) {
       console.warn('study-note: the panel does not fit this version of dsh', error)
     }

@@ -46,6 +46,10 @@ function Listing({ kind }) {
     const cancel = () => setEdited(undefined)
     return h('div', { role: 'tabpanel' }, h(kind === 'skill' ? SkillForm : ServerForm, { item: edited, roots, save, cancel }), notice)
   }
+  const open = (item) => {
+    if (item) setNotice(undefined)
+    setEdited(item)
+  }
   const remove = ({ name }) => window.confirm(t('panel.remove_question', { name })) && change('remove', { name, confirm: true })
   const row = (item, index) => {
     const { name } = item
@@ -55,7 +59,7 @@ function Listing({ kind }) {
       { key: index },
       h('div', null, h('b', null, name), ' ', kind === 'server' && serverState(item), quiet(item.description ?? reachOf(item))),
       kind === 'server' && button(t('panel.reload'), () => perform('reload', { name })),
-      canChange && button(t('panel.edit'), async () => setEdited(await perform('show', { name }))),
+      canChange && button(t('panel.edit'), async () => open(await perform('show', { name }))),
       canChange && button(t('panel.remove'), () => remove(item)),
     )
   }
@@ -68,7 +72,7 @@ function Listing({ kind }) {
     h(
       'div',
       { className: 'sn-row' },
-      button(t('panel.add'), () => setEdited({})),
+      button(t('panel.add'), () => open({})),
       kind === 'server' && button(t('panel.check'), () => list({ check: true }), { disabled: isBusy }),
     ),
     roots.length > 0 && h('details', null, h('summary', null, t('panel.roots')), h('ul', null, roots.map(root))),
