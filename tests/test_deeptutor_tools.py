@@ -61,6 +61,11 @@ def test_tiers(typed, tier):
     assert tier_of(typed.split()) == tier
 
 
+def test_a_title_is_no_verb():
+    assert tier_of(["notebook", "create", "Clear writing"]) == "confirm"
+    assert tier_of(["kb delete", "x"]) == "blocked"
+
+
 @pytest.fixture
 def tutor(idle, installed):
     """A configured DeepTutor, which the environment names."""
@@ -146,6 +151,8 @@ def test_the_four_tools_and_a_knowledge_base_of_the_notes(idle, request, where):
         (base,) = (await call("deeptutor_kb"))["knowledge_bases"]
         found = await call("deeptutor_kb", action="search", kb=base["name"], query="zebra root")
         assert "The zebra sits at the root." in found["answer"]
+        assert "nope" in (await call("deeptutor_run", message="Q", kbs=["nope"]))["error"]
+        assert "Missing argument" in (await call("deeptutor_cli", args=["kb", "info"]))["error"]
         note = {"notebook": "-it's; mine", "markdown": f"# [/x]\n{AWKWARD}"}
         stored = await call("deeptutor_note", **note)
         shown = await call("deeptutor_cli", args=["notebook", "show", stored["notebook_id"]])
@@ -181,8 +188,13 @@ def test_a_knowledge_base_follows_the_notes_and_anothers_is_left_alone(idle, tut
     edit(first, "Old words", "New words")
     assert cli("export", "deeptutor", "--kb", "mine").returncode == 0
     assert (len(texts()), "New words" in texts()[0]) == (2, True)
-    (tutor / "data/knowledge_bases/mine/raw/book.md").write_text("Theirs")
     edit(first, "New words", "Newer words")
+    metadata = tutor / "data/knowledge_bases/mine/metadata.json"
+    before, source = metadata.read_bytes(), f"--url={idle.model.url}/docs"
+    subprocess.run([os.environ["DEEPTUTOR_LOCAL_BIN"], "kb", "add-web-source", "mine", source])
+    assert "left alone" in cli("export", "deeptutor", "--kb", "mine").stderr
+    metadata.write_bytes(before)
+    (tutor / "data/knowledge_bases/mine/raw/book.md").write_text("Theirs")
     assert "left alone" in cli("export", "deeptutor", "--kb", "mine").stderr
     assert "Theirs" in texts()
 

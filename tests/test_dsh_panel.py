@@ -243,3 +243,30 @@ def test_another_plugins_command_keeps_its_name(idle, start_dsh):
     session = dsh.create()
     assert "study-note-quiz" in dsh.command(session, "/skills")["text"]
     assert dsh.command(session, "/mcp")["text"] == "theirs"
+
+
+def test_dsh_finds_a_skill_in_a_root_from_its_settings(idle, start_dsh):
+    config = {"customSkillDirs": [f"{idle.home}/custom"]}
+    with (idle.home / ".dsh/cordis.patch.yml").open("a") as patch:
+        patch.write(
+            f"- {json.dumps({'id': 'skill-filesystem', 'disabled': False, 'config': config})}\n"
+        )
+    names, dsh = add_a_skill_to_each_root("dsh"), start_dsh()
+    dsh.ask(dsh.create(), "Hello?")
+    offered = json.dumps([seen.body for seen in idle.model.everything])
+    assert (len(list(idle.home.glob("custom/*"))), [n for n in names if n not in offered]) == (
+        1,
+        [],
+    )
+
+
+def test_a_rule_covers_a_new_conversation_and_the_panel_says_so(idle, start_dsh, page):
+    idle.spawn()
+    assert cli("always", "on").returncode == 0
+    dsh = start_dsh()
+    dsh.ask(dsh.create(), "What is a heap?")
+    until(lambda: idle.notes)
+    visit(page, dsh)
+    open_conversation(page)
+    page.locator(".sn-header").click()
+    expect(page.locator(".sn-panel")).to_contain_text("By your rule for")

@@ -13,6 +13,7 @@ from kit.tools import using
 from kit.world import PROGRAM, cli, files_under
 from study_note.companions import secrets
 from study_note.hosts.extras import Launch
+from study_note.text.errors import UsageError
 
 FILES = {
     "claude-code": ".claude.json",
@@ -167,6 +168,15 @@ def test_removing_asks_and_leaves_what_is_around(home, host, saved):
         Launch(
             "sh", ["-c", "TOKEN='s3cret x' run --secret s3cret -H 'Authorization: Bearer s3cret'"]
         ),
+        Launch("run", ["postgresql://u:s3cret/b#s3cret@db/x", "root:s3cret@tcp(db:3306)/x"]),
+        Launch("run", ["scott/s3cret@db:1521/x", "-u", "me:s3cret", "-ps3cret", "--jwt", "s3cret"]),
+        Launch(
+            "run", ["--api-key s3cret", "Server=x;Password=one s3cret;", '{"apiKey" : "s3cret"}']
+        ),
+        Launch(
+            "run", [r'"{\"braveApiKey\":\"s3cret\"}"', "wJalrXUtnFEMI/K7MDENG/bPxRfiCYs3cretKEY"]
+        ),
+        Launch("sh", ["-c", 'docker run -e DB=s3cret x --header "Authorization: Token s3cret"']),
         Launch("run", ["--config", '{"apiKey":"s3cret"}']),
         Launch(url="https://x.example/s/s3cret9a8b7c6d5e4f3a2b1c/mcp?a=s3cret#t=s3cret"),
     ],
@@ -182,6 +192,8 @@ def test_what_is_no_secret_is_shown():
         "npx", ["-y", "@modelcontextprotocol/server-filesystem@2025.1.14", "--port", "80"]
     )
     assert secrets.hidden(plain) == plain
+    paths = Launch("/Users/Ann/Library/Python3/bin/some-long-server", ["uvx", "ghcr.io/a/b@sha256"])
+    assert secrets.hidden(paths) == paths
     url = Launch(url="https://auth.example.com:8443/v1/mcp")
     assert secrets.hidden(url) == url
 
@@ -198,6 +210,7 @@ def test_what_is_no_secret_is_shown():
         (["add", "x", "--env", "s3cret", "--", "run"], "NAME=VALUE"),
         (["edit", "old", "--url", "https://x.example"], "not both"),
         (["edit", "old", "--", "run", "--other", "[REDACTED]"], "real value"),
+        (["edit", "old", "--unset", "NOPE"], "no variable or header"),
         (["edit", "old"], "Nothing to change"),
         (["show", "nobody"], "Nothing is called"),
         (["reload", "old"], "connect"),
@@ -314,3 +327,77 @@ def test_dsh_a_server_and_our_own_rows_can_go_in_either_order(idle, home):
     assert list(entries("dsh", path)) == ["x"]
     servers("dsh", "remove", "x", "--yes")
     assert path.read_text() == "# mine\n[]\n"
+
+
+def test_each_secret_goes_back_to_its_own_place():
+    old = Launch("run", ["postgres://u:one@prod/db", "postgres://u:two@dev/db"])
+    kept = secrets.restored(Launch("run", secrets.hidden(old).args[1:]), old)
+    assert kept.args == ["postgres://u:two@dev/db"]
+    with pytest.raises(UsageError, match="which secret"):
+        secrets.restored(Launch("run", ["postgres://u:[REDACTED]@test/db"]), old)
+
+
+SHARING = """- insert:
+    - id: a
+      name: '@deepseek-ai/dsh-mcp-client'
+      config:
+        serverName: a
+        command: x
+        args: [yes, 010, !!js process.cwd()]  # why
+        env: &shared
+          T: s3cret
+    - id: b
+      name: '@deepseek-ai/dsh-mcp-client'
+      config:
+        serverName: b
+        command: y
+        env: *shared
+"""
+
+
+def test_dsh_a_shared_or_computed_value_is_left_to_the_person(home, run, capsys):
+    path, code = settings(home, "dsh", SHARING), "!!js process.cwd()"
+    assert servers("dsh", "show", "a")["args"] == ["yes", "010", code]
+    for verb, *words in [
+        ["edit", "a", "--env", "T=new"],
+        ["edit", "b", "--env", "T=new"],
+        ["edit", "a", "--", "x", code],
+        ["remove", "a", "--yes"],
+    ]:
+        assert run("servers", verb, "--host", "dsh", *words) == 1
+        assert ("by hand" in capsys.readouterr().err, path.read_text()) == (True, SHARING)
+    servers("dsh", "edit", "a", "--", "x", "no", "010", code)
+    servers("dsh", "remove", "b", "--yes")
+    assert path.read_text() == SHARING[: SHARING.index("    - id: b")].replace("yes", '"no"')
+
+
+def test_dsh_a_row_that_the_person_added_beside_ours_stays(home):
+    path = settings(home, "dsh", "")
+    servers("dsh", "add", "n", "--", "x")
+    theirs = (
+        "  - {id: m, name: '@deepseek-ai/dsh-mcp-client', config: {serverName: m, command: y}}\n"
+    )
+    path.write_text(path.read_text().replace("# server n: end", f"{theirs}# server n: end"))
+    servers("dsh", "remove", "n", "--yes")
+    assert list(entries("dsh", path)) == ["m"]
+
+
+def test_codex_comments_and_odd_tables_beside_a_server_stay(home):
+    after = '\n# about it\n[projects."/home/me/c++ (1)"]\ntrust_level = "trusted"\n'
+    own = '[mcp_servers.a]\ncommand = "x"\nargs = [\n  "pkg@1",  # why\n]\n'
+    own += '[mcp_servers.a.env]\nT = "1"\n'
+    path = settings(home, "codex", own + after)
+    servers("codex", "edit", "a", "--unset", "T", "--", "x", "pkg@2")
+    assert path.read_text() == own.replace("@1", "@2").replace('T = "1"\n', "") + after
+    servers("codex", "remove", "a", "--yes")
+    assert path.read_text() == after
+
+
+def test_setup_shows_no_secret_from_the_line_that_it_changes(idle, home):
+    for name in (".claude/settings.json", ".cursor/mcp.json"):
+        (home / name).parent.mkdir()
+        (home / name).write_text(
+            '{"env":{"DB":"s3cret"},"mcpServers":{"a":{"env":{"B":"s3cret"}}}}'
+        )
+    shown = cli("setup", "--dry-run").stdout
+    assert ("statusLine" in shown, "s3cret" in shown) == (True, False)

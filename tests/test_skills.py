@@ -134,3 +134,11 @@ def test_the_same_as_tools(home):
         assert (await call("skill_list", host="dsh"))["skills"] == []
 
     using("manage", script)
+
+
+def test_front_matter_that_only_the_host_puts_up_with(home):
+    text = "---\ndescription: Use when: stuck\nargument-hint: [issue] [priority]\n---\nBody"
+    path = skill_in(home / ".claude/skills/fix", text)
+    assert skills("claude-code", "show", "fix")["description"] == "Use when: stuck"
+    skills("claude-code", "edit", "fix", "--body", "New")
+    assert path.read_text() == text.replace("---\nBody", "name: fix\n---\nNew")

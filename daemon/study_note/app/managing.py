@@ -170,12 +170,16 @@ class Manager:
 
     def _find(self, name: str, of: Callable[[Extras], list[Thing]]) -> tuple[str, Thing]:
         """Of one host's several with that name, it is the one that the host prefers."""
-        found = {
-            host: thing
-            for host, extras in self._extras.items()
-            for thing in reversed(of(extras))
-            if thing.name == name
-        }
+        found: dict[str, Thing] = {}
+        for host, extras in self._extras.items():
+            try:
+                if named := [thing for thing in of(extras) if thing.name == name]:
+                    found[host] = named[0]
+            except FORESEEN as error:
+                if len(self._extras) == 1:
+                    raise
+                others = Message("manage.which_host", names=", ".join(self._extras))
+                raise StudyNoteError(explain(error) + others) from None
         if not found:
             raise UsageError("manage.not_found", name=name[:70])
         if len({thing.path for thing in found.values()}) > 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+from collections.abc import Iterator
 
 from study_note.app import setup
 from study_note.cli.output import say
@@ -61,8 +62,24 @@ def _show(edit: Edit) -> None:
     else:
         say(Message("setup.change", path=edit.path))
     if not edit.within:
-        # No context lines: a host's settings may hold a key.
-        old, new = (edit.before or "").splitlines(), (edit.after or "").splitlines()
-        for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]:
-            if line[0] != "@":
-                print(f"    {line[0]} {Redactor()(line[1:])}")
+        for sign, line in _changes(edit.before or "", edit.after or ""):
+            print(f"    {sign} {Redactor()(line)}")
+
+
+def _changes(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """Yield only what differs, even within a line: a host's settings may hold a key."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if kind == "equal":
+            continue
+        gone, added = "".join(old[start:end]), "".join(new[first:last])
+        same_start = _length_in_common(gone, added)
+        gone, added = gone[same_start:], added[same_start:]
+        same_end = _length_in_common(gone[::-1], added[::-1])
+        for sign, text in (("-", gone), ("+", added)):
+            yield from ((sign, line) for line in text[: len(text) - same_end].splitlines() if line)
+
+
+def _length_in_common(one: str, other: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

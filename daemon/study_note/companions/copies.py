@@ -17,6 +17,8 @@ def keep_copy(original: Path, within: Path, *, follow_link: bool) -> Path:
     copy = Path(folder, original.name)
     if original.is_dir() and not original.is_symlink():
         shutil.copytree(original, copy, symlinks=True)
+    elif original.is_symlink() and not follow_link:
+        copy.symlink_to(original.resolve())
     else:
-        shutil.copy2(original, copy, follow_symlinks=follow_link)
+        shutil.copy2(original, copy)
     return copy

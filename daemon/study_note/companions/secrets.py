@@ -11,23 +11,35 @@ from study_note.text.errors import UsageError
 
 # Arguments are searched as one text, since a flag and its value are two of them.
 _APART = "\0"
-_SECRET_NAME = (
-    r"[\w.-]*(?:key|token|secret|pass|pwd|auth|credential|cookie|bearer|dsn|(?<![a-z])pat\b)[\w.-]*"
-)
-_VALUE = r"""(?P<secret>"[^"\0]+"|'[^'\0]+'|[^\0\s]+)"""
+_SECRET_WORDS = r"key|token|secret|pass|pw|auth|credential|cookie|bearer|jwt|dsn|(?<![a-z])pat\b"
+_SECRET_NAME = rf"[\w.-]{{0,60}}(?:{_SECRET_WORDS})[\w.-]{{0,60}}"
+_VALUE = r"""(?P<secret>\\?"[^"\0]+"|'[^'\0]+'|[^\0\s]+)"""
+_ASSIGNED = r"""(?:\\?["'] *)?(?:=|: *+(?!//|\d+/))"""
+_RANDOM = r"(?-i:(?=[\w+/-]*[A-Z])(?=[\w+/-]*[a-z])(?=[\w+/-]*\d))"
 _SECRETS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"(?:^|\0)--?(?:{_SECRET_NAME}|[kp])[=\0](?!--)(?P<secret>[^\0]+)",
-        r"(?:^|\0)(?:-H|--headers?)[=\0][\w-]+[:=\0] *(?P<secret>[^\0]+)",
-        r"(?:^|\0)(?:-e|--env)[=\0]\w+=(?P<secret>[^\0]+)",
-        r"://(?:[^\0\s/:@]*:)?(?P<secret>[^\0\s/]+)@",
+        # An argument of its own, after a flag.
+        rf"(?<![^\0])--?(?:{_SECRET_NAME}|[kp])[=\0](?!--)(?P<secret>[^\0]+)",
+        r"(?<![^\0])(?:-H|--headers?)[=\0][\w-]+[:=\0] *(?P<secret>[^\0]+)",
+        r"(?<![^\0])(?:-e|--env)[=\0]\w+=(?P<secret>[^\0]+)",
+        r"(?<![^\0\s])(?:-u|--user)[=\0 ][^\0\s:]+:(?P<secret>[^\0\s]+)",
+        r"(?<![^\0\s])(?-i:-p)(?P<secret>[^\0\s]{4,})",
+        # In a URL, or the address of a database.
+        r"://[^\0\s/:@]*:(?!\d+/)(?P<secret>[^\0\s]+)@",
+        r"://(?P<secret>[^\0\s/:]+)@",
+        r"(?<![^\0\s=])\w[\w.-]*[:/](?!/)(?P<secret>[^\0\s@]+)@(?!v?\d+(?![\d.]*:)|latest|sha256)",
         r"[?&#][\w.%-]+=(?P<secret>[^\0\s&#]+)",
-        rf"\s--{_SECRET_NAME} +{_VALUE}",
-        r"\b(?:Bearer|Basic) +(?P<secret>[^\0\s\"']+)",
-        rf"""(?<![\w.?&#/-]){_SECRET_NAME}["']?(?:=|: ?(?!//|\d+/|\[))(?!\[REDACTED){_VALUE}""",
+        # Inside a line for a shell, a connection string, or JSON.
+        r"""(?:Authorization:|(?:-H|--header) +["'][\w-]+:) *(?P<secret>[^\0"']+)""",
+        rf"(?<![^\0\s])--{_SECRET_NAME} +{_VALUE}",
+        rf"\s(?:-e|--env) +\w+={_VALUE}",
+        r"""\b(?:Bearer|Basic) +(?P<secret>[^\0\s"']+)""",
+        rf"(?<=;) ?{_SECRET_NAME}=(?P<secret>[^\0;]+)",
+        rf"(?<![\w.?&#/-]){_SECRET_NAME}{_ASSIGNED}(?!\[REDACTED){_VALUE}",
         # Anything else that looks random: some services put the key in the path.
-        r"(?<![\w+-])(?=[a-z_+-]*\d[a-z_+-]*\d[a-z_+-]*\d)(?P<secret>[\w+-]{20,}=*)",
+        r"(?<![\w+-])(?=(?:[a-z_+-]*\d){3})(?P<secret>[\w+-]{20,}=*)",
+        rf"(?<![^\0\s=]){_RANDOM}(?P<secret>\w[\w+/-]{{29,}}=*)(?![^\0\s])",
     )
 ]
 
@@ -58,25 +70,33 @@ def _masked(found: re.Match[str]) -> str:
 
 
 def _restore(new: str, old: str) -> str:
-    """A secret is known by the word before it, such as its flag."""
+    """A secret is known by the word before it, such as its flag, and then by its whole argument."""
     if MASK not in new or new == old:
         return new
-    pieces = _hide(old).split(MASK)
-    found = re.fullmatch("(.*?)".join(map(re.escape, pieces)), old, re.DOTALL)
-    known = list(zip(map(_last_word, pieces), found.groups() if found else (), strict=False))
-    *before_masks, rest = new.split(MASK)
-    text = ""
-    for piece in before_masks:
-        pair = next((pair for pair in known if pair[0] == _last_word(piece)), None)
-        if not pair:
+    shown = _hide(old)
+    found = re.fullmatch("(.*?)".join(map(re.escape, shown.split(MASK))), old, re.DOTALL)
+    known = list(zip(_places(shown), found.groups() if found else (), strict=False))
+    places, (text, *after_masks) = _places(new), new.split(MASK)
+    for index, (place, piece) in enumerate(zip(places, after_masks, strict=True)):
+        same = [secret for where, secret in known if where == place]
+        alike = {secret for where, secret in known if where[0] == place[0]}
+        if len(same) == places.count(place):
+            text += same[places[:index].count(place)] + piece
+        elif len(alike) == 1:
+            text += alike.pop() + piece
+        else:
             raise UsageError("servers.unknown_secret", mask=MASK)
-        known.remove(pair)
-        text += piece + pair[1]
-    return text + rest
+    return text
 
 
-def _last_word(text: str) -> str:
-    return "".join(re.findall(r"\w+", text)[-1:])
+def _places(text: str) -> list[tuple[str, str]]:
+    """For each mask, give the word before it, and the argument that it is in."""
+    places = []
+    for mask in re.finditer(re.escape(MASK), text):
+        before, after = text[: mask.start()], text[mask.start() :]
+        argument = before.rpartition(_APART)[2] + after.partition(_APART)[0]
+        places.append(("".join(re.findall(r"\w+", before)[-1:]), argument))
+    return places
 
 
 def _values(new: Mapping[str, str], old: Mapping[str, str]) -> dict[str, str]:

@@ -78,7 +78,11 @@ def plan_changing(extras: Extras, server: Server, change: Change) -> Edit:
     _refuse_our_own(server.name)
     if change == Change():
         raise UsageError("manage.no_change")
-    return extras.change_server(server, change.applied_to(extras.launch_of(server)))
+    old = extras.launch_of(server)
+    unset = {name for name, value in {**change.env, **change.headers}.items() if value is None}
+    if unknown := unset - {*old.env, *old.headers}:
+        raise UsageError("servers.nothing_to_unset", names=", ".join(sorted(unknown)))
+    return extras.change_server(server, change.applied_to(old))
 
 
 def remove(extras: Extras, server: Server, copies: Path) -> Path:

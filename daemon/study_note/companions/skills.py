@@ -26,7 +26,7 @@ _FRONT_MATTER = re.compile(r"\A\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*(?:\r?\n|\Z)"
 
 class Skill(NamedTuple):
     name: str
-    description: str | None  # None: its front matter is not valid, so the host ignores it
+    description: str | None  # None: it has none, and a host may ignore it
     path: Path
     root: SkillRoot
 
@@ -115,13 +115,20 @@ def _skill_at(path: Path, root: SkillRoot) -> Skill:
 
 
 def _fields(text: str) -> dict[str, str]:
-    front = _FRONT_MATTER.match(text)
-    try:
-        fields = yaml.load(front[1], yaml.BaseLoader) if front else {}
-    except yaml.YAMLError:
-        raise UsageError("skills.bad_front_matter") from None
-    items = fields.items() if isinstance(fields, dict) else ()
-    return {key: value.strip() for key, value in items if isinstance(value, str)}
+    """Each is read alone, since hosts put up with front matter that is not YAML as a whole."""
+    front, fields = _FRONT_MATTER.match(text), {}
+    for key in ("name", "description"):
+        if entry := front and _entry(key, front[1]):
+            try:
+                value = yaml.load(entry[0], yaml.BaseLoader)[key]
+            except (yaml.YAMLError, TypeError, KeyError):
+                value = None
+            fields[key] = (value if isinstance(value, str) else entry[0][len(key) + 1 :]).strip()
+    return fields
+
+
+def _entry(key: str, front_matter: str) -> re.Match[str] | None:
+    return re.search(rf"^{key}:.*\n(?:(?:[ \t]*\r?\n)*[ \t]+\S.*\n)*", front_matter, re.M)
 
 
 def _with_field(text: str, key: str, value: str) -> str:
@@ -131,10 +138,10 @@ def _with_field(text: str, key: str, value: str) -> str:
         raise UsageError("skills.bad_front_matter")
     if _fields(text).get(key) == value:
         return text
-    is_plain = _NAME.fullmatch(value) and yaml.safe_load(value) == value
+    is_plain = _NAME.fullmatch(value) and value[0].isalpha() and yaml.safe_load(value) == value
     line = f"{key}: {value if is_plain else json.dumps(value, ensure_ascii=False)}"
     line += "\r\n" if "\r\n" in front[0] else "\n"
-    old = re.search(rf"^{key}:.*\n(?:(?:[ \t]*\r?\n)*[ \t]+\S.*\n)*", front[1], re.M)
+    old = _entry(key, front[1])
     start, end = (front.start(1) + at for at in (old.span() if old else [len(front[1])] * 2))
     return text[:start] + line + text[end:]
 
@@ -152,7 +159,7 @@ def _checked(text: str) -> str:
 def _root_named(extras: Extras, typed: str) -> SkillRoot:
     writable = [root for root in roots_of(extras) if is_writable(root)]
     if typed:
-        wanted = Path(typed).expanduser().resolve()
+        wanted = Path(os.path.expanduser(typed)).resolve()
         fitting = [root for root in writable if root.path.resolve() == wanted]
     else:
         fitting = sorted(

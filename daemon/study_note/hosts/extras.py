@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from study_note.hosts.json_file import Keys
-from study_note.system.edits import Edit
+from study_note.system.edits import Edit, SetupError
 from study_note.text.errors import StudyNoteError
 
 
@@ -87,12 +87,10 @@ class Extras(ABC):
         file, old = self.open(server.path), self.fields_of(self.launch_of(server))
         new = self.fields_of(launch)
         for key in [*new, *old.keys() - new.keys()]:
-            before, after = old.get(key), new.get(key)
-            if isinstance(before, dict) and isinstance(after, dict):
-                for name in [*after, *before.keys() - after.keys()]:
-                    _set(file, [*server.keys, key, name], before.get(name), after.get(name))
-            else:
-                _set(file, [*server.keys, key], before, after)
+            stored = server.entry.get(key)
+            if stored and isinstance(new.get(key), dict | list) and isinstance(stored, str):
+                raise SetupError("servers.by_hand", path=server.path)
+            _set(file, [*server.keys, key], old.get(key), new.get(key))
         return edit_of(file)
 
     def reload(self, server: Server) -> None:
@@ -102,10 +100,10 @@ class Extras(ABC):
         entry = server.entry
         words = entry.get("args") or []
         return Launch(
-            command=str(entry.get("command", "")),
+            command=str(entry.get("command") or ""),
             args=list(map(str, words)) if isinstance(words, list) else [str(words)],
             env=_texts(entry.get("env")),
-            url=str(entry.get("url", "")),
+            url=str(entry.get("url") or ""),
             headers=_texts(entry.get(self.headers_key)),
         )
 
@@ -123,8 +121,16 @@ def edit_of(file: SettingsFile) -> Edit:
     return Edit(file.path, file.original, file.text)
 
 
-def _set(file: SettingsFile, keys: Keys, before: object, after: object) -> None:
-    if after is None:
+def _set(file: SettingsFile, keys: Keys, before: Any, after: Any) -> None:
+    """Go down to single values where that is possible, so that comments between them stay."""
+    if isinstance(before, dict):
+        after = after or {}
+        for name in [*after, *before.keys() - after.keys()]:
+            _set(file, [*keys, name], before.get(name), after.get(name))
+    elif isinstance(before, list) and len(before) == len(after or []):
+        for index, (old, new) in enumerate(zip(before, after, strict=True)):
+            _set(file, [*keys, index], old, new)
+    elif after is None:
         file.remove(keys)
     elif after != before:
         file.put(keys, after)

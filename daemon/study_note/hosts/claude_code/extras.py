@@ -28,13 +28,15 @@ class ClaudeExtras(Extras):
             (shared, ["mcpServers"]),
             (own, ["mcpServers"]),
         ]
+        disabled = own.get(["projects", str(self.project), "disabledMcpServers"], list)
         return [
             Server(
                 name,
                 file.path,
                 [*keys, name],
                 file.get([*keys, name], dict),
-                of_project=file is shared,
+                name not in disabled,
+                file is shared,
             )
             for file, keys in places
             for name in file.get(keys, dict)

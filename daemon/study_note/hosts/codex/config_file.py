@@ -17,7 +17,8 @@ from study_note.system.edits import Edit, SetupError, read
 
 SERVERS = "mcp_servers"
 _BOM = "\ufeff"
-_HEADER = r"""[ \t]*\[\[?[\w.\-"' /:@]+\]\]?[ \t]*(?:\#.*)?\r?$"""
+_KEY = r"""(?:[\w.\- \t]|"(?:\\.|[^"\\\n])*"|'[^'\n]*')+"""
+_HEADER = rf"[ \t]*\[\[?{_KEY}\]\]?[ \t]*(?:\#.*)?\r?$"
 # The lines of a table up to its last value. Comments after that belong to what follows.
 _BODY = rf"(?:(?:[ \t]*(?:\#.*)?\r?\n)*+(?!{_HEADER}).+\n?)*"
 
@@ -75,7 +76,7 @@ class ConfigFile:
         elif {SERVERS: {}} | self._parsed(spliced) == expected:
             self.text = spliced or None
         else:
-            raise SetupError("codex.bad_config", path=self.path)
+            raise SetupError("servers.by_hand", path=self.path)
 
     def put(self, keys: Keys, value: object) -> None:
         self._change(keys, tomlkit.value(inline(value)))

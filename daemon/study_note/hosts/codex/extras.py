@@ -45,9 +45,10 @@ class CodexExtras(Extras):
 
     def as_started(self, server: Server) -> Launch:
         launch, entry = self.launch_of(server), server.entry
-        passed = {
-            name: os.environ[name] for name in entry.get("env_vars", []) if name in os.environ
-        }
+        names = (
+            each["name"] if isinstance(each, dict) else each for each in entry.get("env_vars", [])
+        )
+        passed = {name: os.environ[name] for name in names if name in os.environ}
         headers = {h: os.environ.get(v, "") for h, v in entry.get("env_http_headers", {}).items()}
         if token := os.environ.get(entry.get("bearer_token_env_var", "")):
             headers["Authorization"] = f"Bearer {token}"

@@ -13,6 +13,7 @@ from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
 _OUR_FILE = re.compile(r"study-note-[0-9a-f]{16}-[0-9a-f]{8}\.md")
+_A_SOURCE = re.compile(r'"\w+_sources":\s*\[\s*\{')  # a site or repository that it follows
 _INDEXING_SECONDS = 3600
 
 
@@ -30,7 +31,8 @@ class DeepTutorArchive(Archive):
         tutor, folder = DeepTutor(self.configured_home), f"data/knowledge_bases/{name}/raw"
         files = {f"study-note-{d.key}-{digest(d.markdown, 8)}.md": d.markdown for d in documents}
         status, present = _status(tutor, name), set(tutor.names_in(folder))
-        if status and not (present and all(map(_OUR_FILE.fullmatch, present))):
+        has_sources = _A_SOURCE.search(tutor.file(f"data/knowledge_bases/{name}/metadata.json"))
+        if status and (has_sources or not (present and all(map(_OUR_FILE.fullmatch, present)))):
             raise StudyNoteError("deeptutor.kb_not_ours", name=name)
         if status and (status != "ready" or present - files.keys()):
             tutor.succeed("kb", "delete", "--force", "--", name)

@@ -78,6 +78,10 @@ class DeepTutorCompanion(Companion):
         choices = Message("deeptutor.can_do", ready=", ".join(_ready(known)))
         if known.get(capability) is False:
             raise StudyNoteError(Message("deeptutor.not_ready", name=capability) + choices)
+        if kbs:  # it would answer without one that it lacks, and not say so
+            present = {base["name"] for base in self.deeptutor_kb()["knowledge_bases"]}
+            if lacking := ", ".join(sorted(set(kbs) - present)):
+                raise UsageError("deeptutor.failed", said=Message("deeptutor.no_kb", name=lacking))
         if html:
             self.pages.require_free(Path(html))
         options = [("session", session_id), ("language", language)]
@@ -139,7 +143,8 @@ class DeepTutorCompanion(Companion):
             raise UsageError("deeptutor.blocked")
         if tier == "confirm" and not confirm:
             raise UsageError("deeptutor.needs_confirmation")
-        is_a_turn = args[:1] == ["run"] and args[-1] != "--help"
+        args = args[1:] if args[:2] == ["--", "run"] else args
+        is_a_turn = args[:1] == ["run"] and args[1:] != ["--help"]
         if is_a_turn:  # only JSON shows a failure, and the last `--format` counts
             at = args.index("--") if "--" in args else len(args)
             args = [*args[:at], "--format=json", *args[at:]]

@@ -153,7 +153,7 @@ class DeepTutor:
                 native.end_process_group(child.pid)
                 child.wait()
             return Ended(
-                child.returncode, _end_of(output, _MAX_OUTPUT_BYTES), _end_of(complaints, 4096)
+                child.returncode, _end_of(output, _MAX_OUTPUT_BYTES), _end_of(complaints, 1 << 20)
             )
 
     def _wait(

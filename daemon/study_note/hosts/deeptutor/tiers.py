@@ -31,6 +31,8 @@ def tier_of(arguments: list[str]) -> Tier:
         return "blocked"
     if is_plain and not _DESTROYS.fullmatch(command[0]) and _READS.fullmatch("".join(command[1:])):
         return "read"
+    if is_plain:  # then a title of several words is only a title
+        words = [word for each in arguments if len(each.split()) == 1 for word in _spellings(each)]
     return "blocked" if any(map(_DESTROYS.fullmatch, words)) else "confirm"
 
 

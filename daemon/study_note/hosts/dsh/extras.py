@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -43,17 +44,22 @@ class DshExtras(Extras):
         ]
 
     def servers(self) -> list[Server]:
-        by_id: dict[object, Server] = {}
+        found: list[tuple[object, Server]] = []
         for path in patches(self.home):
             for keys, row in PatchFile(path).rows():
-                config, row_id = row.get("config"), row.get("id") or (path, *keys)
-                is_an_override = len(keys) == 1 and row_id in by_id
-                if isinstance(config, dict) and (is_an_override or row.get("name") == MCP_CLIENT):
-                    name = str(config.get("serverName", row_id))
-                    by_id[row_id] = Server(name, path, [*keys, "config"], config)
-                if row_id in by_id and "disabled" in row:
-                    by_id[row_id] = replace(by_id[row_id], enabled=row["disabled"] is not True)
-        return list(by_id.values())
+                if "insert" in keys and row.get("name") == MCP_CLIENT:
+                    found.append(
+                        (row.get("id"), _with(Server("", path, keys, {}), path, keys, row))
+                    )
+                elif "insert" not in keys and row.get("id"):
+                    # A profile's row overrides only its own servers, and the home's overrides all.
+                    for index, (row_id, server) in enumerate(found):
+                        if row_id == row["id"] and path in (
+                            server.path,
+                            self.home / patch_file.NAME,
+                        ):
+                            found[index] = row_id, _with(server, path, keys, row)
+        return [server for _, server in found if server.name]
 
     def open(self, path: Path) -> PatchFile:
         return PatchFile(path)
@@ -70,7 +76,11 @@ class DshExtras(Extras):
         file = PatchFile(server.path)
         if "insert" not in server.keys:  # removing this would bring back what it overrides
             raise StudyNoteError("dsh.server_is_overridden", name=server.name, path=server.path)
-        if _block(server.name).pattern.search(file.text or ""):
+        block = _block(server.name).pattern.search(file.text or "")
+        rows_beside = [keys for keys, _ in file.rows() if keys[0] == server.keys[0]]
+        if (
+            block and len(rows_beside) == 1 and len(re.findall(r"(?m)^\s*- id:", block[0])) == 1
+        ):  # nobody added to it
             file.remove_block(_block(server.name))
         else:
             file.remove(server.keys[:-1])
@@ -102,6 +112,13 @@ class DshExtras(Extras):
         return settings
 
 
+def _with(server: Server, path: Path, keys: list[str | int], row: dict[str, Any]) -> Server:
+    if isinstance(config := row.get("config"), dict):
+        name = str(config.get("serverName", row.get("id")))
+        server = replace(server, name=name, path=path, keys=[*keys, "config"], entry=config)
+    return replace(server, enabled=row["disabled"] is not True) if "disabled" in row else server
+
+
 def _block(name: str) -> Block:
     return Block(f"server {name}", f"study-note servers remove {name}")
 
@@ -109,4 +126,4 @@ def _block(name: str) -> Block:
 def _paths(setting: object) -> list[Path]:
     values = setting if isinstance(setting, list) else [setting]
     texts = (v for v in values if v and isinstance(v, str) and not v.startswith(patch_file.CODE))
-    return [Path(text).expanduser().absolute() for text in texts]
+    return [Path(os.path.expanduser(text)).absolute() for text in texts]

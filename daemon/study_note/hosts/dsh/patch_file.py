@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
+import operator
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,11 +21,27 @@ CODE = "!!js "  # begins a value that only dsh can work out
 _WAS_EMPTY = " They stand in place of []"
 
 
-class _Loader(yaml.SafeLoader):
-    pass
+class _Values(yaml.SafeLoader):
+    """dsh reads `yes` and `010` as text, unlike YAML 1.1. Numbers can stay text for us."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
 
-_Loader.add_multi_constructor("", lambda _, __, node: f"{CODE}{node.value}")
+_Values.add_multi_constructor("", lambda _, __, node: f"{CODE}{node.value}")
+for _kind, _spelling in {"bool": "true|false", "null": "~|null|", "merge": "<<"}.items():
+    _Values.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_kind}", re.compile(f"(?i)(?:{_spelling})$"), None
+    )
+
+
+class _Positions(yaml.SafeLoader):
+    """An alias is a node at its own place, and not at its anchor's."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if not self.check_event(yaml.AliasEvent):
+            return super().compose_node(parent, index)
+        alias = self.get_event()  # type: ignore[no-untyped-call]
+        return yaml.ScalarNode("alias", "", alias.start_mark, alias.end_mark)
 
 
 class Block:
@@ -103,54 +121,76 @@ class PatchFile:
         self.text = before + after or None
 
     def put(self, keys: Keys, value: object) -> None:
-        parent = self._node(keys[:-1])
-        written = json.dumps(value, ensure_ascii=False)
-        if not isinstance(parent, yaml.MappingNode):
-            raise self._unusable()
-        for key, old in parent.value:
-            if key.value == keys[-1]:
-                self._splice(key.end_mark.index, _end_of(old, self.text or ""), f": {written}")
-                return
-        pair = f"{json.dumps(keys[-1], ensure_ascii=False)}: {written}"
-        if parent.flow_style:
-            at = (self.text or "").index("{", parent.start_mark.index) + 1
-            self._splice(at, at, pair + ", " * bool(parent.value))
-        else:
-            first = parent.value[0][0].start_mark
-            self._splice(first.index, first.index, f"{pair}{self._newline}{' ' * first.column}")
+        if CODE in str(value):  # it would be written as plain text
+            raise self._too_intricate()
+        expected = self._plain_content()
+        _within(expected, keys[:-1])[keys[-1]] = value
+        self._change(*self._putting(keys, json.dumps(value, ensure_ascii=False)), expected)
 
     def remove(self, keys: Keys) -> None:
-        parent, text = self._node(keys[:-1]), self.text or ""
-        if len(parent.value) == 1 and len(keys) > 1:
+        expected = self._plain_content()
+        if len(container := _within(expected, keys[:-1])) == 1 and len(keys) > 1:
             self.remove(keys[:-1])
             return
-        if isinstance(parent, yaml.MappingNode):
-            first, last = next(pair for pair in parent.value if pair[0].value == keys[-1])
-            start = first.start_mark.index
-        else:
+        del container[keys[-1]]
+        self._change(*self._removing(keys), expected)
+
+    def _putting(self, keys: Keys, written: str) -> tuple[int, int, str]:
+        parent, text = self._node(keys[:-1]), self.text or ""
+        if isinstance(parent, yaml.SequenceNode):
+            old = parent.value[keys[-1]]
+            return old.start_mark.index, _end_of(old, text), written
+        for key, old in parent.value:
+            if key.value == keys[-1]:
+                return key.end_mark.index, _end_of(old, text), f": {written}"
+        pair = f"{json.dumps(keys[-1], ensure_ascii=False)}: {written}"
+        if parent.flow_style:
+            at = text.index("{", parent.start_mark.index) + 1
+            return at, at, pair + ", " * bool(parent.value)
+        first = parent.value[0][0].start_mark
+        return first.index, first.index, f"{pair}{self._newline}{' ' * first.column}"
+
+    def _removing(self, keys: Keys) -> tuple[int, int, str]:
+        parent, text = self._node(keys[:-1]), self.text or ""
+        if isinstance(parent, yaml.SequenceNode):
             last = parent.value[keys[-1]]
             start = last.start_mark.index
             start = start if parent.flow_style else text.rindex("-", 0, start)
+        elif pairs := [pair for pair in parent.value if pair[0].value == keys[-1]]:
+            start, last = pairs[0][0].start_mark.index, pairs[0][1]
+        else:
+            raise self._too_intricate()
         end = _end_of(last, text)
         if parent.flow_style:
-            self._splice(start, end + len(re.findall(r"\A\s*,\s*|\A", text[end:])[0]), "")
-        elif len(parent.value) == 1:
-            self._splice(start, end, "[]")
-        else:
-            line_start = start - len(re.findall(r" *\Z", text[:start])[0])
-            self._splice(line_start, text.find("\n", end) + 1 or len(text), "")
+            return start, end + len(re.findall(r"\A\s*,\s*|\A", text[end:])[0]), ""
+        if len(parent.value) == 1:
+            return start, end, "[]"
+        return len(text[:start].rstrip(" ")), text.find("\n", end) + 1 or len(text), ""
+
+    def _change(self, start: int, end: int, new: str, expected: object) -> None:
+        """Through an anchor, a change in one place could reach another."""
+        try:
+            self._splice(start, end, new)
+        except SetupError:
+            raise self._too_intricate() from None
+        if self._plain_content() != expected:
+            raise self._too_intricate()
+
+    def _plain_content(self) -> Any:
+        """A copy in which no two places share a value."""
+        return json.loads(json.dumps(self._content(self.text), default=str))
 
     @property
     def _newline(self) -> str:
         return "\r\n" if "\r\n" in (self.text or "") else "\n"
 
     def _node(self, keys: Keys) -> Any:
-        node: Any = yaml.compose(self.text or "")
+        node: Any = yaml.compose(self.text or "", _Positions)
         for key in keys:
             named = ((k.value, v) for k, v in node.value)
             node = node.value[key] if isinstance(key, int) else dict(named).get(key)
-            if node is None:  # it comes from a merge key
-                raise self._unusable()
+            if not isinstance(node, yaml.CollectionNode):  # an alias, or from a merge key
+                raise self._too_intricate()
         return node
 
     def _splice(self, start: int, end: int, new: str) -> None:
@@ -160,7 +200,7 @@ class PatchFile:
 
     def _content(self, text: str | None) -> list[dict[str, Any]]:
         try:
-            content = yaml.load(text or "", _Loader)
+            content = yaml.load(text or "", _Values)
         except yaml.YAMLError:
             raise self._unusable() from None
         if content is None:
@@ -171,6 +211,13 @@ class PatchFile:
 
     def _unusable(self) -> SetupError:
         return SetupError("dsh.bad_patch", path=self.path)
+
+    def _too_intricate(self) -> SetupError:
+        return SetupError("servers.by_hand", path=self.path)
+
+
+def _within(content: Any, keys: Keys) -> Any:
+    return functools.reduce(operator.getitem, keys, content)
 
 
 def _has_rows(text: str) -> bool:

@@ -9,7 +9,7 @@ from study_note.domain.values import Turn
 from study_note.hosts.jsonl import Parser, Record, project_of, seconds, text_of
 from study_note.hosts.open_turn import OpenTurn
 
-NEWEST_FORMAT = 3
+FORMATS = (1, 2, 3)
 _BOOKKEEPING = (
     *("session", "model_change", "thinking_level_change", "context_edit", "branch_summary"),
     *("compaction", "custom_message", "usage", "custom", "label"),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from study_note.domain.values import Conversation
 from study_note.hosts.jsonl import JsonlSource, Record, first_record, seconds
-from study_note.hosts.pi.reader import NEWEST_FORMAT, PiParser
+from study_note.hosts.pi.reader import FORMATS, PiParser
 from study_note.hosts.source import Beginning, Log, LogError, changed_since
 
 
@@ -23,7 +23,7 @@ class PiSource(JsonlSource):
 
     def parser(self, log: Log) -> PiParser:
         header = _header(log.path)
-        if header.get("id") != log.conversation.id or header.get("version", 1) > NEWEST_FORMAT:
+        if header.get("id") != log.conversation.id or header.get("version", 1) not in FORMATS:
             raise LogError("log.other_header", path=log.path, title="pi")
         return PiParser(header)
 
