@@ -98,7 +98,7 @@ def details(recorder: Recorder, name: str) -> Details:
     conversation, vault = log.conversation, recorder.vault
     report = status.gather(recorder, conversation, _NO_VAULT_FACTS)
     (own,) = report.conversations
-    is_live = conversation.host in recorder.hosts.all_live()
+    is_live = bool(recorder.hosts.if_live(conversation.host))
     turns, problems = [], list(own.problems)
     try:
         if is_live:

@@ -68,7 +68,7 @@ async def _dispatch(recorder: Recorder, command: Command, warnings: tuple[Messag
             return await in_thread(study_commands.search_in_a_conversation, recorder, command)
     if command.argument.strip() and word not in _TAKE_AN_ARGUMENT:
         raise UsageError("command.usage")
-    if conversation and word in _SEE_RULES_FIRST:
+    if conversation and word in _SEE_RULES_FIRST and recorder.store.consent.rules.all():
         await in_thread(standing.take_up, recorder, note_commands.request_of(conversation, command))
     if word == "status":
         report = await status(recorder, conversation)

@@ -36,10 +36,10 @@ class Hosts:
 
     def __init__(self, homes: Mapping[str, Path | None] | None = None) -> None:
         self._homes = homes or {}
-        self._sources: dict[str, Source] = {
-            host.name: host.load("source")(host.name, self.home_of(host))
-            for host in every_host(offering="source")
+        self._source_homes = {
+            each.name: self.home_of(each) for each in every_host(offering="source")
         }
+        self._loaded: dict[str, Source] = {}
 
     def home_of(self, host: Host) -> Path:
         usual = host.home_for(os.environ.get(host.home_variable))
@@ -51,8 +51,7 @@ class Hosts:
 
     def live(self, name: str) -> LiveSource:
         """Raises `UsageError` for a host that is unknown, or whose files can only be imported."""
-        source = self._sources.get(host_named(name).name)
-        if not isinstance(source, LiveSource):
+        if not (source := self.if_live(host_named(name).name)):
             problem = Message("host.not_live", name=name)
             for agent in self.all_live():
                 if agent.startswith(name):
@@ -60,9 +59,12 @@ class Hosts:
             raise UsageError(problem)
         return source
 
+    def if_live(self, name: str) -> LiveSource | None:
+        source = self._source(name) if name in self._source_homes else None
+        return source if isinstance(source, LiveSource) else None
+
     def all_live(self) -> dict[str, LiveSource]:
-        sources = self._sources.items()
-        return {name: source for name, source in sources if isinstance(source, LiveSource)}
+        return {name: source for name in self._source_homes if (source := self.if_live(name))}
 
     def read_named(self, path: Path) -> Iterator[tuple[Log, Reading]]:
         """Yield the conversations in a file that a person named. Anything else is an error."""
@@ -93,7 +95,7 @@ class Hosts:
     def title_of(self, log: Log, reading: Reading) -> str:
         if isinstance(reading, Transcript):
             return reading.title
-        source = self.all_live().get(log.conversation.host)
+        source = self.if_live(log.conversation.host)
         return source.preview(log).title if source else ""
 
     def advice_on(self, path: Path) -> Message | None:
@@ -105,6 +107,12 @@ class Hosts:
                     return found
         return None
 
+    def _source(self, name: str) -> Source:
+        """The daemon loads only the readers of the hosts that are in use."""
+        if name not in self._loaded:
+            self._loaded[name] = host_named(name).load("source")(name, self._source_homes[name])
+        return self._loaded[name]
+
     @cached_property
     def _exports(self) -> list[ExportSource]:
         """The daemon never loads these."""
@@ -114,7 +122,7 @@ class Hosts:
         """An export is one huge line, in which a log's reader would long look for the end."""
         if _may_be_an_export(path):
             yield from self._exports
-        yield from self._sources.values()
+        yield from map(self._source, self._source_homes)
         if not _may_be_an_export(path):
             yield from self._exports
 
@@ -124,7 +132,7 @@ class Hosts:
         if not path.is_dir():
             yield from _read(path, self._exports) if exports_only else self.read_named(path)
             return
-        of_logs = [] if exports_only else list(self._sources.values())
+        of_logs = [] if exports_only else list(map(self._source, self._source_homes))
         for file in _files_under(path.absolute()):
             try:
                 exports = self._exports if _may_be_an_export(file) else []
@@ -159,7 +167,7 @@ class Hosts:
 
     def as_its_content_says(self, log: Log) -> Log:
         """A listing goes by file names, and only the content tells a subagent."""
-        source = self.all_live().get(log.conversation.host)
+        source = self.if_live(log.conversation.host)
         in_file = source.recognise(log.path) if source and log.path.is_file() else []
         return next((found for found in in_file if found.conversation == log.conversation), log)
 
@@ -177,7 +185,7 @@ class Hosts:
         return [exact] if exact else [*known, *source.logs()]
 
     def _begins_with(self, log: Log, typed: str) -> bool:
-        source = self.all_live().get(log.conversation.host)
+        source = self.if_live(log.conversation.host)
         prefix = source.id_prefix if source else ""
         return log.conversation.id.startswith((typed, prefix + typed))
 

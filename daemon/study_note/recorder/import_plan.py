@@ -94,7 +94,7 @@ class ImportPlanner:
             found.left_out |= reading.rewound
             if needs_title:
                 found.title = self._hosts.title_of(log, reading)
-            if source := self._hosts.all_live().get(log.conversation.host):
+            if source := self._hosts.if_live(log.conversation.host):
                 state = self._store.conversations[log.conversation]
                 found.left_out |= coverage.while_off(state, source, log)
         except FORESEEN as error:

@@ -30,7 +30,7 @@ class NewLogs:
     """Its methods block, and their calls must not overlap."""
 
     def __init__(self, rules: Rules, hosts: Hosts, standing: StandingConsent) -> None:
-        self._rules, self._sources, self._standing = rules, hosts.all_live(), standing
+        self._rules, self._hosts, self._standing = rules, hosts, standing
         self._rule_keys: list[str] = []
         self._of_hosts: dict[str, _HostsLogs] = {}
         self.paths = set[str]()  # a change of one of these calls for a `look`
@@ -41,7 +41,7 @@ class NewLogs:
         if (keys := [rule.key for rule in rules]) != self._rule_keys:
             self._rule_keys, self._of_hosts = keys, {}
         changed = set[str]()
-        for name, source in self._sources.items():
+        for name, source in self._hosts.all_live().items() if rules else ():
             starts = (rule.since for rule in rules if rule.host in ("", name))
             if (since := min(starts, default=math.inf) - _COARSE_TIMES_SECONDS) < math.inf:
                 changed |= self._look_at(

@@ -106,7 +106,7 @@ class LogReader:
 
     def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
         known = hint or self._store.conversations[conversation].log
-        source = self._hosts.all_live().get(conversation.host)  # an export has no log to follow
+        source = self._hosts.if_live(conversation.host)  # an export has no log to follow
         return source.locate(conversation, Path(known) if known else None) if source else None
 
     def signs_of_life(self, conversation: Conversation) -> tuple[list[Path], float]:
