@@ -147,3 +147,9 @@ def test_the_paste_box_keeps_its_text_until_the_note_can_be_written(idle, page):
         page.click("text=Make the note")
         page.wait_for_selector("text=1 written")
     assert "is a set with an identity" in idle.notes[0].read_text()
+
+
+def test_the_picker_recovers_from_a_search_that_finds_nothing_and_warns_of_yes(idle):
+    done = cli("import", two_years(idle.home), input="/zzzz\n")
+    assert "No conversation has all those words" in done.stderr
+    assert (done.returncode, "private ones too" in done.stderr, idle.notes) == (1, True, [])

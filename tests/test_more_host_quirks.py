@@ -187,6 +187,12 @@ def test_cursor_from_its_hook_to_a_note_with_nothing_from_the_same_minute_before
     assert world.model.questions == ["One?"]
 
 
+@pytest.mark.parametrize("host", ["codex", "cursor", "gemini-cli"])
+def test_an_ordinary_prompt_passes_whatever_its_event_lacks(host):
+    done = cli("hook", host, input='{"prompt": "What is a note?"}')
+    assert (done.returncode, done.stdout) == (0, "")
+
+
 @pytest.mark.parametrize("name", ["beforeSubmitPrompt", "sessionStart", "SessionStart"])
 def test_claude_codes_hook_does_nothing_when_cursor_runs_it(idle, name):
     event = {"session_id": "s", "cursor_version": "3.20", "hook_event_name": name}

@@ -2,6 +2,8 @@
 
 import json
 import os
+import socket
+import subprocess
 import sys
 import tomllib
 
@@ -401,3 +403,33 @@ def test_setup_shows_no_secret_from_the_line_that_it_changes(idle, home):
         )
     shown = cli("setup", "--dry-run").stdout
     assert ("statusLine" in shown, "s3cret" in shown) == (True, False)
+
+
+REMOTE = """
+import sys, uvicorn
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("remote")
+server.tool("one")(lambda: "1")
+inner = server.streamable_http_app()
+async def app(scope, receive, send):
+    if scope["type"] == "http" and (b"x-key", b"s3cret") not in scope["headers"]:
+        await send({"type": "http.response.start", "status": 401})
+        return await send({"type": "http.response.body"})
+    await inner(scope, receive, send)
+uvicorn.run(app, fd=int(sys.argv[1]), log_level="critical")
+"""
+
+
+def test_check_reaches_a_url_with_its_headers(home):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url, number = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", listener.fileno()
+        with subprocess.Popen(
+            [sys.executable, "-c", REMOTE, str(number)], pass_fds=[number]
+        ) as far:
+            try:
+                servers("codex", "add", "keyed", "--url", url, "--header", "X-Key: s3cret")
+                servers("codex", "add", "bare", "--url", url)
+                found = [(s["starts"], s["tools"]) for s in servers("codex", "list", "--check")]
+            finally:
+                far.kill()
+    assert found == [(True, 1), (False, None)]

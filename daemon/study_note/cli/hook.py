@@ -27,6 +27,7 @@ def answer(name: str) -> int:
     if not host.offers("hook"):
         raise UsageError("hook.none", host=name)
     hook: Hook = host.load("hook")()
+    typed: str | None = ""
     try:
         event = json.loads(sys.stdin.buffer.read())
         if not hook.is_ours(event):
@@ -34,6 +35,8 @@ def answer(name: str) -> int:
         typed = hook.typed(event)
         fields = {"host": name, "via": hook.via, **hook.address(event)}
     except (ValueError, KeyError, TypeError, AttributeError):
+        if typed is None:  # a prompt that is no command must never be held up
+            return 0
         raise StudyNoteError("hook.bad_event", host=name) from None
     if typed is not None:
         print(json.dumps(hook.output(_reply(hook, event, fields, typed))))
