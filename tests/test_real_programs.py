@@ -21,6 +21,8 @@ from kit.programs import (
 )
 from kit.world import PROGRAM, cli, files_under, until
 
+pytestmark = pytest.mark.timeout(600)  # some start a slow program a dozen times
+
 
 @pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
 def host(request, idle, installed):

@@ -123,7 +123,7 @@ def test_setup_says_what_the_tutor_can_do_and_it_can_be_declined(home):
     config.write_text(config.read_text() + "\n[projects.p]\ntrust_level = 'trusted'\n")
     (home / ".codex/skills/study-note-quiz/SKILL.md").unlink()
     assert "study-note setup codex" in cli("doctor").stdout
-    cli("setup", "--yes", "--no-tutor")
+    cli("setup", "--yes", "--no-tutor", "--no-dsh-panel")
     assert not [name for name, data in files_under(home).items() if b"mcp" in data.lower()]
     assert config.read_text() == "model = 'x' # mine\n\n[projects.p]\ntrust_level = 'trusted'\n"
     assert "missing or outdated" not in cli("doctor").stdout
