@@ -230,13 +230,16 @@ def test_a_quiz_uses_the_tutor_and_makes_no_note_and_nor_does_commentary(idle, h
 
 
 @only(RealOpenCode, RealPi)
-def test_a_reply_that_is_cut_or_too_long_is_one_request_and_no_note(idle, host):
-    idle.model.will(Say("{", None), Say("{", "length"))
+def test_a_reply_that_is_cut_or_too_long_is_not_repeated_without_end_and_is_no_note(idle, host):
+    idle.model.will(Say("{", None))
+    idle.model.default = Say("{", "length")
     idle.spawn()
     host.type("/note on")
     host.type("One?")
     until(lambda: host.status["failed"])
-    assert (len(idle.model.requests), idle.notes) == (2, [])
+    # After a cut stream, OpenCode may get one more request out before it is stopped.
+    assert len(idle.model.requests) in ((2, 3) if host.name == "opencode" else (2,))
+    assert (len(idle.audits), idle.notes) == (2, [])
     assert "max_output_tokens" in problems(host)
 
 
