@@ -39,6 +39,10 @@ class Done(NamedTuple):
         return self.message.parameters
 
 
+def removal_question(thing: Facts) -> Message:
+    return Message("manage.remove_question", name=thing["name"], path=thing["path"])
+
+
 class Manager:
     """With no `host`, it lists for every installed one, and changes only what is unambiguous."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from study_note.recorder.core import Recorder
 from study_note.recorder.optin import SwitchRequest
 from study_note.state.consent import Consent
 from study_note.state.rules import Rule
+from study_note.system.clock import as_logs_count
 from study_note.system.threads import in_thread
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault import topics
@@ -31,7 +31,7 @@ def add_rule(recorder: Recorder, folder: str, *, topic: str = "", host: str = ""
         raise UsageError("always.host_has_no_folders", host=host)
     if topic.strip():
         topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
-    now = math.floor(recorder.clock.now() * 1000) / 1000  # as logs count time
+    now = as_logs_count(recorder.clock.now())
     return recorder.store.consent.rules.add(folder, host, topic.strip(), now)
 
 
@@ -87,8 +87,7 @@ def take_up(recorder: Recorder, request: SwitchRequest, *, starts: bool = False)
         return None
     log = recorder.reader.locate(conversation, request.log)
     recorder.standing.consider_named(request, log, starts=starts)
-    grant = consent.get(conversation)
-    return consent.rules.get(grant.rule) if grant and grant.rule else None
+    return consent.rule_behind(consent.get(conversation))
 
 
 def greet(recorder: Recorder, request: SwitchRequest, *, only_once: bool) -> Rule | None:

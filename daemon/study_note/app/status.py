@@ -198,7 +198,7 @@ def _of_conversation(
     return ConversationStatus(
         conversation=conversation,
         grant=grant,
-        rule=store.consent.rules.get(grant.rule) if grant and grant.rule else None,
+        rule=store.consent.rule_behind(grant),
         topic=state.topic,
         note=f"{root}/{note}" if note else "",
         copies=others,

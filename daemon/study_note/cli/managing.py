@@ -55,5 +55,6 @@ def show_done(done: Done, *, as_json: bool) -> None:
 
 
 def ask_to_remove(thing: Facts, *, yes: bool) -> None:
-    question = Message("manage.remove_question", name=thing["name"], path=thing["path"])
-    require_agreement(question, yes=yes)
+    from study_note.app.managing import removal_question
+
+    require_agreement(removal_question(thing), yes=yes)

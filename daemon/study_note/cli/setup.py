@@ -40,7 +40,8 @@ def uninstall(names: list[str], *, yes: bool, dry_run: bool) -> int:
     if not dry_run:
         setup.remove(plan)
         say(Message("setup.notes_kept"))
-        say(*[Message("setup.rules_kept")] * bool(Rules(Places().rules).all()))
+        if Rules(Places().rules).all():
+            say(Message("setup.rules_kept"))
     return 1 if plan.problems else 0
 
 

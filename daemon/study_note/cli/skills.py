@@ -82,7 +82,8 @@ def add(
         planned = skills.plan_skill(name, description or "", _text(body, file) or "", root)
     if from_notes or dry_run:
         print(printable(planned.after or ""), file=sys.stderr if json else sys.stdout, flush=True)
-        say(*[Message("from_notes.left_out", sections=left_out)] * bool(left_out), aside=True)
+        if left_out:
+            say(Message("from_notes.left_out", sections=left_out), aside=True)
     if dry_run:
         return
     require_agreement(Message("from_notes.question", path=planned.path), yes=yes or not from_notes)

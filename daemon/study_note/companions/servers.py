@@ -55,7 +55,7 @@ class Change:
         if not all(map(_VARIABLE.fullmatch, [*self.env, *self.headers])):
             raise UsageError("servers.bad_pair")  # its text may be the secret
         texts = [new.command, *new.args, *new.env.values(), *new.headers.values()]
-        if any("\0" in text or not text.encode(errors="ignore").decode() == text for text in texts):
+        if any("\0" in text or text.encode(errors="ignore").decode() != text for text in texts):
             raise UsageError("servers.not_text")
 
 

@@ -41,8 +41,9 @@ class Server:
 
 class SettingsFile(Protocol):
     path: Path
-    original: str | None
-    text: str | None
+
+    @property
+    def edit(self) -> Edit: ...
 
     def put(self, keys: Keys, value: object) -> None: ...
 
@@ -80,7 +81,7 @@ class Extras(ABC):
     def remove_server(self, server: Server) -> Edit:
         file = self.open(server.path)
         file.remove(server.keys)
-        return edit_of(file)
+        return file.edit
 
     def change_server(self, server: Server, launch: Launch) -> Edit:
         """Only the values that differ are touched."""
@@ -91,7 +92,7 @@ class Extras(ABC):
             if stored and isinstance(new.get(key), dict | list) and isinstance(stored, str):
                 raise SetupError("servers.by_hand", path=server.path)
             _set(file, [*server.keys, key], old.get(key), new.get(key))
-        return edit_of(file)
+        return file.edit
 
     def reload(self, server: Server) -> None:
         raise StudyNoteError("servers.cannot_reload")
@@ -115,10 +116,6 @@ class Extras(ABC):
         fields = {"command": launch.command, "args": launch.args, "env": launch.env}
         fields |= {"url": launch.url, self.headers_key: launch.headers}
         return {key: value for key, value in fields.items() if value}
-
-
-def edit_of(file: SettingsFile) -> Edit:
-    return Edit(file.path, file.original, file.text)
 
 
 def _set(file: SettingsFile, keys: Keys, before: Any, after: Any) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from study_note.config.installation import MANAGE, TUTOR, Installation
 from study_note.hosts import HOSTS, every_host
 from study_note.hosts.json_file import JsonFile
-from study_note.system.edits import Edit, read
+from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
 OWN_NAME = "study-note"  # begins the name of each skill and server that `setup` installs
@@ -59,11 +59,11 @@ class Installer(ABC):
             for name, content in contents.items()
         ]
 
-    def servers_in_json(self, wanted: Launches, name: str = "mcp.json") -> list[Edit]:
+    def servers_in_json(self, wanted: Launches) -> list[Edit]:
         """Plan our entries under `mcpServers`, in a file that is the person's."""
-        if not wanted and OWN_NAME not in (read(self.home / name) or ""):
+        file = JsonFile(self.home / "mcp.json")
+        if not wanted and OWN_NAME not in (file.text or ""):
             return []
-        file = JsonFile(self.home / name)
         present = file.get(["mcpServers"], dict)
         for server in reversed(server_names()):  # the last that was added goes first
             if server not in wanted:
@@ -71,7 +71,7 @@ class Installer(ABC):
         for server, launch in wanted.items():
             if present.get(server) != launch:
                 file.put(["mcpServers", server], launch)
-        return [Edit(file.path, file.original, file.text)]
+        return [file.edit]
 
 
 def tool_sets() -> list[str]:

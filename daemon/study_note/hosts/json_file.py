@@ -8,10 +8,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from study_note.system.edits import SetupError, read
+from study_note.system.edits import EditedFile, SetupError
 
 Keys = Sequence[str | int]
 _decode = json.JSONDecoder().raw_decode
@@ -24,12 +23,8 @@ class _Member(NamedTuple):
     end: int
 
 
-class JsonFile:
-    """`text` is None while there is no file. Raises `SetupError` if it is not as expected."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.original = self.text = read(path)
+class JsonFile(EditedFile):
+    """Raises `SetupError` for a file that is not as expected."""
 
     def get(self, keys: Keys, kind: type) -> Any:
         """Return a dict or a list, which is empty if the file lacks it."""

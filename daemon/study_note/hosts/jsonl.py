@@ -24,7 +24,7 @@ from study_note.hosts.source import MISSHAPEN, LiveSource, Log, Preview
 
 Record = dict[str, Any]
 _ANCHOR_BYTES = 256
-_UNFAMILIAR_AFTER = 6
+UNFAMILIAR_AFTER = 6
 _MOST_HELD = 200
 
 
@@ -68,7 +68,7 @@ class Parser(ABC):
 
     @property
     def unfamiliar(self) -> bool:
-        return self.strangers >= _UNFAMILIAR_AFTER
+        return self.strangers >= UNFAMILIAR_AFTER
 
 
 class JsonlSource(LiveSource):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from study_note.app.managing import Done, Facts, Listing, Manager
+from study_note.app.managing import Done, Facts, Listing, Manager, removal_question
 from study_note.companions.servers import Change
 from study_note.config import language
 from study_note.config.places import Places
@@ -123,10 +123,6 @@ class ManageTools:
 
 
 TOOLS = [name for name in vars(ManageTools) if not name.startswith("_")]
-
-
-def removal_question(thing: Facts) -> Message:
-    return Message("manage.remove_question", name=thing["name"], path=thing["path"])
 
 
 def _launch_question(manager: Manager, name: str, change: Change, *, is_new: bool) -> Message:

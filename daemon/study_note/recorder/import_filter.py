@@ -12,9 +12,8 @@ from study_note.hosts import host_named
 
 @dataclass(frozen=True, slots=True)
 class ImportFilter:
-    sessions: tuple[
-        str, ...
-    ] = ()  # each is HOST:ID or ID, whole: a prefix could take a private one too
+    # Each is HOST:ID or ID, whole: a prefix could take a private one too.
+    sessions: tuple[str, ...] = ()
     words: str = ""  # all of them, in the title or the text
     since: float = -math.inf  # when it began
     before: float = math.inf

@@ -13,7 +13,7 @@ from study_note.recorder.reader import LogReader
 from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant
 from study_note.state.store import Store
-from study_note.system.clock import Clock
+from study_note.system.clock import Clock, as_logs_count
 from study_note.text.errors import StudyNoteError
 from study_note.vault.errors import Absent
 
@@ -62,7 +62,7 @@ class OptIn:
                 conversation=conversation,
                 kind="on",
                 cursor=cursor,
-                since=math.floor(self._clock.now() * 1000) / 1000,  # as logs count time
+                since=as_logs_count(self._clock.now()),
                 via=request.via,
                 log=path,
                 endpoint=request.endpoint,

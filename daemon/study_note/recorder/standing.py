@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import threading
 from contextlib import suppress
@@ -15,7 +14,7 @@ from study_note.hosts.source import MISSHAPEN, REQUEST_FOLDER, Beginning, Log, L
 from study_note.recorder.optin import SwitchRequest
 from study_note.state.consent import Grant
 from study_note.state.store import Store
-from study_note.system.clock import Clock
+from study_note.system.clock import Clock, as_logs_count
 
 VIA = "always"
 
@@ -75,7 +74,7 @@ class StandingConsent:
                 grant = Grant(
                     conversation=conversation,
                     kind="on",
-                    since=math.floor(beginning.at * 1000) / 1000,  # as logs count time
+                    since=as_logs_count(beginning.at),
                     via=VIA,
                     log=path,
                     endpoint=endpoint,

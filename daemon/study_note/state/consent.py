@@ -53,6 +53,9 @@ class Consent:
     def all(self, kind: Kind) -> list[Grant]:
         return [grant for grant in self._stored(kind) if self._stands(grant, kind)]
 
+    def rule_behind(self, grant: Grant | None) -> Rule | None:
+        return self.rules.get(grant.rule) if grant and grant.rule else None
+
     def end(self, rule: Rule) -> list[Conversation]:
         """Remove a rule, and switch off the conversations that it began. Return those."""
         self.rules.remove(rule)
@@ -93,7 +96,7 @@ class Consent:
         return list(filter(None, map(_read, self.folder.glob(f"*.{kind}"))))
 
     def _stands(self, grant: Grant, kind: Kind) -> bool:
-        return kind != "on" or not grant.rule or bool(self.rules.get(grant.rule))
+        return kind != "on" or not grant.rule or bool(self.rule_behind(grant))
 
     def _path(self, conversation: Conversation, kind: Kind) -> Path:
         return self.folder / f"{conversation.key}.{kind}"

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import time
 from contextlib import suppress
 from datetime import date
 
 # The loop's timer stands still while a laptop sleeps, so long waits look at the wall clock again.
 _LONGEST_PAUSE = 60.0
+
+
+def as_logs_count(moment: float) -> float:
+    """Round down to a millisecond, so that a turn logged in the same one is not before it."""
+    return math.floor(moment * 1000) / 1000
 
 
 class Clock:

@@ -43,6 +43,18 @@ class Edit(NamedTuple):
                         folder.rmdir()
 
 
+class EditedFile:
+    """A file that is changed in memory. `text` is None while there is no file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.original = self.text = read(path)
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self.path, self.original, self.text)
+
+
 def read(path: Path) -> str | None:
     """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
     try:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from study_note.hosts.claude_code import HOST
-from study_note.hosts.extras import Extras, Launch, Server, SkillRoot, edit_of
+from study_note.hosts.extras import Extras, Launch, Server, SkillRoot
 from study_note.hosts.json_file import JsonFile
 from study_note.system.edits import Edit
 
@@ -48,7 +48,7 @@ class ClaudeExtras(Extras):
     def add_server(self, name: str, launch: Launch) -> Edit:
         file, kind = self.open(self._settings), "http" if launch.url else "stdio"
         file.put(["mcpServers", name], {"type": kind, **self.fields_of(launch)})
-        return edit_of(file)
+        return file.edit
 
     def as_started(self, server: Server) -> Launch | None:
         launch = self.launch_of(server)

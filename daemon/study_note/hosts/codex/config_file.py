@@ -13,9 +13,10 @@ import tomlkit
 from study_note.hosts.codex.toml_values import inline
 from study_note.hosts.installer import OWN_NAME, Launches, server_names
 from study_note.hosts.json_file import Keys
-from study_note.system.edits import Edit, SetupError, read
+from study_note.system.edits import Edit, EditedFile, SetupError
 
 SERVERS = "mcp_servers"
+_NAME = "config.toml"
 _BOM = "\ufeff"
 _KEY = r"""(?:[\w.\- \t]|"(?:\\.|[^"\\\n])*"|'[^'\n]*')+"""
 _HEADER = rf"[ \t]*\[\[?{_KEY}\]\]?[ \t]*(?:\#.*)?\r?$"
@@ -25,9 +26,9 @@ _BODY = rf"(?:(?:[ \t]*(?:\#.*)?\r?\n)*+(?!{_HEADER}).+\n?)*"
 
 def edits(home: Path, wanted: Launches) -> list[Edit]:
     """Plan our own tables. Those that are not wanted are removed."""
-    if not wanted and OWN_NAME not in (read(home / "config.toml") or ""):
-        return []
     file = ConfigFile(home)
+    if not wanted and OWN_NAME not in (file.text or ""):
+        return []
     for name in reversed(server_names()):
         present = file.servers().get(name)
         launch = wanted.get(name, {})
@@ -36,15 +37,14 @@ def edits(home: Path, wanted: Launches) -> list[Edit]:
     for name, launch in wanted.items():
         if name not in file.servers():
             file.add_server(name, launch)
-    return [Edit(file.path, file.original, file.text)]
+    return [file.edit]
 
 
-class ConfigFile:
+class ConfigFile(EditedFile):
     """Raises `SetupError` for a file that is not valid, or that a change would make so."""
 
     def __init__(self, home: Path) -> None:
-        self.path = home / "config.toml"
-        self.original = self.text = read(self.path)
+        super().__init__(home / _NAME)
 
     def servers(self) -> dict[str, Any]:
         servers = self._parsed(self.text).get(SERVERS, {})

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from study_note.hosts.codex.config_file import SERVERS, ConfigFile
-from study_note.hosts.extras import Extras, Launch, Server, SkillRoot, edit_of
+from study_note.hosts.extras import Extras, Launch, Server, SkillRoot
 from study_note.system.edits import Edit
 
 
@@ -36,12 +36,12 @@ class CodexExtras(Extras):
     def add_server(self, name: str, launch: Launch) -> Edit:
         file = ConfigFile(self.home)
         file.add_server(name, self.fields_of(launch))
-        return edit_of(file)
+        return file.edit
 
     def remove_server(self, server: Server) -> Edit:
         file = ConfigFile(self.home)
         file.remove_server(server.name)
-        return edit_of(file)
+        return file.edit
 
     def as_started(self, server: Server) -> Launch:
         launch, entry = self.launch_of(server), server.entry

@@ -43,7 +43,7 @@ class CursorInstaller(Installer):
             file.remove([*_EVENT, index])
             if file.text == _AS_WE_MADE_IT:
                 file.text = None
-        return [Edit(file.path, file.original, file.text)]
+        return [file.edit]
 
 
 def _is_ours(entry: object) -> bool:

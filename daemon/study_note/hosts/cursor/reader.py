@@ -19,7 +19,7 @@ from study_note.domain.values import Turn, digest
 from study_note.hosts import answers
 from study_note.hosts.batches import read_batches
 from study_note.hosts.hook import command_in
-from study_note.hosts.jsonl import Record, decode, text_of
+from study_note.hosts.jsonl import UNFAMILIAR_AFTER, Record, decode, text_of
 from study_note.hosts.open_turn import OpenTurn
 from study_note.hosts.quiz import QuizDetector
 from study_note.hosts.source import MISSHAPEN
@@ -97,7 +97,8 @@ class CursorTail:
             self.turn_is_open = True  # so that it is read again
             return
         transcript = _read(self._path)
-        self.damaged, self.unfamiliar = transcript.damaged, transcript.strangers >= 6
+        self.damaged = transcript.damaged
+        self.unfamiliar = transcript.strangers >= UNFAMILIAR_AFTER
         self.turn_is_open = not transcript.has_ended
         ids = list(transcript.turns)
         knows_its_place = self.cursor in ("", BEFORE_ANY_PROMPT, *ids)

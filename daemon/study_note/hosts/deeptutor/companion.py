@@ -18,7 +18,7 @@ from study_note.hosts.deeptutor.capabilities import Capabilities, discover
 from study_note.hosts.deeptutor.notebooks import Notebook
 from study_note.hosts.deeptutor.tiers import tier_of
 from study_note.hosts.installer import SLOW_CALL_SECONDS
-from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
 from study_note.text.messages import Message
 
 _MOST_CHARS = 60_000  # of a command's output
@@ -100,7 +100,7 @@ class DeepTutorCompanion(Companion):
             try:
                 title = " ".join(message.split())[:80]
                 result["files"] = list(map(str, self.pages.write(Path(html), title, answer.text)))
-            except (StudyNoteError, OSError) as error:  # the answer was paid for
+            except FORESEEN as error:  # the answer was paid for
                 result["page_error"] = str(error)
         return result
 

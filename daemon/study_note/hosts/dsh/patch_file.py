@@ -14,7 +14,7 @@ from typing import Any
 import yaml
 
 from study_note.hosts.json_file import Keys
-from study_note.system.edits import Edit, SetupError, read
+from study_note.system.edits import EditedFile, SetupError
 
 NAME = "cordis.patch.yml"
 CODE = "!!js "  # begins a value that only dsh can work out
@@ -62,16 +62,8 @@ def patches(home: Path) -> Iterator[Path]:
     yield from home.glob(NAME)
 
 
-class PatchFile:
+class PatchFile(EditedFile):
     """Raises `SetupError` for a file that is not a list of rows, or that a change would spoil."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.original = self.text = read(path)
-
-    @property
-    def edit(self) -> Edit:
-        return Edit(self.path, self.original, self.text)
 
     def rows(self) -> Iterator[tuple[list[str | int], dict[str, Any]]]:
         """Yield each row that is inserted or overridden, with its keys."""
