@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from kit.model import Model
 from kit.real_dsh import RealDsh
+from kit.web import Web
 from kit.world import World, cli, move_into
 from study_note.cli.main import main
 
@@ -98,6 +99,14 @@ def page():
         page.on("request", lambda request: page.loaded.append(request.url))
         page.on("console", lambda message: page.errors.append(message.text))
         yield page
+
+
+@pytest.fixture
+def web(idle, page):
+    """The web app, open in that page."""
+    with Web("--no-open") as web:
+        page.goto(web.link)
+        yield web
 
 
 @pytest.fixture

@@ -121,7 +121,7 @@ def test_off_is_for_good_even_before_the_log_exists_and_after_a_lost_database(wo
     private = begin(world, course)
     private.ok("off")
     private.turn("Private?")
-    always("on", course.parent)
+    always("on", course.parent, "--yes")
     world.restart()
     assert not private.status["on"]
     world.stop()
@@ -201,7 +201,7 @@ def test_from_inside_a_conversation_it_records_that_one_too_from_then_on(world, 
 
 
 def test_from_inside_only_the_nearest_rule_ends(world, course):
-    always("on", course.parent)
+    always("on", course.parent, "--yes")
     chat = begin(world, course, question="One?")
     chat.ok("always")
     assert "still recorded, by the rule for" in chat.ok("always", "off")
@@ -264,3 +264,31 @@ def test_a_rules_conversation_whose_log_was_deleted_goes_quietly(world, course):
     chat.log.path.unlink()
     until(lambda: not recorded(world))
     assert chat.problems == ""
+
+
+def test_a_rule_whose_folder_has_become_a_link_can_be_ended(idle, course):
+    always("on", course)
+    course.symlink_to(course.rename(course.with_name("moved")))
+    assert "folder is gone" in always("list")
+    always("off", course)
+    assert json.loads(always("list", "--json")) == []
+
+
+def test_a_rule_made_on_a_slow_clock_takes_no_earlier_conversation(idle, course):
+    idle.clock.advance(7200)  # so the command's own clock is two hours behind the log's
+    earlier = begin(idle, course, question="Before the rule?")
+    always("on", course)
+    idle.start()
+    later = begin(idle, course, question="After the rule?")
+    until(lambda: later.titles)
+    assert (earlier.status["on"], idle.model.questions) == (False, ["After the rule?"])
+
+
+@pytest.mark.parametrize("folder", ["~", "/", ".."])
+def test_a_rule_for_everything_asks_first(world, folder):
+    assert "private ones too" in cli("always", "on", folder, input="n\n").stderr
+    assert [cli("always", "on", typed).returncode for typed in (folder, "")] == [1, 2]
+    assert "in a terminal" in begin(world, world.home, question="Here?").refused("always")
+    assert json.loads(always("list", "--json")) == []
+    always("on", folder, "--yes")
+    assert len(json.loads(always("list", "--json"))) == 1

@@ -270,3 +270,13 @@ def test_an_intel_mac_gets_a_cryptography_that_has_a_wheel():
     assert pin.marker.evaluate({"sys_platform": "darwin", "platform_machine": "x86_64"})
     assert not pin.marker.evaluate({"sys_platform": "darwin", "platform_machine": "arm64"})
     assert ("48.0" in pin.specifier, "49.0" in pin.specifier) == (True, False)
+
+
+def test_doctor_fails_nobody_for_an_agent_or_a_daemon_that_they_do_not_use(idle):
+    idle.configure(provider=None, model=None)
+    for folder in (".cursor", ".claude", ".codex"):
+        (idle.home / folder).mkdir()
+    well = cli("doctor")
+    assert (well.returncode, "study-note setup codex" in well.stdout) == (0, True), well.stdout
+    assert cli("setup", "cursor", "--yes").returncode == 0
+    assert [line[:9] for line in cli("doctor").stdout.split("\n") if "✗" in line] == ["✗ daemon:"]

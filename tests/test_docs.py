@@ -16,7 +16,7 @@ from study_note.vault import recall
 from study_note.vault.note import parse
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def blocks(language, *pages):

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from kit.notes import edit, lesson, write_note
 from kit.world import MovableClock, cli, files_under
 from study_note.app.opening import open_deck
+from study_note.study.days import day_of
 from study_note.study.events import Event
 from study_note.study.ledger import Ledger
 from study_note.vault.folder import Vault
@@ -116,7 +117,7 @@ def test_a_damaged_file_is_named_and_never_written_and_nothing_is_lost(laptop, i
     laptop.run("review", "--topic", "net", keys=",2,q")
     for file in idle.places.data.glob("study.db*"):
         file.unlink()
-    assert [review["rating"] for review in laptop.history[0]] == [3, 4, 2]
+    assert [review["rating"] for review in laptop.history[0]] == [3, 4, 1]
     assert history.read_bytes() == damaged
 
 
@@ -141,13 +142,13 @@ def test_undo_takes_back_the_rating_and_its_gap_everywhere(laptop, copy_of):
 def test_a_higher_retention_brings_a_card_back_sooner(idle, note):
     def days_for_easy():
         with open_deck(idle.places) as deck:
-            return deck.actions.intervals(deck.due()[0])[4] / DAY
+            return (day_of(deck.actions.due_times(deck.due()[0])[4]) - deck.today).days
 
     usual = days_for_easy()
     idle.configure(desired_retention=0.97)
     sooner = days_for_easy()
     assert sooner < usual / 2
-    assert f"in {round(sooner)} days" in cli("review", input="\n4\nq\n").stdout
+    assert f"in {sooner} day" in cli("review", input="\n4\nq\n").stdout
 
 
 def test_a_card_that_keeps_being_missed_is_flagged_until_it_is_rewritten(idle, note):
@@ -261,7 +262,7 @@ def test_a_card_takes_its_tags_conclusion_source_and_schedule_to_anki(laptop, an
     assert sorted(learned.note().tags) == ["study-note::net", "tcp"]
     assert "It is so." in learned.answer() and "Source: " in learned.answer()
     assert "It is so." not in learned.question()
-    assert (learned.due - anki.sched.today, learned.ivl, learned.reps, new.reps) == (8, 8, 1, 0)
+    assert (learned.due - anki.sched.today, learned.ivl, learned.reps, new.reps) == (6, 6, 1, 0)
     assert anki.db.list("SELECT ease FROM revlog") == [4]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -153,3 +154,52 @@ def test_the_picker_recovers_from_a_search_that_finds_nothing_and_warns_of_yes(i
     done = cli("import", two_years(idle.home), input="/zzzz\n")
     assert "No conversation has all those words" in done.stderr
     assert (done.returncode, "private ones too" in done.stderr, idle.notes) == (1, True, [])
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("rust", ["Rust", "学习rust的所有权"]),
+        ("c", ["C"]),
+        ("c++", ["C++"]),
+        ("所有", ["学习rust的所有权"]),
+    ],
+)
+def test_match_takes_whole_words(idle, words, found):
+    titles = ["trust", "rusty", "Rust", "学习rust的所有权", "C", "C++", "C#"]
+    Path("conversations.json").write_text(
+        json.dumps([chatgpt(t, [("Why?", "So.")]) for t in titles])
+    )
+    listed = json.loads(
+        cli("import", "conversations.json", "--list", "--json", "--match", words).stdout
+    )
+    assert [each["title"] for each in listed] == found
+
+
+@pytest.mark.parametrize("option", ["--match", "--session", "--since", "--until"])
+def test_an_empty_filter_is_refused(idle, option):
+    Path("conversations.json").write_text(json.dumps([chatgpt("a", [("Why?", "So.")])]))
+    done = cli("import", "conversations.json", "--yes", option, " " * (option == "--match"))
+    assert (done.returncode, option in done.stderr, idle.model.requests) == (2, True, [])
+
+
+def test_with_no_requests_left_no_further_conversation_is_begun(idle):
+    idle.configure(daily_request_limit=5)
+    chats = [chatgpt(f"chat{n}", [(f"Why {n}?", "Because it is so.")]) for n in range(40)]
+    Path("conversations.json").write_text(json.dumps(chats))
+    for written in (4, 0):
+        report = json.loads(cli("import", "conversations.json", "--yes", "--json").stdout)
+        assert (report["written"], report["left"]) == (written, 36)
+        assert report["problem_codes"] == ["limit.reached_by_import"]
+        assert len(list(idle.places.consent.glob("*.once"))) <= 8
+
+
+def test_topic_moves_no_note_that_was_filed_by_hand_and_says_so(idle):
+    chats = [chatgpt(name, [(f"Why {name}?", "Because it is so.")]) for name in ("a", "b")]
+    Path("conversations.json").write_text(json.dumps(chats))
+    cli("import", "conversations.json", "--yes")
+    (idle.vault / "mine").mkdir()
+    idle.notes[0].rename(idle.vault / "mine" / idle.notes[0].name)
+    said = cli("import", "conversations.json", "--yes", "--topic", "net").stdout
+    assert [note.parent.name for note in idle.notes] == ["mine", "net"]
+    assert "into net: 1 note" in said and "not moved" in said and "Nothing new" not in said

@@ -106,7 +106,8 @@ def test_adding_and_undoing_a_section_changes_no_byte(between):
     change = compose.apply(note, Turn("9", "a", "q", "a", 2e9), update)
     changed = parse(change.text, "note")
     assert (
-        compose.revert(changed, changed.sections[0], change.replaced, change.summary_before) == text
+        compose.revert(changed, changed.sections[0], change.replaced, change.summary_before, ())
+        == text
     )
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from collections import deque
 from datetime import date
 
 import pytest
@@ -14,7 +15,7 @@ from kit.notes import edit
 from kit.world import cli
 from study_note.app.opening import open_deck
 from study_note.study.questions import read
-from study_note.vault import compose
+from study_note.vault import question_notes
 
 TEACHER = """---
 title: Basics
@@ -273,9 +274,9 @@ def test_every_line_is_in_a_card_unchanged_or_is_structure_or_is_named(lines):
 def test_a_card_reads_back_from_its_note_as_it_was_imported(idle, parts):
     texts = ["\n".join(label + text for label, text in lines) for lines in parts]
     cards = read("Q: {}\nA: {}\n\nQ: a{}\nA: b{}".format(*texts), "Set").cards
-    note = compose.new_note("Set", "en", date(2026, 1, 1), None)
+    note = question_notes.new_note("Set", 1, date(2026, 1, 1))
     idle.vault.mkdir(exist_ok=True)
-    (idle.vault / "set.md").write_text(compose.with_questions(note, cards, "en"))
+    (idle.vault / "set.md").write_text(question_notes.filled(note, deque(cards), "en", "", {}))
     idle.catalogue.unlink(missing_ok=True)
     with open_deck(idle.places) as deck:
         assert [found.card for found in deck.cards.other_than([])] == cards

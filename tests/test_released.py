@@ -1,6 +1,7 @@
 """What a released version stored still opens whole, and what it offered to programs still works."""
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -30,7 +31,7 @@ def upgraded(request, idle):
         for table, column in (("facts", "value"), ("conversations", "memory")):
             move = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
             database.execute(move, (OLD_HOME, str(idle.home)))
-    for consent in idle.places.consent.iterdir():
+    for consent in (*idle.places.consent.iterdir(), *idle.places.rules.glob("*")):
         consent.write_text(consent.read_text().replace(OLD_HOME, str(idle.home)))
     idle.configure()
     return idle
@@ -67,10 +68,9 @@ def test_notes_cards_reviews_and_gaps_open_whole(upgraded):
             {field: now[field] for field in then}
             for then, now in zip(old[part], new[part], strict=True)
         ] == json.loads(json.dumps(old[part]))
-    assert [(c["id"], c["due"]) for c in new["cards"]] == [
-        (c["id"], c["due"]) for c in old["cards"]
-    ]
-    assert json.loads(cli("reindex", "--json").stdout)["notes"] == 3
+    for field in ("id", "due", "suspended"):
+        assert [card[field] for card in new["cards"]] == [card[field] for card in old["cards"]]
+    assert json.loads(cli("reindex", "--json").stdout)["notes"] == len(old["notes"])
     assert len(json.loads(cli("search", "TCP", "--json").stdout)) == 1
     (history,) = files_under(upgraded.vault).items() - vault_before.items()
     assert (
@@ -82,10 +82,12 @@ def test_notes_cards_reviews_and_gaps_open_whole(upgraded):
 
 def test_no_card_comes_due_because_of_the_upgrade(upgraded):
     cards = json.loads(Path("export.json").read_text())["cards"]
-    first_due = min(datetime.fromisoformat(card["due"]).timestamp() for card in cards)
+    first_due = min(datetime.fromisoformat(c["due"]).timestamp() for c in cards if c["due"])
     upgraded.clock.advance(first_due - 30 - upgraded.clock.now())
     upgraded.start()
-    assert upgraded.send("status")["data"]["cards_due"] == 0
+    assert upgraded.send("status")["data"]["cards_due"] == sum(
+        not (card["due"] or card["suspended"]) for card in cards
+    )
 
 
 def test_recording_goes_on_with_its_consent_queue_and_history(upgraded):
@@ -106,6 +108,15 @@ def test_a_question_set_and_an_anki_deck_keep_their_ids(upgraded):
     assert cli("import", "questions.md").returncode == 0
     assert cli("export", "anki", "new.apkg").returncode == 0
     assert anki_ids("new.apkg") == anki_ids("old.apkg")
+
+
+def test_its_audit_files_and_standing_rules_stay(upgraded):
+    audits, rules = upgraded.audits, json.loads(Path("outputs.json").read_text())["status"]
+    for file in upgraded.vault.glob(".study-note/requests/*"):
+        os.utime(file, (0, 0))
+    now = json.loads(cli("status", "--json").stdout)
+    assert [rule["since"] for rule in now["rules"]] == [r["since"] for r in rules.get("rules", [])]
+    assert upgraded.audits == audits != []
 
 
 def test_every_json_field_is_still_given(upgraded):

@@ -101,7 +101,31 @@ def test_a_question_that_only_looks_alike_is_no_repeat(world, first, second):
 @pytest.mark.parametrize(
     ("one", "other", "in_a_day"),
     [
-        (("What is a closure?", "A function"), ("what is a closure", "Code with a scope"), 1),
+        (("What is a closure?", "A function"), ("what is a closure", "A function with a scope"), 1),
+        (("What does this print?", "A list"), ("What does this print?", "An error"), 2),
+        (
+            ("What does `git branch -d` do?", "Deletes a branch"),
+            ("What does `git branch -D` do?", "Deletes a branch"),
+            2,
+        ),
+        (("What is %m in strftime?", "The month"), ("What is %M in strftime?", "The minute"), 2),
+        (
+            ("What does a++ give?", "The value of a, plus one"),
+            ("What does ++a give?", "The value of a, plus one"),
+            2,
+        ),
+        (("Which type is `Object`?", "The root"), ("Which type is `object`?", "The root"), 2),
+        (
+            (
+                "What probability does a p-value give?",
+                "That of data at least this extreme under the null",
+            ),
+            (
+                "What does a one-sided p-value measure?",
+                "That of data at least this extreme under the null, in one tail",
+            ),
+            2,
+        ),
         (N_PLUS_ONE["cards"][0], N_PLUS_ONE_AGAIN["cards"][0], 1),
         (("特征值是哪个方程的根？", "特征方程"), ("特征值是什么方程的根？", "特征方程"), 1),
         (
@@ -125,6 +149,8 @@ def test_a_day_has_one_of_the_cards_that_ask_the_same(idle, one, other, in_a_day
     assert len(due(idle)) == in_a_day
     rate_all(idle)
     assert due(idle) == []
+    with open_deck(idle.places, idle.clock) as deck:
+        assert deck.waiting().twins == 2 - in_a_day
     idle.clock.advance(DAY)
     assert len(due(idle)) == 2 - in_a_day
 

@@ -249,3 +249,36 @@ def test_a_code_block_with_no_indent_belongs_to_its_card(note, deck, typed, fron
     note.write_text(f"{note.read_text()}\n{typed.format(code)}\n")
     card = deck().due()[-1].card
     assert (card.front, card.back) == (front.format(code), back.format(code))
+
+
+def test_a_merge_conflict_is_named_and_in_no_card(note, deck):
+    hunk = "<<<<<<< HEAD\n  - A: Order\n=======\n  - A: Sequence\n>>>>>>> origin/main\n"
+    edit(note, "  - A: Order\n", hunk)
+    assert fronts(deck().due()) == ["Which port has DNS?"]
+    assert "a merge conflict" in cli("status").stdout
+    edit(note, hunk, "  - A: Order\n")
+    note.write_text(f"{note.read_text()}\n```\n{hunk}```\n")
+    assert (len(deck().due()), deck().problems()) == (2, [])
+
+
+def test_among_many_own_cards_a_reworded_one_keeps_its_history(idle, deck):
+    idle.configure(include=["own.md"], new_cards_per_day=60)
+    idle.vault.mkdir()
+    own = idle.vault / "own.md"
+    own.write_text("".join(f"Q: What is thing{n} for?\nA: For {n}\n\n" for n in range(40)))
+    answer_all(deck)
+    edit(own, "What is", "So what is")
+    assert (len(deck().cards.other_than([])), deck().due()) == (40, [])
+
+
+def test_a_missed_card_of_an_included_file_is_not_exported(idle, deck):
+    idle.configure(include=["diary"])
+    (idle.vault / "diary").mkdir(parents=True)
+    (idle.vault / "diary/own.md").write_text("Q: Whom did I wrong?\nA: Many\n")
+    review("t", "my neighbour", "1", "q")
+    for _ in ("while it is included", "and afterwards"):
+        cli("export", "json", "all.json")
+        exported = (idle.home / "all.json").read_text()
+        assert len(json.loads(exported)["gaps"]) == 1
+        assert not re.search("Whom|neighbour|diary", exported)
+        idle.configure(include=None)

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from conftest import ROOT
+from kit.world import cli
 from study_note.config import settings as config
 from study_note.config.settings import Settings, SettingsError
 from study_note.hosts import HOSTS
@@ -75,3 +76,12 @@ def test_the_example_file_holds_the_defaults_and_names_every_key(read):
     example = (ROOT / "config.example.toml").read_text()
     assert read(example).model_dump() == read("").model_dump()
     assert set(Settings.model_fields) <= set(re.findall(r"\w+", example))
+
+
+@pytest.mark.parametrize("link", ["config.toml", "study.db"])
+def test_a_link_that_leads_nowhere_is_not_taken_for_a_missing_file(idle, link):
+    (idle.places.config / link).unlink(missing_ok=True)
+    (idle.places.config / link).symlink_to(idle.home / "unmounted" / link)
+    for command in ("review", "doctor"):
+        done = cli(command)
+        assert done.returncode == 1 and "unmounted" in done.stdout + done.stderr

@@ -11,25 +11,10 @@ from kit.claude_code import ClaudeLog
 from kit.model import Refuse
 from kit.notes import HOSTILE, edit, lesson, write_note
 from kit.subjects import EAGER_LOADING, N_PLUS_ONE, N_PLUS_ONE_AGAIN, as_lesson, follow_up, learn
-from kit.web import Web, screens
+from kit.web import press, screens
 from kit.world import cli, until
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def web(idle, page):
-    with Web("--no-open") as web:
-        page.goto(web.link)
-        yield web
-
-
-def press(page, keys):
-    """The last key leads to another page."""
-    for key in keys[:-1]:
-        page.keyboard.press(key)
-    with page.expect_navigation():
-        page.keyboard.press(keys[-1])
 
 
 def exported():
@@ -81,7 +66,7 @@ def test_a_review_by_keyboard_from_today_to_its_summary(idle, page, web):
     page.keyboard.press("Enter")
     expect(page.locator("#back mfrac").first).to_be_visible()
     intervals = page.locator(".grades small").all_inner_texts()
-    assert (intervals[0], intervals[2:]) == ("in 1 minute", ["in 10 minutes", "in 8 days"])
+    assert (intervals[0], intervals[2:]) == ("in 1 minute", ["in 10 minutes", "in 10 days"])
     page.keyboard.press("o")
     expect(page.locator("#behind")).to_contain_text("The whole lesson.")
     press(page, "1")

@@ -10,6 +10,7 @@ from itertools import accumulate, count
 
 from kit.dsh import DshLog
 from kit.notes import lesson, note_text
+from study_note.study.days import day_of
 from study_note.study.events import Event, new_id
 
 _chance = random.Random(1)
@@ -88,12 +89,14 @@ def fill_history(vault, cards, reviews):
     for card in cards:
         for _ in range(reviews // len(cards)):
             at, is_missed = now - _chance.uniform(1, 730) * 86400, _chance.random() < 0.1
-            events = [Event(new_id(), card, at, "review", 1 if is_missed else 3, "web")]
+            events = [
+                Event(new_id(), card, at, "review", 1 if is_missed else 3, "web", day=day_of(at))
+            ]
             events += [Event(new_id(), card, at, "gap", gap="wrong")] * is_missed
             months[time.strftime("%Y-%m", time.gmtime(at))] += events
     (vault / "_study").mkdir()
     for month, events in months.items():
-        (vault / f"_study/{month}.jsonl").write_text("".join(f"{e.line}\n" for e in events))
+        (vault / f"_study/{month}.md").write_text("".join(f"{e.line}\n" for e in events))
 
 
 def dsh_log(home, size):

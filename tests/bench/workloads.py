@@ -32,6 +32,7 @@ from kit.dsh import DshLog
 from kit.web import Web
 from kit.world import Chat, cli, move_into, until
 from study_note.app.opening import open_deck
+from study_note.config.places import Places
 from study_note.system.sqlite import discard
 
 _MODEL_FOLDER = os.environ.get("EMBEDDING_MODEL")
@@ -166,7 +167,7 @@ def idle(home, scale):
         yield _idling(pid, "Idle, 200 conversations on, 25,000 other logs", 60 / scale)
         memory = megabytes(pid)
         yield "Memory, idle before any request", "50 MB", f"{memory:.0f} MB", memory <= 50
-        assert cli("always", "on", home).returncode == 0
+        assert cli("always", "on", home, "--yes").returncode == 0
         yield _idling(pid, "Idle, with those and one standing rule", 60 / scale)
         grown = megabytes(pid) - memory
         yield "Memory that the rule adds", "none", f"{grown:.1f} MB", None
@@ -270,6 +271,63 @@ def imports(home, scale):
     yield _ratio(work, 12, "×", importing(1, many), importing(1, few), repeats=3)
 
 
+def cards(home, scale):
+    def status_after_an_edit(size):
+        move_into(folder := home / f"own {size}")
+        environment, own = (
+            dict(os.environ, STUDY_NOTE_INCLUDE='["own.md"]'),
+            folder / "study-notes/own.md",
+        )
+        own.parent.mkdir()
+        own.write_text(
+            "".join(f"Q: {inputs.question()}\nA: {inputs.prose(40)}\n\n" for _ in range(size))
+        )
+        os.environ.update(environment)
+        with open_deck(Places()) as deck:
+            for card in deck.cards.other_than([]):
+                deck.rate(card, 4, via="benchmark", gap=None)
+
+        def measure():
+            os.environ.update(environment)
+            own.write_text(own.read_text().replace("Q: ", "Q: So ", 1))
+            return process_time(STUDY_NOTE, "status")
+
+        return measure
+
+    def importing_again(size):
+        (folder := home / f"deck {size}").mkdir()
+        rows = (f"{inputs.question()} {n},{inputs.prose(20)}\n" for n in range(size))
+        (folder / "deck.csv").write_text("".join(rows))
+
+        def measure():
+            move_into(folder)
+            return process_time(STUDY_NOTE, "import", folder / "deck.csv")
+
+        return measure
+
+    work = "`status` after an edit to a file of one's own cards, 5,000 against 500"
+    yield _ratio(
+        work, 12, "×", *map(status_after_an_edit, (5000 // scale, 500 // scale)), repeats=3
+    )
+    work = "Importing a deck again, 12,500 cards against 1,250"
+    yield _ratio(work, 12, "×", *map(importing_again, (12_500 // scale, 1250 // scale)), repeats=3)
+
+
+def spent_import(home, scale):
+    with machine(home) as world:
+        world.configure(daily_request_limit=1)  # which leaves an import none
+
+        def importing(size):
+            chats = [
+                exports.chatgpt(f"{size}-{n}", [(inputs.question(), "So.")]) for n in range(size)
+            ]
+            (file := home / f"{size}.json").write_text(json.dumps(chats))
+            return partial(timed, lambda: cli("import", file, "--yes"))
+
+        work = "`import` with no requests left, 20,000 conversations against 2,000"
+        yield _ratio(work, 12, "×", *map(importing, (20_000 // scale, 2000 // scale)), repeats=3)
+
+
 def chat_export(home, scale):
     move_into(home)
     file, download = home / "conversations.json", home / "export.zip"
@@ -291,6 +349,10 @@ def chat_export(home, scale):
     yield _ratio(work, 2, "×", partial(listing, file), load, repeats=3)
     yield "Memory of that listing", "150 MB", f"{max(peaks):.0f} MB", max(peaks) <= 150
 
+    planning = ("import", file, "--offline", "--dry-run")
+    _, peak = time_and_peak_mb(STUDY_NOTE, *planning)
+    yield "Memory of planning to import all of it", "150 MB", f"{peak:.0f} MB", peak <= 150
+
     small = exports.two_years(home).rename(home / "small.zip")
     with zipfile.ZipFile(shutil.copy(small, download), "a") as archive:
         for number in range(500 // scale):
@@ -301,7 +363,7 @@ def chat_export(home, scale):
 
 WORKLOADS = (
     *(vault, meaning, web, huge_vault, idle, long_run),
-    *(huge_log, request_size, imports, chat_export),
+    *(huge_log, request_size, imports, cards, spent_import, chat_export),
 )
 
 

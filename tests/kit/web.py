@@ -43,17 +43,13 @@ def screens(page, web):
         with page.expect_navigation():
             page.locator(selector).first.click()
 
-    def press(key):
-        with page.expect_navigation():
-            page.keyboard.press(key)
-
     page.goto(web.url)
     yield "today"
     page.goto(f"{web.url}/review?tag=eigenvalue")
     yield "question"
     page.keyboard.press(" ")
     yield "answer"
-    press("s")
+    press(page, "s")
     yield "summary"
     page.goto(f"{web.url}/review?tag=lazy-loading")
     for key in " oe":
@@ -96,3 +92,11 @@ def screens(page, web):
         yield "imported"
     page.goto(f"{web.url}/note?path=gone.md")
     yield "problem"
+
+
+def press(page, keys):
+    """Press some keys, of which the last leads to another page."""
+    for key in keys[:-1]:
+        page.keyboard.press(key)
+    with page.expect_navigation():
+        page.keyboard.press(keys[-1])

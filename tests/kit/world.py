@@ -168,7 +168,7 @@ class World:
 
     @property
     def notes(self):
-        found = (p for p in self.vault.rglob("*.md") if ".study-note" not in p.parts)
+        found = (p for p in self.vault.rglob("*.md") if not {".study-note", "_study"} & {*p.parts})
         return sorted(path for path in found if path.name != "README.md")
 
     @property

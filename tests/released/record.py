@@ -1,7 +1,8 @@
 """Has a released commit write the small home folder that `test_released.py` opens.
 
 Run it with that commit installed and its `tests` folder on the path:
-python record.py OUT. It needs the right to create /home/learner, which it removes again.
+python record.py OUT [--all], where the first release lacks what `--all` adds.
+It needs the right to create /home/learner, which it removes again.
 """
 
 import json
@@ -43,8 +44,24 @@ def live(world):
     cli("import", "questions.md", "--topic", "quiz")
     cli("review", input="t\nSpeed\n1\n\n4\n\n4\nq\n")
     cli("search", "TCP")
+    if sys.argv[2:] == ["--all"]:
+        later_features(world)
     cli("export", "anki", "deck.apkg")
     cli("export", "json", "export.json")
+
+
+def later_features(world):
+    """Add tags, links, a cloze card, a vague answer, a suspended card and a standing rule."""
+    from kit.subjects import EAGER_LOADING, N_PLUS_ONE, learn
+    from study_note.app.opening import open_deck
+
+    learn(world, N_PLUS_ONE)
+    learn(world, EAGER_LOADING, cards=[("Join at once: `⟦?⟧('customer')`", "select_related")])
+    cli("review", input="t\nLoops\n2\n\n4\nq\n")
+    with open_deck(world.places) as deck:
+        deck.actions.suspend(deck.cards.other_than([])[-1])
+    (HOME / "course").mkdir()
+    cli("always", "on", "course", "--topic", "course")
 
 
 def outputs():

@@ -7,15 +7,20 @@ from __future__ import annotations
 
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from study_note.config.places import Places
 from study_note.domain.values import Conversation
+from study_note.hosts import HOSTS
 from study_note.hosts.registry import Hosts
 from study_note.hosts.source import Log, LogError
 from study_note.state.consent import Consent
 from study_note.state.schema import MIGRATIONS
 from study_note.system.sqlite import Database
-from study_note.text.errors import StudyNoteError
+from study_note.text.errors import FORESEEN, StudyNoteError
+
+if TYPE_CHECKING:
+    from study_note.config.settings import Settings
 
 
 def resolve(places: Places, session: str | None, log: str | None) -> Log:
@@ -23,12 +28,40 @@ def resolve(places: Places, session: str | None, log: str | None) -> Log:
         path = Path(log).expanduser().absolute()
         gone = [] if path.exists() else [each for each in _known(places) if each.path == path]
         return gone[0] if len(gone) == 1 else Hosts().resolve(session, log)
-    try:
-        return Hosts().resolve(session, None, also=_known(places))
-    except LogError:
-        from study_note.app.opening import load_settings
+    typed = Conversation.parse(session or "")
+    known = [each for each in _known(places) if typed.id in each.conversation.id]
+    with suppress(LogError):
+        found = Hosts().resolve(session, None, also=known)
+        if found.path.name or found in known:
+            return found
+    from study_note.app.opening import load_settings
 
-        return Hosts(load_settings(places).homes).resolve(session, None)
+    settings = load_settings(places)
+    hosts = Hosts(settings.homes)
+    with suppress(LogError):
+        if (found := hosts.resolve(session, None)).path.name:
+            return found
+    stored = (each for each in _stored(places, settings, typed) if typed.id in each.id)
+    return hosts.resolve(session, None, also=[*(Log(each, Path()) for each in stored), *known])
+
+
+def _stored(places: Places, settings: Settings, typed: Conversation) -> list[Conversation]:
+    """List the conversations that only the vault or the study history knows of.
+
+    Those were recorded on another computer. One that was forgotten is known by its whole name.
+    """
+    from study_note.catalogue.files import Catalogue
+    from study_note.study import erasing
+    from study_note.vault import audit, forgotten
+
+    names = erasing.notes_in(places.study)
+    with closing(Catalogue.of(places, settings, lambda: False, create=False)) as catalogue:
+        with suppress(*FORESEEN):
+            catalogue.refresh()
+        names += catalogue.identities()
+        is_forgotten = any(mark.key == typed.key for mark in forgotten.marks(catalogue.vault))
+        names += [str(typed)] if is_forgotten or audit.files(catalogue.vault, typed) else []
+    return [each for each in map(Conversation.parse, names) if each.host in HOSTS]
 
 
 def _known(places: Places) -> list[Log]:

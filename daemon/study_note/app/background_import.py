@@ -46,11 +46,11 @@ def of_pasted(answer: str, question: str, topic: str) -> Planning:
     return lambda recorder: importing.plan_saving(recorder, answer, question, topic)
 
 
-def estimate(places: Places, planning: Planning, writer: NoteModel) -> Estimate:
+def estimate(places: Places, planning: Planning, writer: NoteModel, topic: str) -> Estimate:
     with importing.open_for_import(places, writer, dry_run=True) as recorder:
         plan = planning(recorder)
         cost = asyncio.run(importing.cost_of(recorder, plan))
-        lines = list(importing.estimate(plan, cost, recorder.vault.root))
+        lines = list(importing.estimate(recorder, plan, cost, topic))
     return Estimate(lines, [*cost.obstacles, *plan.problems], plan.size > 0 and not cost.obstacles)
 
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from study_note.catalogue.links import LinkIndex
 from study_note.catalogue.note_cards import StudyCard
 from study_note.catalogue.passages import PassageIndex, Place
+from study_note.study.days import start_of_week
 from study_note.study.deck import Deck
-from study_note.study.plan import start_of_week
-from study_note.study.records import GOOD
 
 _DAYS_AHEAD = 7
 
@@ -38,7 +37,7 @@ class Digest(NamedTuple):
 
 
 def digest(deck: Deck, most_missed: int | None = None) -> Digest:
-    began_at, today = start_of_week(deck.clock.today()), deck.clock.today()
+    began_at, today = start_of_week(deck.today), deck.today
     learned = PassageIndex(deck.catalogue).touched_since(began_at)
     index, asked_again = LinkIndex(deck.catalogue), []
     for repeat in deck.asked_again():
@@ -46,8 +45,8 @@ def digest(deck: Deck, most_missed: int | None = None) -> Digest:
         if place and before:
             asked_again.append(AskedAgain(place, before))
 
-    ratings = deck.ledger.ratings_since(began_at)
-    misses = Counter(card for card, rating in ratings if rating < GOOD)
+    outcomes = deck.ledger.outcomes_since(began_at)
+    misses = Counter(card for card, _, is_a_miss in outcomes if is_a_miss)
     often = dict(misses.most_common(most_missed))
     missed = [Missed(card, often[card.id]) for card in deck.cards.among(often)]
     return Digest(
@@ -55,7 +54,7 @@ def digest(deck: Deck, most_missed: int | None = None) -> Digest:
         last_day=today,
         learned=learned,
         asked_again=asked_again,
-        reviews=len(ratings),
+        reviews=len(outcomes),
         missed=sorted(missed, key=lambda each: -each.times),
         due_now=len(deck.due()),
         coming_due=deck.coming_due(_DAYS_AHEAD),

@@ -22,6 +22,7 @@ from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
 from study_note.service import client
 from study_note.service.managers import this_systems_manager
+from study_note.state.consent import Consent
 from study_note.system import native
 from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message
@@ -52,17 +53,27 @@ def _findings(places: Places) -> Iterator[Finding]:
     installed = hosts.installed()
     labels = ", ".join(host.label for host in installed)
     yield Finding("agents", True, _fact(labels) if labels else Message("setup.none_found"))
+    consent = Consent(places.consent)
+    recorded = consent.hosts_with_consent()
+    in_use = [host for host in installed if host.name in recorded or _is_set_up(hosts, host)]
+    # With no login of its own, a host needs a provider only once the person records in it.
+    routed = [
+        host.name
+        for host in in_use
+        if host.offers("login") or host.name in recorded or settings.provider
+    ]
+    needs_daemon = bool(in_use or recorded or consent.rules.all())
     checks = {
-        "daemon": _daemon(places, settings),
-        "service": _service(places),
+        "daemon": _daemon(places, settings, is_needed=needs_daemon),
+        "service": _service(places, is_needed=needs_daemon),
         "vault": _vault(settings),
         "embedding_model": _embedding_model(places, settings),
-        **{host.name: _bridge(hosts, host, places) for host in installed},
+        **{h.name: _bridge(hosts, h, places) if h in in_use else _unused(h) for h in installed},
         **{
             f"{h.name} tools": _tools(places, h, installed)
             for h in every_host(offering="companion")
         },
-        "recording": _recording(places, [host.name for host in installed]),
+        "recording": _recording(places, routed),
     }
     for name, findings in checks.items():
         try:
@@ -77,9 +88,30 @@ def _embedding_model(places: Places, settings: Settings) -> Iterator[Finding]:
         yield Finding("embedding_model", True, _fact(name))
 
 
-def _daemon(places: Places, settings: Settings) -> Iterator[Finding]:
+def _is_set_up(hosts: Hosts, host: Host) -> bool:
+    """Whether any of our parts is in a host. One whose settings cannot be read may have some."""
+    installer = installer_of(hosts, host)
+    try:
+        return bool(installer and any(edit.is_needed for edit in installer.edits(None)))
+    except FORESEEN:
+        return True
+
+
+def _unused(host: Host) -> Iterator[Finding]:
+    if host.offers("installer"):
+        yield Finding(host.name, True, Message("doctor.not_set_up", host=host.name))
+    else:
+        yield Finding(host.name, True, Message("doctor.not_used"))
+
+
+def _daemon(places: Places, settings: Settings, *, is_needed: bool) -> Iterator[Finding]:
     try:
         client.send(client.request("help"), places)
+    except client.NoDaemon:
+        if is_needed:
+            raise
+        yield Finding("daemon", True, Message("doctor.no_daemon_needed"))
+        return
     except client.NoAnswer:
         raise StudyNoteError("doctor.no_answer") from None
     daemon = client.about(places) or {}
@@ -94,12 +126,14 @@ def _daemon(places: Places, settings: Settings) -> Iterator[Finding]:
         yield Finding("socket", False, Message("doctor.open_socket", socket=places.socket))
 
 
-def _service(places: Places) -> Iterator[Finding]:
+def _service(places: Places, *, is_needed: bool) -> Iterator[Finding]:
     manager = this_systems_manager()
     if not manager.is_running():
         yield Finding("service", True, Message("doctor.no_manager"))
     elif not manager.is_installed():
-        raise StudyNoteError("doctor.service_not_installed")
+        if is_needed and not client.about(places):  # a person may start the daemon their own way
+            raise StudyNoteError("doctor.service_not_installed")
+        yield Finding("service", True, Message("doctor.no_service"))
     elif Installation(places).program[0] not in (manager.edits(None)[-1].before or ""):
         raise StudyNoteError("doctor.service_runs_other_copy")
     elif not manager.is_active():

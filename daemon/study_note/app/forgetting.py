@@ -1,74 +1,86 @@
-"""Erasing what is stored about one conversation."""
+"""Erasing what is stored about one conversation, and keeping it out from then on."""
 
 from __future__ import annotations
 
-import asyncio
-import time
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from study_note.app.opening import deck_of, open_recorder
-from study_note.app.switching import switch_off
+from study_note.app.upkeep import finish_forgetting
 from study_note.catalogue.files import Catalogue
 from study_note.catalogue.passages import PassageIndex
 from study_note.config.places import Places
 from study_note.domain.values import Conversation
 from study_note.hosts.source import Log
 from study_note.recorder.core import Recorder
-from study_note.recorder.optin import SwitchRequest
 from study_note.service import client
 from study_note.state.queue import Backlog
-from study_note.system.sqlite import discard
-from study_note.vault import audit, history
+from study_note.study import erasing
+from study_note.text.errors import FORESEEN
+from study_note.text.messages import Message
+from study_note.vault import audit, forgotten, history, index, topics
+from study_note.vault.folder import Writer
 
 
 class Stored(NamedTuple):
     files: list[Path]
     queued_turns: int
+    index_copies: list[Path]  # they stay, without their lists of notes
+
+
+class Erased(NamedTuple):
+    files: list[Path]
+    left: list[Message]  # what could not be erased, or is not ours to erase
 
 
 def what_is_stored(places: Places, conversation: Conversation, *, note: bool) -> Stored:
     with open_recorder(places, create=False) as recorder:
         paths = _files_of(recorder.catalogue, conversation, note=note)
         backlog = recorder.store.queue.backlogs().get(conversation, Backlog())
-        files = [recorder.vault.root / path for path in paths]
-        return Stored(files, backlog.waiting + backlog.failed)
+        root, copies = recorder.vault.root, index.copies(recorder.vault) if note else []
+        turns = backlog.waiting + backlog.failed
+        return Stored([root / path for path in paths], turns, [root / path for path in copies])
 
 
-def forget(places: Places, log: Log, *, note: bool) -> list[Path]:
-    """Switch it off, and return the erased files. Outcomes stay, so that no turn comes back."""
+def forget(places: Places, log: Log, *, note: bool) -> Erased:
+    """Switch a conversation off, and erase all but a digest of its name, which keeps it out.
+
+    The digest goes into the vault first, so that a crash leaves the rest to the next command.
+    """
     conversation = log.conversation
     with open_recorder(places) as recorder:
-        _switch_off(recorder, log)
-        store = recorder.store
-        store.queue.drop_unless_granted(conversation, [])
-        store.conversations.update(conversation, notice=None)
+        _stop_work(recorder, log)
+        left = _erase_cards(recorder, conversation) if note else []
+        with recorder.vault.writing() as writer:
+            paths = _files_of(recorder.catalogue, conversation, note=note)
+            forgotten.add(writer, conversation, with_note=note)
+            _remove(writer, paths)
+            left += _empty_index_copies(writer) if note else []
+        recorder.forgotten.take_up()
         if note:
-            with deck_of(recorder.catalogue, places, recorder.settings, recorder.clock) as deck:
-                deck.ledger.erase_text_of(str(conversation), deck.cards.ids_in(str(conversation)))
-        erased = _remove_files(recorder.catalogue, conversation, note=note)
-        if note:
-            recorder.notes.remember(conversation, "", topic="")
-        if note and erased:
-            PassageIndex(recorder.catalogue).read_new_notes()  # to find every link to it
-            recorder.indexer.mark_behind()
-            recorder.indexer.catch_up(thorough=True)
-        if note:
-            _clear_caches(places, recorder.catalogue)
-        store.database.scrub()
-        return [recorder.vault.root / path for path in erased]
+            left += _erase_mentions(recorder, conversation)
+            finish_forgetting(places, recorder.catalogue, recorder.clock)
+        kept = [*places.state.glob(f"{places.database.name}.corrupt-*")]
+        left += [Message("forget.left_in_file", path=path) for path in kept]
+        return Erased([recorder.vault.root / path for path in paths], left + _not_ours(log, note))
 
 
-def _switch_off(recorder: Recorder, log: Log) -> None:
-    """A daemon has to do it, if there is one, because it may have a request open."""
-    try:
+def _stop_work(recorder: Recorder, log: Log) -> None:
+    """Withdraw consent. A daemon is told too, because it may have a request open."""
+    if not recorder.hosts.if_live(log.conversation.host):
+        recorder.store.consent.switch_off(log.conversation)
+        return
+    with suppress(client.NoDaemon):
         client.send(client.request("off", via="terminal", **log.address()), recorder.places)
-    except client.NoDaemon:
-        request = SwitchRequest(
-            log.conversation, "terminal", time.time(), str(log.address()["log"])
-        )
-        asyncio.run(switch_off(recorder, request))
+
+
+def _erase_cards(recorder: Recorder, conversation: Conversation) -> list[Message]:
+    places = recorder.places
+    with deck_of(recorder.catalogue, places, recorder.settings, recorder.clock) as deck:
+        in_note = deck.cards.ids_in(str(conversation))
+    unchanged = erasing.erase_cards(places.study, conversation.key, also=in_note)
+    return [Message("forget.left_in_file", path=path) for path in unchanged]
 
 
 def _files_of(catalogue: Catalogue, conversation: Conversation, *, note: bool) -> list[str]:
@@ -81,23 +93,41 @@ def _files_of(catalogue: Catalogue, conversation: Conversation, *, note: bool) -
     return found
 
 
-def _remove_files(catalogue: Catalogue, conversation: Conversation, *, note: bool) -> list[str]:
-    vault = catalogue.vault
-    if not vault.root.exists():
-        return []
-    with vault.writing() as writer:
-        paths = _files_of(catalogue, conversation, note=note)
-        for path in paths:
-            writer.remove(path)
-        with suppress(OSError):
-            vault.path(f"{history.FOLDER}/{conversation.key}").rmdir()
-    return paths
+def _remove(writer: Writer, paths: list[str]) -> None:
+    """A topic's folder goes with its last note, since its name would be sent with later turns."""
+    for path in paths:
+        writer.remove(path)
+    for path in (path for path in paths if not path.startswith(".")):
+        for folder in PurePosixPath(path).parents[:-1]:
+            writer.remove_if_empty(str(folder))
 
 
-def _clear_caches(places: Places, catalogue: Catalogue) -> None:
-    """The catalogue of a vault's earlier place holds the note's words too."""
-    for cache in places.caches():
-        if cache != catalogue.database.path:
-            discard(cache)
+def _empty_index_copies(writer: Writer) -> list[Message]:
+    left = []
+    for path in index.copies(writer.vault):
+        try:
+            if change := index.copy_without_rows(writer.vault, path):
+                writer.replace_bytes(path, change[1], expected=change[0])
+        except FORESEEN:
+            left.append(Message("forget.left_in_file", path=writer.vault.root / path))
+    return left
+
+
+def _erase_mentions(recorder: Recorder, conversation: Conversation) -> list[Message]:
+    """Take the note out of the index and of other notes' links. Name what may still hold it."""
+    catalogue, root = recorder.catalogue, recorder.vault.root
     catalogue.refresh(thorough=True)
-    catalogue.scrub()
+    PassageIndex(catalogue).read_new_notes()  # to find every link to it
+    recorder.indexer.mark_behind()
+    problem = recorder.indexer.catch_up(thorough=True)
+    unread = catalogue.others_named(topics.name_ending(conversation.key))
+    left = [Message("forget.left_in_file", path=root / path) for path in unread]
+    if catalogue.problems() and catalogue.has_seen_a_link():
+        left.append(Message("forget.left_links"))
+    return left + ([problem] if problem else [])
+
+
+def _not_ours(log: Log, note: bool) -> list[Message]:
+    own_log = Message("forget.left_log", path=log.path) if log.path.name else None
+    ratings = Message("forget.left_ratings") if note else Message("forget.left_note")
+    return [*filter(None, [own_log]), ratings, Message("forget.left_copies")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
@@ -14,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from study_note.catalogue.note_cards import answer_digest
 from study_note.domain.values import digest
 from study_note.export import anki_package
+from study_note.study.days import day_of
 from study_note.study.deck import Deck, cardless
 from study_note.study.events import DerivedIds, Event, Id, as_via
 from study_note.study.records import GapKind, Rating
@@ -119,7 +121,8 @@ def _from_anki(deck: Deck, file: Path) -> list[Event]:
             had[card].remove(same)
         answer = in_vault[card].answer_digest if card in in_vault else ""
         event_id = same.id if same else digest(f"anki {card} {at}", 16)
-        events.append(Event(event_id, card, at, "review", rating, "anki", False, retention, answer))
+        review = Event(event_id, card, at, "review", rating, "anki", False, retention, answer)
+        events.append(replace(review, day=day_of(at)))
     return events
 
 
@@ -155,7 +158,8 @@ def _events_in(export: _Export) -> Iterator[Event]:
         in_that_second[moment] += 1
         event_id, via = id_of(review.id, card, moment, rating), as_via(review.via or "")
         answer = answers.get(card, "")
-        yield Event(event_id, card, at, "review", rating, via, review.second_try, answer=answer)
+        event = Event(event_id, card, at, "review", rating, via, review.second_try, answer=answer)
+        yield replace(event, day=day_of(at))
     for gap in export.gaps:
         event_id = id_of(gap.id, gap.card, gap.opened_at, gap.kind)
         closed_at = gap.closed_at.timestamp() if gap.closed_at else None
@@ -167,6 +171,8 @@ def _words_in(
     deck: Deck, export: _Export, events: list[Event], new: list[Event]
 ) -> list[tuple[Event, str]]:
     new_ids = {event.id for event in new}
+    for card in deck.cards.among({gap.card for gap in export.gaps if gap.words}):
+        deck.remember(card)  # or `forget` could not tell whose words these are
     for gap in export.gaps:
         if gap.card == cardless(gap.question, gap.topic).id:
             deck.remember(cardless(gap.question, gap.topic))

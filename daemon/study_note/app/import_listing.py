@@ -48,13 +48,26 @@ class Listing(NamedTuple):
 
 
 def filter_of(
-    sessions: list[str] | None = None, match: str = "", since: str = "", until: str = ""
+    sessions: list[str] | None = None,
+    match: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    *,
+    redo: bool = False,
 ) -> ImportFilter:
+    """Read an import's options. An empty one is refused, since it would choose everything."""
+    given = [("--match", match), ("--since", since), ("--until", until)]
+    for option, value in (*given, *(("--session", session) for session in sessions or ())):
+        if value is not None and not value.strip():
+            raise UsageError("option.empty", option=option)
+    if redo and not sessions:
+        raise UsageError("import.redo_needs_session")
     return ImportFilter(
         sessions=tuple(sessions or ()),
-        words=match,
+        words=match or "",
         since=_start_of(since) if since else -math.inf,
         before=_start_of(until, days_later=1) if until else math.inf,
+        redo=redo,
     )
 
 

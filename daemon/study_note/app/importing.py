@@ -12,7 +12,7 @@ from study_note.app.import_listing import nothing_found
 from study_note.app.opening import load_settings, open_recorder
 from study_note.config.places import Places
 from study_note.domain.provider import ProviderError
-from study_note.domain.values import Answerer, Conversation, Turn, digest, well_formed
+from study_note.domain.values import Conversation, Turn, digest, well_formed
 from study_note.hosts import NO_PROGRAM, every_host, host_named
 from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
@@ -65,10 +65,12 @@ def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: Impor
     plan = planner_of(recorder).plan(paths, wanted)
     if not plan.logs_found and not plan.problems:
         raise nothing_found(recorder.hosts, paths)
-    taken = {name for each in plan.conversations for name in (str(each), each.id)}
+    taken = {
+        name for each in (*plan.conversations, *plan.forgotten) for name in (str(each), each.id)
+    }
     if missing := [session for session in wanted.sessions if session not in taken]:
         plan.problems.append(Message("import.not_there", sessions=", ".join(missing)))
-    elif wanted != ImportFilter() and not plan.conversations:
+    elif wanted != ImportFilter() and not (plan.conversations or plan.forgotten):
         plan.problems.append(Message("import.no_match"))
     return plan
 
@@ -88,12 +90,8 @@ def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> P
 
 
 async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
-    asked = Counter[tuple[str, Answerer]]()
-    for conversation, turns in plan.turns.items():
-        endpoint = recorder.store.consent.endpoint_of(conversation)
-        asked.update((conversation.host, Answerer.of(turn, endpoint)) for turn in turns)
     requests, obstacles = Counter[Message](), list[Message]()
-    for (host, answerer), number in asked.items():
+    for (host, answerer), number in plan.answerers.items():
         try:
             provider = recorder.routes.choose(host, answerer).provider
             requests[provider.label] += number if provider.sends_text else 0
@@ -108,16 +106,41 @@ async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
     return Cost(requests, list(dict.fromkeys(obstacles)), recorder.drafter.room_for_imports())
 
 
-def estimate(plan: Plan, cost: Cost, vault: Path) -> Iterator[Message]:
+def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator[Message]:
+    """Say what an import would do, and what it would leave alone."""
+    if plan.forgotten:
+        yield Message("import.forgotten", conversations=len(plan.forgotten))
+    moving, staying = notes_outside(recorder, plan, topic)
+    if moving:
+        yield Message("import.moves", notes=len(moving), topic=topic)
+    if staying:
+        yield Message("import.stays", notes=len(staying), topic=topic)
     if not plan.size:
-        if plan.conversations or not plan.problems:
+        if not moving and (plan.conversations or not plan.problems):
             yield Message("import.nothing_new")
         return
-    yield Message("import.size", turns=plan.size, conversations=len(plan.turns), vault=vault)
+    yield Message(
+        "import.size", turns=plan.size, conversations=len(plan.sizes), vault=recorder.vault.root
+    )
     for where, number in cost.requests.items():
         yield Message("import.requests", number=number, where=where)
     if cost.requests.total() > cost.room:
         yield Message("import.room", room=cost.room)
+
+
+def notes_outside(
+    recorder: Recorder, plan: Plan, topic: str
+) -> tuple[list[Conversation], list[Conversation]]:
+    """Return those whose notes `--topic` moves, and those that were filed by hand and stay."""
+    moving, staying = list[Conversation](), list[Conversation]()
+    if topic:
+        topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
+    for conversation in plan.conversations if topic else ():
+        path = next(iter(recorder.catalogue.paths_of(conversation)), "")
+        if path and topics.of_path(path) != topic:
+            filed_in = recorder.store.conversations[conversation].filed_in
+            (staying if topics.was_filed_by_hand(path, filed_in) else moving).append(conversation)
+    return moving, staying
 
 
 def _agent_for(writer: NoteModel) -> Host | None:
@@ -137,4 +160,5 @@ def _get_ready(recorder: Recorder, topic: str) -> None:
 
 
 def planner_of(recorder: Recorder) -> ImportPlanner:
-    return ImportPlanner(recorder.hosts, recorder.store, recorder.notes)
+    parts = recorder.hosts, recorder.store, recorder.notes, recorder.forgotten
+    return ImportPlanner(*parts, scratch=recorder.places.state)

@@ -26,7 +26,7 @@ def pin_topic(
 
 def undo(notes: NoteWriter, indexer: Indexer, conversation: Conversation) -> Message | None:
     notes.undo(conversation)
-    return indexer.catch_up()
+    return indexer.catch_up(thorough=True)  # which also drops the links to a section that is gone
 
 
 async def reindex(recorder: Recorder, *, wait: bool) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from study_note.app.upkeep import tidy_up
 from study_note.catalogue.files import Catalogue
 from study_note.config import settings as config
 from study_note.config.places import Places
@@ -33,7 +34,9 @@ def open_catalogue(places: Places, settings: Settings) -> closing[Catalogue]:
         with closing(store.database):
             return store.conversations.have_a_note_in(str(settings.notes_dir))
 
-    return closing(Catalogue.of(places, settings, was_used))
+    catalogue = Catalogue.of(places, settings, was_used)
+    tidy_up(places, settings, catalogue, Clock())
+    return closing(catalogue)
 
 
 @contextmanager
@@ -68,11 +71,14 @@ def open_recorder(
     create: bool = True,
     for_import: bool = False,
 ) -> closing[Recorder]:
-    """It works beside a daemon too. Without `create`, it makes no file on a new machine."""
+    """It works beside a daemon too. Without `create`, it changes and makes no file."""
     logs.configure(quiet=True)
     settings = settings or load_settings(places)
     daemon, vault = client.about(places), str(settings.notes_dir)
     if daemon and daemon["vault"] != vault:
         raise StudyNoteError("daemon.other_vault", vault=daemon["vault"], notes_dir=vault)
     store = Store(places, create=create, verify=not daemon)  # a daemon sees to that itself
-    return closing(Recorder(places, settings, store, RemoteRelays(places), for_import=for_import))
+    recorder = Recorder(places, settings, store, RemoteRelays(places), for_import=for_import)
+    if create:
+        tidy_up(places, settings, recorder.catalogue, recorder.clock)
+    return closing(recorder)

@@ -53,7 +53,7 @@ class Sent(NamedTuple):
     at: float
     destination: str
     route: str  # with every parameter
-    outcome: str
+    outcome: Message
     system: str
     message: str
 
@@ -123,64 +123,60 @@ def log_named(places: Places, name: str) -> Log:
     return addressing.resolve(places, name, None)
 
 
-def switch_on(places: Places, name: str) -> None:
-    _order(
-        places, name, "on", "", lambda recorder, request: switching.switch_on(recorder, request, "")
-    )
+class Orders(NamedTuple):
+    """The commands for one conversation. A refusal is raised, worded in `language`."""
 
+    places: Places
+    name: str
+    language: str
 
-def switch_off(places: Places, name: str) -> None:
-    _order(places, name, "off", "", switching.switch_off)
+    def switch_on(self) -> None:
+        self._give("on", "", lambda recorder, request: switching.switch_on(recorder, request, ""))
 
+    def switch_off(self) -> None:
+        self._give("off", "", switching.switch_off)
 
-def pin_topic(places: Places, name: str, topic: str) -> None:
-    def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
-        parts = recorder.notes, recorder.indexer
-        return in_thread(notes.pin_topic, *parts, request.conversation, topic)
+    def pin_topic(self, topic: str) -> None:
+        def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
+            parts = recorder.notes, recorder.indexer
+            return in_thread(notes.pin_topic, *parts, request.conversation, topic)
 
-    _order(places, name, "topic", topic, here)
+        self._give("topic", topic, here)
 
+    def keep_turn(self, number: int) -> None:
+        def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
+            return picking.keep_turn(recorder, request, number, wait=True)
 
-def keep_turn(places: Places, name: str, number: int) -> None:
-    def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
-        return picking.keep_turn(recorder, request, number, wait=True)
+        self._give("keep", str(number), here)
 
-    _order(places, name, "keep", str(number), here)
+    def retry(self) -> None:
+        def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
+            return switching.sync(recorder, request.conversation, wait=True)
 
+        self._give("sync", "", here)
 
-def retry(places: Places, name: str) -> None:
-    def here(recorder: Recorder, request: SwitchRequest) -> Awaitable[object]:
-        return switching.sync(recorder, request.conversation, wait=True)
+    def _give(
+        self, word: str, argument: str, here: Callable[[Recorder, SwitchRequest], Awaitable[object]]
+    ) -> None:
+        """Send a command to the daemon, which may have a request open. With none, do it `here`."""
+        log = log_named(self.places, self.name)
+        fields = {"via": _VIA, "language": self.language, **log.address()}
+        with suppress(client.NoDaemon):
+            reply = client.send(client.request(word, argument, **fields), self.places)
+            if not reply["ok"]:
+                raise StudyNoteError("verbatim", en=reply["text"], zh=reply["text"])
+            return
 
-    _order(places, name, "sync", "", here)
+        async def work(recorder: Recorder) -> None:
+            path = str(log.address()["log"])
+            request = SwitchRequest(log.conversation, _VIA, time.time(), path, log.subagent)
+            try:
+                await here(recorder, request)
+            finally:
+                await recorder.workers.close()
 
-
-def _order(
-    places: Places,
-    name: str,
-    word: str,
-    argument: str,
-    here: Callable[[Recorder, SwitchRequest], Awaitable[object]],
-) -> None:
-    """A daemon has to do it, if there is one, because it may have a request open."""
-    log = log_named(places, name)
-    with suppress(client.NoDaemon):
-        reply = client.send(client.request(word, argument, via=_VIA, **log.address()), places)
-        if not reply["ok"]:
-            raise StudyNoteError("verbatim", en=reply["text"], zh=reply["text"])
-        return
-
-    async def work(recorder: Recorder) -> None:
-        path = str(log.address()["log"])
-        try:
-            await here(
-                recorder, SwitchRequest(log.conversation, _VIA, time.time(), path, log.subagent)
-            )
-        finally:
-            await recorder.workers.close()
-
-    with open_recorder(places) as recorder:
-        asyncio.run(work(recorder))
+        with open_recorder(self.places) as recorder:
+            asyncio.run(work(recorder))
 
 
 def _sent(content: dict[str, Any]) -> Sent:
@@ -192,10 +188,27 @@ def _sent(content: dict[str, Any]) -> Sent:
             pass
         case other:  # the plugin's files have another shape
             message = text(other or content)
-    at, outcome = 0.0, text(content.get("outcome") or "")
+    at, outcome = 0.0, _outcome(text(content.get("outcome") or ""), content.get("problem"))
     with suppress(ValueError):
         at = datetime.fromisoformat(text(content.get("recorded_at"))).timestamp()
     route = content.get("route", "")
     named = route.values() if isinstance(route, dict) else ()
     destination = " · ".join(value for value in named if isinstance(value, str))
     return Sent(at, destination, text(route), outcome, text(content.get("system", "")), message)
+
+
+def _outcome(stored: str, problem: object) -> Message:
+    if stored.startswith("error: "):
+        with suppress(KeyError, TypeError):
+            return Message("outcome.error", problem=Message.from_json(problem))
+        return Message("outcome.error", problem=stored.removeprefix("error: "))
+    known = {
+        "": Message("outcome.unknown"),
+        "skip": Message("outcome.skip"),
+        "create": Message("outcome.create"),
+        "update": Message("outcome.update"),
+        "invalid": Message("outcome.invalid"),
+        "timeout": Message("outcome.timeout"),
+        "cancelled": Message("outcome.cancelled"),
+    }
+    return known.get(stored) or Message("verbatim", en=stored, zh=stored)

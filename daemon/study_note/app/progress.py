@@ -7,11 +7,11 @@ from datetime import date, timedelta
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from study_note.app.studying import OpenGap
+from study_note.app.studying import OpenGap, latest_gaps
 from study_note.catalogue.note_cards import StudyCard
+from study_note.study.days import start_of
 from study_note.study.deck import Deck
-from study_note.study.plan import start_of
-from study_note.study.records import GOOD, Day
+from study_note.study.records import Day
 
 _WEEKS, _MONTH = 26, 30
 _WEAKEST, _MOST_LISTED = 5, 20
@@ -38,13 +38,12 @@ class Progress(NamedTuple):
 
 
 def progress(deck: Deck) -> Progress:
-    today, ledger = deck.clock.today(), deck.ledger
+    today, ledger = deck.today, deck.ledger
     first_monday = today - timedelta(days=today.weekday(), weeks=_WEEKS - 1)
     month_began = today - timedelta(days=_MONTH - 1)
     days = ledger.days(date.min)
     lately = [counts for day, counts in days.items() if month_began <= day <= today]
     coming = Counter(deck.coming_due(_MONTH - 1)) + Counter({today: len(deck.due())})
-    gaps = reversed(deck.gaps(only_open=True, latest=_MOST_LISTED))
     return Progress(
         calendar={day: days.get(day, Day()).reviews for day in _days(first_monday, today)},
         streak=_streak(days, today),
@@ -53,7 +52,7 @@ def progress(deck: Deck) -> Progress:
         target=deck.settings.desired_retention,
         coming={day: coming[day] for day in _days(today, today + timedelta(days=_MONTH - 1))},
         weak=_weak_topics(deck, month_began),
-        gaps=[OpenGap(gap, ledger.right_days(gap.card)) for gap in gaps],
+        gaps=latest_gaps(deck, _MOST_LISTED),
         open_gaps=deck.count_open_gaps(),
         often_missed=Counter(deck.often_missed()).most_common(_MOST_LISTED),
         suspended=deck.cards.among(ledger.suspended()),
@@ -71,10 +70,10 @@ def _streak(days: dict[date, Day], today: date) -> int:
 
 
 def _weak_topics(deck: Deck, since: date) -> list[WeakTopic]:
-    ratings = deck.ledger.ratings_since(start_of(since))
-    in_vault = deck.cards.outline() if ratings else {}
+    outcomes = deck.ledger.outcomes_since(start_of(since))
+    in_vault = deck.cards.outline() if outcomes else {}
     counts = Counter(
-        (in_vault[card].topic, rating < GOOD) for card, rating in ratings if card in in_vault
+        (in_vault[card].topic, is_a_miss) for card, _, is_a_miss in outcomes if card in in_vault
     )
     weak = [
         WeakTopic(topic, missed, missed + counts[topic, False])

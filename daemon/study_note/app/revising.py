@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from study_note.app import notes
 from study_note.catalogue.files import Catalogue
+from study_note.catalogue.links import LinkIndex
+from study_note.catalogue.passages import PassageIndex
 from study_note.domain.values import Conversation, digest
 from study_note.recorder.core import Recorder
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import UNSPACED
 from study_note.text.messages import Message
-from study_note.vault import history, layout, markers, tags
+from study_note.vault import history, layout, markers, tags, understanding
 from study_note.vault.errors import Changed, Damaged
 from study_note.vault.folder import MAX_NOTE_BYTES, Vault
 from study_note.vault.note import Note, Section, parse, with_lf
 from study_note.vault.page import Page, read_page
+
+Part = Literal["section", "understanding"]
 
 _CONTEXT = 20  # words that are shown on each side of a change
 _MOST_COMPARED = 6000  # words; comparing takes their square
@@ -28,10 +32,14 @@ class EditedMeanwhile(StudyNoteError):
     pass
 
 
+class WouldDelete(StudyNoteError):
+    pass
+
+
 class Editable(NamedTuple):
+    path: str
     title: str
-    text: str  # all that is between its markers
-    understanding: str
+    text: str  # all that is between a section's markers, or only its understanding
     version: str
 
 
@@ -58,26 +66,56 @@ class Revision(NamedTuple):
                 yield "added", "".join(new[c:d])
 
 
-def editable(catalogue: Catalogue, path: str, section_id: str) -> Editable:
-    note, section = _find(catalogue, path, section_id)
-    text = _text_of(note, section)
-    title = layout.title_of(section.body)
-    return Editable(title, text.strip("\n"), layout.understanding_of(text), digest(text, 16))
+def editable(catalogue: Catalogue, path: str, section_id: str, part: Part) -> Editable:
+    """Find the text to edit, even if its note has been renamed."""
+    path, note, section = _find(catalogue, path, section_id)
+    text = _part_of(_text_of(note, section), part)
+    return Editable(path, layout.title_of(section.body), text, digest(text, 16))
 
 
-def save_text(recorder: Recorder, path: str, section_id: str, version: str, text: str) -> None:
-    """Raises `EditedMeanwhile` unless the section is still as it was at `version`."""
-    _save(
-        recorder, path, section_id, version, lambda _: "\n\n" + with_lf(text).strip("\n") + "\n\n"
-    )
+def save(
+    catalogue: Catalogue,
+    path: str,
+    section_id: str,
+    part: Part,
+    version: str,
+    typed: str,
+    *,
+    is_sure: bool = False,
+) -> str:
+    """Save what was typed, and return the note's path. Saving it twice is no error.
+
+    Raises `EditedMeanwhile` unless the text is still at `version`, and `WouldDelete` if it
+    would take out a section or the person's own words and they have not been asked.
+    """
+    typed = with_lf(typed).strip("\n") if part == "section" else with_lf(typed).strip()
+    with catalogue.vault.writing() as writer:
+        path, note, section = _find(catalogue, path, section_id)
+        old = _text_of(note, section)
+        is_a_draft = part == "understanding" and understanding.is_a_draft(old)
+        if (now := _part_of(old, part)) == typed and not is_a_draft:
+            return path
+        if digest(now, 16) != version:
+            raise EditedMeanwhile("web.edited_meanwhile")
+        if not (typed.strip() or is_sure or is_a_draft):
+            raise WouldDelete("web.would_delete")
+        new = f"\n\n{typed}\n\n" if part == "section" else understanding.with_words(old, typed)
+        start, end = section.body_start, note.text.rindex("<!--", 0, section.end)
+        text = note.text[:start] + new.replace("\n", note.newline) + note.text[end:]
+        _require_sound(text, like=note)
+        try:
+            writer.replace(path, text, expected=note.text)
+        except Changed:
+            raise EditedMeanwhile("web.edited_meanwhile") from None
+    return path
 
 
-def save_understanding(
-    recorder: Recorder, path: str, section_id: str, version: str, words: str
-) -> None:
-    _save(
-        recorder, path, section_id, version, lambda t: layout.with_understanding(t, with_lf(words))
-    )
+def combined(theirs: str, mine: str) -> str:
+    """Join two versions of a text. Where they differ, the lines of both stand, theirs first."""
+    their_lines, my_lines, lines = theirs.split("\n"), with_lf(mine).split("\n"), []
+    for kind, a, b, c, d in SequenceMatcher(None, their_lines, my_lines).get_opcodes():
+        lines += their_lines[a:b] + ([] if kind == "equal" else my_lines[c:d])
+    return "\n".join(lines)
 
 
 def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
@@ -100,29 +138,15 @@ def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
 
 
 def undo_revision(recorder: Recorder, path: str, name: str) -> Message | None:
-    """Return why the index is behind, if it is. A second click undoes nothing more."""
+    """Undo a follow-up, and return why the index is behind, if it is. Twice is as once."""
     page = _page_of(recorder.catalogue, path)
-    revisions = latest_revisions(recorder.vault, page).values()
-    if not any(each.name == name and each.can_be_undone for each in revisions):
-        raise StudyNoteError("web.not_the_latest_change")
     conversation = Conversation.parse(page.head.conversation)
-    return notes.undo(recorder.notes, recorder.indexer, conversation)
-
-
-def _save(
-    recorder: Recorder, path: str, section_id: str, version: str, change: Callable[[str], str]
-) -> None:
-    with recorder.vault.writing() as writer:
-        note, section = _find(recorder.catalogue, path, section_id)
-        if digest(old := _text_of(note, section), 16) != version:
-            raise EditedMeanwhile("web.edited_meanwhile")
-        start, end = section.body_start, note.text.rindex("<!--", 0, section.end)
-        text = note.text[:start] + change(old).replace("\n", note.newline) + note.text[end:]
-        _require_sound(text, like=note)
-        try:
-            writer.replace(path, text, expected=note.text)
-        except Changed:
-            raise EditedMeanwhile("web.edited_meanwhile") from None
+    revisions = latest_revisions(recorder.vault, page).values()
+    if any(each.name == name and each.can_be_undone for each in revisions):
+        return notes.undo(recorder.notes, recorder.indexer, conversation)
+    if not history.was_undone(recorder.vault, conversation, name):
+        raise StudyNoteError("web.not_the_latest_change")
+    return None
 
 
 def _require_sound(text: str, like: Note) -> None:
@@ -142,11 +166,18 @@ def _page_of(catalogue: Catalogue, path: str) -> Page:
     return page
 
 
-def _find(catalogue: Catalogue, path: str, section_id: str) -> tuple[Note, Section]:
+def _find(catalogue: Catalogue, path: str, section_id: str) -> tuple[str, Note, Section]:
+    if not catalogue.lists(path):
+        PassageIndex(catalogue).read_new_notes()
+        path = place.path if (place := LinkIndex(catalogue).place_of(section_id)) else path
     note = parse(_page_of(catalogue, path).text, catalogue.vault.root / path)
-    if not (section := note.section(section_id)):
+    if not (section := next((each for each in note.sections if each.id == section_id), None)):
         raise EditedMeanwhile("web.section_gone")
-    return note, section
+    return path, note, section
+
+
+def _part_of(text: str, part: Part) -> str:
+    return text.strip("\n") if part == "section" else understanding.words_in(text)
 
 
 def _text_of(note: Note, section: Section) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from study_note.app import switching
@@ -11,7 +12,6 @@ from study_note.recorder.core import Recorder
 from study_note.recorder.optin import SwitchRequest
 from study_note.state.consent import Consent
 from study_note.state.rules import Rule
-from study_note.system.clock import as_logs_count
 from study_note.system.threads import in_thread
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault import topics
@@ -23,7 +23,15 @@ class Ended(NamedTuple):
     remaining: list[Rule]  # other rules that reach the same folder
 
 
-def add_rule(recorder: Recorder, folder: str, *, topic: str = "", host: str = "") -> Rule:
+def add_rule(
+    recorder: Recorder,
+    folder: str,
+    confirm: Callable[[str], None],
+    *,
+    topic: str = "",
+    host: str = "",
+) -> Rule:
+    """Make a rule. If it would take in the whole home folder, `confirm` may raise to stop it."""
     folder = _resolved(folder)
     if not os.path.isdir(folder):
         raise UsageError("always.no_such_folder", folder=folder)
@@ -31,21 +39,18 @@ def add_rule(recorder: Recorder, folder: str, *, topic: str = "", host: str = ""
         raise UsageError("always.host_has_no_folders", host=host)
     if topic.strip():
         topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
-    now = as_logs_count(recorder.clock.now())
-    return recorder.store.consent.rules.add(folder, host, topic.strip(), now)
+    if os.path.commonpath([folder, _resolved("~")]) == folder:
+        confirm(folder)
+    return recorder.standing.add_rule(folder, host, topic.strip())
 
 
 def end_rules(consent: Consent, folder: str, *, host: str = "") -> Ended:
     """End the rules of just this folder. It needs no daemon, settings or database."""
     folder = _resolved(folder)
-    over = consent.rules.over(folder, host)
-    own = [rule for rule in over if rule.folder == folder and host in ("", rule.host)]
-    if over and not own:
+    own = [rule for rule in consent.rules.all() if rule.is_for(folder) and host in ("", rule.host)]
+    if not own and (over := consent.rules.over(folder, host)):
         raise UsageError("always.other_rule", folder=folder, other=over[0].folder)
-    if not own:
-        raise StudyNoteError("always.no_rule", folder=folder)
-    stopped = sum(len(consent.end(rule)) for rule in own)
-    return Ended(own, stopped, consent.rules.over(folder, host))
+    return _end(consent, own, folder, host)
 
 
 async def add_rule_from_inside(
@@ -55,7 +60,7 @@ async def add_rule_from_inside(
     await switching.admitted(recorder, request)
     await in_thread(recorder.opt_in.checked_log, request)
     folder = await in_thread(folder_of, recorder, request)
-    rule = await in_thread(add_rule, recorder, folder, topic=topic)
+    rule = await in_thread(add_rule, recorder, folder, _cannot_ask, topic=topic)
     return rule, await switching.switch_on(recorder, request, topic or rule.topic, rule.key)
 
 
@@ -63,11 +68,17 @@ def end_rules_from_inside(recorder: Recorder, request: SwitchRequest) -> Ended:
     """End the nearest rule that reaches the conversation's folder."""
     consent, folder = recorder.store.consent, folder_of(recorder, request)
     host = request.conversation.host
-    if not (rules := consent.rules.over(folder, host)):
+    rules = consent.rules.over(folder, host)
+    if (own := consent.rule_behind(consent.get(request.conversation))) and not own.reaches(folder):
+        rules = [own]  # its folder has become a link
+    return _end(consent, [rule for rule in rules if rule.folder == rules[0].folder], folder, host)
+
+
+def _end(consent: Consent, rules: list[Rule], folder: str, host: str) -> Ended:
+    if not rules:
         raise StudyNoteError("always.no_rule", folder=folder)
-    nearest = [rule for rule in rules if rule.folder == rules[0].folder]
-    stopped = sum(len(consent.end(rule)) for rule in nearest)
-    return Ended(nearest, stopped, consent.rules.over(folder, host))
+    stopped = sum(len(consent.end(rule)) for rule in rules)
+    return Ended(rules, stopped, consent.rules.over(folder, host))
 
 
 def folder_of(recorder: Recorder, request: SwitchRequest) -> str:
@@ -99,5 +110,11 @@ def greet(recorder: Recorder, request: SwitchRequest, *, only_once: bool) -> Rul
     return rule
 
 
+def _cannot_ask(folder: str) -> None:
+    raise StudyNoteError("always.everywhere_from_inside", folder=folder)
+
+
 def _resolved(folder: str) -> str:
+    if not folder.strip():  # a variable that was not set must not mean the present folder
+        raise UsageError("option.empty", option="DIR")
     return os.path.realpath(os.path.expanduser(folder))

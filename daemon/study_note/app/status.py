@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study_note.app.opening import deck_of
+from study_note.app.upkeep import finish_forgetting
 from study_note.catalogue.cards import Repeat
 from study_note.domain.provider import ProviderError
 from study_note.domain.values import Conversation
@@ -49,6 +50,7 @@ class Status:
     spent: Spent
     daily_limit: int
     cards_due: int
+    cards_waiting: list[Message]  # why none is due, if the day has left some out
     asked_again: int  # questions, in the past week
     problems: list[Message]
     conversations: list[ConversationStatus]
@@ -68,6 +70,7 @@ class InVault(NamedTuple):
     repeats: list[Repeat]
     problems: list[Message]  # of the vault as a whole
     of_files: list[Message]
+    cards_waiting: tuple[Message, ...] = ()
 
 
 # The first count in a large vault reads every note, and a client does not wait that long.
@@ -137,6 +140,7 @@ def gather(recorder: Recorder, only: Conversation | None, in_vault: InVault) -> 
         spent=store.usage.on(recorder.clock.today()),
         daily_limit=settings.daily_request_limit,
         cards_due=in_vault.cards_due,
+        cards_waiting=list(in_vault.cards_waiting),
         asked_again=sum(not only or each.note == str(only) for each in in_vault.repeats),
         problems=_each_once(problems),
         rules=[] if only else store.consent.rules.all(),
@@ -159,8 +163,11 @@ def look_at_vault(recorder: Recorder) -> InVault:
     """Count the due cards, and find what was asked again or cannot be read."""
     places, settings = recorder.places, recorder.settings
     try:
+        finish_forgetting(places, recorder.catalogue, recorder.clock)
         with deck_of(recorder.catalogue, places, settings, recorder.clock, briefly=True) as deck:
-            return InVault(len(deck.due()), deck.asked_again(), [], deck.problems())
+            due = len(deck.due())
+            waiting = () if due else tuple(deck.waiting().messages())
+            return InVault(due, deck.asked_again(), [], deck.problems(), waiting)
     except FORESEEN as error:
         return InVault(0, [], [explain(error)], [])
 

@@ -9,25 +9,38 @@ from study_note.catalogue.cards import Subset
 from study_note.catalogue.note_cards import StudyCard
 from study_note.domain.values import Card
 from study_note.study import card_edits
+from study_note.study.card_edits import CardEdit
 from study_note.study.deck import Deck, Rated
 from study_note.study.records import Gap, GapKind, Rating
-from study_note.text.errors import UsageError
+from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault import layout
 from study_note.vault.page import read_page
 
-# What a person says of their own answer: no idea, wrong, vague, right or easy.
-GRADES: dict[int, tuple[Rating, GapKind | None]] = {
-    0: (1, "missing"),
-    1: (1, "wrong"),
-    2: (2, "vague"),
-    3: (3, None),
-    4: (4, None),
-}
+
+class Grade(NamedTuple):
+    """What a person says of their own answer. Whatever opens a gap is scheduled as Again."""
+
+    rating: Rating
+    gap: GapKind | None = None
+
+
+NO_IDEA, WRONG, VAGUE = Grade(1, "missing"), Grade(1, "wrong"), Grade(1, "vague")
+HARD, RIGHT, EASY = Grade(2), Grade(3), Grade(4)
+NUMBERED_GRADES = (NO_IDEA, WRONG, VAGUE, RIGHT, EASY)  # as the terminal and the socket count
+
+
+class CardChanged(StudyNoteError):
+    """The card is no longer as it was shown."""
 
 
 class OpenGap(NamedTuple):
     gap: Gap
     right_days: int  # since its card was last missed
+
+
+def grade_for(rating: int, words: str) -> Grade:
+    """Return the grade for one of FSRS's four ratings. Again is wrong if something was tried."""
+    return (WRONG if words else NO_IDEA, HARD, RIGHT, EASY)[rating - 1]
 
 
 def due_cards(deck: Deck, topic: str) -> list[StudyCard]:
@@ -40,11 +53,17 @@ def card_named(deck: Deck, card_id: str) -> StudyCard:
     return cards[0]
 
 
+def card_as_shown(deck: Deck, card_id: str, version: str) -> StudyCard:
+    """Return a card, unless its words have changed since a front showed it."""
+    if (card := card_named(deck, card_id)).version != version:
+        raise CardChanged("card.changed")
+    return card
+
+
 def rate(
-    deck: Deck, card: StudyCard, grade: int, *, via: str, words: str, second_try: bool
+    deck: Deck, card: StudyCard, grade: Grade, *, via: str, words: str, second_try: bool
 ) -> Rated:
-    rating, gap = GRADES[grade]
-    return deck.rate(card, rating, via=via, gap=gap, words=words, second_try=second_try)
+    return deck.rate(card, grade.rating, via=via, gap=grade.gap, words=words, second_try=second_try)
 
 
 def open_gaps(deck: Deck, topic: str) -> list[OpenGap]:
@@ -52,28 +71,31 @@ def open_gaps(deck: Deck, topic: str) -> list[OpenGap]:
     return [OpenGap(gap, deck.ledger.right_days(gap.card)) for gap in gaps]
 
 
-def change_card(deck: Deck, card: StudyCard, new: Card | None) -> None:
-    """Rewrite a card in its note, or with None, take it out."""
+def latest_gaps(deck: Deck, most: int | None = None) -> list[OpenGap]:
+    """List each card that has an open gap once, with its latest one. The newest come first."""
+    gaps = deck.gaps(only_open=True, of_cards=deck.cards_with_open_gaps()[:most])
+    latest = sorted({gap.card: gap for gap in gaps}.values(), key=attrgetter("opened_at"))
+    return [OpenGap(gap, deck.ledger.right_days(gap.card)) for gap in reversed(latest)]
+
+
+def change_card(deck: Deck, card: StudyCard, new: Card | None) -> CardEdit | None:
+    """Rewrite a card in its note, or with None, take it out. Return how to undo that."""
     if not card.is_in_our_note:
         raise UsageError("card.not_ours")
     if new and not (new.front.strip() and new.back.strip()):
         raise UsageError("card.empty")
     deck.remember(card)  # so that its text outlives a drop, and its history an edit
-    if new != card.card:
-        card_edits.rewrite(deck.cards, card, new)
-        deck.catalogue.refresh()
+    if new == card.card:
+        return None
+    edit = card_edits.rewrite(deck.cards, card, new)
+    deck.catalogue.refresh()
+    return edit
 
 
-def merge_cards(deck: Deck, card: StudyCard, twin: StudyCard) -> StudyCard:
-    """Make one card of two, with the history of both, and return it.
-
-    The one in the person's own file stays, since we cannot take it out. Otherwise `card` does.
-    """
-    kept, spare = (twin, card) if card.is_in_our_note > twin.is_in_our_note else (card, twin)
-    deck.actions.merge(spare, into=kept)
-    if spare.is_in_our_note:
-        change_card(deck, spare, None)
-    return kept
+def undo_change(deck: Deck, edit: CardEdit) -> None:
+    deck.catalogue.catch_up()
+    card_edits.undo(deck.cards, edit)
+    deck.catalogue.refresh()
 
 
 def resume_card(deck: Deck, card_id: str) -> None:

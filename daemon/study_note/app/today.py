@@ -11,7 +11,7 @@ from study_note.app.overseeing import is_daemon_running
 from study_note.catalogue.files import Catalogue
 from study_note.catalogue.passages import PassageIndex, Place
 from study_note.recorder.core import Recorder
-from study_note.study.deck import Deck
+from study_note.study.deck import Deck, Waiting
 from study_note.text.messages import Message
 from study_note.vault import layout, topics
 from study_note.vault.errors import VaultError
@@ -31,6 +31,7 @@ class Today(NamedTuple):
     is_empty: bool
     due_by_topic: list[tuple[str, int]]  # the most first
     corrected: int  # cards that wait to be kept or dropped
+    waiting: Waiting
     open_gaps: int
     latest: list[Arrival]
     week: Digest
@@ -47,6 +48,7 @@ def today(recorder: Recorder, deck: Deck) -> Today:
         is_empty=not deck.catalogue.topics(),
         due_by_topic=Counter(card.topic for card in due).most_common(),
         corrected=len(deck.corrected()),
+        waiting=deck.waiting(),
         open_gaps=deck.count_open_gaps(),
         latest=latest_sections(deck.catalogue),
         week=digest(deck, _MOST_MISSED),

@@ -5,10 +5,15 @@ from __future__ import annotations
 from contextlib import ExitStack
 
 from study_note.app.opening import deck_of, open_recorder
+from study_note.app.upkeep import tidy_up
 from study_note.config.places import Places
 from study_note.recorder.core import Recorder
 from study_note.study.deck import Deck
 from study_note.system import native
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+
+_TIDY_SECONDS = 3600
 
 
 class Workspace:
@@ -19,24 +24,40 @@ class Workspace:
 
     def __init__(self, places: Places) -> None:
         self.places = places
-        self._open = ExitStack()
-        self._settings_stamp: object = "unread"
+        self.problems: list[Message] = []  # why the settings in use are not the file's
+        self._open: ExitStack | None = None
+        self._settings_stamp: object = None
+        self._tidied_at = 0.0
 
     def catch_up(self) -> None:
+        """Take up every change. Settings that cannot be used leave the earlier ones in force."""
+        if self._open and self.recorder.store.is_lost:
+            self.close()
         stamp = native.stamp(self.places.config_file)
-        if stamp != self._settings_stamp or self.recorder.store.is_lost:
-            self._reopen()
-            self._settings_stamp = stamp
+        if not self._open or stamp != self._settings_stamp or self.problems:
+            try:
+                self._reopen()
+                self._settings_stamp, self.problems = stamp, []
+            except FORESEEN as error:
+                if not self._open:
+                    raise
+                self.problems = [explain(error) + Message("web.keeps_settings")]
         self.deck.catalogue.catch_up()
         self.deck.ledger.catch_up()
+        if abs((now := self.deck.clock.now()) - self._tidied_at) > _TIDY_SECONDS:
+            tidy_up(self.places, self.recorder.settings, self.deck.catalogue, self.deck.clock)
+            self._tidied_at = now
 
     def close(self) -> None:
-        self._settings_stamp = "unread"
-        self._open.close()
+        if self._open:
+            self._open.close()
+        self._open = None
 
     def _reopen(self) -> None:
-        self.close()
-        self.recorder = recorder = self._open.enter_context(open_recorder(self.places))
-        recorder.catalogue.watch_for_edits()
-        deck = deck_of(recorder.catalogue, self.places, recorder.settings, recorder.clock)
-        self.deck = self._open.enter_context(deck)
+        with ExitStack() as opening:
+            recorder = opening.enter_context(open_recorder(self.places))
+            recorder.catalogue.watch_for_edits()
+            deck = deck_of(recorder.catalogue, self.places, recorder.settings, recorder.clock)
+            self.recorder, self.deck = recorder, opening.enter_context(deck)
+            self.close()
+            self._open, self._tidied_at = opening.pop_all(), self.deck.clock.now()

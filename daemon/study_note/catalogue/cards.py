@@ -106,6 +106,15 @@ class CardIndex:
         test = f"cards.id NOT IN {_GIVEN_IDS}"
         return self._select(test, json.dumps(list(ids)), wanted=wanted, limit=limit, in_order=True)
 
+    @rebuilding
+    def count_other_than(self, ids: Collection[str]) -> int:
+        self.read_new_notes()
+        sql = (
+            "SELECT count(DISTINCT cards.id) FROM cards CROSS JOIN files ON files.id = file "
+            f"WHERE listed AND cards.id NOT IN {_GIVEN_IDS}"
+        )
+        return int(self.catalogue.database.value(sql, json.dumps(list(ids))))
+
     def in_sections(self, sections: Collection[str]) -> list[StudyCard]:
         return self._select(f"section IN {_GIVEN_IDS}", json.dumps(list(sections)))
 

@@ -7,7 +7,8 @@ from typing import Literal, TypeVar
 
 from study_note.catalogue.files import Catalogue, stored_problem
 from study_note.catalogue.schema import lacking
-from study_note.vault.errors import VaultError
+from study_note.vault.errors import Damaged, VaultError
+from study_note.vault.note import CONFLICT, conflicts_in
 from study_note.vault.page import Page, read_page
 from study_note.vault.walk import SMALL_VAULT
 
@@ -80,4 +81,8 @@ def _derived(
         page = page_at(catalogue, path)
     except (OSError, VaultError) as error:
         return None, stored_problem(error)
-    return derive(page) if page else None, None
+    if not page:
+        return None, None
+    conflicts = conflicts_in(page.text)
+    damage = conflicts and Damaged(catalogue.vault.root / path, conflicts[0].start + 1, CONFLICT)
+    return derive(page), stored_problem(damage) if damage else None

@@ -172,6 +172,17 @@ class Catalogue:
         return self._paths_of(str(identity))
 
     @rebuilding
+    def identities(self) -> list[str]:
+        """Name the conversations and the question sets that have a note."""
+        return self.database.column(f"SELECT identity FROM files WHERE {_OURS}")
+
+    @rebuilding
+    def others_named(self, part: str) -> list[str]:
+        """List the files that have this in their names, and are not known to be notes."""
+        sql = "SELECT path FROM files WHERE identity IS NULL AND instr(name, ?) ORDER BY path"
+        return self.database.column(sql, part)
+
+    @rebuilding
     def copies_of(self, path: str) -> list[str]:
         sql = "SELECT identity FROM files WHERE folder = ? AND name = ?"
         return self._paths_of(self.database.value(sql, *posixpath.split(path)))[1:]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from study_note.cli.output import print_json, say, words
-from study_note.cli.terminal import Json
+from study_note.cli.terminal import Json, Yes, require_agreement
 from study_note.config.places import Places
 from study_note.text.messages import Message
 
@@ -24,6 +24,7 @@ def on(
     folder: Folder = ".",
     topic: Annotated[str, typer.Option(help="The topic to put the notes in.")] = "",
     host: Host = "",
+    yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Record the conversations that begin in DIR or below, from now on."""
@@ -32,8 +33,12 @@ def on(
     from study_note.control import rule_replies
     from study_note.service import client
 
+    def confirm(everywhere: str) -> None:
+        require_agreement(Message("always.everywhere", folder=everywhere), yes=yes)
+
     with open_recorder(Places()) as recorder:
-        answer = rule_replies.added(standing.add_rule(recorder, folder, topic=topic, host=host))
+        rule = standing.add_rule(recorder, folder, confirm, topic=topic, host=host)
+    answer = rule_replies.added(rule)
     answer.lines[-1] = Message("always.how_to_stop_in_a_terminal")
     if not client.about(Places()):
         answer.lines.append(Message("status.no_daemon"))

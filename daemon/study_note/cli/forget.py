@@ -18,15 +18,20 @@ def run(
         raise UsageError("conversation.not_named")
     places = Places()
     log = resolve(places, session, path)
-    files, turns = what_is_stored(places, log.conversation, note=note)
+    files, turns, index_copies = what_is_stored(places, log.conversation, note=note)
     items: list[object] = [*files, Message("forget.queued_text", turns=turns)]
     if note:
         items.append(Message("forget.cards"))
+    items += [Message("forget.index_copy", path=path) for path in index_copies]
+    left: list[Message] = []
     say(Message("forget.will_erase", conversation=log.conversation), aside=as_json)
     say(*(Message("indented", text=item) for item in items), aside=as_json)
     if not dry_run:
         require_agreement(Message("forget.question"), yes=yes)
-        files = forget(places, log, note=note)
+        files, left = forget(places, log, note=note)
         say(Message("forget.done", files=len(files)), aside=as_json)
+        say(*(Message("indented", text=each) for each in left), aside=as_json)
     if as_json:
-        print_json({"erased": not dry_run, "files": [str(file) for file in files]})
+        print_json(
+            {"erased": not dry_run, "files": list(map(str, files)), "left": list(map(str, left))}
+        )

@@ -45,7 +45,7 @@ def run(paths: list[Path], wanted: ImportFilter, options: Options) -> int:
 def save(file: Path | None, question: str, options: Options) -> int:
     answer = _copied_text(file)
     return _carry_out(
-        lambda recorder: plan_saving(recorder, answer, question, options.topic), options
+        lambda recorder: plan_saving(recorder, answer, question, options.topic), options, named=True
     )
 
 
@@ -63,7 +63,10 @@ def _copied_text(file: Path | None) -> str:
         raise StudyNoteError("file.not_utf8", file=file or "stdin") from None
 
 
-def _carry_out(make_plan: Callable[[Recorder], Plan], options: Options) -> int:
+def _carry_out(
+    make_plan: Callable[[Recorder], Plan], options: Options, *, named: bool = False
+) -> int:
+    """Plan, ask and import. With `named`, also say by what name the one conversation is known."""
     writer, topic, yes, dry_run, as_json = options
     outcomes = Counter[str]()
     with (
@@ -72,7 +75,7 @@ def _carry_out(make_plan: Callable[[Recorder], Plan], options: Options) -> int:
     ):
         plan = make_plan(recorder)
         cost = runner.run(cost_of(recorder, plan))
-        say(*estimate(plan, cost, recorder.vault.root), *cost.obstacles, aside=as_json)
+        say(*estimate(recorder, plan, cost, topic), *cost.obstacles, aside=as_json)
         if plan.size and not dry_run:
             cost.require_routes()
             require_agreement(Message("prompt.go_ahead"), yes=yes)
@@ -87,14 +90,19 @@ def _carry_out(make_plan: Callable[[Recorder], Plan], options: Options) -> int:
     done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
     if outcomes:
         say(outcome_of(outcomes), aside=as_json)
+    name = {"session": str(plan.conversations[0])} if named else {}
+    if named and outcomes["written"]:
+        say(Message("save.named", session=plan.conversations[0]), aside=as_json)
     problems = list(dict.fromkeys(plan.problems))
     warn(problems)
     if as_json:
         facts = {
-            "conversations": len(plan.turns),
+            "conversations": len(plan.sizes),
             "turns": plan.size,
             "requests": cost.requests.total(),
             **done,
+            **name,
+            "forgotten": len(plan.forgotten),
             "destinations": [str(where) for where in cost.requests],
             "problems": [str(problem) for problem in problems],
             "problem_codes": [problem.code for problem in problems],

@@ -42,12 +42,17 @@ def import_(
         typer.Option(metavar="HOST:ID", help="Only this conversation. It can be repeated."),
     ] = None,
     match: Annotated[
-        str, typer.Option(metavar="WORDS", help="Only conversations with all these words.")
-    ] = "",
+        str | None, typer.Option(metavar="WORDS", help="Only conversations with all these words.")
+    ] = None,
     since: Annotated[
-        str, typer.Option(metavar="DATE", help="Only those begun from this day on.")
-    ] = "",
-    until: Annotated[str, typer.Option(metavar="DATE", help="Only those begun by this day.")] = "",
+        str | None, typer.Option(metavar="DATE", help="Only those begun from this day on.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Only those begun by this day.")
+    ] = None,
+    redo: Annotated[
+        bool, typer.Option("--redo", help="With --session, take it even if it was forgotten.")
+    ] = False,
     offline: _Offline = False,
     host: _Agent = "",
     model: _AgentsModel = "",
@@ -63,7 +68,7 @@ def import_(
     from study_note.app.questions import are_question_files
     from study_note.cli import history, import_picker, importing, questions
 
-    wanted = filter_of(session, match, since, until)
+    wanted = filter_of(session, match, since, until, redo=redo)
     if list_:
         raise typer.Exit(import_picker.show(paths, wanted, as_json=json))
     if wanted == filter_of():
@@ -103,7 +108,7 @@ def forget(
     dry_run: DryRun = False,
     json: Json = False,
 ) -> None:
-    """Switch a conversation off, and erase its audit files, history and queued text."""
+    """Switch a conversation off, erase what is stored about it, and keep it out from now on."""
     from study_note.cli.forget import run
 
     run(session, log, note=note, yes=yes, dry_run=dry_run, as_json=json)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from study_note.app.opening import open_recorder
-from study_note.app.questions import import_questions, read_questions
+from study_note.app.questions import Imported, import_questions, read_questions
 from study_note.cli.output import print_json, say, warn
 from study_note.config.places import Places
 from study_note.study.questions.result import Unused
@@ -18,14 +18,27 @@ def run(files: list[Path], *, topic: str, dry_run: bool, as_json: bool) -> int:
         catalogue, indexer, settings = recorder.catalogue, recorder.indexer, recorder.settings
         for file, found in [(file, read_questions(file)) for file in files]:
             warn(_not_used(file, unused) for unused in found.unused)
-            note, number = None, len(found.cards)
-            if number and not dry_run:
-                note = str(import_questions(catalogue, indexer, settings, found, topic))
-            unused = [each._asdict() | {"reason": str(each.reason)} for each in found.unused]
-            reports.append({"file": str(file), "questions": number, "note": note, "unused": unused})
+            notes, remarks = Imported([], [])
+            if found.cards and not dry_run:
+                notes, remarks = import_questions(catalogue, indexer, settings, file, found, topic)
+            reports.append(
+                {
+                    "file": str(file),
+                    "questions": len(found.cards),
+                    "note": str(notes[0]) if notes else None,
+                    "notes": list(map(str, notes)),
+                    "unused": [
+                        each._asdict() | {"reason": str(each.reason)} for each in found.unused
+                    ],
+                    "remarks": list(map(str, remarks)),
+                }
+            )
             if not as_json:
-                where = Message("questions.in_note", note=note) if note else ""
-                say(Message("questions.found", file=file, number=number, where=where))
+                where = (
+                    Message("questions.in_note", note=", ".join(map(str, notes))) if notes else ""
+                )
+                say(Message("questions.found", file=file, number=len(found.cards), where=where))
+            say(*remarks, aside=as_json)
         warn([indexer.problem] if indexer.problem else [])
     if as_json:
         print_json(reports)

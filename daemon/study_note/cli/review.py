@@ -13,7 +13,7 @@ from rich.text import Text
 
 from study_note.app import studying
 from study_note.app.opening import open_deck
-from study_note.app.reviewing import ReviewSession, Turn, in_words
+from study_note.app.reviewing import Kind, ReviewSession, Turn
 from study_note.catalogue.note_cards import StudyCard
 from study_note.cli.opening import launch
 from study_note.cli.output import warn, words
@@ -23,16 +23,18 @@ from study_note.export.plain_formulas import readable
 from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.display import printable
+from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
-from study_note.vault.errors import VaultError
 
 _GRADES = {
-    "0": Message("key.no_idea"),
-    "1": Message("key.wrong"),
-    "2": Message("key.vague"),
-    "3": Message("key.right"),
-    "4": Message("key.easy"),
+    "0": (studying.NO_IDEA, Message("key.no_idea")),
+    "1": (studying.WRONG, Message("key.wrong")),
+    "2": (studying.VAGUE, Message("key.vague")),
+    "h": (studying.HARD, Message("key.hard")),
+    "3": (studying.RIGHT, Message("key.right")),
+    "4": (studying.EASY, Message("key.easy")),
 }
+_GRADING = {key: label for key, (_, label) in _GRADES.items()}
 _REVEALING = {" ": Message("key.reveal"), "t": Message("key.type")}
 _TENDING = {"e": Message("key.edit"), "d": Message("key.drop"), "o": Message("key.open")}
 _MERGING = {"m": Message("key.merge")}
@@ -42,9 +44,10 @@ _KEYS_IN_A_LINE = 7
 
 
 def run(topic: str, tag: str, *, gaps: bool) -> None:
+    kind: Kind = "gaps" if gaps else ""
     with open_deck(Places()) as deck:
         warn(deck.problems())
-        _Screen(deck, ReviewSession(deck, topic, tag, gaps=gaps, via="review")).run()
+        _Screen(deck, ReviewSession(deck, topic, tag, kind=kind, via="review")).run()
 
 
 class _Screen:
@@ -71,11 +74,11 @@ class _Screen:
         while True:
             before = _REVEALING | ({"h": Message("key.hint")} if hints else {})
             others = _tending_for(card) | (_MERGING if twin else {})
-            others |= _UNDO if session.done else {}
-            key = self._choose((_GRADES if is_revealed else before) | others | _LEAVING)
-            if key in _GRADES:
-                when = in_words(session.rate(int(key), typed))
-                self._remark(Message("review.rated", grade=_GRADES[key], when=when))
+            others |= _UNDO if session.can_undo else {}
+            key = self._choose((_GRADING if is_revealed else before) | others | _LEAVING)
+            if is_revealed and key in _GRADES:
+                grade, label = _GRADES[key]
+                self._remark(Message("review.rated", grade=label, when=session.rate(grade, typed)))
                 return
             if key == "h":
                 self._show(hints.pop(0), "yellow")
@@ -83,8 +86,8 @@ class _Screen:
                 typed = self._type(Message("review.your_answer")) if key == "t" else typed
                 self._show(cloze.revealed(card.card) or words(Message("review.no_answer")), "green")
                 is_revealed, twin = True, self._show_twin()
-            elif key == "m":
-                self._tend(card, key)
+            elif key == "m" and twin:
+                self._tend(card, key, twin)
                 twin = self._show_twin()
             else:
                 self._tend(card, key)
@@ -97,14 +100,15 @@ class _Screen:
         self._show(card.card.back, "green")
         correction = studying.correction_of(self._deck, card)
         self._show(words(Message("review.correction")) + correction, "yellow")
-        self._tend(card, self._choose({"k": Message("key.keep")} | _TENDING | _LEAVING))
+        others = _TENDING | (_UNDO if self._session.can_undo else {}) | _LEAVING
+        self._tend(card, self._choose({"k": Message("key.keep")} | others))
 
     def _undo_at_the_end(self) -> bool:
-        """The last answer can be taken back too. A script has no key left to give for that."""
+        """The last step can be taken back too. A script has no key left to give for that."""
         choices = _UNDO | {" ": Message("key.finish")}
-        if not (self._session.done and sys.stdin.isatty() and self._choose(choices) == "u"):
+        if not (self._session.can_undo and sys.stdin.isatty() and self._choose(choices) == "u"):
             return False
-        self._session.undo()
+        self._remark(self._session.undo())
         return True
 
     def _show_twin(self) -> StudyCard | None:
@@ -113,26 +117,29 @@ class _Screen:
             self._show(f"{twin.card.front}\n\n{twin.card.back}", "dim")
         return twin
 
-    def _tend(self, card: StudyCard, key: str) -> None:
+    def _tend(self, card: StudyCard, key: str, twin: StudyCard | None = None) -> None:
         session = self._session
         try:
-            if key in "suk":
-                {"s": session.skip, "u": session.undo, "k": session.keep}[key]()
-            elif key == "m":
-                session.merge()
+            if key in "sk":
+                {"s": session.skip, "k": session.keep}[key]()
+            elif key == "u":
+                self._remark(session.undo())
+            elif twin:
+                session.merge(twin.id, twin.version)
                 self._remark(Message("review.merged"))
             elif key == "e":
                 self._remark(Message("review.enter_keeps"))
                 front = self._type(Message("review.question")) or card.card.front
-                session.edit(front, self._type(Message("review.answer")) or card.card.back)
+                back = self._type(Message("review.answer")) or card.card.back
+                session.edit(card.id, card.version, front, back)
             elif key == "o":
                 self._deck.remember(card)  # so that its history outlives an edit made there
                 launch(self._deck.catalogue.vault.root / card.path, card.line)
                 self._deck.catalogue.refresh(thorough=True)
             elif self._choose({"y": Message("key.take_out"), "n": Message("key.keep_it")}) == "y":
-                session.drop()
+                session.drop(card.version)
                 self._remark(Message("review.dropped"))
-        except VaultError as error:
+        except StudyNoteError as error:
             self._remark(error.message, "red")
             self._deck.catalogue.refresh(thorough=True)
 
@@ -181,8 +188,9 @@ class _Screen:
             parts.append(Message("review.still_due", cards=summary.still_due))
         else:
             parts.append(Message("review.nothing_due"))
-        if summary.next_due_in and not summary.still_due:
-            parts.append(Message("review.next_card", when=in_words(summary.next_due_in)))
+            parts += summary.waiting.messages()
+            if summary.next_due:
+                parts.append(Message("review.next_card", when=summary.next_due))
         if summary.open_gaps:
             parts.append(Message("review.gaps", gaps=summary.open_gaps))
         self._console.print("\n" + " ".join(map(words, parts)))

@@ -24,6 +24,7 @@ class Places:
         self.study = self.data / "study.db"
         self.removed = self.data / "removed"  # copies of the skills and servers that were removed
         self.consent = self.state / folders.CONSENT
+        self.web_port = self.state / "web.port"  # the one that the web app had last
         self.rules = self.state / folders.RULES
 
     def catalogue(self, vault: Path, version: int, include: Sequence[str] = ()) -> Path:

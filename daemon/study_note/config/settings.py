@@ -26,6 +26,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as SourceError
 
+from study_note.system.files import require_target
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -208,7 +209,11 @@ class Settings(BaseSettings, Choice):
     daily_request_limit: Count = Field(
         300, description="Attempts per local day; further turns wait. 0 means no limit."
     )
-    audit_retention_days: Count = Field(0, description="0 keeps audit files for good.")
+    audit_retention_days: Count | None = Field(
+        None,
+        description="How long audit files stay; 0 keeps them for good. Unset: 30 days, and those "
+        "from before they expired by default stay.",
+    )
     language: Literal["auto", "en", "zh"] = Field(
         "auto",
         description="`en` or `zh`. `auto` follows the conversation, and in a terminal the locale.",
@@ -300,6 +305,7 @@ def _read_table(file: Path) -> dict[str, Any]:
     try:
         written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
+        require_target(file)
         return {}
     except UnicodeDecodeError:
         raise SettingsError("file.not_utf8", file=file) from None

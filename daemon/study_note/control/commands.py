@@ -13,7 +13,7 @@ from study_note.app.status import status
 from study_note.config.language import of_locale
 from study_note.control import note_commands, status_reply
 from study_note.control.protocol import Answer, Command
-from study_note.hosts import every_host
+from study_note.hosts import every_host, host_named
 from study_note.recorder.core import Recorder
 from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
@@ -25,6 +25,7 @@ from study_note.text.messages import Message
 _STUDY_WORDS = ("search", "_search", "due", "rate", "gaps", "_panel")
 # Words after `off` never stop it from working.
 _TAKE_AN_ARGUMENT = ("on", "off", "topic", "last", "keep", "always", "_start")
+_FOR_ANY_NOTE = ("topic", "undo")  # of a saved or an imported conversation too
 # The daemon may not have found a new conversation's log yet.
 _SEE_RULES_FIRST = ("status", "on", "always", "sync")
 _COMMAND_IN_A_REPLY = re.compile(
@@ -51,7 +52,9 @@ async def obey(
 
 async def _dispatch(recorder: Recorder, command: Command, warnings: tuple[Message, ...]) -> Answer:
     word, conversation = command.command.lower() or "status", command.conversation
-    if conversation:
+    if conversation and word in _FOR_ANY_NOTE:
+        host_named(conversation.host)  # refuses an unknown one
+    elif conversation:
         recorder.hosts.live(conversation.host)  # refuses any other
     if word == "_health":
         findings = await check_recording(recorder, command.argument.split())
@@ -83,6 +86,8 @@ async def _dispatch(recorder: Recorder, command: Command, warnings: tuple[Messag
 
 
 async def _language(recorder: Recorder, command: Command) -> str:
+    if command.language:
+        return command.language
     if recorder.settings.language != "auto":
         return recorder.settings.language
     if conversation := command.conversation:

@@ -7,10 +7,12 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import study_note
 from study_note.app.opening import load_settings
+from study_note.app.upkeep import tidy_up
 from study_note.config.language import of_locale
 from study_note.config.places import Places
 from study_note.config.settings import Settings
@@ -104,7 +106,7 @@ class Daemon:
             await self._renew()
         except Exception as error:
             failure = Answer.of_failure(error)
-            return failure.reply(failure.text(of_locale(command.locale)))
+            return failure.reply(failure.text(command.language or of_locale(command.locale)))
         upgraded = _UPGRADED if native.stamp(study_note.__file__) != self._code_stamp else None
         if command.command == "_about":
             about = {
@@ -197,7 +199,8 @@ class Daemon:
         self._due.set()
         recorder.catalogue.watch_for_edits()
         recorder.notify_watcher = self._watcher.notice
-        chores = maintain(self._settings, recorder.store, recorder.catalogue, self._clock)
+        tidy = partial(tidy_up, places, self._settings, recorder.catalogue, self._clock)
+        chores = maintain(self._settings, recorder.store, recorder.catalogue, self._clock, tidy)
         self._chores = asyncio.create_task(chores)
         self._is_started = True
 

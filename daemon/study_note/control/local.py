@@ -6,6 +6,7 @@ import asyncio
 from typing import Any
 
 from study_note.app.opening import open_recorder
+from study_note.app.upkeep import tidy_up
 from study_note.config import language
 from study_note.config.places import Places
 from study_note.control import commands
@@ -22,6 +23,8 @@ def obey(message: dict[str, Any]) -> dict[str, Any]:
     command = parse(Command, message | {"sent_at": None})
     try:
         with open_recorder(Places(), create=command.command not in _MAKE_NO_FILE) as recorder:
+            if command.command == "status":
+                tidy_up(recorder.places, recorder.settings, recorder.catalogue, recorder.clock)
             return asyncio.run(_work(recorder, command))
     except StudyNoteError as error:
         if command.command != "off":

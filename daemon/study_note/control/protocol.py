@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -32,6 +32,7 @@ class Command(BaseModel):
     endpoint: Text = ""
     wait: bool = False
     locale: Text = ""
+    language: Literal["", "en", "zh"] = ""  # of the reply, whatever the conversation is held in
     sent_at: float | None = None
 
     @property

@@ -34,7 +34,8 @@ def line(rule: Rule) -> Message:
     topic = rule.topic or Message("status.topic_by_model")
     when = f"{_since(rule):%Y-%m-%d %H:%M}"
     said = Message("always.rule", which=_which(rule), folder=rule.folder, when=when, topic=topic)
-    return said if os.path.isdir(rule.folder) else said + Message("always.folder_is_gone")
+    is_there = os.path.isdir(rule.folder) and os.path.realpath(rule.folder) == rule.folder
+    return said if is_there else said + Message("always.folder_is_gone")
 
 
 def facts(rule: Rule) -> dict[str, str | None]:

@@ -26,6 +26,7 @@ def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> An
         Message("status.route", route=status.route),
         Message("status.today", limit=limit, **status.spent._asdict()),
         Message("status.review", due=status.cards_due),
+        *status.cards_waiting,
         *([Message("status.asked_again", again=status.asked_again)] if status.asked_again else []),
         *_problems(status, named=not of_one),
     ]

@@ -33,7 +33,7 @@ class _Query(_Selection):
 
 class _Rating(BaseModel):
     card: Text
-    grade: int = Field(ge=min(studying.GRADES), le=max(studying.GRADES))
+    grade: int = Field(ge=0, lt=len(studying.NUMBERED_GRADES))
     words: Text = ""
     second_try: bool = False
 
@@ -116,9 +116,9 @@ def _due(deck: Deck, wanted: _Selection) -> Answer:
 
 
 def _rate(deck: Deck, given: _Rating, via: str) -> Answer:
-    card = studying.card_named(deck, given.card)
+    card, grade = studying.card_named(deck, given.card), studying.NUMBERED_GRADES[given.grade]
     due, _ = studying.rate(
-        deck, card, given.grade, via=via, words=given.words, second_try=given.second_try
+        deck, card, grade, via=via, words=given.words, second_try=given.second_try
     )
     return Answer([Message("card.rated")], {"due": as_time(due)})
 

@@ -57,11 +57,15 @@ class Redactor:
         self._whole = [_PRIVATE_KEY, _VENDOR_KEY, *map(re.compile, patterns)]
 
     def __call__(self, text: str) -> str:
-        for pattern in self._whole:
-            text = pattern.sub(lambda match: MASK if match[0] else "", text)
-        text = _URL_PASSWORD.sub(lambda match: _masked(match, "secret"), text)
+        text = _URL_PASSWORD.sub(lambda match: _masked(match, "secret"), self.keys_only(text))
         text = _HEADER.sub(_mask_header, text)
         return _ASSIGNMENT.sub(_mask_assignment, text)
+
+    def keys_only(self, text: str) -> str:
+        """Mask vendors' keys and the person's own patterns, but nothing that is only a guess."""
+        for pattern in self._whole:
+            text = pattern.sub(lambda match: MASK if match[0] else "", text)
+        return text
 
 
 def _mask_header(match: re.Match[str]) -> str:

@@ -88,7 +88,9 @@ class Trial:
         places, self._host = Places(scratch), host
         self.recorder = ours = Recorder(places, settings, Store(places), relays)
         self.drafter = _Observed(settings, ours.routes, ours.vault, usage, ours.clock)
-        jobs = JobRunner(ours.store, self.drafter, ours.notes, ours.indexer, ours.clock)
+        jobs = JobRunner(
+            ours.store, ours.forgotten, self.drafter, ours.notes, ours.indexer, ours.clock
+        )
         self._workers = Workers(ours.store, jobs.work, ours.clock, imports=True)
 
     async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:

@@ -12,11 +12,11 @@ import warnings
 import zipfile
 import zlib
 from contextlib import closing
-from datetime import date
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from study_note.study.days import day_of
 from study_note.study.records import Rating, Records, Review
 from study_note.system.compression import zstd
 from study_note.text.errors import StudyNoteError
@@ -25,7 +25,7 @@ _GUID = re.compile(r"study-note-([0-9a-f]{12})(?:-cloze)?")
 # The newest first: a package also holds an older one, whose only note asks for an upgrade.
 _COLLECTIONS = ("collection.anki21b", "collection.anki21", "collection.anki2")
 _MAX_COLLECTION_BYTES = 1 << 30
-_LEARNING, _REVIEWING, _LAST_KIND_OF_ANSWER = 0, 1, 3  # later kinds are changes made by hand
+_LEARNING, _REVIEWING, _FILTERED = 0, 1, 3  # later kinds are changes made by hand
 _IN_REVIEW, _USUAL_EASE = 2, 2500
 
 
@@ -69,9 +69,11 @@ def reviews_in(path: Path) -> list[AnkiReview]:
                 rows = collection.execute(
                     "SELECT guid, revlog.id, ease FROM revlog JOIN cards ON cards.id = cid "
                     "JOIN notes ON notes.id = nid WHERE guid LIKE 'study-note-%' "
-                    "AND ease IN (1, 2, 3, 4) AND revlog.type <= ? "
+                    "AND ease IN (1, 2, 3, 4) AND revlog.type <= ?1 "
+                    # A preview in a filtered deck is of that kind, with no factor.
+                    "AND NOT (revlog.type = ?1 AND revlog.factor = 0) "
                     "AND revlog.id BETWEEN 0 AND 1e14",
-                    [_LAST_KIND_OF_ANSWER],
+                    [_FILTERED],
                 ).fetchall()
         except (zipfile.BadZipFile, zlib.error, sqlite3.Error, zstd.ZstdError, EOFError):
             raise StudyNoteError("anki.not_a_package", file=path) from None
@@ -100,8 +102,8 @@ def _add_schedules(collection: sqlite3.Connection, records: Records) -> None:
         if not (found := _GUID.fullmatch(guid)) or not (schedule := schedules.get(found[1])):
             continue
         reviews, memory = records.reviews(found[1]), json.loads(records.memory_of(found[1]) or "")
-        days_to_go = max((date.fromtimestamp(schedule.due) - date.today()).days, 0)
-        interval = max(round((schedule.due - schedule.last_reviewed) / 86400), 1)
+        days_to_go = max((day_of(schedule.due) - day_of(time.time())).days, 0)
+        interval = max((day_of(schedule.due) - day_of(schedule.last_reviewed)).days, 1)
         lapses = sum(review.rating == 1 for review in reviews[1:])
         state = json.dumps(
             {"s": round(memory["stability"], 4), "d": round(memory["difficulty"], 3)}

@@ -9,6 +9,7 @@ from study_note.domain import cloze
 from study_note.export.selection import Selection
 from study_note.study.records import Gap
 from study_note.vault import markers
+from study_note.vault.head import INCLUDED
 from study_note.vault.page import Page
 
 
@@ -40,7 +41,7 @@ def export(selection: Selection, out: str) -> str:
             if everything or review.card in cards
         ],
         "gaps": [
-            gap_as_json(gap) | {"id": gap.id}
+            gap_as_json(_without_included_text(gap)) | {"id": gap.id}
             for gap in selection.deck.gaps()
             if everything or gap.card in cards
         ],
@@ -51,6 +52,12 @@ def export(selection: Selection, out: str) -> str:
 def gap_as_json(gap: Gap) -> dict[str, object]:
     facts = {name: getattr(gap, name) for name in ("card", "topic", "question", "kind", "words")}
     return facts | {"opened_at": as_time(gap.opened_at), "closed_at": as_time(gap.closed_at)}
+
+
+def _without_included_text(gap: Gap) -> Gap:
+    """No word of a file that `include` names is exported, nor what was typed about it."""
+    is_included = (gap.note or "").startswith(INCLUDED)
+    return gap._replace(topic="", question="", words="") if is_included else gap
 
 
 def _note(page: Page) -> dict[str, object]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from study_note.catalogue.cards import Subset
 from study_note.export.selection import Selection
-from study_note.study.records import GOOD
+from study_note.study.days import day_of, start_of
 
 _DAYS_BACK, _DAYS_AHEAD, _WEAKEST = 28, 14, 4
 
@@ -33,23 +33,22 @@ class Progress(NamedTuple):
 
 
 def progress_of(selection: Selection) -> Progress:
-    deck, today = selection.deck, selection.deck.clock.today()
+    deck, today = selection.deck, selection.deck.today
     topic_of = {card.id: card.topic for card in selection.cards}
     past = [today - timedelta(days) for days in reversed(range(_DAYS_BACK))]
     ahead = [today + timedelta(days) for days in range(_DAYS_AHEAD)]
     done, missed = Counter[date | str](), Counter[date | str]()  # by day, and by topic
-    for review in deck.ledger.reviews():
-        day = date.fromtimestamp(review.at)
-        if review.card in topic_of and day >= past[0]:
-            done.update([day, topic_of[review.card]])
-            if review.rating < GOOD:
-                missed.update([day, topic_of[review.card]])
+    for card, at, is_a_miss in deck.ledger.outcomes_since(start_of(past[0])):
+        if card in topic_of:
+            done.update([day_of(at), topic_of[card]])
+            if is_a_miss:
+                missed.update([day_of(at), topic_of[card]])
 
     due_now = {card.id for card in deck.due(Subset(selection.topic))}
     coming = Counter({today: len(due_now)})
     for card, schedule in deck.ledger.schedules().items():
         if card in topic_of and card not in due_now and card not in selection.suspended:
-            coming[date.fromtimestamp(schedule.due)] += 1
+            coming[day_of(schedule.due)] += 1
 
     gaps = Counter(topic for topic, _ in {(gap.topic, gap.card) for gap in deck.open_gaps()})
     weak = [WeakTopic(t, missed[t], done[t], gaps[t]) for t in set(topic_of.values()) if missed[t]]

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from study_note.domain.values import Conversation
 from study_note.drafting.frame import Brief
 from study_note.recorder.drafter import Drafter
+from study_note.recorder.forgotten import Forgotten
 from study_note.recorder.jobs import permit_for
 from study_note.recorder.writer import NoteWriter, way_back_to
 from study_note.state.queue import Job
@@ -55,15 +56,18 @@ class _GrowingNote:
 
 
 class OfflineBatch:
-    def __init__(self, store: Store, drafter: Drafter, notes: NoteWriter) -> None:
+    def __init__(
+        self, store: Store, forgotten: Forgotten, drafter: Drafter, notes: NoteWriter
+    ) -> None:
         self._store, self._drafter, self._notes = store, drafter, notes
+        self._forgotten = forgotten
 
     async def run(self, conversation: Conversation, advance: Callable[[], None]) -> None:
         """Write the turns that an import has queued. On any failure, all of them still wait."""
         jobs = await in_thread(self._store.queue.waiting, conversation, imports=True)
         if not jobs:
             return
-        permit = permit_for(jobs[0], self._store)
+        permit = permit_for(jobs[0], self._store, self._forgotten)
         found = await in_thread(self._notes.open, conversation)
         path, note = (found.path, _GrowingNote(found.note)) if found else ("", None)
         known_topics = topics.existing(self._notes.vault.root)
@@ -91,7 +95,7 @@ class OfflineBatch:
     def _save(
         self, jobs: list[Job], done: dict[int, history.Entry], path: str, old: str | None, new: str
     ) -> None:
-        with self._notes.vault.writing(permit_for(jobs[0], self._store)) as writer:
+        with self._notes.vault.writing(permit_for(jobs[0], self._store, self._forgotten)) as writer:
             entries = list(done.values())
             self._notes.save(writer, jobs[0].conversation, path, entries, old=old, new=new)
         with self._store.transaction():

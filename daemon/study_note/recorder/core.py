@@ -17,6 +17,7 @@ from study_note.domain.values import Conversation
 from study_note.hosts.registry import Hosts
 from study_note.recorder.admission import Admission
 from study_note.recorder.drafter import Drafter
+from study_note.recorder.forgotten import Forgotten
 from study_note.recorder.indexer import Indexer
 from study_note.recorder.jobs import JobRunner
 from study_note.recorder.optin import OptIn
@@ -58,6 +59,7 @@ class Recorder:
         was_used = partial(store.conversations.have_a_note_in, str(root))
         self.catalogue = Catalogue.of(places, settings, was_used, create=bool(store.database.path))
         self.vault = self.catalogue.vault
+        self.forgotten = Forgotten(store, self.vault)
         self.indexer = Indexer(self.catalogue, store)
         self.notes = NoteWriter(
             self.catalogue,
@@ -69,10 +71,10 @@ class Recorder:
         self.admission = Admission(settings, store, clock)
         self.reader = LogReader(self.admission, self.hosts, store, self.notes, clock)
         self.drafter = Drafter(settings, self.routes, self.vault, store.usage, clock)
-        self.jobs = JobRunner(store, self.drafter, self.notes, self.indexer, clock)
+        self.jobs = JobRunner(store, self.forgotten, self.drafter, self.notes, self.indexer, clock)
         self.workers = Workers(store, self.jobs.work, clock, imports=False)
-        self.opt_in = OptIn(store, self.hosts, self.reader, self.notes, clock)
-        self.standing = StandingConsent(store, self.hosts, clock)
+        self.opt_in = OptIn(store, self.forgotten, self.hosts, self.reader, self.notes, clock)
+        self.standing = StandingConsent(store, self.forgotten, self.hosts, clock)
         self.switches = SwitchOrder()
         self.notify_watcher: Callable[[Conversation], None] | None = None  # only a daemon has one
         self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)

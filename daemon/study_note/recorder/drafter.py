@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
+from typing import NamedTuple
 
 from study_note.config.settings import Settings
 from study_note.domain.provider import Provider, ProviderError, Suspended, Transient
@@ -36,6 +37,12 @@ class LimitReached(StudyNoteError):
     pass
 
 
+class _Ending(NamedTuple):
+    outcome: str
+    usage: Usage
+    problem: Message | None
+
+
 class Drafter:
     def __init__(
         self, settings: Settings, routes: Routes, vault: Vault, usage: DailyUsage, clock: Clock
@@ -52,6 +59,10 @@ class Drafter:
     def room_for_imports(self) -> float:
         limit, spent = self._limit_for("import"), self._usage.on(self._clock.today())
         return math.inf if limit is None else max(limit - spent.requests, 0)
+
+    def limit_of_imports(self) -> Message:
+        """Say why an import makes no more requests today."""
+        return Message("limit.reached_by_import", limit=self._settings.daily_request_limit)
 
     async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
         # An idle daemon goes without these.
@@ -102,7 +113,7 @@ class Drafter:
         day = self._clock.today()
         audit = AuditFile(job.conversation, job.turn, route.provider.describe(request), request)
         await in_thread(self._reserve, day, job.origin)
-        sent, usage, outcome = False, Usage(), "cancelled"
+        sent, usage, outcome, problem = False, Usage(), "cancelled", None
         try:
             async with asyncio.timeout(self._settings.timeout_ms / 1000):
                 await in_thread(self._in_vault, audit.write, permit)
@@ -120,12 +131,13 @@ class Drafter:
             # A server's message may echo a key.
             error.message = error.message.with_texts(lambda _, text: self._redact(text))
             sent, usage = error.was_sent, error.usage
-            outcome = f"error: {error}"
+            outcome, problem = f"error: {error}", error.message
             if isinstance(error, Suspended):
                 self._suspended[route.name] = self._clock.now(), error.message
             raise
         finally:
-            await in_thread(self._account, day, audit, permit, outcome if sent else None, usage)
+            ending = _Ending(outcome, usage, problem) if sent else None
+            await in_thread(self._account, day, audit, permit, ending)
 
     def _limit_for(self, origin: str) -> int | None:
         """An import leaves a fifth of the day's requests for live turns."""
@@ -139,23 +151,21 @@ class Drafter:
             return
         limit = self._settings.daily_request_limit
         if origin == "import":
-            raise LimitReached("limit.reached_by_import", limit=limit)
+            raise LimitReached(self.limit_of_imports())
         raise LimitReached("limit.reached", limit=limit)
 
-    def _account(
-        self, day: date, audit: AuditFile, permit: Permit, outcome: str | None, usage: Usage
-    ) -> None:
-        """With no outcome, nothing was sent. A failure here must not waste a paid reply."""
+    def _account(self, day: date, audit: AuditFile, permit: Permit, ending: _Ending | None) -> None:
+        """With no ending, nothing was sent. A failure here must not waste a paid reply."""
         with suppress(Exception):
-            if outcome is None:
+            if ending is None:
                 self._usage.refund(day)
-            elif usage != Usage():
-                self._usage.count_tokens(day, usage)
+            elif ending.usage != Usage():
+                self._usage.count_tokens(day, ending.usage)
         with suppress(StudyNoteError, OSError):
-            if outcome is None:
+            if ending is None:
                 self._in_vault(audit.withdraw, permit)
             else:
-                self._in_vault(lambda writer: audit.conclude(writer, outcome, usage), permit)
+                self._in_vault(lambda writer: audit.conclude(writer, *ending), permit)
 
     def _in_vault(self, change: Callable[[Writer], None], permit: Permit) -> None:
         with self._vault.writing(permit) as writer:

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import math
+import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from study_note.domain.values import Conversation, Turn
 from study_note.hosts import host_named
+from study_note.text.language import UNSPACED
+
+_LETTER = rf"[^\W{UNSPACED}]"  # of a script that has spaces between its words
 
 
 @dataclass(frozen=True, slots=True)
 class ImportFilter:
     # Each is HOST:ID or ID, whole: a prefix could take a private one too.
     sessions: tuple[str, ...] = ()
-    words: str = ""  # all of them, in the title or the text
+    words: str = ""  # all of them, whole, in the title or the text
     since: float = -math.inf  # when it began
     before: float = math.inf
     picked: frozenset[Conversation] | None = None  # of the exports' conversations
+    redo: bool = False  # take the `sessions` even if they were forgotten
 
     def takes_name(self, conversation: Conversation) -> bool:
         is_picked = self.picked is None or conversation in self.picked
@@ -31,7 +37,18 @@ class ImportFilter:
         began_at = min((turn.began_at for turn in turns), default=0)
         if not self.since <= began_at < self.before:
             return False
-        if not (words := self.words.casefold().split()):
+        if not (words := _folded(self.words).split()):
             return True
-        text = " ".join([title, *(f"{turn.question} {turn.answer}" for turn in turns)]).casefold()
-        return all(word in text for word in words)
+        text = _folded(" ".join([title, *(f"{turn.question} {turn.answer}" for turn in turns)]))
+        return all(word in text and _whole(word).search(text) for word in words)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _whole(word: str) -> re.Pattern[str]:
+    """Match `rust` but not `trust`, and `c` but not `c++`. Chinese has no edges to go by."""
+    before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
+    after = rf"(?!{_LETTER}|\+\+|#)" if re.match(_LETTER, word[-1]) else ""
+    return re.compile(before + re.escape(word) + after)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from study_note.catalogue.concepts import ConceptIndex
 from study_note.catalogue.files import Catalogue
 from study_note.domain.values import Conversation
-from study_note.state.store import Store
+from study_note.state.store import UNLINKED, Store
 from study_note.system.logs import log_failure
 from study_note.text.errors import explain
 from study_note.text.messages import Message
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from study_note.recorder.linker import Linker
 
 _BEHIND = "index_behind"  # a fact: true, or the problem that keeps it so
-_UNLINKED = "unlinked"  # a fact: the conversations whose links wait for the vault to be read
 
 
 class Indexer:
@@ -76,19 +75,19 @@ class Indexer:
         self._catalogue.refresh()
         if self.linker.read_if_quick():
             return True
-        waiting = self._store.fact(_UNLINKED) or []
-        self._store.set_fact(_UNLINKED, sorted({*waiting, str(conversation)}))
+        waiting = self._store.fact(UNLINKED) or []
+        self._store.set_fact(UNLINKED, sorted({*waiting, str(conversation)}))
         return False
 
     def link_waiting(self) -> None:
         """Read a large vault for the first time, giving way to every turn."""
         store = self._store
-        if not (names := store.fact(_UNLINKED)) or not self.linker.read_while(self._is_free):
+        if not (names := store.fact(UNLINKED)) or not self.linker.read_while(self._is_free):
             return
         for conversation in map(Conversation.parse, names):
             if store.consent.get(conversation) or store.consent.get(conversation, "once"):
                 self.linker.link_all(self._catalogue.paths_of(conversation)[:1])
-        store.set_fact(_UNLINKED, sorted(set(store.fact(_UNLINKED)) - set(names)) or None)
+        store.set_fact(UNLINKED, sorted(set(store.fact(UNLINKED)) - set(names)) or None)
 
     def _is_free(self) -> bool:
         backlogs = self._store.queue.backlogs().values()

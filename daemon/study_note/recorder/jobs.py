@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from study_note.domain.values import Draft
 from study_note.drafting.frame import Brief
 from study_note.recorder import retry
 from study_note.recorder.drafter import Drafter, Permit
+from study_note.recorder.forgotten import Forgotten
 from study_note.recorder.indexer import Indexer
 from study_note.recorder.writer import NoteWriter
-from study_note.state.consent import Withdrawn
+from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job, Outcome
 from study_note.state.store import Store
 from study_note.system.clock import Clock
@@ -21,15 +20,21 @@ from study_note.vault import compose, topics
 
 class JobRunner:
     def __init__(
-        self, store: Store, drafter: Drafter, notes: NoteWriter, indexer: Indexer, clock: Clock
+        self,
+        store: Store,
+        forgotten: Forgotten,
+        drafter: Drafter,
+        notes: NoteWriter,
+        indexer: Indexer,
+        clock: Clock,
     ) -> None:
         self._store, self._drafter, self._notes = store, drafter, notes
-        self._indexer, self._clock = indexer, clock
+        self._forgotten, self._indexer, self._clock = forgotten, indexer, clock
 
     async def work(self, job: Job) -> None:
         """Make one attempt, and store what came of it."""
         try:
-            await self._attempt(job, permit_for(job, self._store))
+            await self._attempt(job, permit_for(job, self._store, self._forgotten))
         except Withdrawn:
             await in_thread(self._drop, job)
         except Exception as error:
@@ -92,11 +97,16 @@ class JobRunner:
         log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)
 
     def _drop(self, job: Job) -> None:
+        self._forgotten.take_up()
         # While the `.off` file is there, the reader will drop the turn and tell the person.
         if self._store.consent.get(job.conversation, "off"):
             raise Withdrawn
         self._store.queue.finish(job, "dropped")
 
 
-def permit_for(job: Job, store: Store) -> Permit:
-    return partial(store.consent.require, job.conversation, job.consent_kind, job.granted_at)
+def permit_for(job: Job, store: Store, forgotten: Forgotten) -> Permit:
+    def permit() -> Grant:
+        forgotten.require_no_new_mark(job.conversation)
+        return store.consent.require(job.conversation, job.consent_kind, job.granted_at)
+
+    return permit

@@ -20,8 +20,6 @@ from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
 from study_note.text.display import shown
 from study_note.text.messages import Message
-from study_note.vault import audit
-from study_note.vault.folder import Vault
 
 _ROUND_SECONDS = 30
 _HOUR = 3600
@@ -30,12 +28,18 @@ _STUCK_SECONDS = 600
 _STUCK = Message("notification.stuck")
 
 
-async def maintain(settings: Settings, store: Store, catalogue: Catalogue, clock: Clock) -> None:
+async def maintain(
+    settings: Settings,
+    store: Store,
+    catalogue: Catalogue,
+    clock: Clock,
+    tidy_up: Callable[[], None],
+) -> None:
     indexer = Indexer(catalogue, store)
     chores: list[tuple[Callable[[], object], float]] = [
         (indexer.catch_up, 0),
         (partial(_raise_alarm, settings, store, clock), 0),
-        (partial(_expire_audit_files, catalogue.vault, settings, clock), _HOUR),
+        (tidy_up, _HOUR),
         (indexer.follow_edits, _HOUR),
         (indexer.link_waiting, 0),
         (partial(setattr, catalogue, "encoder", None), _MODEL_SECONDS),
@@ -75,11 +79,3 @@ def _impersonal(problem: Message, vault: Path) -> Message:
         return re.sub(rf"(?i){re.escape(str(vault))}/.*\.md", lambda _: f"{vault}/…", text)
 
     return problem.with_texts(without_quotes)
-
-
-def _expire_audit_files(vault: Vault, settings: Settings, clock: Clock) -> None:
-    days = settings.audit_retention_days
-    if days and (old := audit.older_than(vault, clock.now() - days * 86400)):
-        with vault.writing() as writer:
-            for path in old:
-                writer.remove(path)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from study_note.domain.values import Conversation
 from study_note.hosts.registry import Hosts
 from study_note.hosts.source import Log, LogError
+from study_note.recorder.forgotten import Forgotten
 from study_note.recorder.reader import LogReader
 from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant
@@ -35,10 +36,16 @@ class OptIn:
     """Its methods block."""
 
     def __init__(
-        self, store: Store, hosts: Hosts, reader: LogReader, notes: NoteWriter, clock: Clock
+        self,
+        store: Store,
+        forgotten: Forgotten,
+        hosts: Hosts,
+        reader: LogReader,
+        notes: NoteWriter,
+        clock: Clock,
     ) -> None:
         self._store, self._hosts, self._reader = store, hosts, reader
-        self._notes, self._clock = notes, clock
+        self._forgotten, self._notes, self._clock = forgotten, notes, clock
 
     def on(self, request: SwitchRequest, topic: str, rule: str = "") -> Grant:
         """Consent is stored last, so that whatever fails leaves recording off.
@@ -99,6 +106,7 @@ class OptIn:
 
     def once(self, conversation: Conversation, *, via: str, endpoint: str = "") -> Grant:
         """Consent for named turns alone. It renews, so that turns already queued stay covered."""
+        self._forgotten.take_up()
         consent = self._store.consent
         old = consent.get(conversation, "once")
         grant = Grant(
@@ -113,10 +121,12 @@ class OptIn:
 
     def remember_log(self, request: SwitchRequest) -> None:
         """An `off` marks its place in the log, even in a conversation that was never on."""
-        if request.log and not self._store.conversations[request.conversation].log:
-            self._store.conversations.update(request.conversation, log=request.log)
+        conversation, states = request.conversation, self._store.conversations
+        if request.log and not (states[conversation].log or self._store.is_erased(conversation)):
+            states.update(conversation, log=request.log)
 
     def checked_log(self, request: SwitchRequest) -> Log | None:
+        self._forgotten.take_up()
         conversation = request.conversation
         source = self._hosts.live(conversation.host)
         log = self._reader.locate(conversation, request.log)

@@ -25,7 +25,7 @@ from study_note.recorder import coverage
 from study_note.recorder.admission import Admission, with_previous
 from study_note.recorder.writer import NoteWriter
 from study_note.state.consent import Grant, Withdrawn
-from study_note.state.store import Store
+from study_note.state.store import OFFS, Store
 from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.text.errors import explain
@@ -209,6 +209,9 @@ class LogReader:
         store = self._store
         if not (ended := store.consent.get(conversation, "off")):
             return
+        if store.is_erased(conversation):  # it stays out as it is, with nothing stored
+            store.consent.remove(conversation, "off")
+            return
         moment = store.consent.switched_off_at(conversation)
         unread = self._unread(ended, moment) if ended.kind == "on" else []
         cursor = self._end_cursor(conversation)
@@ -235,9 +238,9 @@ class LogReader:
             pauses = (*pauses, (moment, None))
         if cursor and all(end for _, end in cursors):
             cursors = (*cursors, (cursor, ""))
-        self._store.conversations.update(
-            conversation, pauses=pauses, paused_cursors=cursors, wanted=0, log_problem=None
-        )
+        self._store.set_fact(OFFS, number := (self._store.fact(OFFS) or 0) + 1)
+        pause = {"pauses": pauses, "paused_cursors": cursors, "off_number": number}
+        self._store.conversations.update(conversation, **pause, wanted=0, log_problem=None)
 
     def _end_cursor(self, conversation: Conversation) -> str:
         with suppress(LogError, OSError):  # `off` needs no log

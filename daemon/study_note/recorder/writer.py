@@ -123,7 +123,8 @@ class NoteWriter:
             history.record(writer, conversation, change, changed_at)
         writer.replace(path, new, expected=old)
         with self._store.transaction():
-            self.remember(conversation, path, changed_at=changed_at)
+            filing = {"filed_in": posixpath.dirname(path)} if old is None else {}
+            self.remember(conversation, path, changed_at=changed_at, **filing)
             self._indexer.mark_behind()
 
     def confirm(self, conversation: Conversation, path: str) -> None:

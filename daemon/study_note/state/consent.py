@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from study_note.config.folders import RULES
 from study_note.domain.values import Conversation
@@ -69,6 +69,11 @@ class Consent:
         only_offs = all(path.suffix in (".off", ".tmp") for path in self.folder.glob("*"))
         return not only_offs or any(grant.kind != "off" for grant in self.all("off"))
 
+    def hosts_with_consent(self) -> set[str]:
+        """Name the hosts that have a conversation which is on, or which a rule names."""
+        on = {grant.conversation.host for grant in self.all("on")}
+        return on | {rule.host for rule in self.rules.all() if rule.host}
+
     def endpoint_of(self, conversation: Conversation) -> str:
         grants = (self.get(conversation, "on"), self.get(conversation, "once"))
         return next((grant.endpoint for grant in grants if grant and grant.endpoint), "")
@@ -88,6 +93,13 @@ class Consent:
 
     def remove(self, conversation: Conversation, kind: Kind) -> None:
         self._path(conversation, kind).unlink(missing_ok=True)
+
+    def erase(self, key: str) -> None:
+        """Remove every file that names the conversation which has this key."""
+        for kind in get_args(Kind):
+            (self.folder / f"{key}.{kind}").unlink(missing_ok=True)
+        if self.folder.is_dir():
+            native.sync_folder(self.folder)
 
     def lock_file(self, conversation: Conversation) -> Path:
         return self.folder / f"{conversation.key}.lock"

@@ -27,6 +27,7 @@ class ConversationState:
     language: str = ""
     had_turn: bool = False
     topic: str = ""
+    filed_in: str = ""  # the folder that we put its note in. In any other, a person has
     greeted: bool = False  # it was told that a standing rule covers it
     notes: dict[str, str] = field(default_factory=dict)  # where its note was last seen, by vault
     wanted: int = 0  # a `last N` that still waits for the log
@@ -34,6 +35,7 @@ class ConversationState:
     wanted_cursor: str = ""  # the end of the log at that time
     pauses: tuple[tuple[float, float | None], ...] = ()  # from an explicit `off` to the next `on`
     paused_cursors: tuple[tuple[str, str], ...] = ()  # the same, as places in the log
+    off_number: int = 0  # of its latest `off`, among those of all conversations
     changed_at: float = 0  # of the latest entry in its note's history
     log_problem: StoredMessage | None = None
     notice: StoredMessage | None = None

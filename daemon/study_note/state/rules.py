@@ -10,6 +10,7 @@ from study_note.system import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from pathlib import Path
 
 
@@ -26,6 +27,10 @@ class Rule:
         if not os.path.isabs(folder) or (host and self.host not in ("", host)):
             return False
         return os.path.commonpath([self.folder, os.path.realpath(folder)]) == self.folder
+
+    def is_for(self, folder: str) -> bool:
+        """Whether this is the rule's own folder, even if that has become a link since."""
+        return os.path.realpath(self.folder) == os.path.realpath(folder)
 
 
 class Rules:
@@ -51,15 +56,28 @@ class Rules:
     def over(self, folder: str, host: str = "") -> list[Rule]:
         return [rule for rule in self.all() if rule.reaches(folder, host)]
 
-    def add(self, folder: str, host: str, topic: str, now: float) -> Rule:
-        """Repeating a rule keeps its start, and its topic unless another is given."""
+    def earlier_than(self, rule: Rule) -> list[str]:
+        """Return the keys of the conversations that were there before it, though dated later."""
+        try:
+            with open(self._earlier_file(rule), encoding="ascii") as file:
+                return file.read().split()
+        except FileNotFoundError:
+            return []
+
+    def add(self, folder: str, host: str, topic: str, now: float, earlier: Collection[str]) -> Rule:
+        """Store a rule. Repeating it keeps its topic, and its start unless that lies ahead.
+
+        `earlier` names the conversations that a slow clock would let it take. See `earlier_than`.
+        """
         from pathlib import Path
 
         from study_note.system.files import write_atomically
 
         same = (rule for rule in self.all() if (rule.folder, rule.host) == (folder, host))
         rule = next(same, Rule(os.urandom(16).hex(), folder, host, topic, now))
-        rule.topic = topic or rule.topic
+        if earlier and rule.since >= now:
+            write_atomically(Path(self._earlier_file(rule)), "\n".join(earlier).encode())
+        rule.topic, rule.since = topic or rule.topic, min(rule.since, now)
         content = {name: value for name, value in vars(rule).items() if name != "key"}
         write_atomically(Path(self.folder, rule.key), json.dumps(content).encode())
         return rule
@@ -68,3 +86,8 @@ class Rules:
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(self.folder, rule.key))
             native.sync_folder(self.folder)
+            os.unlink(self._earlier_file(rule))
+
+    def _earlier_file(self, rule: Rule) -> str:
+        """It stands apart because it can be long, and a hook reads every rule."""
+        return os.path.join(self.folder, f".{rule.key}.earlier")

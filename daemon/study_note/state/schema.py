@@ -46,4 +46,10 @@ MIGRATIONS = [
     """,
     # The catalogue has a database of its own.
     "DROP TABLE files;\nDROP TABLE folders",
+    # The vault's marks that this computer has taken up, and how much it has `erased` for each.
+    """
+    CREATE TABLE forgotten (
+        key TEXT NOT NULL, mark TEXT NOT NULL, erased TEXT NOT NULL, PRIMARY KEY (key, mark)
+    ) WITHOUT ROWID
+    """,
 ]

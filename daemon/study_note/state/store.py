@@ -7,8 +7,10 @@ import time
 from typing import Any
 
 from study_note.config.places import Places
+from study_note.domain.values import Conversation
 from study_note.state.consent import Consent
-from study_note.state.conversations import ConversationStates
+from study_note.state.conversations import ConversationState, ConversationStates
+from study_note.state.forgotten import ForgottenKeys
 from study_note.state.queue import Queue
 from study_note.state.schema import MIGRATIONS
 from study_note.state.usage import DailyUsage
@@ -16,6 +18,8 @@ from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, set_aside
 from study_note.text.messages import Message
 
+UNLINKED = "unlinked"  # a fact: the conversations whose links wait for the vault to be read
+OFFS = "offs"  # a fact: how many times a conversation has been switched off
 _RESTART = Message("database.restart_daemon")
 
 
@@ -33,6 +37,7 @@ class Store:
         self.conversations = ConversationStates(self.database)
         self.queue = Queue(self.database)
         self.usage = DailyUsage(self.database)
+        self.forgotten = ForgottenKeys(self.database)
 
     @property
     def is_lost(self) -> bool:
@@ -51,6 +56,22 @@ class Store:
     def set_fact(self, name: str, value: object) -> None:
         if value != self.fact(name):
             self.database.run("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+
+    def erase(self, key: str) -> None:
+        """Remove every row about the conversation that has this key."""
+        names = self.database.column(
+            "SELECT name FROM conversations UNION SELECT conversation FROM turns"
+        )
+        with self.transaction():
+            for name in (name for name in names if Conversation.parse(name).key == key):
+                self.database.run("DELETE FROM conversations WHERE name = ?", name)
+                self.database.run("DELETE FROM turns WHERE conversation = ?", name)
+                self.set_fact(UNLINKED, sorted(set(self.fact(UNLINKED) or ()) - {name}) or None)
+
+    def is_erased(self, conversation: Conversation) -> bool:
+        """Whether a conversation was forgotten, and has had no consent since."""
+        is_forgotten = bool(self.forgotten.marks_of(conversation.key))
+        return is_forgotten and self.conversations[conversation] == ConversationState()
 
     def _open(self, verify: bool) -> Database:
         try:
@@ -83,8 +104,9 @@ class Store:
         # Nor is it known which conversations were switched off, so the rules start again.
         rules = self.consent.rules
         for rule in rules.all() if version == 0 else ():
+            earlier = rules.earlier_than(rule)
             rules.remove(rule)
-            rules.add(rule.folder, rule.host, rule.topic, time.time())
+            rules.add(rule.folder, rule.host, rule.topic, max(time.time(), rule.since), earlier)
 
     def _noting_loss(self, database: Database, cause: Message) -> Database:
         if self._was_lost:

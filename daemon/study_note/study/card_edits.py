@@ -1,4 +1,4 @@
-"""Changing a card in its note. No other byte of the note changes."""
+"""Changing a card in its note, and taking that back. No other byte of the note changes."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from study_note.catalogue.cards import CardIndex
 from study_note.catalogue.note_cards import StudyCard
 from study_note.domain.values import Card
 from study_note.text import language
-from study_note.vault import recall
+from study_note.vault import question_notes, recall
 from study_note.vault.errors import Changed
 from study_note.vault.note import newline_of
 from study_note.vault.page import Page, read_page
@@ -19,22 +20,46 @@ from study_note.vault.page import Page, read_page
 _AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
 
 
-def rewrite(index: CardIndex, card: StudyCard, new: Card | None) -> None:
-    """Replace a card, or with None, take it out."""
+class CardEdit(NamedTuple):
+    """What `undo` needs to take a `rewrite` back."""
+
+    old: StudyCard
+    new: Card | None
+    text_before: str
+    text_after: str
+
+
+def rewrite(index: CardIndex, card: StudyCard, new: Card | None) -> CardEdit:
+    """Replace a card, or with None, take it out. A heading that repeats its question follows."""
     with _lines_of(index, card.path) as (page, lines):
-        present = _as_it_is_now(index, card, page)
-        first_line = lines[present.line]
-        margin = first_line.removesuffix(first_line.lstrip())
-        new_lines = recall.render(new, language.detect(new.front)).split("\n") if new else []
-        newline = newline_of(page.text)
+        present, newline = _as_it_is_now(index, card, page), newline_of(page.text)
+        margin = lines[present.line].removesuffix(lines[present.line].lstrip())
+        new_lines = _rendered(new) if new else []
         lines[present.line : present.end] = [margin + line + newline for line in new_lines]
+        if (heading := _own_heading(page, present, lines)) is not None:
+            lines[heading] = question_notes.heading_of(new) + newline if new else ""
+        return CardEdit(present, new, page.text, "".join(lines))
+
+
+def undo(index: CardIndex, edit: CardEdit) -> None:
+    """Put a card back as it was. Whatever else has changed in its note since then stays."""
+    path = next(iter(index.catalogue.paths_of(edit.old.note)), edit.old.path)
+    with _lines_of(index, path) as (page, lines):
+        if page.text == edit.text_after:
+            lines[:] = [edit.text_before]
+            return
+        if not edit.new:
+            _put_back(index, edit, page, lines)
+            return
+    rewrite(index, replace(edit.old, path=path, card=edit.new), edit.old.card)
 
 
 def write_ids(index: CardIndex, path: str, cards: Collection[StudyCard]) -> None:
     """Give a person's own cards in one note their markers, so that every computer knows them."""
     with _lines_of(index, path) as (page, lines):
+        unchanged = {now.card: now.line for now in index.in_page(page)}
         for card in cards:
-            at = _as_it_is_now(index, card, page).line
+            at = unchanged.get(card.card) or _as_it_is_now(index, card, page).line
             if "```" not in lines[at] and "$$" not in lines[at]:
                 lines[at] = recall.with_marker(lines[at], card.id)
 
@@ -57,3 +82,28 @@ def _as_it_is_now(index: CardIndex, card: StudyCard, page: Page) -> StudyCard:
     if not same:
         raise Changed(index.catalogue.vault.root / card.path)
     return min(same, key=lambda now: (now.id != card.id, abs(now.line - card.line)))
+
+
+def _rendered(card: Card) -> list[str]:
+    return recall.render(card, language.detect(card.front)).split("\n")
+
+
+def _own_heading(page: Page, card: StudyCard, lines: list[str]) -> int | None:
+    """Find the heading that an imported question was given, unless the person has changed it."""
+    if page.head.conversation or not card.section:
+        return None
+    first = next(passage.line for passage in page.passages if passage.id == card.section)
+    heading = question_notes.heading_of(card.card)
+    return next((at for at in range(first, card.line) if lines[at].rstrip() == heading), None)
+
+
+def _put_back(index: CardIndex, edit: CardEdit, page: Page, lines: list[str]) -> None:
+    """Write a dropped card after its section's other cards, or else at the note's end."""
+    cards, newline = index.in_page(page), newline_of(page.text)
+    if any(card.id == edit.old.id for card in cards):
+        return
+    ends = [card.end for card in cards if card.section == edit.old.section]
+    at, before = (max(ends), []) if ends else (len(lines), [""])
+    if not "".join(lines[:at]).endswith(("\n", "\r")):
+        before = ["", *before]
+    lines[at:at] = [line + newline for line in (*before, *_rendered(edit.old.card))]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
+from collections.abc import Collection
 from datetime import date, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,8 +15,9 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.note_cards import StudyCard
 from study_note.config.settings import Settings
 from study_note.domain.values import Card, digest
+from study_note.study.days import day_of, start_of, start_of_week
 from study_note.study.ledger import Ledger
-from study_note.study.plan import Plan, Planner, start_of, start_of_week
+from study_note.study.plan import Plan, Planner
 from study_note.study.records import Gap, GapKind, Rating
 from study_note.system.clock import Clock
 from study_note.text.messages import Message
@@ -29,6 +32,19 @@ _plans: WeakKeyDictionary[Catalogue, tuple[object, dict[Subset, Plan]]] = WeakKe
 class Rated(NamedTuple):
     due: float
     events: list[str]  # to undo it
+
+
+class Waiting(NamedTuple):
+    """The cards that today leaves out."""
+
+    new: int  # past the day's limit
+    limit: int
+    twins: int  # they ask the same as one of today's
+
+    def messages(self) -> list[Message]:
+        new = Message("review.new_waiting", cards=self.new, limit=self.limit)
+        twins = Message("review.twins_waiting", cards=self.twins)
+        return [message for message, cards in ((new, self.new), (twins, self.twins)) if cards]
 
 
 class Deck:
@@ -56,29 +72,38 @@ class Deck:
 
         return Actions(self.ledger, self.clock, self.settings.desired_retention)
 
+    @property
+    def today(self) -> date:
+        return day_of(self.clock.now())
+
     def due(self, wanted: Subset = EVERY_CARD) -> list[StudyCard]:
-        plans = self._current_plans()
-        if wanted not in plans:
-            new_per_day = self.settings.new_cards_per_day
-            plans[wanted] = self._planner.plan(wanted, self.set_aside(), new_per_day)
-        return plans[wanted].due(self.clock.now())
+        return self._plan(wanted).due(self.clock.now())
+
+    def waiting(self) -> Waiting:
+        plan = self._plan(EVERY_CARD)
+        if plan.unseen is None:
+            plan.unseen = self.cards.count_other_than(plan.accounted_for)
+        return Waiting(plan.unseen, self.settings.new_cards_per_day, plan.twins)
 
     def drill(self, wanted: Subset = EVERY_CARD, *, gaps: bool = False) -> list[StudyCard]:
-        """What is due; or, on demand, a topic's or a tag's cards or the open gaps, due or not."""
-        set_aside = self.set_aside()
+        """Return what is due. For a topic, a tag or the gaps, return all cards, due or not."""
         if gaps:
-            missed = {g.card: g for g in self.open_gaps(wanted.topic) if g.card not in set_aside}
+            missed = {gap.card: gap for gap in self.open_gaps(wanted.topic)}
             with_no_card = [cardless(g.question, g.topic) for g in missed.values() if g.has_no_card]
             return self.cards.among(missed, wanted) + ([] if wanted.tag else with_no_card)
         due = self.due(wanted)
         if wanted == EVERY_CARD:
             return due
-        others = self.ledger.schedules().keys() - set_aside - {card.id for card in due}
-        return due + self._planner.one_of_each(self.cards.among(others, wanted), due)
+        others = self.cards.other_than(self.set_aside() | {card.id for card in due}, wanted)
+        return due + self._planner.one_of_each(others, due)
+
+    def unseen(self) -> list[StudyCard]:
+        """Return the new cards that today's limit leaves out."""
+        return self.cards.other_than(self._plan(EVERY_CARD).accounted_for)
 
     def coming_due(self, days: int) -> dict[date, int]:
         """Count, for today and so many more days, the cards that are not due yet but will be."""
-        today, due_now = self.clock.today(), {card.id for card in self.due()}
+        today, due_now = self.today, {card.id for card in self.due()}
         ends = [start_of(today + timedelta(days=ahead + 1)) for ahead in range(days + 1)]
         coming = self.ledger.coming_due(-1, ends[-1] - 0.001)
         in_vault, left_out = self.cards.outline() if coming else {}, self.set_aside() | due_now
@@ -90,9 +115,15 @@ class Deck:
                 counts[ahead if due > now else 1] += 1  # one that is due waits for its twin
         return {today + timedelta(days=ahead): counts[ahead] for ahead in sorted(counts)}
 
+    def next_due(self) -> float | None:
+        """Return when the next card comes due, of those that are still asked."""
+        coming = self.ledger.coming_due(self.clock.now(), math.inf)
+        in_vault, set_aside = self.cards.outline() if coming else {}, self.set_aside()
+        return next((at for card, at in coming if card in in_vault and card not in set_aside), None)
+
     def asked_again(self) -> list[Repeat]:
         """Return the questions of the past week that had been asked before."""
-        began_at = start_of_week(self.clock.today())
+        began_at = start_of_week(self.today)
         return [each for each in self.cards.repeats() if each.at >= began_at]
 
     def twin_of(self, card: StudyCard) -> StudyCard | None:
@@ -150,27 +181,39 @@ class Deck:
     def note_cardless_gap(self, question: str, topic: str, kind: GapKind, words: str) -> None:
         self.actions.note_gap(cardless(question, topic), kind, words)
 
-    def gaps(self, *, only_open: bool = False, latest: int = -1) -> list[Gap]:
-        """A gap follows its card through edits and moves. An open one goes with a dropped card."""
-        gaps = self.ledger.gaps(only_open=only_open, latest=latest)
+    def gaps(
+        self, *, only_open: bool = False, of_cards: Collection[str] | None = None
+    ) -> list[Gap]:
+        """List the gaps, oldest first. Each follows its card through edits and moves.
+
+        An open one goes with a card that was dropped.
+        """
+        gaps = self.ledger.gaps(only_open=only_open, of_cards=of_cards)
         cards = {card.id: card for card in self.cards.among({gap.card for gap in gaps})}
         current = []
         for gap in gaps:
             if card := cards.get(gap.card):
-                current.append(gap._replace(topic=card.topic, question=card.card.front))
-            elif gap.has_no_card or not only_open:
+                gap = gap._replace(topic=card.topic, question=card.card.front, note=card.note)
+            if card or gap.has_no_card or not only_open:
                 current.append(gap)
         return current
 
     def open_gaps(self, topic: str = "") -> list[Gap]:
-        gaps = self.gaps(only_open=True)
+        """List the open gaps that a drill would ask: not those of the cards that are set aside."""
+        set_aside = self.set_aside()
+        gaps = (gap for gap in self.gaps(only_open=True) if gap.card not in set_aside)
         return [gap for gap in gaps if topic.casefold() in ("", gap.topic.casefold())]
 
+    def cards_with_open_gaps(self) -> list[str]:
+        """Name the cards of `open_gaps` without reading them, the latest missed first."""
+        if not (cards := self.ledger.cards_with_open_gaps()):
+            return []
+        in_vault, set_aside = self.cards.outline(), self.set_aside()
+        present = (card for card, has_no_card in cards if has_no_card or card in in_vault)
+        return [card for card in present if card not in set_aside]
+
     def count_open_gaps(self) -> int:
-        """Count the cards that have one."""
-        cards = self.ledger.cards_with_open_gaps()
-        in_vault = self.cards.outline() if cards else {}
-        return sum(has_no_card or card in in_vault for card, has_no_card in cards)
+        return len(self.cards_with_open_gaps())
 
     def topic_named(self, typed: str) -> str:
         """A gap that came up with no card may have a topic that no note has."""
@@ -181,6 +224,13 @@ class Deck:
     def remember(self, card: StudyCard) -> int:
         return self.ledger.remember(card.card, card.note, card.topic)
 
+    def _plan(self, wanted: Subset) -> Plan:
+        plans = self._current_plans()
+        if wanted not in plans:
+            new_per_day = self.settings.new_cards_per_day
+            plans[wanted] = self._planner.plan(wanted, self.set_aside(), new_per_day)
+        return plans[wanted]
+
     def _current_plans(self) -> dict[Subset, Plan]:
         basis = self._basis()
         made_from, plans = _plans.get(self.catalogue, (None, {}))
@@ -188,7 +238,12 @@ class Deck:
         return plans
 
     def _basis(self) -> object:
-        return self.cards.version(), self.ledger.version, self.clock.today()
+        return (
+            self.cards.version(),
+            self.ledger.version,
+            self.today,
+            self.settings.new_cards_per_day,
+        )
 
 
 def cardless(question: str, topic: str) -> StudyCard:

@@ -23,6 +23,7 @@ class EventStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._changed: set[str] = set()
+        self._merges_changed = False
 
     def add(self, new: Iterable[Event], *, is_own: bool) -> None:
         for event in new:
@@ -30,8 +31,11 @@ class EventStore:
                 _ADD, event.id, event.card, event.at, event.kind, event.line, is_own
             ):
                 self._changed.add(event.card)
-                if event.kind == "merge":  # it may change what the later merges did
-                    self._changed.update(*((each.card, each.target) for each in self._merges()))
+                self._merges_changed |= event.kind in ("merge", "undo")
+
+    def unsettle(self, cards: Iterable[str]) -> None:
+        """Have the state of these cards worked out again, though they have no new event."""
+        self._changed.update(cards)
 
     def of_cards(self, cards: Collection[str]) -> list[Event]:
         sql = "SELECT line FROM events WHERE card IN (SELECT value FROM json_each(?))"
@@ -42,6 +46,8 @@ class EventStore:
         if not self._changed:
             return
         owners, families = replay.owners(self._merges()), dict[str, list[str]]()
+        if self._merges_changed:
+            self._changed |= self._changed_by_merging(owners)
         for card, owner in owners.items():
             families.setdefault(owner, []).append(card)
         for card in sorted({*self._changed, *(owners.get(card, card) for card in self._changed)}):
@@ -55,10 +61,21 @@ class EventStore:
                 self._store(card, replay.replay(card, its_events))
         self._database.run("REPLACE INTO facts VALUES ('version', ?)", events.new_id())
         self._changed.clear()
+        self._merges_changed = False
 
     def _merges(self) -> list[Event]:
-        sql = "SELECT line FROM events WHERE kind = 'merge' ORDER BY at, id"
+        """List the merges that were not undone, in order of time."""
+        sql = (
+            "SELECT line FROM events merge WHERE kind = 'merge' AND NOT EXISTS ("
+            "SELECT 1 FROM events WHERE card = merge.card AND kind = 'undo' "
+            "AND json_extract(line, '$.target') = merge.id) ORDER BY at, id"
+        )
         return list(map(events.parse, self._database.column(sql)))
+
+    def _changed_by_merging(self, owners: dict[str, str]) -> set[str]:
+        """Name the cards that have gained or lost a part of their history."""
+        stored = "SELECT card, merged_into FROM states WHERE merged_into NOT NULL"
+        return {card for pair in set(self._database.rows(stored)) ^ owners.items() for card in pair}
 
     def _store(self, card: str, state: replay.CardState) -> None:
         schedule: tuple[object, ...] = (None,) * 5
@@ -71,19 +88,10 @@ class EventStore:
             *(state.kept_despite, state.is_suspended),
         )
         self._database.run_many(
-            "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (
-                    card,
-                    event.at,
-                    event.rating,
-                    event.via,
-                    event.id,
-                    event.second_try,
-                    str(day),
-                    tests,
-                )
-                for event, day, tests in state.outcomes
+                (card, e.at, e.rating, e.via, e.id, e.second_try, str(day), tests, is_a_miss)
+                for e, day, tests, is_a_miss in state.outcomes
             ),
         )
         self._database.run_many(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import secrets
 from collections import Counter
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
@@ -42,6 +43,8 @@ class Event:
     target: Id = ""
     due: Moment | None = None
     memory: Memory | None = None
+    day: Annotated[date, Field(ge=date(1970, 1, 1), le=date(5200, 1, 1))] | None = None
+    place: Moment | None = None  # sorts it, if the card had an event with a later time
 
     @property
     def line(self) -> str:

@@ -1,10 +1,14 @@
-"""The vault's `_study/`: reading every computer's events, and appending our own."""
+"""The vault's `_study/`: reading every computer's events, and appending our own.
+
+The files are Markdown, because that is the one kind that every tool for syncing notes takes along.
+"""
 
 from __future__ import annotations
 
 import json
 import os
 import platform
+from collections import deque
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -18,9 +22,16 @@ from study_note.system.files import append_durably
 from study_note.system.sqlite import Database
 from study_note.text.errors import explain
 from study_note.text.messages import Message
+from study_note.vault.errors import Evicted
+from study_note.vault.walk import EVICTED
 
 _MAX_FILE_BYTES = 256 << 20
-_FULL_FILE_BYTES = 4 << 20  # a file that changes is read again whole, so the next is begun here
+# A file that changes is read and synced again whole, and Obsidian Sync may refuse one of 5 MB.
+_FULL_FILE_BYTES = 1 << 20
+# The code block keeps a formatter from changing the lines. It is left open, for the next event.
+_TITLE, _FENCE = "# Study history, written by study-note", "```"
+_START = f"{_TITLE}\n\n{_FENCE}text\n"
+_EARLIER_SUFFIX = ".jsonl"
 
 
 class HistoryFiles:
@@ -31,12 +42,15 @@ class HistoryFiles:
 
     def read(self, stamps: dict[str, str]) -> None:
         """Take in the files that have changed. One that is gone has an empty stamp."""
-        for path in stamps:  # if a sync tool has lost any of our events, they are written again
-            self._database.run("UPDATE events SET file = NULL WHERE is_own AND file = ?", path)
-            self._database.run("DELETE FROM history_files WHERE path = ?", path)
         for path, stamp in stamps.items():
+            if (
+                stamp != EVICTED
+            ):  # if a sync tool has lost any of our events, they are written again
+                self._database.run("UPDATE events SET file = NULL WHERE is_own AND file = ?", path)
+            self._database.run("DELETE FROM history_files WHERE path = ?", path)
+        for path, stamp in sorted(stamps.items(), key=lambda item: item[0].endswith(".md")):
             if stamp:
-                problem = self._read(Path(path))
+                problem = Evicted(path).message if stamp == EVICTED else self._read(Path(path))
                 stored = problem and json.dumps(problem.to_json())
                 self._database.run(
                     "INSERT INTO history_files VALUES (?, ?, ?)", path, stamp, stored
@@ -44,17 +58,31 @@ class HistoryFiles:
 
     def publish(self, today: date) -> None:
         """Append our events that are in no file yet. Raises `OSError`."""
-        unwritten = "is_own AND file IS NULL"
-        lines = self._database.column(f"SELECT line FROM events WHERE {unwritten} ORDER BY at, id")
-        if not lines:
-            return
-        writer = self._this_writer(today)
-        path = self._own_file(writer) or self._folder / f"{today:%Y-%m}-{events.new_id()}.jsonl"
-        append_durably(path, "".join(f"{line}\n" for line in lines).encode())
+        sql = "SELECT id, line FROM events WHERE is_own AND file IS NULL ORDER BY at, id"
+        unwritten, writer = deque(self._database.rows(sql)), self._this_writer(today)
+        while unwritten:
+            own = self._own_file(writer)
+            path = own or self._folder / f"{today:%Y-%m}-{events.new_id()}.md"
+            ids, data = [], bytearray(b"" if own else _START.encode())
+            while unwritten and len(data) < _FULL_FILE_BYTES:
+                event_id, line = unwritten.popleft()
+                ids.append(event_id)
+                data += f"{line}\n".encode()
+            append_durably(path, bytes(data))
+            self._note_file_of(ids, path)
+            self._note_own_file(writer, path)
+
+    def _note_file_of(self, event_ids: list[str], path: Path) -> None:
+        self._database.run(
+            "UPDATE events SET file = ? WHERE is_own AND +file IS NULL "
+            "AND id IN (SELECT value FROM json_each(?))",
+            *(str(path), json.dumps(event_ids)),
+        )
+
+    def _note_own_file(self, writer: str, path: Path) -> None:
         status = path.stat()
         own = json.dumps([writer, str(path), status.st_size])
         self._database.run("REPLACE INTO facts VALUES ('own_file', ?)", own)
-        self._database.run(f"UPDATE events SET file = ? WHERE {unwritten}", str(path))
         stamp = native.change_stamp(status)
         self._database.run("REPLACE INTO history_files VALUES (?, ?, NULL)", str(path), stamp)
 
@@ -75,12 +103,14 @@ class HistoryFiles:
     def _read(self, path: Path) -> Message | None:
         bad_lines: list[int] = []
         ids: list[str] = []
+        # Events that only an earlier release's file holds are written again, so that they sync.
+        is_earlier = path.suffix == _EARLIER_SUFFIX
 
         def sound_events() -> Iterator[Event]:
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 for number, line in enumerate(file, 1):
                     try:
-                        if line.strip():
+                        if line.strip() and not line.startswith((_TITLE, _FENCE)):
                             ids.append((event := events.parse(line)).id)
                             yield event
                     except ValueError:
@@ -89,14 +119,11 @@ class HistoryFiles:
         try:
             if (size := path.stat().st_size) > _MAX_FILE_BYTES:
                 return Message("file.too_large", file=path, mib=_MAX_FILE_BYTES >> 20)
-            self._store.add(sound_events(), is_own=False)
+            self._store.add(sound_events(), is_own=is_earlier)
         except OSError as error:
             return explain(error)
-        self._database.run(
-            "UPDATE events SET file = ? WHERE is_own AND +file IS NULL "
-            "AND id IN (SELECT value FROM json_each(?))",
-            *(str(path), json.dumps(ids)),
-        )
+        if not is_earlier:
+            self._note_file_of(ids, path)
         if bad_lines or not size:
             first = min(bad_lines, default=1)
             return Message("history.damaged", file=path, lines=len(bad_lines) or 1, first=first)

@@ -9,7 +9,7 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -20,16 +20,18 @@ from study_note.study.records import Records
 from study_note.study.schema import MIGRATIONS
 from study_note.system import native
 from study_note.system.clock import Clock
+from study_note.system.files import require_target
 from study_note.system.sqlite import Database, discard
 from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message
 from study_note.vault.folder import Vault
+from study_note.vault.walk import EVICTED, STUDY, evicted_name
 
 if TYPE_CHECKING:
     from study_note.study.event_store import EventStore
     from study_note.study.events import Event
 
-FOLDER = "_study"
+_HISTORY_SUFFIXES = (".md", ".jsonl")
 _RESTORE = Message("database.restore_study")
 _HAS_LEGACY = (
     "SELECT EXISTS (SELECT 1 FROM reviews) OR EXISTS (SELECT 1 FROM gaps) "
@@ -52,6 +54,7 @@ class Ledger(Records):
 
     def catch_up(self) -> None:
         """Take in what other computers have written, and write what they have yet to see."""
+        require_target(self._path)
         if native.identity(self._path) != self._identity:
             self._reopen()
         if self._db.value(_HAS_LEGACY):
@@ -59,6 +62,10 @@ class Ledger(Records):
 
             with self._changing() as store:
                 legacy.convert(self._db, store)
+        if unsettled := self._db.column("SELECT card FROM unsettled"):
+            with self._changing() as store:
+                store.unsettle(unsettled)
+                self._db.run("DELETE FROM unsettled")
         if self._changed_files():
             from study_note.study.history_files import HistoryFiles
 
@@ -102,19 +109,6 @@ class Ledger(Records):
     def add_attempt(self, card: str, at: float, words: str) -> None:
         self._stored.run("INSERT INTO attempts VALUES (?, ?, ?)", card, at, words)
 
-    def erase_text_of(self, note: str, cards: Collection[str]) -> None:
-        """The counts of its reviews stay. `cards` are the ids of those that the note holds."""
-        its_cards = (
-            "card IN (SELECT id FROM cards WHERE note = ? UNION SELECT value FROM json_each(?))"
-        )
-        with self._db.transaction():
-            self._db.run("UPDATE cards SET front = '', back = '' WHERE note = ?", note)
-            for table in ("words", "attempts"):
-                self._db.run(
-                    f"DELETE FROM {table} WHERE {its_cards}", note, json.dumps(list(cards))
-                )
-        self._db.scrub()
-
     def export_marks(self, prefix: str) -> dict[str, str]:
         sql = "SELECT place, mark FROM exports WHERE substr(place, 1, length(?1)) = ?1"
         return dict(self._db.rows(sql, prefix))
@@ -125,7 +119,7 @@ class Ledger(Records):
 
     @property
     def _folder(self) -> Path:
-        return self._vault.root / FOLDER
+        return self._vault.root / STUDY
 
     @contextmanager
     def _changing(self) -> Iterator[EventStore]:
@@ -136,10 +130,12 @@ class Ledger(Records):
             store.settle()
 
     def _changed_files(self) -> dict[str, str]:
-        stamps = {}
+        stamps: dict[str, str] = {}
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._folder) as entries:
             for entry in [] if self._folder.is_symlink() else entries:
-                is_history = entry.name.endswith(".jsonl") and not entry.name.startswith(".")
+                if (evicted := evicted_name(entry.name)).endswith(_HISTORY_SUFFIXES):
+                    stamps.setdefault(os.path.join(self._folder, evicted), EVICTED)
+                is_history = entry.name.endswith(_HISTORY_SUFFIXES) and entry.name[0] != "."
                 if is_history and entry.is_file(follow_symlinks=False):
                     stamps[entry.path] = native.change_stamp(entry.stat())
         sql = "SELECT path, stamp FROM history_files WHERE instr(path, ?) = 1"
@@ -157,7 +153,7 @@ class Ledger(Records):
         try:
             self._vault.require()
             with self._changing() as store:
-                HistoryFiles(self._vault.path(FOLDER), self._db, store).publish(self._clock.today())
+                HistoryFiles(self._vault.path(STUDY), self._db, store).publish(self._clock.today())
         except FORESEEN as error:
             self._write_problem = Message("history.not_written") + explain(error)
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from study_note.catalogue.cards import CardIndex, Subset
 from study_note.catalogue.note_cards import StudyCard
+from study_note.study.days import day_of, start_of, start_of_week
 from study_note.study.records import Records, Schedule
 from study_note.system.clock import Clock
 
@@ -22,6 +23,9 @@ _TRIES_FOR_NEW_CARDS = 5  # each replaces those that had twins
 class Plan:
     cards: list[StudyCard]
     due_at: dict[str, float]  # 0 for a card that is wanted whatever its schedule says
+    twins: int  # cards that wait for another day, because one of today's asks the same
+    accounted_for: set[str]  # every card but the new ones that today has no room for
+    unseen: int | None = None  # how many those are, once they have been counted
 
     def due(self, now: float) -> list[StudyCard]:
         return [card for card in self.cards if self.due_at[card.id] <= now]
@@ -36,7 +40,7 @@ class Planner:
 
         Of cards that ask the same thing, a day has only one.
         """
-        schedules, today = self._records.schedules(), self._clock.today()
+        schedules, today = self._records.schedules(), day_of(self._clock.now())
         began, ends = start_of(today), start_of(today + timedelta(days=1))
         due_at = dict.fromkeys(self._forgotten(schedules), 0.0)
         for card, at in self._due_before(schedules, ends):
@@ -49,8 +53,12 @@ class Planner:
         chosen = self.one_of_each(urgent, seen)
         begun_today = sum(schedule.first_reviewed >= began for _, schedule in today_only)
         passed_over = schedules.keys() | set_aside | due_at.keys()
-        new = self._new_cards(wanted, new_per_day - begun_today, passed_over, seen + chosen)
-        return Plan(chosen + new, {card.id: due_at.get(card.id, 0) for card in chosen + new})
+        new, offered = self._new_cards(
+            wanted, new_per_day - begun_today, passed_over, seen + chosen
+        )
+        cards = chosen + new
+        twins = len(urgent) + len(offered) - len(cards)
+        return Plan(cards, {c.id: due_at.get(c.id, 0) for c in cards}, twins, passed_over | offered)
 
     def one_of_each(self, cards: list[StudyCard], taken: list[StudyCard]) -> list[StudyCard]:
         return self._twins().one_of_each(cards, taken) if cards else []
@@ -81,7 +89,7 @@ class Planner:
         conversations would bring hundreds.
         """
         asked_at = {each.earlier: each.at for each in self._cards.repeats()}
-        merged, lately = self._records.merged(), start_of_week(self._clock.today())
+        merged, lately = self._records.merged(), start_of_week(day_of(self._clock.now()))
         forgotten = []
         for card in self._cards.in_sections(asked_at):
             schedule = schedules.get(owner := merged.get(card.id, card.id))
@@ -92,17 +100,19 @@ class Planner:
 
     def _new_cards(
         self, wanted: Subset, room: int, passed_over: set[str], taken: list[StudyCard]
-    ) -> list[StudyCard]:
+    ) -> tuple[list[StudyCard], set[str]]:
+        """Return today's new cards, and the ids of those and of their twins."""
         chosen: list[StudyCard] = []
+        looked_at: set[str] = set()
         for _ in range(_TRIES_FOR_NEW_CARDS):
             if (missing := room - len(chosen)) <= 0:
                 break
-            offered = self._cards.other_than(passed_over, wanted, missing)
+            offered = self._cards.other_than(passed_over | looked_at, wanted, missing)
             chosen += self.one_of_each(offered, taken + chosen)
+            looked_at.update(card.id for card in offered)
             if len(offered) < missing:
                 break
-            passed_over = passed_over | {card.id for card in offered}
-        return chosen
+        return chosen, looked_at
 
     def _twins(self) -> Twins:
         from study_note.study.twins import Twins  # a daemon with no cards goes without it
@@ -111,12 +121,3 @@ class Planner:
 
     def _repeated_sections(self) -> set[frozenset[str]]:
         return {frozenset((each.section, each.earlier)) for each in self._cards.repeats()}
-
-
-def start_of(day: date) -> float:
-    return datetime.combine(day, time.min).timestamp()
-
-
-def start_of_week(today: date) -> float:
-    """The week is today and the six days before it."""
-    return start_of(today - timedelta(days=6))

@@ -13,8 +13,7 @@ from study_note.system.sqlite import Database
 
 GapKind = Literal["wrong", "vague", "missing", "exposed"]
 Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
-GOOD = 3
-FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
+_FAR_AHEAD = 86400  # seconds; a time that lies further ahead came from a wrong clock
 _MISSES_TO_FLAG = 4
 
 
@@ -43,7 +42,11 @@ class Gap(NamedTuple):
     closed_at: float | None
     topic: str  # this and the question are empty if its card was never seen on this computer
     question: str
-    has_no_card: bool
+    note: str | None  # the identity of its card's note. Empty: it came up with no card
+
+    @property
+    def has_no_card(self) -> bool:
+        return self.note == ""
 
 
 class Day(NamedTuple):
@@ -68,13 +71,13 @@ class Records:
         rows = self._db.rows(
             "SELECT card, iif(last_reviewed > ?1 + ?2, ?1, due), answer, first_reviewed, "
             f"last_reviewed FROM states WHERE +due NOT NULL {chosen}",
-            *(self._clock.now(), FAR_AHEAD, *([] if cards is None else [json.dumps(list(cards))])),
+            *(self._clock.now(), _FAR_AHEAD, *([] if cards is None else [json.dumps(list(cards))])),
         )
         return {card: Schedule(*rest) for card, *rest in rows}
 
-    def coming_due(self, after: float, until: float, most: int = -1) -> list[tuple[str, float]]:
-        sql = "SELECT card, due FROM states WHERE due > ? AND due <= ? ORDER BY due LIMIT ?"
-        return self._db.rows(sql, after, until, most)
+    def coming_due(self, after: float, until: float) -> list[tuple[str, float]]:
+        sql = "SELECT card, due FROM states WHERE due > ? AND due <= ? ORDER BY due"
+        return self._db.rows(sql, after, until)
 
     def known_among(self, events: Collection[str]) -> set[str]:
         sql = "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?))"
@@ -124,26 +127,35 @@ class Records:
         sql = f"SELECT card, at, rating, via, id, second_try FROM outcomes {chosen} ORDER BY at, id"
         return [Review._make((*row[:5], bool(row[5]))) for row in self._db.rows(sql, *values)]
 
-    def ratings_since(self, moment: float) -> list[tuple[str, int]]:
-        return self._db.rows("SELECT card, rating FROM outcomes WHERE at >= ?", moment)
+    def outcomes_since(self, moment: float) -> list[tuple[str, float, bool]]:
+        """List the reviews from a time on: each one's card, time, and whether it was a miss."""
+        rows = self._db.rows("SELECT card, at, is_a_miss FROM outcomes WHERE at >= ?", moment)
+        return [(card, at, bool(is_a_miss)) for card, at, is_a_miss in rows]
 
     def days(self, first: date) -> dict[date, Day]:
         rows = self._db.rows("SELECT * FROM days WHERE day >= ? AND reviews", str(first))
         return {date.fromisoformat(day): Day(*counts) for day, *counts in rows}
 
     def cards_with_open_gaps(self) -> list[tuple[str, bool]]:
-        """Say of each whether its gap came up with no card."""
+        """List them, the latest missed first. Say of each whether its gap came up with no card."""
         return self._db.rows(
-            "SELECT card, card IN (SELECT id FROM cards WHERE note = '') "
-            "FROM gap_states INDEXED BY open_gaps WHERE closed_at IS NULL GROUP BY card"
+            "SELECT card, card IN (SELECT id FROM cards WHERE note = '') FROM gap_states "
+            "INDEXED BY open_gaps WHERE closed_at IS NULL "
+            "GROUP BY card ORDER BY max(opened_at) DESC"
         )
 
-    def gaps(self, *, only_open: bool = False, latest: int = -1) -> list[Gap]:
+    def gaps(
+        self, *, only_open: bool = False, of_cards: Collection[str] | None = None
+    ) -> list[Gap]:
+        tests, values = ["closed_at IS NULL" if only_open else "true"], []
+        if of_cards is not None:
+            tests.append("g.card IN (SELECT value FROM json_each(?))")
+            values.append(json.dumps(list(of_cards)))
         rows = self._db.rows(
             "SELECT g.id, g.card, kind, coalesce(words, ''), opened_at, closed_at, "
-            "coalesce(topic, ''), coalesce(front, ''), note IS '' FROM gap_states g "
+            "coalesce(topic, ''), coalesce(front, ''), note FROM gap_states g "
             "LEFT JOIN words ON gap = g.id LEFT JOIN cards ON cards.id = g.card "
-            f"{'WHERE closed_at IS NULL' if only_open else ''} ORDER BY opened_at DESC LIMIT ?",
-            latest,
+            f"WHERE {' AND '.join(tests)} ORDER BY opened_at",
+            *values,
         )
-        return list(map(Gap._make, reversed(rows)))
+        return list(map(Gap._make, rows))

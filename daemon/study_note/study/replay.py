@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
-from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import fsrs
 
+from study_note.study import scheduling
+from study_note.study.days import day_of
 from study_note.study.events import Event
 
+_AGAIN, _HARD = 1, 2
 _DAYS_TO_CLOSE_A_GAP = 2
 _RIGHT_TO_BE_FORGIVEN = 3  # answers in a row, after which a card's misses no longer count
+_LOOKED_BACK = 8  # reviews, for one whose clock agreed with the present one
+_SAME_MOMENT = 0.001  # seconds between a review and the gap that it opened
 _AT_ONE_MOMENT = {"gap": 0, "review": 1}
 
 
@@ -21,10 +26,12 @@ class Outcome(NamedTuple):
     event: Event
     day: date
     tests_recall: bool  # it was learned, and had not been seen that day
+    is_a_miss: bool
 
 
 @dataclass(slots=True)
 class CardState:
+    card: str
     memory: fsrs.Card | None = None
     answer: str = ""
     text: str = ""
@@ -38,12 +45,14 @@ class CardState:
 
 
 def replay(card: str, events: Collection[Event]) -> CardState:
-    """`events` include those of the cards that were merged into this one."""
-    state = CardState()
-    for event in _in_order(events):
+    """Work out a card's state. `events` include those of the cards that were merged into it."""
+    state, ordered = CardState(card), _in_order(events)
+    reviews = [event for event in ordered if event.kind == "review" and event.rating]
+    following = dict(zip((review.id for review in reviews), reviews[1:], strict=False))
+    for event in ordered:
         is_its_own = event.card == card
         if event.kind == "review" and event.rating:
-            _review(state, event, is_its_own)
+            _review(state, event, following.get(event.id))
         elif event.kind == "gap" and event.gap:
             state.gaps.append(event)
             state.right_days.clear()
@@ -56,11 +65,10 @@ def replay(card: str, events: Collection[Event]) -> CardState:
     return state
 
 
-def after(memory: fsrs.Card | None, rating: int, at: float, retention: float) -> fsrs.Card:
-    before, moment = memory or fsrs.Card(card_id=1), datetime.fromtimestamp(at, UTC)
-    if before.last_review and before.last_review > moment:  # the clock was ahead then
-        before = replace(before, last_review=moment)
-    return _scheduler(retention).review_card(before, fsrs.Rating(rating), moment)[0]
+def memory_after(state: CardState, review: Event, following: Event | None = None) -> fsrs.Card:
+    """Return what FSRS knows of a card once it has had this review too."""
+    seed = f"{state.card} {len(state.outcomes)}"
+    return scheduling.after(state.memory, review, _days_passed(state, review, following), seed)
 
 
 def owners(merges: Iterable[Event]) -> dict[str, str]:
@@ -75,33 +83,45 @@ def owners(merges: Iterable[Event]) -> dict[str, str]:
 
 
 def _in_order(events: Collection[Event]) -> list[Event]:
+    """Sort the events that were not undone. A `retime` gives its target a place, not a date."""
     undone = {event.target for event in events if event.kind == "undo"}
     retimes = sorted((event for event in events if event.kind == "retime"), key=lambda e: -e.at)
-    true_times = {event.target: event.at for event in retimes}
-    standing = (
-        replace(event, at=true_times[event.id]) if event.id in true_times else event
-        for event in events
-        if event.id not in undone
-    )
-    return sorted(standing, key=lambda e: (e.at, _AT_ONE_MOMENT.get(e.kind, 2), e.id))
+    places = {event.target: event.at for event in retimes}
+
+    def order(event: Event) -> tuple[float, int, str]:
+        place = places.get(event.id) or event.place or event.at
+        return place, _AT_ONE_MOMENT.get(event.kind, 2), event.id
+
+    return sorted((event for event in events if event.id not in undone), key=order)
 
 
-def _review(state: CardState, event: Event, is_its_own: bool) -> None:
-    day = date.fromtimestamp(event.at)
+def _days_passed(state: CardState, review: Event, following: Event | None) -> int:
+    """Count the days since the review before. Where clocks disagree, the shorter span counts."""
+    earlier = [each for each in state.outcomes[-_LOOKED_BACK:] if each.event.at <= review.at]
+    if not earlier:
+        return 0
+    previous = max(earlier, key=attrgetter("event.at"))
+    if following and previous.event.at <= following.at < review.at:
+        review = following
+    return scheduling.days_between(previous.event, previous.day, review)
+
+
+def _review(state: CardState, event: Event, following: Event | None) -> None:
+    day, is_a_miss = event.day or day_of(event.at), _is_a_miss(state, event)
     is_first_today = not state.outcomes or state.outcomes[-1].day != day
     is_learned = bool(state.memory and state.memory.state == fsrs.State.Review)
-    state.outcomes.append(Outcome(event, day, is_learned and is_first_today))
-    state.memory = after(state.memory, event.rating, event.at, event.retention)
-    if is_its_own:
+    state.memory = memory_after(state, event, following)
+    state.outcomes.append(Outcome(event, day, is_learned and is_first_today, is_a_miss))
+    if event.card == state.card:
         state.answer = event.answer or state.answer
         if event.text and state.text and event.text != state.text:
             state.misses = 0
         state.text = event.text or state.text
 
-    if event.rating < fsrs.Rating.Good:
+    if is_a_miss:
         state.right_days.clear()
         state.right_in_a_row = 0
-        state.misses += event.rating == 1 and is_first_today
+        state.misses += event.rating == _AGAIN and is_first_today
     elif not event.second_try:
         state.right_days.add(day)
         state.right_in_a_row += is_first_today
@@ -111,6 +131,13 @@ def _review(state: CardState, event: Event, is_its_own: bool) -> None:
         state.gaps = [
             gap if gap.closed_at else replace(gap, closed_at=event.at) for gap in state.gaps
         ]
+
+
+def _is_a_miss(state: CardState, review: Event) -> bool:
+    """Hard is a pass, but stored history also has Hard answers that opened a gap."""
+    if review.rating == _HARD and state.gaps:
+        return abs(state.gaps[-1].at - review.at) < _SAME_MOMENT
+    return review.rating == _AGAIN
 
 
 def _take_schedule(state: CardState, event: Event) -> None:
@@ -123,9 +150,3 @@ def _take_schedule(state: CardState, event: Event) -> None:
         phase, step, state.memory.stability, state.memory.difficulty = event.memory
         state.memory.state = fsrs.State(phase)
         state.memory.step = None if state.memory.state == fsrs.State.Review else step or 0
-
-
-@cache
-def _scheduler(retention: float) -> fsrs.Scheduler:
-    """With no random spread, so that every computer works out the same day."""
-    return fsrs.Scheduler(desired_retention=retention, enable_fuzzing=False)

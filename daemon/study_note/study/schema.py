@@ -80,4 +80,29 @@ MIGRATIONS = [
             recalled = recalled - (old.tests_recall AND old.rating > 1)
         WHERE day = old.day; END
     """,
+    # A miss is no longer told by its rating alone. The cards that this or a `retime` concerns are
+    # `unsettled` until they have been replayed. Every event is written again, to a Markdown file.
+    """
+    ALTER TABLE outcomes ADD COLUMN is_a_miss INTEGER NOT NULL DEFAULT 0;
+    UPDATE outcomes SET is_a_miss = 1 WHERE rating < 3;
+    DROP INDEX by_time;
+    CREATE INDEX by_time ON outcomes (at, is_a_miss);
+    DROP TRIGGER count_outcome;
+    DROP TRIGGER uncount_outcome;
+    CREATE TRIGGER count_outcome AFTER INSERT ON outcomes BEGIN
+        INSERT INTO days VALUES (
+            new.day, 1, new.is_a_miss, new.tests_recall, new.tests_recall AND new.rating > 1
+        ) ON CONFLICT DO UPDATE SET reviews = reviews + 1, missed = missed + excluded.missed,
+            tested = tested + excluded.tested, recalled = recalled + excluded.recalled; END;
+    CREATE TRIGGER uncount_outcome AFTER DELETE ON outcomes BEGIN
+        UPDATE days SET reviews = reviews - 1, missed = missed - old.is_a_miss,
+            tested = tested - old.tests_recall,
+            recalled = recalled - (old.tests_recall AND old.rating > 1)
+        WHERE day = old.day; END;
+    CREATE TABLE unsettled (card TEXT PRIMARY KEY) WITHOUT ROWID;
+    INSERT INTO unsettled SELECT card FROM outcomes WHERE rating = 2
+        UNION SELECT card FROM events WHERE kind = 'retime';
+    UPDATE events SET is_own = 1, file = NULL;
+    DELETE FROM facts WHERE name = 'own_file'
+    """,
 ]

@@ -17,7 +17,7 @@ from study_note.text.errors import UsageError
 Verdict = Literal["correct", "partial", "wrong", "no-answer"]
 _CONSEQUENCES: dict[str, tuple[Rating, GapKind | None]] = {
     "correct": (3, None),
-    "partial": (2, "vague"),
+    "partial": (1, "vague"),
     "wrong": (1, "wrong"),
     "no-answer": (1, "missing"),
     "told": (1, "exposed"),
@@ -49,6 +49,7 @@ class Tutor:
                 self._asked.clear()  # the last quiz was never summed up
             self._last_asked_at = deck.clock.now()
             cards = deck.drill(Subset(deck.topic_named(topic)), gaps=gaps)
+            left_out = [] if topic or gaps or cards else deck.waiting().messages()
         fresh = [card for card in cards if card.id not in self._asked]
         skipped = [c for c in cards if c.id in self._asked and self._asked[c.id].words is None]
         chosen = (fresh + skipped)[:count]
@@ -57,7 +58,8 @@ class Tutor:
             {"question_id": c.id, "question": c.card.front, "topic": c.topic, "hints": c.card.hints}
             for c in chosen
         ]
-        return {"questions": questions, "remaining": len(fresh) + len(skipped) - len(chosen)}
+        result = {"questions": questions, "remaining": len(fresh) + len(skipped) - len(chosen)}
+        return result | ({"left_out": list(map(str, left_out))} if left_out else {})
 
     def attempt(self, question_id: str, words: str, verdict: Verdict | None) -> dict[str, Any]:
         asked = self._question(question_id)
@@ -107,7 +109,7 @@ class Tutor:
                 "missed": [
                     card.card.front for card, v in first if v not in ("correct", "unjudged")
                 ],
-                "open_gaps": len(deck.open_gaps()),
+                "open_gaps": deck.count_open_gaps(),
                 "still_due": len(deck.due()),
             }
 

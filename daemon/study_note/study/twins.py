@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 from study_note.catalogue.note_cards import StudyCard
 from study_note.catalogue.words import terms_of
-from study_note.text.terms import givens, have_other_givens
+from study_note.domain.values import Card
+from study_note.text.terms import givens, have_other_givens, telling_words
 
 _MOST_CHARS = 2000
 _FEWEST_TERMS = 4  # two shorter answers can agree by chance, as "O(log n)" does
+_PIECE = re.compile(r"[!#%-+\--_a-~]+")  # a run of ASCII, up to a space, comma, quote or `$`
+_PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]{2,}|[aAI]|[A-Za-z]+(?:['-][A-Za-z]+)+)\)?")
 
 
 class Twins:
@@ -23,12 +28,15 @@ class Twins:
     def are(self, one: StudyCard, other: StudyCard) -> bool:
         if one.id == other.id or (one.path, one.line) == (other.path, other.line):
             return False  # the gaps of one sentence, and the two ways of one card, differ
-        if _plain(one.card.front) == _plain(other.card.front):
-            return True
+        is_one_front = _plain(one.card.front) == _plain(other.card.front)
         fronts = _terms(one.card.front), _terms(other.card.front)
-        if (asked := _likeness(*fronts)) < 0.3:
+        if (asked := _likeness(*fronts)) < 0.3 and not is_one_front:
             return False
-        if have_other_givens(givens(one.card.front), givens(other.card.front)):
+        if _differ_in_signs(one.card.front, other.card.front):
+            return False
+        if is_one_front:
+            return _answer_alike(one.card.back, other.card.back)
+        if _narrows(one.card, other.card) or _narrows(other.card, one.card):
             return False
         backs = _terms(one.card.back), _terms(other.card.back)
         answered = _likeness(*backs)
@@ -63,6 +71,46 @@ class Twins:
                 kept.append(card)
                 remember(card)
         return kept
+
+
+def _differ_in_signs(one: str, other: str) -> bool:
+    """Whether two texts have other code, options, numbers or symbols, down to their case."""
+    if _signs(one) != _signs(other):
+        return True
+    return have_other_givens(_code_words(one), _code_words(other))
+
+
+@lru_cache(maxsize=4096)
+def _signs(text: str) -> tuple[str, ...]:
+    pieces = _PIECE.findall(re.sub(r"\*\*(\w.*?)\*\*", r"\1", text[:_MOST_CHARS]))
+    trimmed = (re.sub(r"(?<=[\w)'])[?.!:;]+$|^\?$", "", piece).strip("'") for piece in pieces)
+    return tuple(piece for piece in trimmed if piece and not _PLAIN_WORD.fullmatch(piece))
+
+
+def _code_words(text: str) -> set[str]:
+    return {word for code in re.findall(r"`+([^`]+)`", text[:_MOST_CHARS]) for word in code.split()}
+
+
+def _answer_alike(one: str, other: str) -> bool:
+    """Whether two answers to one question say the same, though one may say more."""
+    if _plain(one) == _plain(other):
+        return not _differ_in_signs(one, other)
+    if have_other_givens(givens(one), givens(other)):
+        return False
+    backs = _terms(one), _terms(other)
+    return all(backs) and _are_nested(*backs) and _likeness(*backs) >= 0.4
+
+
+def _narrows(one: Card, other: Card) -> bool:
+    """Whether one front qualifies a word of the other, as "one-sided" does "p-value"."""
+    asked = _terms(other.front)
+    words = re.findall(r"[A-Za-z][A-Za-z'-]*|[^\sA-Za-z]", one.front[:_MOST_CHARS])
+    for before, word in pairwise(words):
+        if word.isascii() and before.isascii() and telling_words(before) and _terms(word) & asked:
+            is_new = _terms(before).isdisjoint(asked | _terms(other.back))
+            if is_new and not before.isdigit():
+                return True
+    return False
 
 
 def _keys(card: StudyCard) -> frozenset[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from study_note.system import native
+from study_note.text.errors import StudyNoteError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,16 @@ def make_private_folder(folder: Path) -> None:
         make_private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
         native.sync_folder(folder.parent)
+
+
+def require_target(path: Path) -> None:
+    """Refuse a path that is missing only because a link in it leads nowhere.
+
+    Such a file is out of reach, on a drive that is not mounted, and must not be taken for absent.
+    """
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if not nearest.exists():
+        raise StudyNoteError("file.dangling_link", link=nearest, target=os.readlink(nearest))
 
 
 def append_durably(path: Path, data: bytes) -> None:

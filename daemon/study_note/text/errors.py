@@ -25,7 +25,7 @@ class UsageError(StudyNoteError):
 
 
 # The world failed us, as opposed to a bug.
-FORESEEN = (StudyNoteError, OSError)
+FORESEEN = (StudyNoteError, OSError, MemoryError)
 
 
 def explain(error: Exception) -> Message:
@@ -33,6 +33,28 @@ def explain(error: Exception) -> Message:
     if isinstance(error, StudyNoteError):
         return error.message
     if isinstance(error, OSError):
-        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        cause = cause_of(error)
+        if error.filename:
+            cause = Message("labelled", label=error.filename, text=cause)
         return Message("file.failed", cause=cause)
+    if isinstance(error, MemoryError):
+        return Message("out_of_memory")
     return Message("bug", kind=type(error).__name__)
+
+
+def cause_of(error: OSError) -> Message:
+    """Word the system's reason. The system itself gives it only in English."""
+    import errno
+
+    usual = {
+        errno.ENOENT: Message("os.not_found"),
+        errno.EACCES: Message("os.denied"),
+        errno.EPERM: Message("os.not_permitted"),
+        errno.ENOSPC: Message("os.disk_full"),
+        errno.EROFS: Message("os.read_only"),
+        errno.EISDIR: Message("os.is_a_folder"),
+        errno.ENOTDIR: Message("os.not_a_folder"),
+        errno.EADDRINUSE: Message("os.address_in_use"),
+    }
+    reason = error.strerror or str(error)
+    return usual.get(error.errno or 0) or Message("verbatim", en=reason, zh=reason)

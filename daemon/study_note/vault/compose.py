@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import asdict, astuple, dataclass, replace
+from collections.abc import Collection
+from dataclasses import astuple, dataclass, replace
 from datetime import date
 from functools import cache, partial
 
@@ -18,7 +18,6 @@ from study_note.domain.values import (
     WayBack,
     digest,
 )
-from study_note.text.messages import Message
 from study_note.vault import attribution, layout, linking, links, markers, recall, tags
 from study_note.vault.markdown import content_hash
 from study_note.vault.note import (
@@ -43,33 +42,18 @@ class Change:
     section_id: str
     replaced: str  # the section as it was, with its markers and no links; empty if it is new
     summary_before: str
+    linked_before: tuple[str, ...]  # the sections that it had been given links to
 
 
-def new_note(title: str, language: str, day: date, conversation: Conversation | None) -> Note:
-    """With no conversation it is a set of questions, known by the title that it came with."""
-    kind = "conversation" if conversation else "questions"
-    identity = {"conversation": str(conversation)} if conversation else {"id": digest(title, 16)}
-    meta: Meta = {"version": markers.FORMAT, "kind": kind, **identity}
-    meta |= {"created": day.isoformat(), "title": " ".join(title.split()), "summary": ""}
-    caveat = f"\n{layout.UNVERIFIED.words(language)}\n" if conversation else ""
-    return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{caveat}", title)
+def new_note(title: str, language: str, day: date, conversation: Conversation) -> Note:
+    identity = {"kind": "conversation", "conversation": str(conversation)}
+    return empty_note(identity, title, day, f"\n{layout.UNVERIFIED.words(language)}\n")
 
 
-def with_questions(note: Note, cards: Iterable[Card], language: str) -> str:
-    """Give each imported question a section. One that is there is renewed, unless edited."""
-    text, added = note.text, []
-    blocks = {digest(card.id, 16): card for card in cards}
-    for section_id, card in blocks.items():
-        if not any(section.id == section_id for section in note.sections):
-            added.append(_question_block(section_id, card, language))
-    for section in reversed(note.sections):
-        if section.id in blocks and not section.edited:
-            block = _question_block(section.id, blocks[section.id], language)
-            text = text[: section.start] + block.replace("\n", note.newline) + text[section.end :]
-    note = parse(text, "the question set")
-    note = parse(append(note, "\n\n".join(added)), "the question set") if added else note
-    size = len(note.written_sections)
-    return _with_summary(note, Message("questions.summary", size=size).words(language))
+def empty_note(identity: Meta, title: str, day: date, preface: str = "") -> Note:
+    meta: Meta = {"version": markers.FORMAT, **identity, "created": day.isoformat()}
+    meta |= {"title": " ".join(title.split()), "summary": ""}
+    return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{preface}", title)
 
 
 def context_of(note: Note) -> list[Context]:
@@ -126,10 +110,21 @@ def apply(note: Note, turn: Turn, draft: Draft, way_back: WayBack = _NO_WAY_BACK
         section_id=section_id,
         replaced=linking.without_links(note, replaced) if replaced else "",
         summary_before=summary_before,
+        linked_before=tuple(replaced.linked if replaced else ()),
     )
 
 
-def revert(note: Note, section: Section, replaced: str, summary: str) -> str:
+def revert(
+    note: Note, section: Section, replaced: str, summary: str, linked: Collection[str]
+) -> str:
+    """Put back what a change replaced. Of the section's links, those to `linked` stay."""
+    newer = [link for link in section.links if link.target not in linked and not link.has_own_words]
+    if replaced and newer:
+        text = linking.spliced(
+            note, {section.id: linking.changed(note, section, dict.fromkeys(newer))}
+        )
+        note = parse(text, "the restored note")
+        section = note.section(section.id) or section
     start, end = section.start, section.end
     if not replaced and note.text.endswith(note.newline * 2, 0, start):
         start -= 2 * len(note.newline)  # the blank line that came with the section
@@ -152,12 +147,9 @@ def append(note: Note, block: str) -> str:
     return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
 
 
-def _question_block(section_id: str, card: Card, language: str) -> str:
-    title = layout.heading(2, card.front.partition("\n")[0][:80])
-    body = f"{title}\n\n{recall.render(card, language)}"
-    # Text that would upset a note is written a little differently. The card keeps its own words.
-    is_exact = [recall.restored(placed.card) for placed in recall.cards_in(body)] == [card]
-    return section_block(section_id, {} if is_exact else {"card": asdict(card)}, body)
+def with_meta(note: Note, changes: Meta) -> str:
+    """Return a note's text, with these fields in its document marker."""
+    return _splice(note, *note.marker_span, markers.document(note.meta | changes))
 
 
 def _as_context(section: Section) -> str:
@@ -227,7 +219,7 @@ def _cards(
         return max((recall.likeness(card, other) for other in others), default=0)
 
     for card in sorted(decision.cards, key=lambda card: -best_likeness(card, old)):
-        if not decision.corrects and best_likeness(card, shown_beside) == 1:
+        if not decision.corrects and any(card.front == each.front for each in shown_beside):
             continue
         twin = max(old, key=lambda other: recall.likeness(card, other), default=None)
         if twin and recall.likeness(card, twin) >= recall.SAME_CARD:
@@ -247,7 +239,7 @@ def _unused_id(note: Note, turn: Turn) -> str:
 
 
 def _with_summary(note: Note, summary: str) -> str:
-    return _splice(note, *note.marker_span, markers.document(note.meta | {"summary": summary}))
+    return with_meta(note, {"summary": summary})
 
 
 def _upgraded(note: Note) -> Note:

@@ -11,11 +11,12 @@ from study_note.system import locks, native
 from study_note.system.files import make_private_folder, write_atomically
 from study_note.text.messages import Message
 from study_note.vault.errors import Absent, Changed, Damaged, Evicted, VaultError
-from study_note.vault.walk import placeholder_of
+from study_note.vault.walk import evicted_name, placeholder_of
 
 PRIVATE = ".study-note"
 MAX_NOTE_BYTES = 10 << 20
 NOT_UTF8 = Message("damage.not_utf8")
+_LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _LOCK_PATIENCE = 10.0
 _TEMPORARY = ".study-note.tmp"  # one name is enough under the writer lock
 
@@ -54,6 +55,14 @@ class Vault:
             if part == ".." or path.is_symlink():
                 raise VaultError("vault.link", path=path)
         return path
+
+    def names_in(self, folder: str) -> list[str]:
+        """List a folder's entries in order, those that iCloud has evicted too."""
+        try:
+            names = os.listdir(self.path(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        return sorted({evicted_name(name) or name for name in names})
 
     def read(self, relative: str) -> str | None:
         """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
@@ -101,9 +110,11 @@ class Writer:
         self._write(relative, text.encode(), self._permit)
 
     def replace(self, relative: str, text: str, *, expected: str | None) -> None:
-        """Write a file that people edit too, unless it is no longer as the caller saw it."""
-        old = None if expected is None else expected.encode()
-        self.replace_bytes(relative, text.encode(), expected=old)
+        """Write a note, unless it is no longer as the caller saw it, or too large to read again."""
+        old, new = None if expected is None else expected.encode(), text.encode()
+        if len(new) > MAX_NOTE_BYTES:
+            raise VaultError("note.full", path=self.vault.root / relative, mib=MAX_NOTE_BYTES >> 20)
+        self.replace_bytes(relative, new, expected=old)
 
     def replace_bytes(self, relative: str, data: bytes, *, expected: bytes | None) -> None:
         def check_unchanged() -> None:
@@ -125,8 +136,18 @@ class Writer:
 
     def remove(self, relative: str) -> None:
         path = self.vault.path(relative)
-        path.unlink(missing_ok=True)
+        for each in (path, path.with_name(placeholder_of(path.name))):
+            each.unlink(missing_ok=True)
         native.sync_folder(path.parent)
+
+    def remove_if_empty(self, folder: str) -> None:
+        """Remove a folder, unless it holds more than what a file manager leaves behind."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path = self.vault.path(folder)
+            if folder and set(names := os.listdir(path)) <= _LEFT_BY_FILE_MANAGERS:
+                for name in names:
+                    (path / name).unlink()
+                path.rmdir()
 
     def _write(self, relative: str, data: bytes, check: Callable[[], object]) -> None:
         path = self.vault.path(relative)

@@ -29,6 +29,7 @@ def entry_for(turn: Turn, change: compose.Change) -> Entry:
         "turn_id": turn.id,
         "source": source_of(turn),
         "summary_before": change.summary_before,
+        "linked_before": change.linked_before,
     }
     name = f"{change.section_id}-{digest(turn.id + turn.answer_id, 10)}.md"
     return Entry(name, meta, change.replaced)
@@ -50,16 +51,29 @@ def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> s
             raise VaultError("undo.edited_since", folder=writer.vault.root / FOLDER)
         taken_back = note.text[section.start : section.end]
         writer.put(_path_of(conversation, entry).removesuffix(".md") + _UNDONE, taken_back + "\n")
-        restored = compose.revert(note, section, entry.replaced, entry.meta["summary_before"])
+        summary, linked = (
+            entry.meta["summary_before"],
+            entry.meta.get("linked_before", section.linked),
+        )
+        restored = compose.revert(note, section, entry.replaced, summary, linked)
         writer.replace(path, restored, expected=note.text)
         writer.remove(_path_of(conversation, entry))
         return str(entry.meta["turn_id"])
     raise VaultError("undo.nothing")
 
 
+def was_undone(vault: Vault, conversation: Conversation, name: str) -> bool:
+    stem = f"{FOLDER}/{conversation.key}/{name.removesuffix('.md')}"
+    stored = files(vault, conversation)
+    return stem + _UNDONE in stored and f"{stem}.md" not in stored
+
+
 def files(vault: Vault, conversation: Conversation) -> list[str]:
-    folder = f"{FOLDER}/{conversation.key}"
-    return sorted(f"{folder}/{path.name}" for path in vault.path(folder).glob("*"))
+    return files_of(vault, conversation.key)
+
+
+def files_of(vault: Vault, key: str) -> list[str]:
+    return [f"{FOLDER}/{key}/{name}" for name in vault.names_in(f"{FOLDER}/{key}")]
 
 
 def _was_retagged(section: Section, entry: Entry) -> bool:

@@ -12,9 +12,10 @@ from study_note.text import language
 from study_note.text.messages import Message
 from study_note.vault import contain, links, markers
 from study_note.vault.errors import Damaged
-from study_note.vault.folder import Writer, decoded
+from study_note.vault.folder import Vault, Writer, decoded
 from study_note.vault.label import Label
 from study_note.vault.note import line_number, marker_lines, newline_of, without_bare_cr
+from study_note.vault.walk import is_markdown
 
 PATH = "README.md"
 MAX_BYTES = 256 << 20
@@ -63,6 +64,22 @@ def write(
     new = b"".join([before.encode(), *region, after.encode()])
     if new != old:
         writer.replace_bytes(PATH, new, expected=old)
+
+
+def copies(vault: Vault) -> list[str]:
+    """List the conflict copies of the index, which sync tools name after it."""
+    names = (name for name in vault.names_in("") if name != PATH and is_markdown(name))
+    return [name for name in names if name.lower().startswith(PATH[: -len(".md")].lower())]
+
+
+def copy_without_rows(vault: Vault, path: str) -> tuple[bytes, bytes] | None:
+    """Return a copy's bytes as they are, and with an empty region. None if it lists nothing."""
+    old = vault.read_bytes(path, limit=MAX_BYTES)
+    if not old or markers.INDEX_START.encode() not in old:
+        return None
+    before, after = surroundings(old, vault.root / path)
+    region = newline_of(before + after).join([markers.INDEX_START, markers.INDEX_END])
+    return (old, new) if (new := f"{before}{region}{after}".encode()) != old else None
 
 
 def surroundings(readme: bytes | None, path: Path) -> tuple[str, str]:

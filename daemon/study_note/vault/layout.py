@@ -19,11 +19,11 @@ UNVERIFIED = Label(
 _QUESTION = Label("**Question:**", "**问题：**")
 _CONCLUSION = Label("**In short:**", "**结论：**")
 _FOLLOW_UP = Label("**Follow-up:**", "**追问：**")
-_UNDERSTANDING = Label(
+UNDERSTANDING = Label(
     "**My understanding** (AI draft, to rewrite in your own words)",
     "**我的理解**（AI 草稿，请用自己的话改写）",
 )
-_OWN_UNDERSTANDING = Label("**My understanding**", "**我的理解**")
+OWN_UNDERSTANDING = Label("**My understanding**", "**我的理解**")
 _OPEN = Label("**Open questions**", "**遗留疑问**")
 _MISCONCEPTION = Label("**Where I went wrong:**", "**我的误区：**")
 _RECALL = Label("**Recall**", "**自测**")
@@ -43,18 +43,9 @@ _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )
 _QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
-_UNDERSTANDING_BLOCK = re.compile(
-    r"^\*\*(?:My understanding|我的理解)\*\*[^>]{0,80}?\n(?P<quote>(?:>.*\n)+)\n?", re.M
-)
-_AFTER_THE_UNDERSTANDING = re.compile(
-    r"^(?:\*\*(?:Open questions|遗留疑问|Recall|自测|Tags:|标签：)\*\*"
-    r"|\*\*(?:Related|相关|Asked before|之前问过)\*\*"
-    r"|[*_]?(?:Source: |来源：))|\Z",
-    re.M,
-)
 _EVERYWHERE = (
-    *(UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, _UNDERSTANDING, _OPEN, _RECALL),
-    *(_OWN_UNDERSTANDING, _MISCONCEPTION, *attribution.LABELS),
+    *(UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, UNDERSTANDING, _OPEN, _RECALL),
+    *(OWN_UNDERSTANDING, _MISCONCEPTION, *attribution.LABELS),
 )
 _LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
@@ -120,20 +111,6 @@ def conclusion_of(body: str) -> str:
     return " ".join((match[1] if match else prose_of(body).partition("\n")[2][:200]).split())
 
 
-def understanding_of(text: str) -> str:
-    found = _UNDERSTANDING_BLOCK.search(text)
-    return re.sub(r"(?m)^> ?", "", found["quote"]).strip() if found else ""
-
-
-def with_understanding(text: str, words: str) -> str:
-    """Put the person's own words in place of the draft. `text` ends with a blank line."""
-    label, quote = _OWN_UNDERSTANDING.words(language_of(text)), contain.quoted(words.strip())
-    block = f"{label}\n\n{quote}\n\n" if words.strip() else ""
-    if found := _UNDERSTANDING_BLOCK.search(text):
-        return text[: found.start()] + block + text[found.end() :]
-    return _AFTER_THE_UNDERSTANDING.sub(lambda after: block + after[0], text, count=1)
-
-
 def prose_of(body: str) -> str:
     """The section without our bookkeeping."""
     return _SOURCE_LINE.sub("", markers.CARD.sub("", body)).strip()
@@ -176,7 +153,7 @@ def _render(decision: Decision, meta: Meta, language: str, way_back: WayBack, be
         contain.block(decision.example),
         attribution.corrections_block(decision, language),
         misconception and contain.labelled(_MISCONCEPTION.words(language), misconception),
-        understanding and f"{_UNDERSTANDING.words(language)}\n\n{contain.quoted(understanding)}",
+        understanding and f"{UNDERSTANDING.words(language)}\n\n{contain.quoted(understanding)}",
         questions and f"{_OPEN.words(language)}\n\n{questions}",
         cards and f"{_RECALL.words(language)}\n\n{cards}",
         _CUT.words(language) if meta.get("cut") else "",

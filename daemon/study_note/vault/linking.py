@@ -56,11 +56,12 @@ def without_links(note: Note, section: Section) -> str:
 
 def spliced(note: Note, texts: Mapping[str, str]) -> str:
     """Return the note's text, with a new one for each section whose id is given."""
-    text = note.text
-    for section in reversed(note.sections):
+    pieces, position = [], 0
+    for section in note.sections:
         if section.id in texts:
-            text = text[: section.start] + texts[section.id] + text[section.end :]
-    return text
+            pieces += [note.text[position : section.start], texts[section.id]]
+            position = section.end
+    return "".join([*pieces, note.text[position:]])
 
 
 def _forgetting(section: Section, gone: set[str]) -> Meta:

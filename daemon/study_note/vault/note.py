@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from study_note.vault.markdown import fenced_lines, matches_hash
 
 Meta = dict[str, Any]
 
-_CONFLICT = Message("damage.conflict")
+CONFLICT = Message("damage.conflict")
 _UNREADABLE = Message("damage.broken_marker")
 _NO_END = Message("damage.no_end")
 _NO_START = Message("damage.no_start")
@@ -182,10 +182,33 @@ def with_lf(text: str) -> str:
 
 def marker_lines(text: str, *, skip_code: bool) -> list[re.Match[str]]:
     lines = list(markers.LINE.finditer(text))
-    if skip_code:
-        code = fenced_lines(text.replace("\r", " "))
-        return [line for line in lines if text.count("\n", 0, line.start()) not in code]
-    return lines
+    if not skip_code:
+        return lines
+    code = fenced_lines(text.replace("\r", " "))
+    return [line for number, line in _numbered(lines) if number not in code]
+
+
+def conflicts_in(text: str) -> list[range]:
+    """Return the lines, from 0, of each merge conflict that is not quoted in a code block."""
+    if "<<<<<<< " not in text and ">>>>>>> " not in text:
+        return []
+    found, first = list[range](), None
+    for number, line in _numbered(marker_lines(without_bare_cr(text), skip_code=True)):
+        if line[0].lstrip("\ufeff").startswith("<<"):
+            found += [] if first is None else [range(first, first + 1)]
+            first = number
+        elif not line["marker"]:
+            found.append(range(number if first is None else first, number + 1))
+            first = None
+    return found if first is None else [*found, range(first, first + 1)]
+
+
+def _numbered(lines: Iterable[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:
+    number = position = 0
+    for line in lines:
+        number += line.string.count("\n", position, line.start())
+        position = line.start()
+        yield number, line
 
 
 def line_number(match: re.Match[str]) -> int:
@@ -206,7 +229,7 @@ def parse(text: str, path: object) -> Note:
 
 def _assemble(text: str, lines: list[re.Match[str]], path: object) -> Note:
     if conflict := next((line for line in lines if not line["marker"]), None):
-        raise Damaged(path, line_number(conflict), _CONFLICT)
+        raise Damaged(path, line_number(conflict), CONFLICT)
     found = [(line, markers.DOCUMENT.match(text, *line.span("marker"))) for line in lines]
     documents = [match for _, match in found if match]
     if len(documents) > 1:

@@ -59,6 +59,12 @@ def of_path(path: str) -> str:
     return folder if is_in_one else INBOX
 
 
+def was_filed_by_hand(path: str, filed_in: object) -> bool:
+    """Whether a note is neither in the inbox nor in the folder that we put it in."""
+    folder = path.rpartition("/")[0]
+    return not folder or folder not in (INBOX, filed_in)
+
+
 def matching(topic: str, existing: list[str]) -> str | None:
     """Find a folder whatever the case, so that Linux and macOS agree."""
     if topic in existing:
@@ -73,7 +79,11 @@ def existing(root: Path) -> list[str]:
 
 def note_name(title: str, key: str, day: date) -> str:
     words = slug(unicodedata.normalize("NFKC", title))[:50].rstrip("-") or "note"
-    return f"{day.isoformat()}-{words}-{key[:10]}.md"
+    return f"{day.isoformat()}-{words}{name_ending(key)}.md"
+
+
+def name_ending(key: str) -> str:
+    return f"-{key[:10]}"
 
 
 def slug(text: str) -> str:

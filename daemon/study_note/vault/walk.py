@@ -11,7 +11,8 @@ from study_note.system import native
 # Up to this many files, looking at each one is cheap enough to do whenever it might help.
 SMALL_VAULT = 1000
 EVICTED = "evicted"  # the stamp of a file that iCloud has taken off this computer
-_NOT_OURS = ("node_modules",)
+STUDY = "_study"  # the top-level folder of study history, whose Markdown files are no notes
+_PACKAGES = "node_modules"
 
 
 class Listing(NamedTuple):
@@ -50,6 +51,17 @@ def placeholder_of(name: str) -> str:
     return f".{name}.icloud"
 
 
+def evicted_name(name: str) -> str:
+    """Return the name of the file that a placeholder stands for. For any other name, nothing."""
+    original = name[1:].removesuffix(".icloud")
+    return original if name == placeholder_of(original) else ""
+
+
+def _is_entered(folder: str, name: str) -> bool:
+    """`node_modules` may be a topic, but the packages in one hold thousands of others' files."""
+    return name != STUDY if not folder else _PACKAGES not in (folder, name)
+
+
 def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     files: dict[str, str] = {}
     subfolders = []
@@ -61,11 +73,10 @@ def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
                 if not (name.isascii() or _is_text(name)):
                     continue
                 if name[0] == ".":
-                    evicted = name[1:].removesuffix(".icloud")
-                    if name == placeholder_of(evicted) and is_markdown(evicted):
+                    if is_markdown(evicted := evicted_name(name)):
                         files.setdefault(evicted, EVICTED)
                 elif entry.is_dir(follow_symlinks=False):
-                    if name not in _NOT_OURS:
+                    if _is_entered(folder, name):
                         subfolders.append(f"{folder}/{name}" if folder else name)
                 elif is_markdown(name) and entry.is_file(follow_symlinks=False):
                     try:

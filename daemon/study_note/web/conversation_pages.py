@@ -40,25 +40,26 @@ def forget(visit: Visit) -> Response:
     places = visit.workspace.places
     log = overseeing.log_named(places, visit["id"])
     erased = forgetting.forget(places, log, note=bool(visit["note"]))
-    return visit.go_to("/conversations", Message("forget.done", files=len(erased)))
+    visit.site.notices += [Message("forget.done", files=len(erased.files)), *erased.left]
+    return visit.go_to("/conversations")
 
 
 def _carry_out(visit: Visit) -> Message | None:
-    places, name = visit.workspace.places, visit["id"]
+    order = overseeing.Orders(visit.workspace.places, visit["id"], visit.language)
     match visit["action"]:
         case "on":
-            overseeing.switch_on(places, name)
+            order.switch_on()
             return Message("web.switched_on")
         case "off":
-            overseeing.switch_off(places, name)
+            order.switch_off()
             return Message("off.done")
         case "topic":
-            overseeing.pin_topic(places, name, visit["topic"])
+            order.pin_topic(visit["topic"])
             return Message("web.saved")
         case "keep":
-            overseeing.keep_turn(places, name, visit.number("number"))
+            order.keep_turn(visit.number("number"))
             return Message("web.keeping")
         case "retry":
-            overseeing.retry(places, name)
+            order.retry()
             return Message("web.retrying")
     return None

@@ -24,7 +24,7 @@ def add(visit: Visit) -> Response:
 
 def pick(visit: Visit) -> Response:
     try:
-        wanted = import_listing.filter_of(match=visit["q"])
+        wanted = import_listing.filter_of(match=visit["q"].strip() or None)
         offers, problems = import_listing.list_importable([_path(visit)], wanted)
     except FORESEEN as error:
         return _add_page(visit, [explain(error)])
@@ -39,7 +39,9 @@ def pick(visit: Visit) -> Response:
 
 
 def cost(visit: Visit) -> Response:
-    found = background_import.estimate(visit.workspace.places, _picked(visit), _writer(visit))
+    found = background_import.estimate(
+        visit.workspace.places, _picked(visit), _writer(visit), visit["topic"]
+    )
     return visit.page("cost.html", estimate=found, fields=visit.fields)
 
 
@@ -51,8 +53,10 @@ def save(visit: Visit) -> Response:
     """What would stop it is found first, so that the text is still in its box."""
     planning = background_import.of_pasted(visit["answer"], visit["question"], visit["topic"])
     try:
-        found = background_import.estimate(visit.workspace.places, planning, _writer(visit))
-        if found.can_start:
+        found = background_import.estimate(
+            visit.workspace.places, planning, _writer(visit), visit["topic"]
+        )
+        if found.can_start or _is_under_way(visit):
             return _start(visit, planning)
         return _add_page(visit, found.problems or found.lines)
     except FORESEEN as error:
@@ -62,7 +66,12 @@ def save(visit: Visit) -> Response:
 def progress(visit: Visit) -> Response:
     if not (latest := visit.site.latest_import):
         return visit.go_to("/add")
-    return visit.page("importing.html", it=latest, is_running=latest.is_running)
+    is_running = latest.is_running
+    if not (is_running or latest.problems) and (
+        draft := visit.site.latest_import_form.pop("draft", "")
+    ):
+        visit.site.saved_drafts.append(draft)  # a pasted answer is kept until it is in a note
+    return visit.page("importing.html", it=latest, is_running=is_running)
 
 
 def stop(visit: Visit) -> Response:
@@ -86,10 +95,18 @@ def _add_page(visit: Visit, troubles: list[Message]) -> Response:
 def _start(visit: Visit, planning: Planning) -> Response:
     site = visit.site
     with site.lock:
-        background_import.require_none_running(site.latest_import)
-        places, topic = site.workspace.places, visit["topic"]
-        site.latest_import = BackgroundImport(places, planning, _writer(visit), topic)
+        if not _is_under_way(visit):
+            background_import.require_none_running(site.latest_import)
+            places, topic = site.workspace.places, visit["topic"]
+            site.latest_import = BackgroundImport(places, planning, _writer(visit), topic)
+            site.latest_import_form = visit.fields
     return visit.go_to("/add/progress")
+
+
+def _is_under_way(visit: Visit) -> bool:
+    """Whether this form is the second half of a double click."""
+    latest = visit.site.latest_import
+    return bool(latest and latest.is_running and visit.site.latest_import_form == visit.fields)
 
 
 def _picked(visit: Visit) -> Planning:

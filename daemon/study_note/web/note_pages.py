@@ -70,21 +70,28 @@ def image(visit: Visit) -> Response:
 
 
 def edit(visit: Visit) -> Response:
-    section = revising.editable(visit.workspace.deck.catalogue, visit["path"], visit["section"])
-    typed = section.understanding if visit["part"] == "understanding" else section.text
-    return _editor(visit, section, typed, None)
+    section = _editable(visit)
+    return _editor(visit, section, section.text, section.version)
 
 
 def save(visit: Visit) -> Response:
-    recorder, path, section_id = visit.workspace.recorder, visit["path"], visit["section"]
-    store = revising.save_understanding if visit["part"] == "understanding" else revising.save_text
+    catalogue, section_id, typed = visit.workspace.deck.catalogue, visit["section"], visit["text"]
+    if visit["action"] == "combine":
+        now = _editable(visit)
+        both = revising.combined(now.text, typed)
+        return _editor(visit, now, both, now.version, notice=Message("web.combined"))
     try:
-        store(recorder, path, section_id, visit["version"], visit["text"])
+        path = revising.save(
+            catalogue,
+            *(visit["path"], section_id, _part(visit), visit["version"], typed),
+            is_sure=visit["action"] == "delete",
+        )
     except FORESEEN as error:  # what was typed comes back, whatever went wrong
-        now = None
+        section = None
         with suppress(*FORESEEN):
-            now = revising.editable(recorder.catalogue, path, section_id)
-        return _editor(visit, now, visit["text"], explain(error))
+            section = _editable(visit)
+        return _editor(visit, section, typed, section.version if section else "", error=error)
+    visit.drop_draft()
     return visit.go_to("/note", Message("web.saved"), path=path, at=section_id)
 
 
@@ -93,17 +100,36 @@ def undo(visit: Visit) -> Response:
     return visit.go_to("/note", problem or Message("undo.done"), path=visit["path"])
 
 
+def _part(visit: Visit) -> revising.Part:
+    return "understanding" if visit["part"] == "understanding" else "section"
+
+
+def _editable(visit: Visit) -> revising.Editable:
+    catalogue = visit.workspace.deck.catalogue
+    return revising.editable(catalogue, visit["path"], visit["section"], _part(visit))
+
+
 def _editor(
-    visit: Visit, section: revising.Editable | None, typed: str, problem: Message | None
+    visit: Visit,
+    section: revising.Editable | None,
+    typed: str,
+    version: str,
+    *,
+    error: Exception | None = None,
+    notice: Message | None = None,
 ) -> Response:
+    visit.site.notices += [notice] if notice else []
     return visit.page(
         "edit.html",
-        409 if problem else 200,
-        path=visit["path"],
+        409 if error else 200,
+        path=section.path if section else visit["path"],
         id=visit["section"],
-        part=visit["part"],
+        part=_part(visit),
         section=section,
         typed=typed,
-        problem=problem,
-        has_changed=bool(problem and section and section.version != visit["version"]),
+        version=version,
+        is_posted=bool(error or notice),
+        problem=explain(error) if error else None,
+        has_changed=bool(error and section and section.version != visit["version"]),
+        would_delete=isinstance(error, revising.WouldDelete),
     )

@@ -1,50 +1,58 @@
-"""The reviewer. A session lives in this process, but each answer is saved as it is given."""
+"""The reviewer. A session lives in this process, but each answer is saved as it is given.
+
+Every form names its card and its session's choice of cards, so that it outlasts a restart.
+"""
 
 from __future__ import annotations
 
 import secrets
+from contextlib import suppress
 
 from starlette.responses import Response
 
 from study_note.app import reading, studying
-from study_note.app.reviewing import ReviewSession, Turn
+from study_note.app.reviewing import Kind, ReviewSession, Turn
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
 
 _MOST_SESSIONS = 20
+_KINDS: tuple[Kind, ...] = ("due", "gaps", "new")
 
 
 def review(visit: Visit) -> Response:
-    deck, sessions = visit.workspace.deck, visit.site.sessions
-    if not (session := sessions.get(visit["session"])):
-        wanted = visit["topic"], visit["tag"]
+    if not (session := _known_session(visit)):
         name = secrets.token_hex(6)
-        sessions[name] = ReviewSession(deck, *wanted, gaps=bool(visit["gaps"]), via="web")
-        if len(sessions) > _MOST_SESSIONS:
-            del sessions[next(iter(sessions))]
-        return visit.go_to("/review", session=name)
-    if not (turn := session.current()):
-        return visit.page(
-            "summary.html", name=visit["session"], done=session.done, summary=session.summary()
-        )
-    correction = studying.correction_of(deck, turn.card) if turn.is_corrected else ""
+        return _back_to(visit, name, _begin(visit, name))
+    name, step = visit["session"], _step_of(session, turn := session.current())
+    fields = {"session": name, "step": step, **_choice_of(session)}
+    if not turn:
+        return visit.page("summary.html", fields=fields, session=session, summary=session.summary())
+    fields |= {"card": turn.card.id, "version": turn.card.version, "seen": repr(turn.last_review)}
+    correction = studying.correction_of(session.deck, turn.card) if turn.is_corrected else ""
     return visit.page(
-        "review.html", name=visit["session"], session=session, turn=turn, correction=correction
+        "review.html", fields=fields, session=session, turn=turn, correction=correction
     )
 
 
 def act(visit: Visit) -> Response:
-    """A double click, or a second tab, names a step that is over. It then does nothing."""
-    session, notice = visit.site.sessions.get(visit["session"]), None
-    if session and visit["step"] == _step_of(session):
-        try:
+    """Carry out one step. A double click, or a second tab, names one that is over."""
+    name, notice = visit["session"], None
+    if session := _known_session(visit):
+        is_current = visit["step"] == _step_of(session, session.current())
+    else:
+        name, session, is_current = _take_over(visit)
+    if visit["action"] == "edit":
+        return _save_card(visit, name, session)
+    try:
+        if is_current:
             notice = _carry_out(visit, session, session.current())
-        except FORESEEN as error:
-            if visit["action"] == "edit":  # going back keeps what was typed
-                raise
-            notice = explain(error)
-    return visit.go_to("/review", notice, session=visit["session"])
+            visit.drop_draft()
+        elif visit["step"].startswith(f"{session.moves}-"):  # nothing was done in this session
+            notice = Message("web.card_dealt_with")
+    except FORESEEN as error:
+        notice = explain(error)
+    return _back_to(visit, name, session, notice)
 
 
 def section(visit: Visit) -> Response:
@@ -55,9 +63,14 @@ def section(visit: Visit) -> Response:
 
 def twin(visit: Visit) -> Response:
     """Looking for one takes longer than showing a card, so the page asks for it afterwards."""
-    session = visit.site.sessions.get(visit["session"])
-    found = session.twin() if session and session.current() else None
+    session = _known_session(visit)
+    turn = session and session.current()
+    found = session.twin() if session and turn and turn.card.id == visit["card"] else None
     return visit.fragment("twin.html", twin=found)
+
+
+def gaps(visit: Visit) -> Response:
+    return visit.fragment("gaps.html", gaps=studying.latest_gaps(visit.workspace.deck))
 
 
 def resume(visit: Visit) -> Response:
@@ -65,35 +78,88 @@ def resume(visit: Visit) -> Response:
     return visit.go_to("/progress", Message("web.resumed"))
 
 
-def _step_of(session: ReviewSession) -> str:
-    turn = session.current()
-    return f"{session.done}-{turn.card.id if turn else ''}"
+def _known_session(visit: Visit) -> ReviewSession | None:
+    if session := visit.site.sessions.get(visit["session"]):
+        session.deck = visit.workspace.deck  # it is another after the settings have changed
+    return session
+
+
+def _begin(visit: Visit, name: str) -> ReviewSession:
+    sessions, kind = visit.site.sessions, next((kind for kind in _KINDS if visit[kind]), None)
+    sessions[name] = session = ReviewSession(
+        visit.workspace.deck, visit["topic"], visit["tag"], kind=kind or "", via="web"
+    )
+    if len(sessions) > _MOST_SESSIONS:
+        del sessions[next(iter(sessions))]
+    return session
+
+
+def _take_over(visit: Visit) -> tuple[str, ReviewSession, bool]:
+    """Begin a session in place of one that is gone. Say whether the form's card is still up."""
+    name = visit["session"] or secrets.token_hex(6)
+    session, is_current = _begin(visit, name), False
+    with suppress(ValueError):
+        is_current = session.take_over(visit["card"], float(visit["seen"]))
+    session.moves = int(moves) if (moves := visit["step"].partition("-")[0]).isdecimal() else 0
+    return name, session, is_current
+
+
+def _choice_of(session: ReviewSession) -> dict[str, str]:
+    choice = {"topic": session.wanted.topic, "tag": session.wanted.tag, session.kind: "1"}
+    return {name: value for name, value in choice.items() if name and value}
+
+
+def _step_of(session: ReviewSession, turn: Turn | None) -> str:
+    return f"{session.moves}-{turn.card.id if turn else ''}"
+
+
+def _back_to(
+    visit: Visit, name: str, session: ReviewSession, notice: Message | None = None
+) -> Response:
+    return visit.go_to("/review", notice, **_choice_of(session), session=name)
+
+
+def _save_card(visit: Visit, name: str, session: ReviewSession) -> Response:
+    front, back = visit["front"].strip(), visit["back"].strip()
+    try:
+        session.edit(visit["card"], visit["version"], front, back)
+    except FORESEEN as error:  # what was typed comes back, whatever went wrong
+        now = next(iter(session.deck.cards.among([visit["card"]])), None)
+        fields = {"session": name, **_choice_of(session), "card": visit["card"]}
+        return visit.page(
+            "edit_card.html",
+            409,
+            fields=fields | {"version": now.version if now else ""},
+            front=front,
+            back=back,
+            now=now if now and now.version != visit["version"] else None,
+            problem=explain(error),
+        )
+    visit.drop_draft()
+    return _back_to(visit, name, session)
 
 
 def _carry_out(visit: Visit, session: ReviewSession, turn: Turn | None) -> Message | None:
     action = visit["action"]
     if action == "undo":
-        session.undo()
-        return Message("web.undone")
+        return session.undo()
     if not turn:
         return None
     match action:
         case "1" | "2" | "3" | "4" if not turn.is_corrected:
             words = visit["words"].strip()[:4000]
-            session.rate(0 if action == "1" and not words else int(action), words)
+            session.rate(studying.grade_for(int(action), words), words)
         case "skip":
             session.skip()
         case "keep" if turn.is_corrected:
             session.keep()
-        case "edit":
-            session.edit(visit["front"].strip(), visit["back"].strip())
         case "suspend":
             session.suspend()
             return Message("web.suspended")
         case "drop":
-            session.drop()
+            session.drop(visit["version"])
             return Message("web.dropped")
         case "merge":
-            session.merge()
+            session.merge(visit["twin"], visit["twin_version"])
             return Message("web.merged")
     return None

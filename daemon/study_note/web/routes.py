@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from study_note.app import progress, reading, today
 from study_note.web import conversation_pages, import_pages, note_pages, review_pages
-from study_note.web.visit import Handler, Site, Visit, endpoint
+from study_note.web.visit import Handler, Site, Visit, endpoint, refusal
 
 
 def application(site: Site) -> Starlette:
@@ -38,6 +38,7 @@ def application(site: Site) -> Starlette:
             post("/edit", note_pages.save),
             post("/undo", note_pages.undo),
             get("/progress", _progress),
+            get("/progress/gaps", review_pages.gaps),
             get("/conversations", conversation_pages.conversations),
             get("/conversation", conversation_pages.conversation),
             post("/conversation", conversation_pages.act, uses_workspace=False),
@@ -51,9 +52,10 @@ def application(site: Site) -> Starlette:
             get("/add/progress", import_pages.progress, uses_workspace=False),
             post("/add/stop", import_pages.stop, uses_workspace=False),
             _asset("/app.css", "text/css", reading.style_sheet() + _static("app.css")),
-            _asset("/app.js", "text/javascript", _static("app.js")),
+            _asset("/app.js", "text/javascript", _static("app.js") + _static("drafts.js")),
             _asset("/icon.svg", "image/svg+xml", _static("icon.svg")),
-        ]
+        ],
+        exception_handlers=dict.fromkeys((404, 405, 500), refusal(site)),
     )
 
 

@@ -11,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from study_note.app import reading
-from study_note.app.reviewing import in_words
 from study_note.text.display import MATCH_END, MATCH_START, shown
 from study_note.text.messages import Message
 
@@ -62,7 +61,6 @@ def templates(language: str) -> Environment:
         "words": words,
         "day": day,
         "minute": lambda at: f"{day(at)} {datetime.fromtimestamp(at):%H:%M}",
-        "when": lambda seconds: words(in_words(seconds)),
         "html": lambda text, note: Markup(reading.to_html(text, addresses=_Addresses(note))),
         "inline": lambda text: Markup(reading.inline_html(text)),
         "answer": reading.answer_of,

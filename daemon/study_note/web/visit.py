@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
@@ -34,8 +35,10 @@ class Site:
     workspace: Workspace
     sessions: dict[str, ReviewSession] = field(default_factory=dict)
     notices: list[Message] = field(default_factory=list)  # for the next page
+    saved_drafts: list[str] = field(default_factory=list)  # the next page has the browser drop them
     language: str = "auto"
     latest_import: BackgroundImport | None = None
+    latest_import_form: dict[str, str] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_ready: threading.Event = field(default_factory=threading.Event)
 
@@ -62,16 +65,26 @@ class Visit:
         request = self._request
         return request.method == "GET" and request.headers.get("sec-fetch-mode") == "navigate"
 
+    @property
+    def language(self) -> str:
+        return language_for(self._request, self.site.language)
+
     def number(self, name: str, usual: int = 0) -> int:
         return int(self[name]) if self[name].isdecimal() and len(self[name]) < 9 else usual
 
     def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
-        notices, self.site.notices = self.site.notices, []
-        return self.fragment(template, code, notices=notices, **values)
+        site = self.site
+        notices, site.notices = [*site.notices, *self.workspace.problems], []
+        saved, site.saved_drafts = site.saved_drafts, []
+        notices = list(dict.fromkeys(notices))  # a double click gives one twice
+        return self.fragment(template, code, notices=notices, saved_drafts=saved, **values)
+
+    def drop_draft(self) -> None:
+        """Have the browser forget its copy of what was typed in this form, which is safe now."""
+        self.site.saved_drafts += [self["draft"]] if self["draft"] else []
 
     def fragment(self, template: str, code: int = 200, /, **values: Any) -> Response:
-        spoken = language_for(self._request, self.site.language)
-        return HTMLResponse(templates(spoken).get_template(template).render(values), code)
+        return HTMLResponse(templates(self.language).get_template(template).render(values), code)
 
     def go_to(self, path: str, notice: Message | None = None, /, **query: object) -> Response:
         self.site.notices += [notice] if notice else []
@@ -111,11 +124,18 @@ def endpoint(
     return respond
 
 
+def refusal(site: Site) -> Callable[[Request, Exception], Response]:
+    """Make the handler for a wrong address, a wrong method and a bug, in the reader's language."""
+
+    def respond(request: Request, error: Exception) -> Response:
+        code, problem = 500, explain(error)
+        if isinstance(error, HTTPException):
+            code, problem = error.status_code, Message("web.no_such_page")
+        return Visit(site, request, {}).page("problem.html", code, problem=problem)
+
+    return respond
+
+
 def _catch_up(site: Site) -> None:
-    deck = getattr(site.workspace, "deck", None)
-    try:
-        site.workspace.catch_up()
-    finally:
-        if getattr(site.workspace, "deck", None) is not deck:
-            site.sessions.clear()  # they belong to the deck that was closed
+    site.workspace.catch_up()
     site.language = site.workspace.recorder.settings.language

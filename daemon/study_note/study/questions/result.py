@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -29,11 +30,19 @@ class QuestionSet:
         self._line_of: dict[str, int] = {}
 
     def add(self, lines: tuple[int, int], front: str, back: str, hints: list[str]) -> None:
-        # Another editor's way to save accents and spaces makes no new question.
-        card_id = digest(normalize("NFC", f"{self.title} {front}").replace("\xa0", " "), 12)
+        card_id = _id_of(self.title, front)
         if first := self._line_of.get(card_id):
             repeats = Message("questions.repeated", first=first)
             self.unused.append(Unused(*lines, repeats))
         else:
             self._line_of[card_id] = lines[0]
             self.cards.append(Card(front, back, card_id, tuple(filter(None, hints))))
+
+    def cards_under(self, title: str) -> list[Card]:
+        """Return the cards with the ids that they have in a set of this title."""
+        return [replace(card, id=_id_of(title, card.front)) for card in self.cards]
+
+
+def _id_of(title: str, front: str) -> str:
+    # Another editor's way to save accents and spaces makes no new question.
+    return digest(normalize("NFC", f"{title} {front}").replace("\xa0", " "), 12)

@@ -32,36 +32,50 @@ function showHint() {
   hint.focus()
 }
 
-async function toggle(button) {
-  const panel = byId(button.getAttribute('aria-controls'))
-  button.setAttribute('aria-expanded', panel.hidden)
-  if (!panel.hidden) {
-    panel.hidden = true
-    return button.focus()
-  }
+const openerOf = (panel) => document.querySelector(`[aria-controls="${panel.id}"]`)
+const shownPanels = () => all('[aria-controls][aria-expanded="true"]').map((each) => byId(each.getAttribute('aria-controls')))
+
+async function openPanel(panel) {
+  openerOf(panel).setAttribute('aria-expanded', true)
   await show(panel)
   const first = panel.matches('[tabindex]') ? panel : panel.querySelector('textarea, button')
   first.focus()
 }
 
-function onKeyWhileTyping(event) {
+// In a review the focus returns to the card. On the panel's button, Space would open it again.
+function closePanel(panel) {
+  openerOf(panel).setAttribute('aria-expanded', false)
+  panel.hidden = true
+  const side = [byId('back'), byId('front')].find((each) => each && isShown(each))
+  ;(side ?? openerOf(panel)).focus()
+}
+
+function toggle(button) {
+  const panel = byId(button.getAttribute('aria-controls'))
+  return panel.hidden ? openPanel(panel) : closePanel(panel)
+}
+
+function onEscape(target) {
+  const panels = shownPanels()
+  const panel = panels.find((each) => each.contains(target))
+  if (!panel && target.matches('textarea, input')) return target.blur()
+  if (panel || panels.length) closePanel(panel ?? panels.at(-1))
+}
+
+function onEnterWhileTyping(event) {
   const field = event.target
-  if (event.key === 'Escape') {
-    const opener = document.querySelector(`[aria-controls="${field.form.id}"]`)
-    return opener ? toggle(opener) : field.blur()
-  }
-  if (event.key !== 'Enter') return
   if (field.id === 'words' && !event.shiftKey) {
     event.preventDefault()
     reveal()
   } else if (event.ctrlKey || event.metaKey) {
-    field.form.querySelector('button')?.click()
+    field.form.querySelector('button:not([type="button"])')?.click()
   }
 }
 
 function onKey(event) {
   if (event.isComposing || event.keyCode === 229) return // an input method is choosing a word
-  if (event.target.matches('textarea:not([readonly]), input')) return onKeyWhileTyping(event)
+  if (event.key === 'Escape') return onEscape(event.target)
+  if (event.target.matches('textarea:not([readonly]), input')) return event.key === 'Enter' && onEnterWhileTyping(event)
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return
   if (event.key === ' ' && event.target.matches('button, summary')) return
   const control = all('[data-key]').find((each) => each.dataset.key === event.key.toLowerCase() && isShown(each))
@@ -69,6 +83,23 @@ function onKey(event) {
   event.preventDefault()
   if (control.matches('textarea, input')) control.focus()
   else control.click()
+}
+
+// The second half of a double click may land on a button that the first half has brought up.
+let lastClick
+function ignoreSecondClick(event) {
+  if (!event.detail) return // a key
+  const isSameSpot = lastClick && Math.hypot(event.x - lastClick.x, event.y - lastClick.y) < 5
+  const isSecond = event.detail > 1 || (isSameSpot && event.timeStamp - lastClick.timeStamp < 400)
+  lastClick = event
+  if (isSecond && event.target.closest('button:not([type="button"])')) event.preventDefault()
+}
+
+async function fill(button) {
+  const list = byId(button.dataset.fill)
+  list.innerHTML = await fetchText(button.dataset.from)
+  button.hidden = true
+  list.focus()
 }
 
 function searchAsYouType(form) {
@@ -99,6 +130,8 @@ function keepFresh(element) {
 }
 
 document.addEventListener('keydown', onKey)
+document.addEventListener('click', ignoreSecondClick, true)
+all('[data-fill]').forEach((button) => button.addEventListener('click', () => fill(button)))
 byId('reveal')?.addEventListener('click', reveal)
 byId('hint')?.addEventListener('click', showHint)
 all('[aria-controls]').forEach((button) => button.addEventListener('click', () => toggle(button)))
