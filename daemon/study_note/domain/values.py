@@ -72,6 +72,7 @@ class Turn:
     narration: str = ""  # what the agent explained between its tool calls, before the answer
     project: str = ""  # the name of the folder that the agent worked in
     chosen: bool = False  # the person asked for this very answer to be kept
+    former_conversation: str = ""  # the id of the one that earlier releases imported it as
     previous: Exchange | None = None  # set when it is queued, in case that turn is skipped
 
     @property
