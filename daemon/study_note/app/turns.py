@@ -18,16 +18,20 @@ def turns_in(
     """Yield the turns that could be recorded, as they are read: a log can be huge."""
     hosts, problems, has_any = Hosts(), list[Message](), False
     wanted = ImportFilter(sessions=(session,) if session else ())
+    unpaired = 0
     for log, reading in hosts.read_under(path, problems.append, exports_only=path.is_dir()):
         if wanted.takes_name(log.conversation):
             has_any = True
             if not log.subagent:
                 yield from _turns_of(reading, path, warn)
+                unpaired += reading.unpaired
     if not has_any and session:
         raise LogError("import.not_there", sessions=session)
     if not has_any:
         cause = problems[0] if problems else hosts.advice_on(path)
         raise LogError(cause or Message("log.is_folder", path=path))
+    if unpaired:
+        warn(Message("log.unpaired", path=path, unpaired=unpaired))
     for problem in problems:
         warn(problem)
 

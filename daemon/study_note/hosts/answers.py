@@ -41,5 +41,10 @@ def after_waiting(earlier: str, later: str) -> str:
     return _both(earlier, later)
 
 
+def after_prompt(prompt: str) -> Merge:
+    """Choose the merge for what the person typed after a complete answer, in the same turn."""
+    return _both if prompt.rstrip().endswith(("?", "？")) else after_objection
+
+
 def _both(earlier: str, later: str) -> str:
-    return f"{earlier}\n\n{later}".strip()
+    return later if later.startswith(earlier) else f"{earlier}\n\n{later}".strip()

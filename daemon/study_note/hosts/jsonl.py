@@ -11,9 +11,10 @@ import math
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any, BinaryIO, ClassVar
 
@@ -39,6 +40,9 @@ class Parser(ABC):
         self.strangers = 0  # records of unknown kinds, since the last turn that we understood
         self.rewound: set[str] = set()
         self.quiz = QuizDetector()
+        self.unpaired = 0
+        self.awaits_first_prompt = False  # it began in the middle, perhaps after a question
+        self.earlier_records: Callable[[], Iterable[Record]] = tuple  # costly: from the file
         self._held: dict[str, Turn] = {}
 
     @abstractmethod
@@ -48,6 +52,10 @@ class Parser(ABC):
         """Release the turns held back in case a later record changed them."""
         held, self._held = self._held, {}
         return [turn for turn in held.values() if turn.id not in self.rewound]
+
+    def count_unpaired(self) -> None:
+        """Count a finished answer with no question, unless that may lie before where we began."""
+        self.unpaired += not self.awaits_first_prompt
 
     def hold(self, turn: Turn) -> Iterable[Turn]:
         """Hold a turn back, in place of an earlier answer to it. Return any that overflow."""
@@ -113,6 +121,10 @@ class JsonlTail:
         return bool(self._parser and self._parser.turn_is_open)
 
     @property
+    def unpaired(self) -> int:
+        return self._parser.unpaired if self._parser else 0
+
+    @property
     def unfamiliar(self) -> bool:
         return bool(self._parser and self._parser.unfamiliar)
 
@@ -145,6 +157,9 @@ class JsonlTail:
 
     def _new_parser(self, file: BinaryIO, offset: int) -> Parser:
         parser = self._host.parser(self._log)
+        if offset:
+            parser.awaits_first_prompt = True
+            parser.earlier_records = partial(leading_records, self._log.path, limit=offset)
         if offset and parser.needs_earlier:
             line = last_line_with(file, parser.needs_earlier, before=offset)
             with suppress(*MISSHAPEN):

@@ -6,6 +6,9 @@ import re
 
 _MOST_BYTES = 4000
 _SHORTEST_BYTES = 70  # less than this only says what the agent is doing
+_SHORTEST_ANSWER_BYTES = 30
+# A model calls these when its work is done, and may well say nothing after them.
+_CLOSING_TOOL = re.compile(r"todo|task_?(?:update|complete)|update_(?:plan|topic)|memory", re.I)
 _ANNOUNCEMENT = re.compile(
     r"(?:^|(?<=[.!?] )|(?<=[。！]))(?:(?:Now|Next|First|Then|OK|Okay),? )?"
     r"(?:let me|let['’]s|I['’]ll|I will|I['’]m going to"
@@ -18,10 +21,13 @@ _ANNOUNCEMENT = re.compile(
 class Narration:
     def __init__(self) -> None:
         self._passages: list[str] = []
+        self._last_words, self._is_closing = "", False
 
     def hear(self, text: str) -> None:
-        """Of too many passages, the shortest give way."""
+        """Keep a passage that explains something. Of too many, the shortest give way."""
         text = text.strip()
+        if could_be_an_answer(text):
+            self._last_words = text
         if _size(text) < _SHORTEST_BYTES or text in self._passages:
             return
         if _size(_ANNOUNCEMENT.sub("", text)) < _SHORTEST_BYTES:
@@ -30,8 +36,29 @@ class Narration:
         while len(self._passages) > 1 and sum(map(_size, self._passages)) > _MOST_BYTES:
             self._passages.remove(min(self._passages, key=_size))
 
+    def hear_tool(self, name: str) -> None:
+        self._is_closing = bool(_CLOSING_TOOL.search(name))
+
+    def last_words(self, *, has_ended: bool) -> str:
+        """Return the text beside a tool call that is the answer, if the model said no more.
+
+        Unless the log shows that the turn `has_ended` well, its last tool must be a closing one.
+        """
+        return self._last_words if has_ended or self._is_closing else ""
+
+    def forget_last_words(self) -> None:
+        """Rule out the text so far as an answer: the model has given one, or was stopped."""
+        self._last_words = ""
+
     def besides(self, answer: str) -> str:
         return "\n\n".join(passage for passage in self._passages if passage not in answer)
+
+
+def could_be_an_answer(text: str) -> bool:
+    """Whether a text does more than announce what the agent will do next."""
+    if text.endswith((":", "：", "...", "…")):
+        return False
+    return _size(_ANNOUNCEMENT.sub("", text).strip()) >= _SHORTEST_ANSWER_BYTES
 
 
 def _size(text: str) -> int:

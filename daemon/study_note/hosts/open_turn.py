@@ -31,6 +31,7 @@ class OpenTurn:
         self.narration.hear(commentary)
         for name in names:
             self.quiz.hear_tool(name)
+            self.narration.hear_tool(name)
 
     def answered(self, answer_id: str, answer: str, *, model: str = "", provider: str = "") -> Turn:
         return Turn(

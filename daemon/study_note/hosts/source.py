@@ -68,6 +68,10 @@ class Reading(Protocol):
         """How many records were unreadable or too large."""
 
     @property
+    def unpaired(self) -> int:
+        """How many finished answers gave no turn, since no question of the person's led to them."""
+
+    @property
     def unfamiliar(self) -> bool:
         """Whether the log has records that make no sense to us."""
 
@@ -89,6 +93,7 @@ class Transcript:
     rewound: frozenset[str] = frozenset()
     title: str = ""
     problem: Message | None = None  # why it could not be read; the others of its file can be
+    unpaired: int = 0
 
     def poll(self) -> Iterator[Turn]:
         for turn in self.turns:

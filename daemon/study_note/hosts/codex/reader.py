@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from study_note.domain.values import Turn, digest
 from study_note.hosts import answers
-from study_note.hosts.codex.texts import shown_text, typed_text
+from study_note.hosts.codex.texts import question_in, shown_text
 from study_note.hosts.jsonl import Parser, Record, project_of, seconds
 from study_note.hosts.narration import Narration
 from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS
@@ -44,6 +44,7 @@ class _OpenTurn:
     prompts: list[str] = field(default_factory=list)
     last: _Message | None = None
     answer: str = ""  # from the messages before `last`
+    merge: answers.Merge = answers.after_waiting  # how `last` joins that
     prompts_answered: int = 0
     messages: int = 0
     plan: str = ""
@@ -55,9 +56,19 @@ class _OpenTurn:
     def keep_last(self) -> None:
         """Make the latest message part of the answer."""
         if self.last and self.last.text and self.last.phase != "commentary":
-            self.answer = answers.after_objection(self.answer, self.last.text)
-            self.prompts_answered = len(self.prompts)
+            self.answer = self.merge(self.answer, self.last.text)
+            self.prompts_answered, self.merge = len(self.prompts), answers.after_waiting
         self.last = None
+
+    def keep_closing_text(self, *, has_ended: bool) -> None:
+        """Answer with the text before a tool call, if the model had no more to say after it."""
+        if not self.answer and not self.plan:
+            self.answer = self.narration.last_words(has_ended=has_ended)
+            self.prompts_answered = len(self.prompts)
+
+    def hear_objection(self) -> None:
+        self.keep_last()
+        self.merge = answers.after_objection
 
     def keep_last_if_final(self) -> None:
         if self.last and self.last.is_final:
@@ -96,6 +107,8 @@ class CodexParser(Parser):
                 return self._hear(record, record["payload"])
             case "response_item" if name := record["payload"].get("name"):
                 self._hear_tool(f"{record['payload'].get('namespace')} {name}")
+            case "response_item" if self._open and _is_from_a_hook(record["payload"]):
+                self._open.hear_objection()
             case "turn_context":
                 self._model = str(record["payload"].get("model", ""))
             case "session_meta" if record["payload"]["id"] == self._meta["id"]:
@@ -139,6 +152,7 @@ class CodexParser(Parser):
                 opened.last.ended_response = True
             case "error" if opened:
                 opened.last = None  # a cut stream can leave half an answer
+                opened.narration.forget_last_words()
             case "item_completed":
                 return self._hear_item(record, event["item"])
         return ()
@@ -153,6 +167,8 @@ class CodexParser(Parser):
             self._hear_model(opened, record, item.get("content", ""), item.get("phase"))
         elif item["type"] == "McpToolCall":
             self.quiz.hear_tool(f"{item.get('server')} {item.get('tool')}")
+        elif item["type"] == "HookPrompt":
+            opened.hear_objection()
         elif item["type"] == "Plan":
             opened.plan = shown_text(item["text"])
         return ()
@@ -171,7 +187,10 @@ class CodexParser(Parser):
         opened.keep_last()
         if not opened.prompts:
             self._asked.append(opened.id)
-        opened.prompts.append(typed_text(content))
+        has_images = any(map(record["payload"].get, ("images", "local_images")))
+        opened.prompts.append(question := question_in(content, has_images=has_images))
+        if question:
+            opened.merge = answers.after_prompt(question)
         opened.events += [str(record["ordinal"])] if "ordinal" in record else []
         return closed
 
@@ -190,17 +209,23 @@ class CodexParser(Parser):
 
     def _hear_tool(self, name: str) -> None:
         self.quiz.hear_tool(name)
-        if self._open and self._open.last and not self._open.last.phase:
-            self._open.last.phase = "commentary"
+        if not (opened := self._open):
+            return
+        opened.narration.hear_tool(name)
+        if opened.last and opened.last.phase != "final_answer":
+            opened.last.phase = "commentary"
+            opened.narration.hear(opened.last.text)
 
     def _begin(self, opened: _OpenTurn) -> Iterable[Turn]:
         closed = self._close_unfinished(trusted=True)
-        self._open = opened
+        self._open, self.awaits_first_prompt = opened, False
         self.quiz.begin_turn()
         return closed
 
     def _close(self, end: Record) -> Iterable[Turn]:
         opened, event = self._open, end["payload"]
+        if not opened and event.get("last_agent_message") and not event.get("error"):
+            self.count_unpaired()
         if not opened or (opened.has_task_events and event["turn_id"] != opened.id):
             return self._close_unfinished(trusted=False)
         self._open, self._is_between_turns, self.strangers = None, True, 0
@@ -214,6 +239,9 @@ class CodexParser(Parser):
             opened.last = _Message(said, opened.last.phase if opened.last else None)
             opened.keep_last()
         opened.keep_last_if_final()
+        if not event.get("error"):
+            # The legacy layout ends a failed turn, too, with no message and no error.
+            opened.keep_closing_text(has_ended=bool(said) or "ordinal" in end)
         opened.last_ordinal = end.get("ordinal")
         return self._release(opened)
 
@@ -231,6 +259,8 @@ class CodexParser(Parser):
         # The turn may yet go on, so the message that is released here stays its latest.
         so_far = replace(opened)
         so_far.keep_last()
+        if not opened.has_task_events:
+            so_far.keep_closing_text(has_ended=False)
         opened.is_settled = bool(so_far.answer)
         return self._release(so_far)
 
@@ -238,6 +268,8 @@ class CodexParser(Parser):
         answer = "\n\n".join(filter(None, [opened.answer, opened.plan]))
         prompts = opened.prompts if opened.plan else opened.prompts[: opened.prompts_answered]
         question = "\n\n".join(filter(None, prompts))
+        if answer and not question:
+            self.count_unpaired()
         if not question or not answer:
             return ()
         has_ordinals = opened.last_ordinal is not None
@@ -278,6 +310,10 @@ class CodexParser(Parser):
             else:
                 kept.append(replace(turn, carried=True))
         return kept
+
+
+def _is_from_a_hook(message: Record) -> bool:
+    return message.get("role") == "user" and "<hook_prompt" in str(message.get("content"))[:100]
 
 
 def _began_at(record: Record) -> float:

@@ -10,6 +10,7 @@ from typing import Any
 
 from study_note.domain.values import Conversation, Turn
 from study_note.hosts import database
+from study_note.hosts.questions import stand_in
 from study_note.hosts.source import LiveSource, Log, LogError, Preview
 
 # Failed and cancelled turns store a message too, and a message glues narration to the answer.
@@ -22,7 +23,7 @@ _FINISHED_TURNS = """
             json_extract(a.metadata_json, '$.model_turn.route.model'), '')
     FROM turns t
     JOIN messages a ON a.id = t.assistant_message_id
-    JOIN messages u ON u.id = a.parent_message_id
+    LEFT JOIN messages u ON u.id = a.parent_message_id AND u.role = 'user'
     WHERE t.session_id = ? AND t.status = 'completed'
         AND t.rowid > coalesce((SELECT rowid FROM turns WHERE id = ?), 0)
     ORDER BY t.rowid
@@ -76,7 +77,7 @@ class _Tail:
 
     def __init__(self, log: Log, cursor: str) -> None:
         self._log, self.cursor = log, cursor
-        self.turn_is_open = False
+        self.turn_is_open, self.unpaired = False, 0
 
     def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
         log = self._log
@@ -84,11 +85,13 @@ class _Tail:
         self.turn_is_open = bool(_value(log, unfinished))
         rows = _DATABASE.rows(log.path, _FINISHED_TURNS, log.conversation.id, self.cursor)
         for turn, began, prompt, asked_at, reply, question, answer, model in rows:
-            if question.strip() and answer.strip():
+            if prompt is None:
+                self.unpaired += bool(answer.strip())
+            elif answer.strip():
                 yield Turn(
                     id=f"{prompt}:{asked_at}",  # regenerating starts a new turn for the same prompt
                     answer_id=turn,
-                    question=question.strip(),
+                    question=question.strip() or stand_in(),
                     answer=answer.strip(),
                     began_at=began,
                     model=model or "",

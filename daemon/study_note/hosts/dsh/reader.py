@@ -9,6 +9,7 @@ from study_note.domain.values import Turn
 from study_note.hosts import answers
 from study_note.hosts.jsonl import Parser, Record, project_of, text_of
 from study_note.hosts.narration import Narration
+from study_note.hosts.questions import stand_in, without_injected
 
 FORMATS = (0, 3, 4)
 _KNOWN_FAMILIES = (
@@ -23,6 +24,7 @@ class _OpenTurn:
     start: Record
     after_off: bool
     prompts: list[Record] = field(default_factory=list)
+    skill: Record | None = None  # it stands for the prompt if nothing was typed
     last: Record | None = None  # the model's latest message
     answer: str = ""  # from the messages before it
     answered_by: Record | None = None
@@ -38,10 +40,21 @@ class _OpenTurn:
         blocks = last["data"]["message"]["content"]
         text = text_of(blocks)
         if text and not _calls_a_tool(blocks):
-            was_steered = self.prompts_answered < len(self.prompts)
-            merge = answers.after_objection if was_steered else answers.after_waiting
-            self.answer, self.answered_by = merge(self.answer, text), last
-            self.prompts_answered = len(self.prompts)
+            self._add(text, last)
+
+    def complete(self) -> None:
+        """Take the last message, or the text beside a tool call if the model said no more."""
+        last = self.last
+        self.keep_last()
+        if last and (text := self.narration.last_words(has_ended=True)):
+            self._add(text, last)
+
+    def _add(self, text: str, message: Record) -> None:
+        steering = _question_in(self.prompts[self.prompts_answered :])
+        merge = answers.after_prompt(steering) if steering else answers.after_waiting
+        self.answer, self.answered_by = merge(self.answer, text), message
+        self.prompts_answered = len(self.prompts)
+        self.narration.forget_last_words()
 
 
 class DshParser(Parser):
@@ -69,14 +82,18 @@ class DshParser(Parser):
         match kind:
             case "turn/start":
                 self._open = _OpenTurn(record, self._off)
+                self.awaits_first_prompt = False
                 self.quiz.begin_turn()
             case "user/message" if self._open:
                 self._open.heard_from = True
                 self._open.keep_last()
                 if record["data"]["source"]["kind"] == "user":
                     self._open.prompts.append(record)
+                elif record["data"]["source"]["kind"] == "skill-invocation":
+                    self._open.skill = record
             case "assistant/message" if self._open:
                 self._open.heard_from = True
+                self._open.keep_last()
                 self._open.last = record
                 blocks = record["data"]["message"]["content"]
                 for block in blocks:
@@ -102,7 +119,7 @@ class DshParser(Parser):
             return ()  # damage swallowed the boundary between two turns
         # Only the end tells a whole last message from a cut one. Earlier answers stand anyway.
         if end["data"]["reason"]["kind"] == "completed":
-            opened.keep_last()
+            opened.complete()
             self._hollow_turn = not opened.heard_from
         if not (turn := self._turn(opened)):
             return ()
@@ -113,16 +130,21 @@ class DshParser(Parser):
 
     def _turn(self, opened: _OpenTurn) -> Turn | None:
         prompts = opened.prompts[: opened.prompts_answered]
-        texts = (text_of(prompt["data"]["content"]) for prompt in prompts)
-        question, answer = "\n\n".join(filter(None, texts)), opened.answer
-        if not question or not opened.answered_by:
+        question, answer = _question_in(prompts), opened.answer
+        if not opened.answered_by:
+            return None
+        if not question and opened.skill:
+            prompts = prompts or [opened.skill]
+            question = stand_in("skill", [opened.skill["data"]["source"].get("name")])
+        if not question:
+            self.count_unpaired()
             return None
         message = opened.answered_by["data"]["message"]
         number = int(opened.start["data"]["turn"])
         route = message.get("source", {})
         return Turn(
             # Conversion to a newer format renumbers `seq`, but keeps these.
-            id=f"{number}:{opened.prompts[0]['data'].get('id', '')}",
+            id=f"{number}:{prompts[0]['data'].get('id', '')}",
             answer_id=str(message.get("id", "")),
             question=question,
             answer=answer,
@@ -137,6 +159,14 @@ class DshParser(Parser):
             narration=opened.narration.besides(answer),
             project=self._project,
         )
+
+
+def _question_in(prompts: list[Record]) -> str:
+    """Join the typed words. With none, name what was sent in their place."""
+    contents = [prompt["data"]["content"] for prompt in prompts]
+    typed = "\n\n".join(filter(None, (without_injected(text_of(each)) for each in contents)))
+    kinds = (block["type"] for each in contents if not isinstance(each, str) for block in each)
+    return typed or next((stand_in(text_of(kind)) for kind in kinds if kind != "text"), "")
 
 
 def _calls_a_tool(blocks: list[Record]) -> bool:

@@ -25,7 +25,7 @@ class GeminiCliSource(JsonlSource):
         parser = GeminiCliParser("")
         turns = [turn for message in whole["messages"] for turn in parser.feed(message)]
         turns += parser.flush(stillness=math.inf)
-        yield self._log_with(whole, path), Transcript(turns)
+        yield self._log_with(whole, path), Transcript(turns, unpaired=parser.unpaired)
 
     def recognise(self, path: Path) -> list[Log]:
         header = _header(path)
