@@ -1,5 +1,6 @@
 """Reading the exports of web chats."""
 
+import io
 import json
 import re
 import shutil
@@ -14,6 +15,7 @@ from kit.world import cli
 from study_note import StudyNoteError, read_turns
 from study_note.app.import_listing import filter_of, list_importable
 from study_note.hosts import every_host, export_files
+from study_note.hosts.registry import Hosts
 
 TURNS = [("什么是 $a_1 * b_2$？", "它是 $a_1 * b_2 < c$ 🙂"), ("And then?", "Nothing more.")]
 SAMPLES = ["chatgpt-2024", "chatgpt-2026", "claude", "deepseek-2025", "deepseek-2026", "gemini"]
@@ -85,6 +87,87 @@ def test_marks_go_and_what_they_hold_stays(home):
     assert said_in(path) == [("Who?", "Bayes said $$\\frac12$$\nAn essay.")]
     cited = exports.older_deepseek("cited", [("How?", "So[citation:1]: `a[citation:2]`")])
     assert said_in(saved(home, cited)) == [("How?", "So: `a[citation:2]`")]
+
+
+def test_a_links_words_stay(home):
+    link = "\ue200url\ue202{}\ue202{}\ue201".format
+    answer = f"See {link('PEP 8', 'https://a.test/8')}, {link('this', 'turn0')}."
+    path = saved(home, chatgpt("links", [("Where?", answer)]))
+    assert said_in(path) == [("Where?", "See [PEP 8](https://a.test/8), this.")]
+
+
+REPORT = {"report_message": {"content": {"parts": ["# Report\ue200cite\ue202turn1\ue201"]}}}
+REPLAYED = {"parts": [f"The latest state of the widget is: {json.dumps(REPORT)}"]}
+
+
+@pytest.mark.parametrize(
+    ("sdk", "is_replayed"),
+    [
+        ({"widget_state": json.dumps(REPORT)}, False),
+        ({"widget_state": REPORT}, True),
+        ({"tool_response_metadata": {"venus_widget_state": REPORT}}, False),
+        ({"tool_response_metadata": {"venus_widget_state": {"status": "waiting"}}}, True),
+    ],
+)
+def test_a_research_report_answers_the_question_that_began_it(home, sdk, is_replayed):
+    chat = chatgpt("deep", [("Research it", ""), ("Thanks", "Welcome.")])
+    messages = (node["message"] for node in chat["mapping"].values() if node["message"])
+    first, second = (message for message in messages if message["author"]["role"] == "tool")
+    first["metadata"] = {"chatgpt_sdk": sdk}
+    second["content"] |= REPLAYED if is_replayed else {}
+    assert said_in(saved(home, chat)) == [("Research it", "# Report"), ("Thanks", "Welcome.")]
+
+
+def test_a_prompt_with_no_typed_word_keeps_its_answer(home):
+    assert said_in(saved(home, chatgpt("image", [("", "A cat.")]))) == [("[attachment]", "A cat.")]
+    chat = exports.claude_ai("paste", [("", "One."), ("", "Two.")])
+    pasted, attached = (each for each in chat["chat_messages"] if each["sender"] == "human")
+    pasted["attachments"] = [{"file_name": "", "extracted_content": "Exercise 1"}]
+    attached["attachments"] = [{"file_name": "a.pdf", "extracted_content": "UNSEEN"}]
+    assert said_in(saved(home, chat)) == [("Exercise 1", "One."), ("[attachment: a.pdf]", "Two.")]
+    chat = exports.deepseek("file", [("", "Three.")])
+    chat["messages"][0]["fragments"] = [{"type": "FILE", "files": [{"file_name": "b.png"}]}]
+    assert said_in(saved(home, chat)) == [("[attachment: b.png]", "Three.")]
+
+
+def test_an_answer_with_no_question_is_counted(home):
+    chat = exports.claude_ai("greeting", TURNS)
+    del chat["chat_messages"][0]
+    assert "1 finished answer gave no turn" in cli("turns", saved(home, chat)).stderr
+
+
+def packed(files):
+    return zipped(io.BytesIO(), files).getvalue()
+
+
+def test_a_zip_inside_the_zip_is_read(home, files):
+    inner = {"Activity/Conversations_1-0001.zip": packed(files), "Activity/Files.zip": b"UNSEEN"}
+    assert said_in(zipped(home / "portal.zip", inner)) == TURNS
+    assert said_in(zipped(home / "again.zip", {"export.zip": packed(inner)})) == TURNS
+
+
+def test_an_attached_zip_is_not_read_and_a_damaged_part_is_named(home, files):
+    attachment = packed({"conversations.json": [chatgpt("other", [("UNSEEN?", "UNSEEN")])]})
+    beside = next(iter(files)).rpartition("/")[0] + "/upload.zip"
+    assert said_in(zipped(home / "a.zip", files | {beside: attachment})) == TURNS
+    parts = {"conversations-0.zip": b"PK\3\4 cut", "conversations-1.zip": packed(files)}
+    offers, problems = list_importable([zipped(home / "b.zip", parts)], filter_of())
+    assert offers
+    assert ["conversations-0.zip" in str(problem) for problem in problems] == [True]
+
+
+def test_gemini_prompts_are_grouped_by_their_link_and_keep_their_former_names(home):
+    quoting = [("Is https://gemini.google.com/app/aa mine?", "No.")]
+    entries = [*exports.gemini(TURNS, chat="aa"), *exports.gemini(quoting, exports.MARCH + 0.5)]
+    (path := home / "MyActivity.json").write_text(
+        json.dumps(sorted(entries, key=lambda entry: entry["time"], reverse=True))
+    )
+    found = {
+        log.conversation.id: [(turn.id, turn.former_conversation) for turn in reading.poll()]
+        for log, reading in Hosts().read_named(path)
+    }
+    first, alone, second = (exports.iso(exports.MARCH + later) for later in (0, 0.5, 1))
+    assert found == {"aa": [(first, first), (second, second)], alone: [(alone, "")]}
 
 
 def test_bad_conversations_are_named_and_the_others_read(home):

@@ -74,8 +74,9 @@ def older_deepseek(name, turns, at=MARCH):
     return {"id": name, "title": name, "inserted_at": iso(at), "mapping": nodes}
 
 
-def gemini(turns, at=MARCH):
+def gemini(turns, at=MARCH, chat=None):
     activity = {"header": "Gemini Apps", "products": ["Gemini Apps"]}
+    activity |= {"details": [{"url": f"https://gemini.google.com/app/{chat}"}]} if chat else {}
     entries = [activity | {"title": "Selected UNSEEN draft", "time": iso(at - 1)}]
     for number, (question, answer) in enumerate(turns):
         said = {"title": f"Prompted {question}", "time": iso(at + number)}

@@ -28,6 +28,7 @@ class Said(NamedTuple):
     text: str
     at: float
     model: str = ""
+    attached: str = ""  # stands in for a question with no text
 
 
 class Chat(NamedTuple):
@@ -68,24 +69,27 @@ class ExportSource(Source):
         """Say why a file that is named like ours gave no conversation, if it is at fault."""
         try:
             for file in json_files(path, self.file_names):
-                if any(map(self.file_names.search, (file.path.as_posix(), file.path.name))):
+                names = (file.path.as_posix(), file.path.name)
+                if file.path != path or any(map(self.file_names.search, names)):
                     next(file.items(), None)
         except LogError as error:
             return error.message
         return None
 
     def conversations_in(self, file: JsonFile) -> Iterator[tuple[Conversation, Transcript]]:
+        for chat in self.chats_in(file):
+            if isinstance(chat, Message):
+                yield Conversation(self.name, ""), Transcript([], problem=chat)
+            elif (transcript := transcript_of(chat)).turns or transcript.unpaired:
+                yield Conversation(self.name, chat.id), transcript
+
+    def chats_in(self, file: JsonFile) -> Iterator[Chat | Message]:
+        """Yield each item as a chat, or the reason why it cannot be read."""
         for number, item in self._items_if_ours(file):
             try:
-                chat = self.chat(item)
-                conversation = Conversation(self.name, well_formed(chat.id))
-                transcript = Transcript(_turns(chat.messages), title=well_formed(chat.title))
+                yield _well_formed(self.chat(item))
             except MISSHAPEN:
-                problem = Message("chats.bad_one", path=file.path, which=_name_of(item, number))
-                yield Conversation(self.name, ""), Transcript([], problem=problem)
-            else:
-                if transcript.turns:
-                    yield conversation, transcript
+                yield Message("chats.bad_one", path=file.path, which=_name_of(item, number))
 
     def _items_if_ours(self, file: JsonFile) -> Iterator[tuple[int, Any]]:
         items, first_ones = enumerate(file.items(), 1), []
@@ -131,26 +135,39 @@ def without_marks(text: str, mark: re.Pattern[str]) -> str:
     return "".join(pieces)
 
 
-def _turns(messages: list[Said]) -> list[Turn]:
+def transcript_of(chat: Chat) -> Transcript:
     """Pair each question with all that was said before the next one."""
     asked: list[tuple[Said, list[Said]]] = []
-    for message in messages:
+    unpaired = 0
+    for message in chat.messages:
         if message.is_question:
-            asked.append((message, []))
-        elif asked and message.text:
+            # An image or a file is often sent just after the words that ask about it.
+            words = asked[-1][0].text if asked and not asked[-1][1] else ""
+            text = message.text or joined([words, message.attached])
+            asked.append((message._replace(text=text), []))
+        elif message.text and asked and asked[-1][0].text:
             asked[-1][1].append(message)
-    return [
+        elif message.text:
+            unpaired += 1
+    turns = [
         Turn(
-            id=well_formed(question.id),
-            answer_id=well_formed(answers[-1].id),
+            id=question.id,
+            answer_id=answers[-1].id,
             question=question.text,
             answer=joined(answer.text for answer in answers),
             began_at=question.at,
-            model=well_formed(answers[-1].model),
+            model=answers[-1].model,
         )
         for question, answers in asked
-        if question.text and answers
+        if answers
     ]
+    return Transcript(turns, title=chat.title, unpaired=unpaired)
+
+
+def _well_formed(chat: Chat) -> Chat:
+    """Mend the names that are stored. A value that is no text raises one of `MISSHAPEN`."""
+    said = [m._replace(id=well_formed(m.id), model=well_formed(m.model)) for m in chat.messages]
+    return Chat(well_formed(chat.id), well_formed(chat.title), said)
 
 
 def _name_of(item: Any, number: int) -> str:

@@ -16,7 +16,13 @@ from study_note.hosts.source import LogError
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CONVERSATION_CHARACTERS = 64 << 20
+_MOST_NESTED_ZIPS = 2
+# An inner zip may be this large, or larger if it expands no further than text plausibly does.
+_FREE_ZIP_BYTES = 64 << 20
+_MAX_EXPANSION = 100
 _STEP = 1 << 20
+_ZIP = re.compile(r"\.zip$", re.IGNORECASE)
+_ZIP_OF_CONVERSATIONS = re.compile(r"(?:^|/)conversations[^/]*$", re.IGNORECASE)
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 # zipfile raises RuntimeError for a password, and for a compression that it lacks.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
@@ -57,11 +63,48 @@ def json_files(path: Path, wanted: re.Pattern[str]) -> Iterator[JsonFile]:
         yield JsonFile(path, lambda: path.open("rb"))
         return
     with _open_zip(path) as archive:
-        members = [each for each in archive.infolist() if _is_wanted(each.filename, wanted)]
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise LogError("chats.too_large", path=path, gib=MAX_UNPACKED_BYTES >> 30)
+        yield from _Unpacker(path, wanted).files_in(archive, path, _MOST_NESTED_ZIPS)
+
+
+class _Unpacker:
+    """Finds the wanted members of a zip and of the zips in it, with one size limit for all."""
+
+    def __init__(self, download: Path, wanted: re.Pattern[str]) -> None:
+        self._download, self._wanted, self._unpacked = download, wanted, 0
+
+    def files_in(self, archive: zipfile.ZipFile, path: Path, depth: int) -> Iterator[JsonFile]:
+        members = [each for each in archive.infolist() if _is_wanted(each.filename, self._wanted)]
+        self._unpacked += sum(member.file_size for member in members)
+        if self._unpacked > MAX_UNPACKED_BYTES:
+            raise self._too_large()
         for member in members:
             yield JsonFile(path / member.filename.lstrip("/"), partial(archive.open, member))
+        for member in _inner_zips(archive) if depth and not members else ():
+            if member.file_size > max(_FREE_ZIP_BYTES, _MAX_EXPANSION * member.compress_size):
+                raise self._too_large()
+            inner_path = path / member.filename.lstrip("/")
+            try:
+                # It is read where it lies, so it takes neither memory nor a temporary file.
+                with archive.open(member) as packed, zipfile.ZipFile(packed) as inner:
+                    yield from self.files_in(inner, inner_path, depth - 1)
+            except (ValueError, *_ZIP_ERRORS):
+                yield JsonFile(inner_path, io.BytesIO)  # reading it names the damage
+
+    def _too_large(self) -> LogError:
+        return LogError("chats.too_large", path=self._download, gib=MAX_UNPACKED_BYTES >> 30)
+
+
+def _inner_zips(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """List the zips that may be exports. Beside an export's own JSON, most are attachments."""
+    zips = [each for each in archive.infolist() if _is_wanted(each.filename, _ZIP)]
+    named = [each for each in zips if _ZIP_OF_CONVERSATIONS.search(each.filename)]
+    folders = {PurePosixPath(n).parent for n in archive.namelist() if n.endswith(".json")}
+    return named or [each for each in zips if _stands_apart(each.filename, folders)]
+
+
+def _stands_apart(name: str, json_folders: set[PurePosixPath]) -> bool:
+    folder = PurePosixPath(name).parent
+    return not folder.name or folder not in json_folders
 
 
 def _is_wanted(name: str, wanted: re.Pattern[str]) -> bool:

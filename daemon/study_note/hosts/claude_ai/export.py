@@ -17,11 +17,13 @@ from study_note.hosts.export import (
     seconds,
 )
 from study_note.hosts.export_files import json_files
+from study_note.hosts.questions import stand_in
 from study_note.hosts.source import MISSHAPEN, LogError
 from study_note.text.messages import Message
 
 # In 2024 these stood in the text. Since then they are tool calls.
 _NOT_THE_ANSWER = re.compile(r"<(antThinking|antArtifact)\b.*?(?:</\1>|\Z)", re.DOTALL)
+_PASTE = re.compile(r"(?:paste(?:-\d+)?\.txt)?")
 
 
 class ChatsExport(ExportSource):
@@ -60,4 +62,13 @@ def _said(message: dict[str, Any]) -> Said:
     is_question = message["sender"] == "human"
     if not is_question:
         text = _NOT_THE_ANSWER.sub("", text).strip()
-    return Said(message["uuid"], is_question, text, seconds(message["created_at"]))
+    at = seconds(message["created_at"])
+    return Said(message["uuid"], is_question, text, at, attached="" if text else _attached(message))
+
+
+def _attached(message: dict[str, Any]) -> str:
+    """Return a long paste, which Claude.ai keeps as an attachment. Other files are only named."""
+    files = [*(message.get("attachments") or ()), *(message.get("files") or ())]
+    pastes = (file for file in files if _PASTE.fullmatch(file.get("file_name") or ""))
+    pasted = joined(file.get("extracted_content") or "" for file in pastes)
+    return pasted or stand_in(paths=(file.get("file_name") for file in files))

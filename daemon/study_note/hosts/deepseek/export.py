@@ -15,6 +15,7 @@ from study_note.hosts.export import (
     seconds,
     without_marks,
 )
+from study_note.hosts.questions import stand_in
 
 _CITATION = re.compile(r"\[(?:citation|reference):\d+\]")
 
@@ -50,10 +51,12 @@ def _said(message: dict[str, Any]) -> Said:
     is_question = message["role"] == "USER"
     kept = "REQUEST" if is_question else "RESPONSE"
     text = joined(each["content"] or "" for each in message["fragments"] if each["type"] == kept)
+    files = [file for each in message["fragments"] for file in each.get("files") or ()]
     return Said(
         id=str(message["id"]),
         is_question=is_question,
         text=text if is_question else without_marks(text, _CITATION),
         at=seconds(message["inserted_at"]),
         model=message.get("model") or "",
+        attached=stand_in(paths=(file.get("file_name") for file in files)) if files else "",
     )

@@ -1,4 +1,4 @@
-"""Gemini's web chat, by Google Takeout. That names no chat, so the link is to all activity."""
+"""Gemini's web chat, by Google Takeout. Older files name no chat, so it links to all activity."""
 
 from study_note.hosts.host import Host
 
