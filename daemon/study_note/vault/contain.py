@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from study_note.text.prose import in_prose
+from study_note.text.prose import formula_blocks, in_prose, masked
 from study_note.vault.markdown import code_span, fence, parser, walk
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufdd0\ufdd1]")
@@ -23,6 +23,9 @@ _PROBE = re.compile("\ufdd0(\\d+)\ufdd1")  # non-characters, which `_CONTROL` ke
 _CODE = ("fence", "code_block", "code_inline")
 _INLINE_LATEX = re.compile(r"(?<!\\)\\\((?P<formula>[^$\n]{1,500}?)\\\)")
 _DISPLAY_LATEX = re.compile(r"(?<![\\!])\\\[(?P<formula>[^$]{1,4000}?)(?<!\\)\\\](?!\()")
+# A line that would underline a heading, or begin a list, a quotation or a heading.
+_BLOCK_SYNTAX = re.compile(r"(?:[-=*_+ ]+$|[-+*] |\d+[.)] |#+ |>)")
+_CONTAINERS = re.compile(r"(?:[ \t>]|[-+*] |\d+[.)] )*+")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)|\[\[([^\[\]]*)\]\]")
 _ADDRESS = re.compile(
     r"<?(?<![A-Za-z0-9.+-])((?:[A-Za-z][A-Za-z0-9.+-]*+://|www\.|mailto:)[!#-;=?-~]*[\w/]"
@@ -34,7 +37,8 @@ def block(text: str) -> str:
     """Contain Markdown of any number of paragraphs."""
     text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
     text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
-    text = _escape(_close_formula(_close_blocks(_demote_headings(_for_obsidian(text)))))
+    text = _set_formulas_apart(_for_obsidian(text))
+    text = _escape(_close_formula(_close_blocks(_demote_headings(text))))
     return text if is_inert(text) else fence(text, "text")
 
 
@@ -104,6 +108,33 @@ def _for_obsidian(text: str) -> str:
     return in_prose(text, lambda prose: re.sub(r"(?<!\\)%%", r"\\%\\%", prose), keep_formulas=True)
 
 
+def _set_formulas_apart(text: str) -> str:
+    """Put blank lines around a formula whose lines would be read as Markdown.
+
+    A formula that touches text is part of that paragraph, in which a line of `=` makes a heading.
+    """
+    if not (formulas := list(formula_blocks(text, with_blank_lines=True))):
+        return text
+    lines, visible = text.split("\n"), masked(text).split("\n")
+    for first, last in reversed(formulas):
+        start = containers.end() if (containers := _CONTAINERS.match(lines[first])) else 0
+        margin = re.sub(r"[^>\t]", " ", lines[first][:start])
+        inner = (line.removeprefix(margin).strip() for line in lines[first + 1 : last + 1])
+        if not any(map(_BLOCK_SYNTAX.match, inner)):
+            continue
+        gap = f"\n{margin.rstrip()}\n"
+        end, opening = visible[last].index("$$") + 2, visible[first].rindex("$$")
+        if after := lines[last][end:].strip():
+            lines[last] = f"{lines[last][:end]}{gap}{margin}{after}"
+        for at in range(first + 1, last + 1):
+            lines[at] = lines[at] if lines[at].startswith(margin) else margin + lines[at]
+        if before := lines[first][start:opening].rstrip():
+            lines[first] = f"{lines[first][:start]}{before}{gap}{margin}{lines[first][opening:]}"
+        elif first and lines[first - 1].strip(" \t>") and lines[first].startswith(margin):
+            lines[first] = gap[1:] + lines[first]
+    return "\n".join(lines)
+
+
 def _demote_headings(text: str) -> str:
     lines = text.split("\n")
     tokens = parser(html=False, math=True).parse(text)
@@ -153,6 +184,7 @@ def _escape(text: str) -> str:
         return text
     in_code = _probes(probed, _CODE, math=False)
     in_formula = _probes(probed, ("math",), math=True)
+    escaped = {run.end() for run in re.finditer(r"\\+", text) if len(run[0]) % 2}
 
     def neutral(match: re.Match[str]) -> str:
         at, hazard = match.start(), match[0]
@@ -161,9 +193,9 @@ def _escape(text: str) -> str:
         if at in in_formula:  # LaTeX ignores a space, and would show an escape
             closer = ">" if hazard == "<" else "]("
             spaced = "< " if hazard == "<" else " " + hazard
-            return spaced if closer in text[at:].split("\n\n")[0] else hazard
-        backslashes = at - len(text[:at].rstrip("\\"))
-        return hazard if backslashes % 2 else _ESCAPED[hazard]
+            end = text.find("\n\n", at)
+            return spaced if text.find(closer, at, len(text) if end < 0 else end) >= 0 else hazard
+        return hazard if at in escaped else _ESCAPED[hazard]
 
     return _HAZARD.sub(neutral, text)
 
