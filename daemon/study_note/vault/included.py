@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import posixpath
 import unicodedata
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from study_note.domain.values import digest
-from study_note.vault import front_matter, own_cards, tags
+from study_note.text.prose import formula_blocks
+from study_note.vault import card_syntax, front_matter, own_cards, tags
+from study_note.vault.card_syntax import CardSyntax
 from study_note.vault.folder import Vault
 from study_note.vault.head import FRONT_MATTER, INCLUDED, Head
 from study_note.vault.markdown import blocks
 from study_note.vault.note import with_lf
 from study_note.vault.page import Page, Passage
-
-_DECK_TAG = "flashcards"
+from study_note.vault.recall import Placed
 
 
 def matches(patterns: Iterable[str], path: str) -> bool:
@@ -33,25 +35,43 @@ def read_page(vault: Vault, path: str) -> Page | None:
     if found := FRONT_MATTER.match(text):
         text = "\n" * found[0].count("\n") + text[found.end() :]
     every_tag = (*front_matter.of(raw).tags, *tags.in_text(text))
-    is_a_deck = any(tag.partition("/")[0] == _DECK_TAG for tag in every_tag)
+    syntax, _ = card_syntax.of(vault)  # the catalogue reports settings that cannot be read
     title = posixpath.basename(path)[: -len(".md")]
-    passages = tuple(_passages(text, title, is_a_deck))
+    passages = tuple(_passages(text, title, syntax if syntax.is_a_deck(path, every_tag) else None))
     return Page(path, Head("", title, "", INCLUDED + path), raw, passages, is_ours=False)
 
 
-def _passages(text: str, title: str, is_a_deck: bool) -> Iterator[Passage]:
-    lines, headings = text.split("\n"), {0: title}
-    for token, content in pairwise(blocks().parse(text)):
-        if token.type == "heading_open" and token.level == 0 and token.map:
-            headings[token.map[0]] = " ".join(content.content.split()) or title
-    seen = Counter[str]()
+def _passages(text: str, title: str, deck_syntax: CardSyntax | None) -> Iterator[Passage]:
+    lines, headings = text.split("\n"), _headings(text, title)
+    cards = own_cards.cards_in(text, deck_syntax, list(headings))
+    for card, first, end in reversed(cards):
+        for inside in range(first + 1, end):  # a heading in a card begins no passage
+            headings.pop(inside, None)
+        # A title must not give away the answer of a card that is written in it.
+        heading = headings.get(first, title)
+        if heading != title and card.back in heading and heading not in card.front:
+            headings[first] = " ".join(card.front.split())
+    seen, starts = Counter[str](), [placed.first for placed in cards]
     for first, end in pairwise([*headings, len(lines)]):
         heading, body = headings[first], "\n".join(lines[first:end])
         if body.strip():
             seen[heading] += 1
             passage_id = digest(f"{heading} {seen[heading]}", 16)
-            cards = own_cards.cards_in(body, is_a_deck=is_a_deck)
-            yield Passage(passage_id, heading, body, first, own_cards=cards)
+            within = cards[bisect_left(starts, first) : bisect_left(starts, end)]
+            placed = tuple(Placed(card, at - first, stop - first) for card, at, stop in within)
+            yield Passage(passage_id, heading, body, first, own_cards=placed)
+
+
+def _headings(text: str, title: str) -> dict[int, str]:
+    """Find each heading by its line. A line of `=` in a formula underlines none."""
+    in_formulas = {at for first, last in formula_blocks(text) for at in range(first + 1, last)}
+    headings = {0: title}
+    for token, content in pairwise(blocks().parse(text)):
+        if token.type != "heading_open" or token.level or not token.map:
+            continue
+        if token.map[1] - 1 not in in_formulas:
+            headings[token.map[0]] = " ".join(content.content.split()) or title
+    return headings
 
 
 def _parts(path: str) -> list[str]:

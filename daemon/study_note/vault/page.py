@@ -10,6 +10,7 @@ from operator import itemgetter
 from study_note.domain import cloze
 from study_note.domain.values import Card
 from study_note.vault import layout, markers, recall, topics
+from study_note.vault.card_lines import SCHEDULE
 from study_note.vault.errors import Damaged
 from study_note.vault.folder import Vault
 from study_note.vault.head import FRONT_MATTER, Head, read_head
@@ -41,7 +42,7 @@ class Passage:
         for (first, end), card in sorted(by_place.items(), reverse=True, key=itemgetter(0)):
             pieces = [placed.card.back for placed in self.own_cards if placed.first == first]
             lines[first:end] = [cloze.without(card, pieces)]
-        prose = re.sub("<!--SR:.*?-->", "", "\n".join(lines))
+        prose = SCHEDULE.sub("", "\n".join(lines))
         return prose, "\n".join(placed.card.back for placed in self.own_cards)
 
 
