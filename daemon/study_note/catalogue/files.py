@@ -256,7 +256,9 @@ class Catalogue:
     def problems(self) -> list[Message]:
         """Say which notes could not be read, and what to do about each."""
         sql = "SELECT problem FROM files WHERE problem IS NOT NULL ORDER BY path"
-        return [Message.from_json(json.loads(problem)) for problem in self.database.column(sql)]
+        found = [Message.from_json(json.loads(problem)) for problem in self.database.column(sql)]
+        _, error = self._card_syntax()
+        return [*found, error.message] if error else found
 
     @rebuilding
     def copied(self) -> list[str]:
@@ -303,7 +305,29 @@ class Catalogue:
         self._seen.clear()
         self._open()
 
+    def _card_syntax(self) -> tuple[str, VaultError | None]:
+        """Describe how included files write cards, and say why if that could not be read."""
+        if not self._include:
+            return "", None
+        from study_note.vault import card_syntax
+
+        syntax, error = card_syntax.of(self.vault)
+        return syntax.model_dump_json(), error
+
+    def _notice_card_syntax(self) -> None:
+        """Have the included files read again if the way that they write cards has changed."""
+        syntax, _ = self._card_syntax()
+        if not syntax or syntax == self.database.value("SELECT settings FROM card_syntax"):
+            return
+        with self.database.transaction():
+            sql = "UPDATE files SET stamp = ? WHERE identity = ? || path"
+            self.database.run(sql, _UNREAD, INCLUDED)
+            self.database.run("UPDATE folders SET stamp = ?", _UNREAD)
+            self.database.run("DELETE FROM card_syntax")
+            self.database.run("INSERT INTO card_syntax VALUES (?)", syntax)
+
     def _walk(self, thorough: bool) -> None:
+        self._notice_card_syntax()
         unvisited = dict(self.database.rows("SELECT path, stamp FROM folders"))
         trusted = unvisited | dict.fromkeys(self._suspect & unvisited.keys(), "")
         for listing in walk(str(self.vault.root), None if thorough else trusted):

@@ -6,6 +6,7 @@ VERSION = 3
 # Those that `include` names have one, but no `index_row`. Of a note's copies, one is `listed`.
 _FILES = """
     CREATE TABLE folders (path TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE card_syntax (settings TEXT NOT NULL);
     CREATE TABLE files (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         folder TEXT NOT NULL,
