@@ -146,13 +146,27 @@ def test_transport_wrappers_do_not_count_as_output(world, chat):
     assert chat.titles == ["One"]
 
 
-def test_too_large_a_request_sheds_context_then_fails_visibly(world, chat):
+def test_too_large_a_request_sheds_context_then_is_cut_or_fails_visibly(world, chat):
     world.configure(max_input_bytes=9000)
     chat.learn("One?", "First.\n" + "长" * 1200)
     chat.learn("Two?", "Second.\n" + "长" * 1200)
     assert world.model.requests[1].message["sections"][0].keys() == {"id", "title", "conclusion"}
-    chat.turn("Three?", "长" * 3000)
+    chat.learn("Three?", "长" * 3000)
+    assert "[cut" in world.model.requests[2].message["answer"]
+    assert "已截断" in chat.text
+    world.configure(max_message_chars=5000)
+    chat.turn("Four?", "长" * 3000)
     assert "max_input_bytes" in chat.refused("sync")
+
+
+def test_a_long_turn_goes_whole_as_far_as_the_request_allows(world, chat):
+    world.model.will(*[lambda message: create(message, explanation="Short.")] * 2)
+    chat.learn("Long?", answer := "Start.\n" + "word " * 15_000 + "End.")
+    assert (world.model.requests[0].message["answer"], "was cut" in chat.text) == (answer, False)
+    chat.learn("Longer?", "Start.\n" + "word " * 50_000)
+    sent = world.model.requests[1]
+    assert (sent.message["question"], "was cut" in chat.text) == ("Longer?", True)
+    assert 95_000 < len("".join(sent.texts).encode()) <= 98_304
 
 
 def test_the_daily_limit_holds_across_conversations_and_restarts(world):

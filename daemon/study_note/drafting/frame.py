@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,9 @@ _ALWAYS_WHOLE = 2  # so many sections may take a message from its usual size to 
 _FOR_OUTLINES = 800
 _WITH_A_CONCLUSION = 6  # of the latest sections, besides the related ones
 _MAX_TOPIC_BYTES = 2_000
+# In characters.
+_SHORTEST_CUT = 500  # less of an answer makes no note
+_START_OF_A_SECTION = 12_000  # goes in place of one that is too long for the message
 
 
 class TooLarge(StudyNoteError):
@@ -39,7 +43,7 @@ class Framing:
     output_bytes: int
     output_tokens: int
     full_sections: int
-    message_chars: int
+    message_chars: int | None  # with none, only `input_bytes` cuts a turn
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,33 +68,51 @@ class Frame:
 
 
 def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame:
-    """Raises `TooLarge` if the request does not fit even with a short prompt and no context."""
-    try:
-        return _frame(brief, framing, redact)
-    except TooLarge:
-        short = system_prompt(additions=False, short=True, new_topics=framing.new_topics)
-        return _frame(brief, replace(framing, prompt=short, additions=False), redact)
+    """Build the request. To make it fit, shed context, then shorten the prompt, then cut the turn.
+
+    Raises `TooLarge` if it still does not fit, or if the turn would need more than the set cut.
+    """
+    short = system_prompt(additions=False, short=True, new_topics=framing.new_topics)
+    plain = replace(framing, prompt=short, additions=False)
+    most = framing.message_chars or max(len(brief.turn.question), len(brief.turn.answer))
+    for each in (framing, plain):
+        if (size := _least_size(brief, each, most)) <= framing.input_bytes:
+            return _frame(brief, each, most, redact)
+    # A turn that is cut anyway gains little from the short prompt, unless the limit is low.
+    chosen = framing if 4 * _wire_size(framing.prompt) < framing.input_bytes else plain
+    lengths = range(min(most, framing.input_bytes))
+    most = (
+        bisect_right(lengths, chosen.input_bytes, key=lambda n: _least_size(brief, chosen, n)) - 1
+    )
+    if framing.message_chars or most < _SHORTEST_CUT:
+        raise TooLarge("request.too_large", size=size, input_bytes=framing.input_bytes)
+    return _frame(brief, chosen, most, redact)
 
 
-def _frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame:
-    turn, most = brief.turn, framing.message_chars
+def _least_size(brief: Brief, framing: Framing, most: int) -> int:
+    return _wire_size(framing.prompt) + _wire_size(_encode(_bare_message(brief, most)))
+
+
+def _bare_message(brief: Brief, most: int) -> dict[str, object]:
+    """Return the message with no context, and `most` characters of its question and answer."""
     message: dict[str, object] = {
         # The parts that change least come first, where providers can cache them.
         "topics": _topics(brief),
         "pinned_topic": brief.pinned_topic or None,
         "sections": [],
-        "question": _cut(turn.question, most),
-        "answer": _cut(turn.answer, most),
+        "question": _cut(brief.turn.question, most),
+        "answer": _cut(brief.turn.answer, most),
     }
-    turn_bytes = _size([message["question"], message["answer"]])
     message |= {"must_keep": True} if brief.must_keep else {}
-    message |= {"revises": brief.revises} if brief.revises else {}
-    size = _wire_size(framing.prompt) + _wire_size(_encode(message))
-    if size > framing.input_bytes:
-        raise TooLarge("request.too_large", size=size, input_bytes=framing.input_bytes)
+    return message | ({"revises": brief.revises} if brief.revises else {})
 
-    room = framing.input_bytes - size
-    for name, extra in _extras(brief, most):
+
+def _frame(brief: Brief, framing: Framing, most: int, redact: Callable[[str], str]) -> Frame:
+    turn, message = brief.turn, _bare_message(brief, most)
+    turn_bytes = _size([message["question"], message["answer"]])
+    room = framing.input_bytes - _least_size(brief, framing, most)
+    # No character takes more than four bytes, unless it is escaped.
+    for name, extra in _extras(brief, framing.message_chars or room // 4):
         if (needed := _wire_size(_encode({name: extra}))) <= room:
             message[name], room = extra, room - needed
     usual, largest = max(_USUAL_MESSAGE, 2 * turn_bytes), max(_LARGEST_MESSAGE, 3 * turn_bytes)
@@ -140,9 +162,11 @@ class _ChosenSections:
         for rank, section in enumerate(relevant[: framing.full_sections]):
             text = self._redact(section.read())
             limit = (largest if rank < _ALWAYS_WHOLE else usual) - _FOR_OUTLINES
-            is_added = self._add(section, limit, text=_cut(text, framing.message_chars))
-            if is_added and len(text) <= framing.message_chars:
+            most = framing.message_chars
+            if len(text) <= (most or len(text)) and self._add(section, limit, text=text):
                 seen.append(section.id)
+            elif len(text) > (most := most or _START_OF_A_SECTION):
+                self._add(section, limit, text=_cut(text, most))
 
         limit = min(max(usual, self._used + _FOR_OUTLINES), largest)
         newest_first = list(reversed(brief.sections))

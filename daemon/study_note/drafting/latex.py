@@ -26,19 +26,20 @@ def double_stray_backslashes(json_text: str) -> str:
 
 def restore_commands(text: str, source: str) -> str:
     """Turn control characters back into the commands that they began."""
-    done, position = "", 0
+    done, position = list[str](), 0
     for match in _MANGLED.finditer(text):
-        done, position = done + text[position : match.start()], match.end()
-        command = _LETTER[match[1]] + match[2]
-        meant = match[1] in "\t\n" and not _is_command(command, done, source)
-        done += match[0] if meant else "\\" + command
-    return done + text[position:]
+        done.append(text[position : match.start()])
+        command, position = _LETTER[match[1]] + match[2], match.end()
+        is_known = command in _POSSIBLE or _CERTAIN.fullmatch(command)
+        meant = match[1] in "\t\n" and not (
+            is_known and _is_command(command, "".join(done), source)
+        )
+        done.append(match[0] if meant else "\\" + command)
+    return "".join([*done, text[position:]])
 
 
 def _is_command(command: str, before: str, source: str) -> bool:
     """Judge a tab or a line break, which unlike a form feed may well be meant."""
-    if command not in _POSSIBLE and not _CERTAIN.fullmatch(command):
-        return False
     if before.count("```") % 2 and f"\\{command}" not in source:
         return False
     line = before.rpartition("\n")[2]

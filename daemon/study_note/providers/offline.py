@@ -9,6 +9,7 @@ from typing import Any
 
 from study_note.domain.provider import Provider
 from study_note.domain.values import Reply, Request
+from study_note.text import bare_code
 from study_note.text.messages import Message
 from study_note.text.terms import terms
 
@@ -22,8 +23,25 @@ _RETRACTS = re.compile(
     r"|you(?:'re| are) (?:absolutely )?(?:right|correct))\b|抱歉|对不起|你说得对|我弄错了|更正",
     re.IGNORECASE,
 )
-_PLEASANTRY = re.compile(
-    r"(?:sure|certainly|of course|(?:good|great) question|thanks? (?:you )?for|好的|当然|好问题)",
+_ASSENT = (
+    r"sure(?: thing)?|certainly|of course|absolutely|you(?:['’]re| are) (?:absolutely )?"
+    r"(?:right|correct)|当然(?:可以)?了?|[你您]说得对"
+)
+_COURTESY = (
+    r"(?:that['’]s |what )?(?:an? )?(?:very )?(?:good|great|excellent) question"
+    r"|thank(?:s| you) for (?:asking|(?:the|your) \w+|(?:pointing|catching) \w+(?: out)?)"
+    r"|(?:I apologi[sz]e|my apologies|(?:I['’]m )?sorry)(?: for (?:the|my|any) \w+)?"
+    r"(?: in my (?:previous|earlier|last) \w+)?|my mistake|I was wrong"
+    r"|I made (?:a mistake|an error)"
+    r"|(?:I(?: can|['’]d be (?:happy|glad) to)|happy to) (?:help|explain)(?: you)?(?: with)?"
+    r"(?: that| this)?|let me explain|here you go|and"
+    r"|好的|没问题|(?:这是个)?好问题|(?:非常|很)?抱歉|对不起|我弄错了"
+)
+# Only a sentence that holds nothing else: "Certainly not" and "Sure, it is 4" are answers.
+_PLEASANTRY = re.compile(rf"(?:(?:{_ASSENT}|{_COURTESY})[\s,.!，。！]*+)+", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    r"^\W*(?!(?:can|could|would|will) you\b)(?:is|are|was|were|do|does|did|can|could|should|will"
+    r"|would|has|have|must)(?:n['’]?t)?\b|\bright\?|^(?!.*[你您帮]).*(?:吗|是否|是不是|能不能|对不对)",
     re.IGNORECASE,
 )
 _OPENING_STEP = re.compile(
@@ -34,14 +52,15 @@ _OPENING_STEP = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(
-    r"(?:(`+).+?\1|\$[^$\s][^$\n]*\$|\b(?:e\.g|i\.e|vs|Mrs?|Dr|St)\.|.)+?(?:[.!?](?=\s|$)|[。！？]|$)",
+    r"(?:(`+).+?\1|\$\$[^$]+\$\$|\$[^$\s][^$\n]*\$|\b(?:e\.g|i\.e|vs|Mrs?|Dr|St)\.|.)+?(?:[.!?](?=\s|$)|[。！？]|$)",
     re.DOTALL,
 )
-_NOT_PROSE = re.compile(r"\s*(?:```|~~~|\$\$|[|>#]|[-*+] |\d+[.)] )| {4}")
+_NOT_PROSE = re.compile(r"\s*(?:```|~~~|\$\$|\\\[|[|>#]|[-*+] |\d+[.)] )| {4}")
 
 
 class Offline(Provider):
     sends_text = False
+    MAX_INPUT_BYTES = 4 << 20  # nothing is sent, so only the size of a note limits a turn
 
     @property
     def label(self) -> Message:
@@ -58,9 +77,10 @@ def _decide(message: dict[str, Any]) -> dict[str, object]:
     question, answer, sections = message["question"], message["answer"], message["sections"]
     if len(narration := message.get("before_answer", "")) > len(answer):
         answer = f"{narration}\n\n{answer}"
-    title = _shortened(_first_sentence(question) or question, 80).rstrip("?？.。:： ") or "…"
-    conclusion, explanation = _split(answer)
-    followed = message.get("revises") or _followed_section(question, sections)
+    typed, question, answer = question, bare_code.marked(question), bare_code.marked(answer)
+    title = _title(question)
+    conclusion, explanation = _split(answer, may_assent=bool(_YES_OR_NO.search(typed[:300])))
+    followed = message.get("revises") or _followed_section(typed, sections)
     titles = [section["title"] for section in sections] + ([] if followed else [title])
     subject = terms(f"{question} {conclusion}")
     fitting = (topic for topic in message["topics"] if terms(topic) and terms(topic) <= subject)
@@ -98,23 +118,42 @@ def _followed_section(question: str, sections: list[dict[str, str]]) -> str:
     )
 
 
-def _split(answer: str) -> tuple[str, str]:
-    """Take the first sentence that says something as the conclusion, and leave the rest."""
-    rest = answer
+def _title(question: str) -> str:
+    words = _first_sentence(question) or (_first_line(question) if "```" in question else question)
+    return _shortened(words, 80).rstrip("?？.。:： ") or "…"
+
+
+def _split(answer: str, *, may_assent: bool) -> tuple[str, str]:
+    """Take the first sentence that says something as the conclusion, and leave the rest.
+
+    If the question asks for a yes or a no, an opening "Of course." is the yes, and stays.
+    """
+    rest, assent = answer, ""
     while sentence := _first_sentence(rest):
         after = rest[len(sentence) :].lstrip(" ").lstrip("\n")
-        filler = _PLEASANTRY.match(sentence) or _RETRACTS.search(sentence)
-        if not (filler and len(sentence) <= 70 and _first_sentence(after)):
-            return sentence, after
+        if not (_PLEASANTRY.fullmatch(sentence) and _first_sentence(after)):
+            return assent + sentence, after
+        if may_assent and re.match(_ASSENT, sentence, re.IGNORECASE):
+            assent = sentence + (" " if sentence.isascii() else "")
         rest = after
-    prose = re.sub(r"(?s)(```|~~~).*?(\1|\Z)", "", answer)
+    return _shortened(_first_line(answer), 200), answer
+
+
+def _first_line(text: str) -> str:
+    """Return the first line of prose or, with none, of code."""
+    prose = re.sub(r"(?s)(```|~~~).*?(\1|\Z)|\$\$[^$]*\n[^$]*\$\$|\\\[\n.*?\\\]", "", text)
     lines = (_NOT_PROSE.sub("", line, 1).strip("# ") for line in prose.split("\n"))
-    code = (f"`` {line.strip()} ``" for line in answer.split("\n")[1:] if line.strip())
-    return _shortened(next(filter(None, lines), None) or next(code, answer), 200), answer
+    code = (f"`` {line.strip()[:70]} ``" for line in text.split("\n")[1:] if line.strip())
+    return next(filter(None, lines), None) or next(code, text)
 
 
 def _first_sentence(text: str) -> str:
     paragraph = re.split(rf"\n(?=\s*\n|{_NOT_PROSE.pattern})", text[:1000], maxsplit=1)[0]
+    # A formula that goes on past the paragraph is kept in one piece, after the sentence.
+    if paragraph.count("$$") % 2:
+        paragraph = paragraph.rpartition("$$")[0].rstrip()
+    elif paragraph.count("\\[") > paragraph.count("\\]"):
+        paragraph = paragraph.rpartition("\\[")[0].rstrip()
     match = None if _NOT_PROSE.match(text) else _SENTENCE.match(paragraph)
     return match[0] if match and match.end() < 1000 else ""
 
