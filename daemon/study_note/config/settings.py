@@ -185,8 +185,10 @@ class Settings(BaseSettings, Choice):
     max_output_bytes: Size = Field(65536, description="All streamed content, reasoning included.")
     max_output_tokens: Size = Field(4000, description="The reply's token limit.")
     recent_sections: Count = Field(6, description="The most sections sent in full as context.")
-    max_message_chars: Size = Field(
-        12000, description="Per question, answer or section; a cut is marked."
+    max_message_chars: Size | None = Field(
+        None,
+        description="Per question, answer or section; a cut is marked. Unset, a turn goes whole as "
+        "far as `max_input_bytes` allows.",
     )
     additions: bool = Field(
         True,

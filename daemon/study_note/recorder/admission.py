@@ -1,4 +1,4 @@
-"""Putting a turn into the queue: masked, cut, and with a little of the turn before it."""
+"""Putting a turn into the queue: masked, and with a little of the turn before it."""
 
 from __future__ import annotations
 
@@ -40,12 +40,11 @@ class Admission:
 
     def admit(self, grant: Grant, turn: Turn, origin: Origin, previous: Turn | None = None) -> None:
         """The same consent must cover `previous`."""
-        most = self._settings.max_message_chars + _MASKING_MARGIN
         masked = replace(
             turn,
-            question=self._redact(turn.question[:most]),
-            answer=self._redact(turn.answer[:most]),
-            narration=self._redact(turn.narration[:most]),
+            question=self._redact(turn.question),
+            answer=self._redact(turn.answer),
+            narration=self._redact(turn.narration),
             project=self._redact(turn.project[:_MAX_PROJECT_CHARS]),
         )
         # What one provider was told does not go to another.

@@ -43,7 +43,7 @@ class Routes:
             return self._login(lender, Answerer(model=self._lenders_model))
         name, model = choice.provider or "host", choice.model or answerer.model
         if name == "offline":
-            return Route(name, Offline(), limit)
+            return Route(name, Offline(), Offline.MAX_INPUT_BYTES)
         if profile := self._settings.providers.get(name):
             return Route(name, self._api(name, profile, model), profile.max_input_bytes or limit)
 
