@@ -30,11 +30,15 @@ class HostDatabase:
     def value(self, path: Path, sql: str, *values: object) -> Any:
         return next((row[0] for row in self.rows(path, sql, *values)), None)
 
-    def has_tables(self, path: Path, tables: Set[str]) -> bool:
+    def tables(self, path: Path) -> set[str]:
+        """Name a database's tables. Any other file has none."""
         with path.open("rb") as file:
             if file.read(16) != b"SQLite format 3\0":
-                return False
-        return tables <= {name for (name,) in self.rows(path, "SELECT name FROM sqlite_master")}
+                return set()
+        return {name for (name,) in self.rows(path, "SELECT name FROM sqlite_master")}
+
+    def has_tables(self, path: Path, tables: Set[str]) -> bool:
+        return tables <= self.tables(path)
 
 
 def signs_of_life(path: Path) -> list[Path]:

@@ -1,135 +1,91 @@
-"""OpenCode's messages, folded into turns. An answer's row is added empty, and filled in later."""
+"""Following one conversation in OpenCode's database, whose rows are filled in after they appear."""
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterator
-from itertools import groupby
-from typing import NamedTuple
 
 from study_note.domain.values import Turn
-from study_note.hosts.database import HostDatabase
-from study_note.hosts.jsonl import Record, project_of, text_of
-from study_note.hosts.open_turn import OpenTurn
+from study_note.hosts.opencode.rows import Place, Tables
+from study_note.hosts.opencode.tables import tables_of
+from study_note.hosts.opencode.turns import Turns
 from study_note.hosts.quiz import QuizDetector
-from study_note.hosts.source import MISSHAPEN, Log, LogError
-
-DATABASE = HostDatabase(
-    lambda path, error: LogError("opencode.unknown_schema", path=path, error=error)
-)
-# Rows keep their order when the clock is set back. Tools' output and files are not fetched.
-_AFTER_A_CURSOR = """
-    SELECT m.time_created, m.id, m.data,
-        CASE iif(json_valid(p.data), json_extract(p.data, '$.type'), 'text')
-            WHEN 'text' THEN p.data
-            WHEN 'tool' THEN json_object('type', 'tool', 'tool', json_extract(p.data, '$.tool'))
-        END
-    FROM message m LEFT JOIN part p ON p.message_id = m.id
-    WHERE m.session_id = ?1
-        AND coalesce(m.rowid > (SELECT rowid FROM message WHERE id = ?3), m.time_created > ?2)
-    ORDER BY m.time_created, m.id, p.id
-"""
-_UNDONE = """
-    SELECT m.id FROM message m, message first
-    WHERE m.session_id = ?1 AND first.id = json_extract(?2, '$.messageID')
-        AND (m.time_created, m.id) >= (first.time_created, first.id)
-"""
-# Not in use yet. If it fills, the layout is moving.
-_IN_A_NEW_TABLE = "SELECT 1 FROM session_message WHERE session_id = ? AND type = 'assistant'"
+from study_note.hosts.source import ABANDONED_SECONDS, QUIET_SECONDS, Log
 
 
-class Session(NamedTuple):
-    title: str
-    directory: str
-    revert: str | None
-    time_created: int
-    time_updated: int
-
-
-def session_of(log: Log) -> Session | None:
-    sql = f"SELECT {', '.join(Session._fields)} FROM session WHERE id = ?"
-    rows = DATABASE.rows(log.path, sql, log.conversation.id)
-    return Session(*rows[0]) if rows else None
-
-
-def cursor_after(time_created: int, message_id: str) -> str:
-    return f"{time_created}:{message_id}"
+def cursor_at(start: Place, last_read: str = "") -> str:
+    return f"{start.created}:{start.id}" + (f":{last_read}" if last_read else "")
 
 
 class OpenCodeTail:
-    """Each poll reads again from the start of the turn that was open."""
+    """Each poll reads again from the last question, since that may get another answer.
+
+    The cursor names the place before that question, and the last message that has been dealt with.
+    """
 
     def __init__(self, log: Log, cursor: str) -> None:
-        self._log, self.cursor = log, cursor
-        self.unfamiliar = False
+        self._log = log
+        created, name, self._last_read = [*cursor.split(":"), "", ""][:3]
+        self._start = Place(int(created or 0), name)
+        self._quiz = QuizDetector()  # as it was at the start
+        self._given = set[str]()
+        self._damaged, self._unpaired = set[str](), set[str]()
         self.rewound = set[str]()
-        self._damaged = set[str]()
-        self._quiz = QuizDetector()
-        self._open: OpenTurn | None = None
+        self.unfamiliar = self.turn_is_open = self._ends_strangely = False
+
+    @property
+    def cursor(self) -> str:
+        return cursor_at(self._start, self._last_read)
 
     @property
     def damaged(self) -> int:
         return len(self._damaged)
 
     @property
-    def turn_is_open(self) -> bool:
-        return self._open is not None
+    def unpaired(self) -> int:
+        """How many finished answers gave no turn."""
+        return len(self._unpaired)
 
     def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
-        path, name = self._log.path, self._log.conversation.id
-        self._open = None
-        if not (session := session_of(self._log)):
+        self.turn_is_open = False
+        if not (tables := tables_of(self._log)):
             return
-        self.rewound = {each for (each,) in DATABASE.rows(path, _UNDONE, name, session.revert)}
-        has_new_table = DATABASE.has_tables(path, {"session_message"})
-        self.unfamiliar = has_new_table and bool(DATABASE.value(path, _IN_A_NEW_TABLE, name))
-        time, _, last_id = self.cursor.partition(":")
-        rows = DATABASE.rows(path, _AFTER_A_CURSOR, name, int(time or 0), last_id)
-        waits = False  # for a row that is not filled in yet
-        for (created, message_id, data), parts in groupby(rows, key=lambda row: row[:3]):
-            if message_id in self.rewound:  # `/redo` can bring it back
+        self.rewound = tables.undone()
+        if tables.end().id != self._last_read:
+            for turn in self._read(tables, stillness):
+                if turn.answer_id not in self._given:
+                    self._given.add(turn.answer_id)
+                    yield turn
+        self.unfamiliar = self._ends_strangely or tables.has_moved()
+
+    def _read(self, tables: Tables, stillness: float) -> Iterator[Turn]:
+        rows, turns = tables.rows_after(self._start), Turns(tables, self._quiz)
+        is_new = all(row.place.id != self._last_read for row in rows)
+        # What follows `on` may answer a question from before it, and is then no loss.
+        has_all_questions = not self._start.id
+        before, waits = self._start, False
+        for row in rows:
+            name, question = row.place.id, turns.question
+            if name in self.rewound:  # `/redo` can bring it back
                 break
-            try:
-                message = json.loads(data) | {"id": message_id, "created": created}
-                message["parts"] = [json.loads(part) for *_, part in parts if part]
-                if message["role"] == "user":
-                    waits = waits or not message["parts"]
-                    self._prompt(message, session, is_answering=waits)
-                else:
-                    waits = not message["time"].get("completed")
-                    yield from () if waits else self._reply(message)
-            except MISSHAPEN:
-                self._damaged.add(message_id)
-                self._open = None
-            if not self._open and not waits:
-                self.cursor = cursor_after(created, message_id)
-
-    def _prompt(self, message: Record, session: Session, *, is_answering: bool) -> None:
-        typed = [part for part in message["parts"] if not part.get("synthetic")]
-        if not (text := text_of(typed)):
-            return  # a compaction, or a shell command
-        if self._open and self._open.is_using_tools and not is_answering:
-            self._open.add_prompt(text)
-            return
-        project, created = project_of({"cwd": session.directory}), message["created"]
-        self._open = OpenTurn(message["id"], text, created / 1000, self._quiz, project)
-        self._open.inherited = created < session.time_created
-
-    def _reply(self, message: Record) -> Iterator[Turn]:
-        opened, ending = self._open, message.get("finish")
-        if not opened or message.get("summary") is True:
-            return
-        text = text_of(message["parts"])
-        tools = [part["tool"] for part in message["parts"] if part["type"] == "tool"]
-        if message.get("error") or ending in ("length", "content-filter", "error"):
-            self._open = None
-        elif ending == "tool-calls" or (ending and tools):
-            opened.hear_tools(tools, text)
-        elif ending == "stop":
-            self._open = None
-            model, provider = (str(message.get(key, "")) for key in ("modelID", "providerID"))
-            if text:
-                yield opened.answered(message["id"], text, model=model, provider=provider)
-        elif ending:  # the stream was cut, and OpenCode may ask again
-            opened.is_using_tools = False
+            turn = turns.feed(row)
+            if turns.question and turns.question is not question:
+                has_all_questions = True
+                if not waits:
+                    self._start, self._quiz = before, turns.quiz_before_question
+            if row.kind in ("unfilled", "reply", "idle"):
+                waits = row.kind == "unfilled"
+            if is_new:
+                self._damaged.update([name] if row.kind == "damaged" else [])
+                self._unpaired.update(turns.unpaired if has_all_questions else [])
+                self._ends_strangely = row.kind == "unknown" or (self._ends_strangely and not turn)
+                yield from [turn] if turn else []
+                if not (waits or turns.is_open):
+                    self._last_read = name
+            turns.unpaired.clear()
+            is_new, before = is_new or name == self._last_read, row.place
+        # Version 2 adds a row when it goes idle, and may take long to begin its next message.
+        patience = QUIET_SECONDS if tables.version == 1 else ABANDONED_SECONDS
+        if turns.may_have_ended and not waits and stillness >= patience and (turn := turns.end()):
+            yield turn
+        self.turn_is_open = turns.is_open
