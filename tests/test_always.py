@@ -11,12 +11,12 @@ from kit.codex import CodexLog
 from kit.cursor import CursorLog
 from kit.dsh import DshLog
 from kit.gemini_cli import GeminiCliLog
-from kit.opencode import OpenCodeLog
+from kit.opencode import OpenCode2Log, OpenCodeLog
 from kit.pi import PiLog
 from kit.world import cli, until
 from study_note.hosts.source import REQUEST_FOLDER
 
-KINDS = [ClaudeLog, CodexLog, DshLog, GeminiCliLog, OpenCodeLog, PiLog]
+KINDS = [ClaudeLog, CodexLog, DshLog, GeminiCliLog, OpenCodeLog, OpenCode2Log, PiLog]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.host)
 
 

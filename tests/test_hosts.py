@@ -16,7 +16,7 @@ from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog, frame
 from kit.gemini_cli import GeminiCliLog
 from kit.model import create
-from kit.opencode import OpenCodeLog
+from kit.opencode import OpenCode2Log, OpenCodeLog
 from kit.pi import PiLog
 from kit.world import cli
 from study_note.app.turns import turns_in
@@ -34,7 +34,7 @@ APPENDING = {
     "gemini-cli": GeminiCliLog,
     "pi": PiLog,
 }
-WITH_TOOLS = {**APPENDING, "opencode": OpenCodeLog, "cursor": CursorLog}
+WITH_TOOLS = {**APPENDING, "opencode": OpenCodeLog, "opencode-2": OpenCode2Log, "cursor": CursorLog}
 WRITERS = {**WITH_TOOLS, "deeptutor": DeepTutorLog}
 AWKWARD = "闭包 🙂 a\u2028b \\n `$x`\r\nend"
 
