@@ -62,7 +62,7 @@ class Installer(ABC):
     def servers_in_json(self, wanted: Launches) -> list[Edit]:
         """Plan our entries under `mcpServers`, in a file that is the person's."""
         file = JsonFile(self.home / "mcp.json")
-        if not wanted and OWN_NAME not in (file.text or ""):
+        if not wanted and not file.mentions(OWN_NAME):
             return []
         present = file.get(["mcpServers"], dict)
         for server in reversed(server_names()):  # the last that was added goes first
@@ -91,16 +91,18 @@ def our_servers(installation: Installation | None, **if_slow: object) -> Launche
     }
 
 
-def script(template: Path, host: str, installation: Installation | None) -> str | None:
+def script(
+    templates: list[Path], host: str, installation: Installation | None, **if_slow: object
+) -> str | None:
     """Return a JavaScript bridge whole: how to reach us, the shared part, and the host's own."""
     if not installation:
         return None
     reach = {
         "command": [*installation.program, "hook", host],
         "variables": installation.places.variables,
-        "servers": our_servers(installation),
+        "servers": our_servers(installation, **if_slow),
     }
-    parts = (Path(__file__).with_name("call_hook.js"), template)
+    parts = (Path(__file__).with_name("call_hook.js"), *templates)
     return "\n".join(
         [
             "// `study-note setup` wrote this file, and `study-note uninstall` removes it.",

@@ -2,6 +2,7 @@
 
 A value is addressed by its keys, of which the last may be an index. An object or list that we had
 to add has a space before its last line end. So it goes with its last value, and theirs stay.
+If the file was there but empty, a space follows the outermost object too, and the file stays.
 """
 
 from __future__ import annotations
@@ -45,7 +46,8 @@ class JsonFile(EditedFile):
         self.get(keys[:-1], list if isinstance(keys[-1], int) else dict)
         text = self.text or ""
         if "{" not in text:
-            self.text = text + _new_container(keys, value, "") + "\n"
+            ending = " \n" if self.text == "" else "\n"
+            self.text = text + _with_line_ends_of(text, _new_container(keys, value, "") + ending)
             return
         containers, member = _follow(text, keys)
         if member:
@@ -61,9 +63,7 @@ class JsonFile(EditedFile):
             start = end = containers[-1] + 1
             indentation = _indentation(text, start) + "  "
             new = f"\n{indentation}{_new_member(keys[len(containers) - 1 :], value, indentation)}"
-        self.text = (
-            text[:start] + new.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[end:]
-        )
+        self.text = text[:start] + _with_line_ends_of(text, new) + text[end:]
 
     def remove(self, keys: Keys) -> None:
         text = self.text or ""
@@ -81,7 +81,15 @@ class JsonFile(EditedFile):
         elif len(keys) > 1:
             self.remove(keys[:-1])
         else:
-            self.text = text[: containers[0]] or None
+            self.text = text[: containers[0]] or ("" if text.endswith("} \n") else None)
+
+    def mentions(self, words: str) -> bool:
+        """Say whether the text has these words. A file with none of ours need not be valid."""
+        return words in (self.text or "")
+
+
+def _with_line_ends_of(text: str, new: str) -> str:
+    return new.replace("\n", "\r\n") if "\r\n" in text else new
 
 
 def _follow(text: str, keys: Keys) -> tuple[list[int], _Member | None]:

@@ -11,7 +11,7 @@ from study_note.hosts.json_file import JsonFile
 from study_note.system.edits import Edit
 
 _EVENT = ("hooks", "beforeSubmitPrompt")
-_AS_WE_MADE_IT = '{\n  "version": 1 \n}\n'
+_AS_WE_MADE_IT = re.compile(r'\ufeff?\s*{\r?\n  "version": 1 \r?\n}\s*')
 _OUR_COMMAND = re.compile(r"study[-_]note'? hook cursor$")
 
 
@@ -29,7 +29,7 @@ class CursorInstaller(Installer):
 
     def _hook(self, installation: Installation | None) -> list[Edit]:
         file = JsonFile(self.home / "hooks.json")
-        if not installation and "hook cursor" not in (file.text or ""):
+        if not installation and not file.mentions("hook cursor"):
             return []
         entries = file.get(_EVENT, list)
         index = next((at for at, entry in enumerate(entries) if _is_ours(entry)), len(entries))
@@ -41,8 +41,8 @@ class CursorInstaller(Installer):
                 file.put([*_EVENT, index], entry)
         else:
             file.remove([*_EVENT, index])
-            if file.text == _AS_WE_MADE_IT:
-                file.text = None
+            if _AS_WE_MADE_IT.fullmatch(file.text or ""):
+                file.remove(["version"])
         return [file.edit]
 
 

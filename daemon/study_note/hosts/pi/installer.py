@@ -21,6 +21,6 @@ class PiInstaller(Installer):
         return [lambda: self._own_files(None), lambda: self.servers_in_json({})]
 
     def _own_files(self, installation: Installation | None) -> list[Edit]:
-        extension = script(Path(__file__).with_name("extension.js"), "pi", installation)
+        extension = script([Path(__file__).with_name("extension.js")], "pi", installation)
         own = Edit.of_own_file(self.home, "extensions/study-note.js", extension)
         return [own, *self.our_skills(installation)]
