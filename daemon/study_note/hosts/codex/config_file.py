@@ -1,4 +1,8 @@
-"""The servers in Codex's `config.toml`. A table is spliced in or out, so other bytes stay."""
+"""The servers in Codex's `config.toml`.
+
+tomlkit is given only the tables of the server that changes. Given the whole file, it would move
+the person's arrays of tables together.
+"""
 
 from __future__ import annotations
 
@@ -18,10 +22,6 @@ from study_note.system.edits import Edit, EditedFile, SetupError
 SERVERS = "mcp_servers"
 _NAME = "config.toml"
 _BOM = "\ufeff"
-_KEY = r"""(?:[\w.\- \t]|"(?:\\.|[^"\\\n])*"|'[^'\n]*')+"""
-_HEADER = rf"[ \t]*\[\[?{_KEY}\]\]?[ \t]*(?:\#.*)?\r?$"
-# The lines of a table up to its last value. Comments after that belong to what follows.
-_BODY = rf"(?:(?:[ \t]*(?:\#.*)?\r?\n)*+(?!{_HEADER}).+\n?)*"
 
 
 def edits(home: Path, wanted: Launches) -> list[Edit]:
@@ -53,29 +53,28 @@ class ConfigFile(EditedFile):
         return servers
 
     def add_server(self, name: str, fields: Mapping[str, object]) -> None:
-        values = (f"{key} = {inline(value)}" for key, value in fields.items())
-        lines, text = [f"[{SERVERS}.{name}]", *values, ""], self.text or ""
-        newline = "\r\n" if "\r\n" in text else "\n"
-        self.text = newline.join([text, *lines] if text else lines)
+        values = {key: tomlkit.value(inline(value)) for key, value in fields.items()}
+        text, table = self.text or "", tomlkit.dumps({SERVERS: {name: values}})
+        added = f"\n{table}" if text else table
+        self.text = text + (added.replace("\n", "\r\n") if "\r\n" in text else added)
         self.servers()
 
     def remove_server(self, name: str) -> None:
         """Codex adds tables of its own anywhere, so one is found by name and not by markers."""
-        text, expected = self.text or "", self._parsed(self.text)
-        del expected[SERVERS][name]
-        header = rf"""\[{SERVERS}\.["']?{re.escape(name)}["']?(?:\.[\w.-]+)?\].*\n?"""
-
-        def gap(table: re.Match[str]) -> str:
-            is_last = table.end() == len(text)
-            joins_two_lines = not is_last and text[table.start() - 1 : table.start()] != "\n"
-            return (table[1] or "") if joins_two_lines else ""
-
-        spliced = re.sub(rf"(?m)(\r?\n)?(?:^|(?<={_BOM}))[ \t]*{header}{_BODY}", gap, text)
-        if spliced == text:  # it is written as keys of another table
-            self.remove([SERVERS, name])
-        elif {SERVERS: {}} | self._parsed(spliced) == expected:
-            self.text = spliced or None
-        else:
+        expected = self.servers()
+        del expected[name]
+        mark, text = self._mark_and_text()
+        kept = ""
+        for table in _tables_in(text):
+            if not _describes(table, name):
+                kept += table
+            elif _describes(table.partition("\n")[0], name) and table.lstrip().startswith("["):
+                rest = _comments_after(table)
+                kept = _without_gap(kept, is_last=not rest and text.endswith(table)) + rest
+            else:  # it is written as keys of another table
+                kept += _changed(table, [SERVERS, name], None)
+        self.text = mark + kept or None
+        if self.servers() != expected:
             raise SetupError("servers.by_hand", path=self.path)
 
     def put(self, keys: Keys, value: object) -> None:
@@ -85,21 +84,72 @@ class ConfigFile(EditedFile):
         self._change(keys, None)
 
     def _change(self, keys: Keys, value: object) -> None:
-        text = self.text or ""
-        table: Any = (document := tomlkit.parse(text.removeprefix(_BOM)))
-        for key in keys[:-1]:
-            table = table[key]
-        if value is None:
-            del table[keys[-1]]
-        else:
-            table[keys[-1]] = value
-        changed = _BOM * text.startswith(_BOM) + tomlkit.dumps(document)
-        is_all_crlf = text.count("\r\n") == text.count("\n") > 0
-        self.text = re.sub(r"(?<!\r)\n", "\r\n", changed) if is_all_crlf else changed
+        mark, text = self._mark_and_text()
+        tables = _tables_in(text)
+        own = [index for index, table in enumerate(tables) if _describes(table, str(keys[1]))]
+        span = "".join(tables[own[0] : own[-1] + 1])
+        if tomlkit.dumps(tomlkit.parse(span)) != span:
+            raise SetupError("servers.by_hand", path=self.path)
+        tables[own[0] : own[-1] + 1] = [_changed(span, keys, value)]
+        self.text = mark + "".join(tables)
         self.servers()
+
+    def _mark_and_text(self) -> tuple[str, str]:
+        text = self.text or ""
+        return _BOM * text.startswith(_BOM), text.removeprefix(_BOM)
 
     def _parsed(self, text: str | None) -> dict[str, Any]:
         try:
             return tomllib.loads((text or "").removeprefix(_BOM))
         except ValueError:
             raise SetupError("codex.bad_config", path=self.path) from None
+
+
+def _tables_in(text: str) -> list[str]:
+    """Cut the text before each header. A `[` begins one only if what precedes it is whole."""
+    tables = [""]
+    for piece in re.split(r"(?m)^(?=[ \t]*\[)", text):
+        if _content(tables[-1]) is None:
+            tables[-1] += piece
+        else:
+            tables.append(piece)
+    return tables
+
+
+def _content(text: str) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads(text)
+    except ValueError:
+        return None
+
+
+def _describes(table: str, server: str) -> bool:
+    return server in (_content(table.rstrip("\r")) or {}).get(SERVERS, {})
+
+
+def _comments_after(table: str) -> str:
+    """Return the lines after a table's last value. They belong to what follows."""
+    lines, content = table.split("\n"), _content(table)
+    end = len(lines)
+    while end > 1 and _content("\n".join(lines[: end - 1]) + "\n") == content:
+        end -= 1
+    return "\n".join(lines[end:])
+
+
+def _without_gap(text: str, *, is_last: bool) -> str:
+    """Take off the line end that `add_server` put before a table."""
+    shorter = re.sub(r"\r?\n\Z", "", text)
+    return shorter if is_last or not shorter or shorter.endswith("\n") else text
+
+
+def _changed(text: str, keys: Keys, value: object) -> str:
+    table: Any = (document := tomlkit.parse(text))
+    for key in keys[:-1]:
+        table = table[key]
+    if value is None:
+        del table[keys[-1]]
+    else:
+        table[keys[-1]] = value
+    is_all_crlf = text.count("\r\n") == text.count("\n") > 0
+    changed = tomlkit.dumps(document)
+    return re.sub(r"(?<!\r)\n", "\r\n", changed) if is_all_crlf else changed
