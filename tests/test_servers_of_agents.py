@@ -432,4 +432,25 @@ def test_check_reaches_a_url_with_its_headers(home):
                 found = [(s["starts"], s["tools"]) for s in servers("codex", "list", "--check")]
             finally:
                 far.kill()
-    assert found == [(True, 1), (False, None)]
+    assert found == [(True, 1), (None, None)]  # the agent may have a login for the second
+
+
+def test_check_does_not_call_a_server_dead_that_is_still_starting(home):
+    slow = '[mcp_servers.slow]\ncommand = "sleep"\nargs = ["600"]\nstartup_timeout_sec = 0.2\n'
+    settings(home, "codex", slow)
+    (found,) = servers("codex", "list", "--check")
+    assert (found["starts"], "still starting after 0.2 s" in found["problem"]) == (None, True)
+
+
+APART = '[[skills.config]]\npath = "a"\n[[hooks.Stop]]\nx = 1\n[[skills.config]]\npath = "b"\n'
+LIKE_A_HEADER = 'text = """\n[mcp_servers.a]\n# no comment"""\nrows = [\n["x"],\n]\n'
+
+
+@pytest.mark.parametrize("theirs", [APART, LIKE_A_HEADER], ids=["arrays apart", "like a header"])
+def test_codex_tables_that_are_not_the_servers_stay_in_their_place(home, theirs):
+    path = settings(home, "codex", theirs)
+    servers("codex", "add", "a", "--", "x")
+    servers("codex", "edit", "a", "--", "y")
+    assert path.read_text() == f'{theirs}\n[mcp_servers.a]\ncommand = "y"\n'
+    servers("codex", "remove", "a", "--yes")
+    assert path.read_text() == theirs

@@ -21,7 +21,8 @@ from study_note.text.messages import Message
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")  # what every host takes
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-_START_SECONDS = 20
+_START_SECONDS = 30
+_WANTS_A_LOGIN = {401, 403}
 _SIDE_BY_SIDE = 4
 
 
@@ -60,7 +61,7 @@ class Change:
 
 
 class Health(NamedTuple):
-    starts: bool | None  # None: it was not tried
+    starts: bool | None  # None: it was not tried, or only the agent can tell
     tools: int | None = None
     problem: Message | None = None
 
@@ -102,30 +103,44 @@ async def health_of(servers: list[tuple[Extras, Server]]) -> list[Health]:
         if not launch or not server.enabled or server.of_project:
             return Health(None, problem=Message("servers.not_tried"))
         async with slots:
-            try:
-                async with asyncio.timeout(_START_SECONDS):
-                    return Health(
-                        True, await _count_tools(launch, server.entry.get("cwd") or None, nowhere)
-                    )
-            except TimeoutError:
-                return Health(False, problem=Message("servers.silent", seconds=_START_SECONDS))
-            except OSError as error:
-                return Health(False, problem=Message("servers.cannot_run", cause=error.strerror))
-            except Exception:  # what it said may hold a secret
-                return Health(False, problem=Message("servers.no_answer"))
+            seconds = extras.start_seconds(server) or _START_SECONDS
+            return await _health(launch, server.entry.get("cwd") or None, seconds, nowhere)
 
     with open(os.devnull, "w") as nowhere:
         return await asyncio.gather(*(one(*pair) for pair in servers))
 
 
-async def _count_tools(launch: Launch, folder: str | None, complaints: TextIO) -> int:
+async def _health(launch: Launch, folder: str | None, seconds: float, complaints: TextIO) -> Health:
+    statuses = set[int]()
+    try:
+        async with asyncio.timeout(seconds) as deadline:
+            return Health(True, await _count_tools(launch, folder, complaints, statuses))
+    except Exception as error:  # what it said may hold a secret
+        if statuses & _WANTS_A_LOGIN:  # the agent keeps its logins to itself
+            return Health(None, problem=Message("servers.wants_login"))
+        if deadline.expired():
+            return Health(None, problem=Message("servers.silent", seconds=format(seconds, "g")))
+        if isinstance(error, OSError):
+            return Health(False, problem=Message("servers.cannot_run", cause=error.strerror))
+        return Health(False, problem=Message("servers.no_answer"))
+
+
+async def _count_tools(
+    launch: Launch, folder: str | None, complaints: TextIO, statuses: set[int]
+) -> int:
+    """The HTTP status of each response is added to `statuses`, because the client hides it."""
     import httpx2
     from mcp import Client, StdioServerParameters, stdio_client
     from mcp.client.streamable_http import streamable_http_client
 
+    async def note(response: httpx2.Response) -> None:
+        statuses.add(response.status_code)
+
     async with AsyncExitStack() as stack:
         if launch.url:
-            http = await stack.enter_async_context(httpx2.AsyncClient(headers=launch.headers))
+            hooks = {"response": [note]}
+            http = httpx2.AsyncClient(headers=launch.headers, timeout=None, event_hooks=hooks)
+            await stack.enter_async_context(http)
             transport = streamable_http_client(launch.url, http_client=http)
         else:
             program = StdioServerParameters(

@@ -112,6 +112,10 @@ class Extras(ABC):
         """Fill in what the host would. None if only the host can."""
         return self.launch_of(server)
 
+    def start_seconds(self, server: Server) -> float | None:
+        """Return how long the host is set to wait for a server to start, if it is."""
+        return None
+
     def fields_of(self, launch: Launch) -> dict[str, Any]:
         fields = {"command": launch.command, "args": launch.args, "env": launch.env}
         fields |= {"url": launch.url, self.headers_key: launch.headers}

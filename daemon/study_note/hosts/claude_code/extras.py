@@ -62,6 +62,10 @@ class ClaudeExtras(Extras):
             {name: _expanded(value) for name, value in launch.headers.items()},
         )
 
+    def start_seconds(self, server: Server) -> float | None:
+        milliseconds = os.environ.get("MCP_TIMEOUT", "")
+        return int(milliseconds) / 1000 if milliseconds.isdecimal() else None
+
     @property
     def _settings(self) -> Path:
         """It is in the home only if a variable names that. Otherwise it is beside it."""

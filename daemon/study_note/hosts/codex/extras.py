@@ -53,3 +53,11 @@ class CodexExtras(Extras):
         if token := os.environ.get(entry.get("bearer_token_env_var", "")):
             headers["Authorization"] = f"Bearer {token}"
         return replace(launch, env=passed | launch.env, headers=headers | launch.headers)
+
+    def start_seconds(self, server: Server) -> float | None:
+        match server.entry:
+            case {"startup_timeout_sec": int(seconds) | float(seconds)}:
+                return seconds
+            case {"startup_timeout_ms": int(milliseconds)}:
+                return milliseconds / 1000
+        return None
