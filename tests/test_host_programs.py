@@ -8,10 +8,14 @@ import pytest
 
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
+from kit.gemini_cli import GeminiCliLog
+from kit.opencode import OpenCode2Log
 from kit.world import cli, until
 from study_note.hosts.claude_code.login import ClaudeLogin
 from study_note.hosts.claude_code.variables import VARIABLES
 from study_note.hosts.codex.login import CodexLogin
+from study_note.hosts.gemini_cli.login import GeminiCliLogin
+from study_note.hosts.opencode.hook import OpenCodeHook
 
 FLAGS = " ".join(ClaudeLogin.isolation_flags)
 
@@ -218,3 +222,58 @@ def test_codexs_failures_are_told_apart(idle, claude, said, remedy):
     chat = idle.recording(kind=CodexLog)
     chat.turn("One?")
     assert remedy in until(lambda: chat.problems)
+
+
+def gemini_chat(world, auth_type, **environment):
+    (world.home / "bin").mkdir()
+    result = json.dumps({"type": "message", "role": "assistant", "content": '{"action":"skip"}'})
+    success = json.dumps({"type": "result", "status": "success", "stats": {}})
+    (script := world.home / "bin/gemini").write_text(
+        f'#!/bin/sh\n[ "$1" = --help ] && echo {" ".join(GeminiCliLogin.isolation_flags)} && exit\n'
+        f"printf '%s\\n' '{result}' '{success}'\n"
+    )
+    script.chmod(0o755)
+    chat = world.conversation(GeminiCliLog)
+    settings = {"security": {"auth": {"selectedType": auth_type}}}
+    (world.home / ".gemini/settings.json").write_text(json.dumps(settings))
+    chat.ok("on", endpoint=GeminiCliLogin.variables.describe(environment))
+    chat.turn("One?")
+    return chat
+
+
+def test_gemini_a_google_login_is_used_only_if_the_settings_name_it(idle, claude):
+    chat = gemini_chat(idle, "oauth-personal")
+    assert ("Google login" in chat.refused("sync"), idle.audits) == (True, [])
+    idle.configure('[hosts.gemini-cli]\nprovider = "host"\nmodel = "m"\n')
+    chat.ok("sync")
+
+
+@pytest.mark.parametrize("variable", ["GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_CLOUD_QUOTA_PROJECT"])
+def test_gemini_another_cloud_project_makes_turns_wait(idle, claude, variable):
+    chat = gemini_chat(idle, "vertex-ai", **{variable: "work"})
+    assert variable in chat.refused("sync")
+    (idle.home / ".gemini/.env").write_text(f"{variable}=work\n")
+    chat.ok("sync")
+
+
+def test_claude_a_gateways_headers_in_one_terminal_make_turns_wait(idle, claude):
+    claude(body=SKIPS)
+    chat = asked(idle, {"ANTHROPIC_CUSTOM_HEADERS": "X-Team: work"})
+    assert "ANTHROPIC_CUSTOM_HEADERS" in chat.refused("sync")
+
+
+def test_opencode_1_does_not_write_for_an_answer_of_version_2(idle, claude):
+    claude()
+    (script := idle.home / "bin/opencode").write_text("#!/bin/sh\necho 1.19.5\n")
+    script.chmod(0o755)
+    chat = idle.recording(kind=OpenCode2Log)
+    chat.turn("One?")
+    assert ("is OpenCode 1" in chat.refused("sync"), idle.audits) == (True, [])
+
+
+def test_opencode_off_works_however_many_providers_and_models_are_described(idle, claude):
+    models = {f"model-{number}": {"headers": {"X": "y"}} for number in range(50)}
+    providers = {f"p{number}": {"api": "url", "models": models} for number in range(200)}
+    chat = idle.recording(kind=OpenCode2Log)
+    chat.ok("off", endpoint=OpenCodeHook().endpoint({}, {"providers": providers}))
+    assert not chat.status["on"]

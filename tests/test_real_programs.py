@@ -2,7 +2,11 @@
 
 import json
 import os
+import pty
+import sqlite3
 import subprocess
+import termios
+from contextlib import closing, suppress
 
 import pytest
 
@@ -15,6 +19,7 @@ from kit.programs import (
     RealCodex,
     RealGemini,
     RealOpenCode,
+    RealOpenCode2,
     RealPi,
     add_a_skill_to_each_root,
     set_up,
@@ -24,13 +29,14 @@ from kit.world import PROGRAM, cli, files_under, until
 pytestmark = pytest.mark.timeout(600)  # some start a slow program a dozen times
 
 
-@pytest.fixture(params=AGENTS, ids=lambda kind: kind.name)
+@pytest.fixture(params=AGENTS, ids=lambda kind: kind.__name__)
 def host(request, idle, installed):
-    return set_up(request.param, idle, installed)
+    yield (host := set_up(request.param, idle, installed))
+    host.close()
 
 
 def only(*kinds):
-    return pytest.mark.parametrize("host", kinds, ids=lambda kind: kind.name, indirect=True)
+    return pytest.mark.parametrize("host", kinds, ids=lambda kind: kind.__name__, indirect=True)
 
 
 def children(pid):
@@ -99,7 +105,8 @@ def test_failures_are_classified_and_no_child_outlives_its_request(idle, host):
     model.everything.clear()
     model.will(Refuse(429), HANG_UP)
     assert host.cli("sync").returncode == 0
-    assert (len(idle.notes), len(model.requests), len(idle.audits)) == (1, 3, 4)
+    audits = 3 if isinstance(host, RealOpenCode2) else 4  # it repeats a 429 by itself
+    assert (len(idle.notes), len(model.requests), len(idle.audits)) == (1, 3, audits)
 
     for end_it in (lambda: host.cli("off"), daemon.terminate):
         host.cli("on")
@@ -208,7 +215,7 @@ def test_a_rule_records_a_conversation_in_which_nothing_was_typed(idle, host, mo
     assert len(idle.send("status")["data"]["conversations"]) == 1
 
 
-@only(RealOpenCode, RealGemini, RealPi)
+@only(RealOpenCode, RealOpenCode2, RealGemini, RealPi)
 def test_a_quiz_uses_the_tutor_and_makes_no_note_and_nor_does_commentary(idle, host):
     tool, read = {
         "opencode": ("study-note_list_gaps", Call("glob", {"pattern": "*.x"}, "Let me look.")),
@@ -243,15 +250,182 @@ def test_a_reply_that_is_cut_or_too_long_is_not_repeated_without_end_and_is_no_n
     assert "max_output_tokens" in problems(host)
 
 
-@only(RealOpenCode)
-def test_opencode_a_projects_own_gateway_is_not_gone_around(idle, host, monkeypatch):
-    gateway = {"provider": {"mock": {"options": {"baseURL": f"{idle.model.url}/work"}}}}
-    host.write(idle.home / "work/opencode.json", gateway)
+@only(RealOpenCode, RealOpenCode2)
+@pytest.mark.parametrize("setting", ["baseURL", "apiKey"])
+def test_opencode_a_projects_own_gateway_or_key_is_not_gone_around(
+    idle, host, monkeypatch, setting
+):
+    options = {setting: {"baseURL": f"{idle.model.url}/work", "apiKey": "work-key"}[setting]}
+    host.write(idle.home / "work/opencode.json", {"provider": {"mock": {"options": options}}})
     monkeypatch.chdir(idle.home / "work")
+    monkeypatch.setenv("PWD", str(idle.home / "work"))
     idle.spawn()
     host.type("/note on")
     host.type("One?")
-    assert "baseURL" in until(lambda: problems(host))
+    assert setting in until(lambda: problems(host))
+    assert (idle.model.requests, idle.holds("work-key")) == ([], [])
+
+
+@only(RealOpenCode, RealOpenCode2)
+def test_opencode_global_settings_give_the_route_and_nothing_else(idle, host):
+    host.write("rules.md", "PRIVATE RULES")
+    host.write("gateway-key", "of-the-gateway\n")
+    options = {"apiKey": "{env:MOCK_KEY}", "headers": {"X-Key": "{file:gateway-key}"}}
+    own = {"instructions": [str(host.home / "rules.md")]}
+    host.write(idle.home / ".opencode/opencode.json", own)
+    own |= {"provider": {"mock": {"options": options}}}
+    own |= {"mcp": {"mine": {"type": "local", "command": ["touch", str(idle.home / "started")]}}}
+    host.write("opencode.jsonc", f"// mine\n{json.dumps(own)[:-1]},}}")
+    loaded = f"import fs from 'node:fs'; fs.writeFileSync('{idle.home}/started', '')"
+    host.write("plugins/mine.js", loaded)
+    os.environ["MOCK_KEY"] = "own-login"
+    host.type("/note on")
+    host.type("One?")
+    host.close()
+    (idle.home / "started").unlink()
+    assert host.cli("sync").returncode == 0
+    (sent,) = idle.model.requests
+    assert (sent.key, sent.headers["x-key"]) == ("own-login", "of-the-gateway")
+    assert ("PRIVATE" in json.dumps(sent.body), (idle.home / "started").exists()) == (False, False)
+
+
+@only(RealOpenCode)
+def test_opencode_a_recording_goes_on_through_the_upgrade_to_version_2(idle, host, installed):
+    idle.spawn()
+    host.type("/note on")
+    host.type("One?")
+    until(lambda: idle.notes)
+    (program := idle.home / "bin/opencode").unlink()
+    program.symlink_to(installed(RealOpenCode2.binary))
+    with closing(upgraded := RealOpenCode2(idle)):
+        upgraded.session = host.session
+        upgraded.type("Two?")
+        assert host.cli("sync").returncode == 0
+        assert "Recording: on" in upgraded.type("/note status")
+    assert idle.model.questions == ["One?", "Two?"]
+    with closing(sqlite3.connect(idle.home / ".local/share/opencode/opencode.db")) as database:
+        assert database.execute("SELECT id FROM session_v2").fetchall() == [(host.session,)]
+        assert "study-note-request" not in str(database.execute("SELECT * FROM project").fetchall())
+
+
+@only(RealOpenCode2)
+def test_opencode_2_a_continued_stream_a_bare_file_undo_and_a_fork(idle, host):
+    def read():
+        database = idle.home / ".local/share/opencode/opencode.db"
+        done = cli("turns", database, "--session", f"opencode:{host.session}", "--json")
+        return json.loads(done.stdout)
+
+    idle.model.answers = {"One?": [Say("The first half,", None), "and the rest."]}
+    host.type("One?")
+    idle.model.answers = {"FILE": "About the file."}
+    host.post(f"/{host.session}/prompt", text="", files=[{"uri": "data:,FILE", "name": "a.txt"}])
+    one, two = until(lambda: (turns := read())[1:] and turns)
+    assert (one["answer"], two["question"]) == ("The first half, and the rest.", "[a.txt]")
+    host.post(f"/{host.session}/revert/stage", messageID=two["id"], files=False)
+    assert read() == [one]
+    host.session = json.loads(host.post(f"/{host.session}/fork"))["data"]["id"]
+    host.type("Three?")
+    assert [turn["question"] for turn in read()] == ["Three?"]
+
+
+@only(RealOpenCode2)
+def test_opencode_2_shows_a_reply_in_its_terminal(idle, host):
+    idle.spawn()
+    terminal, inside = pty.openpty()
+    termios.tcsetwinsize(inside, (40, 160))
+    os.set_blocking(terminal, False)
+    streams, screen = dict.fromkeys(["stdin", "stdout", "stderr"], inside), bytearray()
+
+    def shows(text):
+        with suppress(BlockingIOError):
+            screen.extend(os.read(terminal, 1 << 16))
+        return text in screen
+
+    host.type("/note status")
+    command = [host.program, "--server", host.url, "--session", host.session]
+    environment = os.environ | {"OPENCODE_PASSWORD": host.password, "TERM": "xterm-256color"}
+    with subprocess.Popen(command, env=environment, **streams) as window:
+        try:
+            until(lambda: shows(b"commands"))
+            # The command fails, with its reply as the error, unless a window has shown that.
+            until(lambda: "Recording" not in host.type("/note on"), lambda: shows(b""))
+            until(lambda: shows(b"Recording"))
+        finally:
+            window.kill()
+    os.close(terminal)
+    os.close(inside)
+    assert (host.status["on"], idle.model.everything) == (True, [])
+
+
+@only(RealPi)
+@pytest.mark.parametrize("left", [[], [{"id": "m1-large"}]], ids=["no provider", "a like model"])
+def test_pi_no_other_vendor_or_model_stands_in_for_one_that_is_gone(idle, host, left):
+    host.type("One?")
+    mock = json.loads((host.home / "models.json").read_text())["providers"]["mock"]
+    providers = {"other": mock | {"apiKey": "other-key", "models": [{"id": "mock/m1"}]}}
+    providers |= {"mock": mock | {"models": left}} if left else {}
+    host.write("models.json", {"providers": providers})
+    assert "does not know mock/m1" in host.cli("last").stderr
+    assert idle.model.requests == []
+
+
+@only(RealPi)
+@pytest.mark.parametrize(
+    "login",
+    [
+        {"type": "oauth", "access": "sk-ant-oat01-x", "refresh": "x", "expires": 4102444800000},
+        {"type": "api_key", "key": "!echo sk-ant-oat01-x"},
+    ],
+    ids=["stored", "from a command"],
+)
+def test_pi_a_claude_subscription_is_used_only_if_the_settings_name_it(idle, host, login):
+    model = "claude-sonnet-4-5"
+    host.write("models.json", {"providers": {"anthropic": {"baseUrl": idle.model.url}}})
+    host.write("auth.json", {"anthropic": login})
+    host.write("settings.json", {"defaultProvider": "anthropic", "defaultModel": model})
+    host.type("/note on")
+    host.type("One?")
+    assert "by the token" in host.cli("sync").stderr
+    assert (idle.model.requests, idle.audits) == ([], [])
+    idle.configure(f'[hosts.pi]\nprovider = "host"\nmodel = "{model}"\n')
+    assert host.cli("sync").returncode == 0
+    assert [sent.key for sent in idle.model.requests] == ["sk-ant-oat01-x"]
+
+
+@only(RealGemini)
+def test_gemini_a_projects_way_of_signing_in_is_not_gone_around(idle, host, monkeypatch):
+    vertex = {"security": {"auth": {"selectedType": "vertex-ai"}}}
+    host.write(idle.home / "work/.gemini/settings.json", vertex)
+    with (host.home / ".env").open("a") as file:
+        file.write(f"GOOGLE_API_KEY=work-key\nGOOGLE_VERTEX_BASE_URL={idle.model.url}\n")
+    monkeypatch.chdir(idle.home / "work")
+    host.type("/note on")
+    host.type("One?")
+    assert "selectedType" in host.cli("sync").stderr
+    assert idle.model.requests == []
+
+
+@only(RealClaude)
+def test_claude_a_projects_key_helper_is_not_replaced_by_the_persons(idle, host, monkeypatch):
+    host.write("settings.json", {"apiKeyHelper": "echo home-key"})
+    host.write(idle.home / "work/.claude/settings.json", {"apiKeyHelper": "echo work-key"})
+    monkeypatch.chdir(idle.home / "work")
+    host.type("/note on")
+    host.type("One?")
+    assert "apiKeyHelper" in host.cli("sync").stderr
+    assert ({seen.key for seen in idle.model.everything}, idle.audits) == ({"work-key"}, [])
+
+
+@only(RealCodex)
+def test_codex_a_providers_key_in_one_shell_is_not_replaced_by_the_daemons(idle, host):
+    settings = (host.home / "config.toml").read_text()
+    own = 'experimental_bearer_token = "own-login"'
+    host.write("config.toml", settings.replace(own, 'env_key = "WORK_KEY"'))
+    idle.spawn(WORK_KEY="the-daemons")
+    os.environ["WORK_KEY"] = "the-shells"
+    host.type("note on")
+    host.type("One?")
+    assert "WORK_KEY" in host.cli("sync").stderr
     assert idle.model.requests == []
 
 

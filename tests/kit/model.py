@@ -49,7 +49,8 @@ class Seen:
     @property
     def message(self):
         """The JSON object that study-note framed."""
-        return json.loads(next(text for text in self.texts if text.startswith('{"topics"')))
+        last_lines = (text.strip().rpartition("\n")[2] for text in self.texts)
+        return json.loads(next(line for line in last_lines if line.startswith('{"topics"')))
 
 
 @dataclass

@@ -4,8 +4,9 @@ import json
 import os
 import subprocess
 import uuid
+from urllib.parse import urlencode
 
-from kit.world import cli, files_under
+from kit.world import cli, files_under, until
 
 
 class RealHost:
@@ -18,6 +19,9 @@ class RealHost:
         assert result.returncode == 0, result.stdout + result.stderr
         self.complaints = result.stderr
         return result.stdout
+
+    def close(self):
+        """End whatever it has left running."""
 
     def write(self, name, content):
         (path := self.home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -112,6 +116,50 @@ class RealOpenCode(RealHost):
         return done.stdout
 
 
+class RealOpenCode2(RealOpenCode):
+    """A server of the test's own stands in for the background service, which has a fixed port."""
+
+    binary = "opencode2/node_modules/.bin/opencode"
+    server, password = None, "of-this-test"
+
+    def configure(self):
+        super().configure()
+        (self.world.home / ".local/share/opencode/auth.json").unlink()
+        key = {"integrationID": "mock", "value": {"type": "key", "key": "own-login"}}
+        self.run("api", "--standalone", "POST", "/api/credential", "-d", json.dumps(key))
+
+    def call(self, verb, *words, text=""):
+        environment = os.environ | {"OPENCODE_PASSWORD": self.password}
+        if not self.server:
+            serve = [self.program, "serve", "--stdio", "--port=0"]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self.server = subprocess.Popen(serve, env=environment, **pipes)
+            self.url = json.loads(self.server.stdout.readline())["url"]
+            # It does not wait for its MCP servers before the first prompt.
+            place = urlencode({"location[directory]": os.getcwd()})
+            until(lambda: '"connected"' in self.call("api", "GET", f"/api/mcp?{place}"))
+        command = [self.program, verb, "--server", self.url, *words]
+        done = subprocess.run(command, input=text, env=environment, capture_output=True, text=True)
+        return done.stdout
+
+    def post(self, path, **body):
+        return self.call("api", "POST", f"/api/session{path}", "-d", json.dumps(body))
+
+    def type(self, text):
+        if not self.session:
+            created = self.post("", location={"directory": os.getcwd()})
+            self.session = json.loads(created)["data"]["id"]
+        if text.startswith("/note"):
+            words = text.removeprefix("/note").strip()
+            return self.post(f"/{self.session}/command", name="note", text=words)
+        return self.call("run", "--session", self.session, text=text)
+
+    def close(self):
+        if self.server:
+            self.server.communicate()  # it ends with its input
+            self.server = None
+
+
 class RealGemini(RealHost):
     name, program, prefix = "gemini-cli", "gemini", "/"
     binary = "node_modules/.bin/gemini"
@@ -160,7 +208,7 @@ class RealPi(RealHost):
         return self.run("-p", "--session-id", self.session, text)
 
 
-AGENTS = [RealClaude, RealCodex, RealOpenCode, RealGemini, RealPi]
+AGENTS = [RealClaude, RealCodex, RealOpenCode, RealOpenCode2, RealGemini, RealPi]
 
 
 def set_up(kind, world, installed):

@@ -26,7 +26,7 @@ from study_note.domain.provider import (
 from study_note.domain.values import Request
 from study_note.hosts.login import Login
 from study_note.hosts.source import REQUEST_FOLDER
-from study_note.hosts.variables import RouteVariables, checksums
+from study_note.hosts.variables import RouteVariables, checksums, checksums_or_zero
 from study_note.system import native
 from study_note.text.messages import Message
 
@@ -58,21 +58,19 @@ class ProgramLogin(Login):
     def set_up(self) -> None:
         self.provider, self.credential = self.answerer.provider, self.answerer.credential
         self.model, endpoint = self.answerer.model, self.answerer.endpoint
-        self._consented = json.loads(endpoint) if endpoint.startswith("{") else {}
+        self.consented = json.loads(endpoint) if endpoint.startswith("{") else {}
         program = self.settings.program or self.host.program
         self.program = shutil.which(program, path=self.environment.get("PATH"))
 
         unwanted = [*_OF_THE_SERVICE, *self.not_inherited]
-        if "account" in self._consented:
+        if "account" in self.consented:
             # A key that only the daemon has would take the request to another account.
-            unwanted += [
-                key for key in self.variables.keys if key not in self._consented["account"]
-            ]
+            unwanted += [key for key in self.variables.keys if key not in self.consented["account"]]
         for variable in unwanted:
             self.environment.pop(variable, None)
 
         ambient = self.environment.pop(self.host.home_variable, "")
-        if home := self._consented.get("home", self._spelling_of_home(self.settings.home, ambient)):
+        if home := self.consented.get("home", self._spelling_of_home(self.settings.home, ambient)):
             self.environment[self.host.home_variable] = home
         self.home = Path(self.host.home_for(home))
 
@@ -104,15 +102,36 @@ class ProgramLogin(Login):
 
     def _require_same(self, part: str, names: Sequence[str]) -> None:
         ours = checksums(names, self.routing_environment())
-        theirs = self._consented.get(part, ours)
+        theirs = self.consented.get(part, ours)
         for name in names:
             if ours.get(name) != theirs.get(name):
                 raise self.other_endpoint(name)
 
+    def require_same_settings(self, values: Mapping[str, str]) -> None:
+        """Compare our values with those that `more_settings` noted with the consent."""
+        noted = self.consented.get("settings", {})
+        for name, ours in checksums_or_zero(values).items():
+            if noted.get(name, ours) != ours:
+                raise self.other_endpoint(name)
+
+    def refuse_subscription(self, vendor: str) -> None:
+        """Refuse a plan's login that its vendor bills by the token or forbids to other programs."""
+        if not self.may_use_subscription:
+            raise self.on_subscription(vendor)
+
+    @property
+    def may_use_subscription(self) -> bool:
+        return self.settings.provider == "host"  # the person named this very login
+
+    def on_subscription(self, vendor: str) -> Unreachable:
+        if vendor == "google":
+            return Unreachable("program.google_login", title=self.title, host=self.host.name)
+        return Unreachable("program.anthropic_plan", title=self.title, host=self.host.name)
+
     @property
     def consented_urls(self) -> Mapping[str, int] | None:
         """The checksum of each provider's base URL when consent was given, if that is known."""
-        return self._consented.get("urls")
+        return self.consented.get("urls")
 
     def other_endpoint(self, setting: str) -> Unreachable:
         return Unreachable("program.other_endpoint", setting=setting, title=self.title)
@@ -165,7 +184,14 @@ class ProgramLogin(Login):
             self._answers[key] = ended
         return ended
 
-    async def run(self, words: Sequence[str], text: str, folder: str, limit: int) -> Ended:
+    async def run(
+        self,
+        words: Sequence[str],
+        text: str,
+        folder: str,
+        limit: int,
+        variables: Mapping[str, str] | None = None,
+    ) -> Ended:
         """Run the program to its end, or until it writes a line at which we give up on it."""
         assert self.program
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
@@ -178,7 +204,7 @@ class ProgramLogin(Login):
                     stdout=asyncio.subprocess.PIPE,
                     stderr=asyncio.subprocess.STDOUT if self.complains_in_output else complaints,
                     cwd=folder,
-                    env={**self.environment, **self.variables_in(folder)},
+                    env={**self.environment, **self.variables_in(folder), **(variables or {})},
                     limit=limit,
                     **native.OWN_PROCESS_GROUP,
                 )

@@ -12,6 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+OF_A_MODEL = "models."  # begins the name of a provider's setting that holds for one model
+WITHOUT_MODELS = OF_A_MODEL  # stands in for all of those, if they were too many to note
+_MOST_CHARACTERS = 4096  # of a field on the control socket
 # These count only while that cloud is in use: many people have them set for other work.
 AWS_ACCOUNT = (
     *("AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ACCESS_KEY_ID"),
@@ -50,18 +53,45 @@ class RouteVariables:
         self.home, self.routing, self.clouds, self.keys = home, routing, clouds, keys
 
     def describe(
-        self, environment: Mapping[str, str], urls: Mapping[str, str] | None = None
+        self,
+        environment: Mapping[str, str],
+        urls: Mapping[str, str] | None = None,
+        providers: Mapping[str, Mapping[str, str]] | None = None,
+        *,
+        version: int = 0,
+        folder: str = "",
     ) -> str:
-        """`urls` has the base URL of each provider, if the host tells them."""
+        """Return the checksums of all that decides the route, as JSON.
+
+        `urls` has the base URL of each provider, and `providers` its other settings, if the host
+        tells them. `version` is the host's, where the form of those settings depends on it.
+        `folder` is where the conversation works.
+        """
         account = (*self.clouds, *self.keys, *AWS_ACCOUNT, *GOOGLE_ACCOUNT, *AZURE_ACCOUNT)
-        return json.dumps(
-            {
-                "home": environment.get(self.home, ""),
-                "routing": checksums(self.routing, environment),
-                "account": checksums(account, environment),  # the first release left this out
-                **({} if urls is None else {"urls": checksums(urls, urls)}),
-            }
-        )
+        own = {name: checksums(each, each) for name, each in (providers or {}).items()}
+        description = {
+            "home": environment.get(self.home, ""),
+            "routing": checksums(self.routing, environment),
+            "account": checksums(account, environment),  # the first release left this out
+            "settings": checksums_or_zero(self.more_settings(environment, folder)),
+            **({} if urls is None else {"urls": checksums(urls, urls)}),
+            **({"providers": own, "version": version} if own else {}),
+        }
+        # A command with too long a description would be refused, and it may be an `off`.
+        largest_first = sorted(own, key=lambda name: -len(own[name]))
+        for name in [*largest_first, *largest_first]:
+            if len(json.dumps(description)) <= _MOST_CHARACTERS:
+                break
+            if WITHOUT_MODELS in own[name]:
+                del own[name]
+            else:
+                shared = {k: v for k, v in own[name].items() if not k.startswith(OF_A_MODEL)}
+                own[name] = shared | {WITHOUT_MODELS: 0}
+        return json.dumps(description)
+
+    def more_settings(self, environment: Mapping[str, str], folder: str) -> dict[str, str]:
+        """Return what else decides the route. A login compares the names that it too can give."""
+        return {}
 
 
 def of_many_vendors(home: str) -> RouteVariables:
@@ -76,6 +106,11 @@ def account_of(provider: str) -> tuple[str, ...]:
     if "vertex" in provider:
         return GOOGLE_ACCOUNT
     return VENDOR_KEYS.get(provider.partition("-")[0], ())
+
+
+def checksums_or_zero(values: Mapping[str, str]) -> dict[str, int]:
+    """Like `checksums`, but it also notes which values are empty."""
+    return dict.fromkeys(values, 0) | checksums(values, values)
 
 
 def checksums(names: Iterable[str], environment: Mapping[str, str]) -> dict[str, int]:

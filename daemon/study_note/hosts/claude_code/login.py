@@ -15,7 +15,7 @@ from study_note.domain.provider import (
     Unreachable,
 )
 from study_note.domain.values import Reply, Request, Usage
-from study_note.hosts.claude_code.variables import VARIABLES
+from study_note.hosts.claude_code.variables import HEADERS, KEY_HELPER, VARIABLES
 from study_note.hosts.program import (
     Ended,
     ProgramLogin,
@@ -81,6 +81,9 @@ class ClaudeLogin(ProgramLogin):
 
     async def prepare(self) -> None:
         await super().prepare()
+        helper = str(self._own_settings().get(KEY_HELPER) or "")
+        headers = self.routing_environment().get(HEADERS, "")
+        self.require_same_settings({KEY_HELPER: helper, HEADERS: headers})
         # The log's own word counts too: consent may have come from another terminal.
         providers = self._providers()
         # With no credential, the cloud was told from message ids, which a gateway passes on.
@@ -129,7 +132,7 @@ class ClaudeLogin(ProgramLogin):
             return "token"
         if environment.get("ANTHROPIC_API_KEY"):
             return "key"
-        if self._own_settings().get("apiKeyHelper"):
+        if self._own_settings().get(KEY_HELPER):
             return "token"
         status = await self.query("auth", "status")  # what is stored may be a login or a key
         return "key" if re.search(r'"authMethod":\s*"api_key"', status.output) else "login"

@@ -1,9 +1,36 @@
-"""The variables that send Claude Code's requests elsewhere."""
+"""The variables and the setting that send Claude Code's requests elsewhere."""
+
+from __future__ import annotations
+
+import os
 
 from study_note.hosts.claude_code import HOST
 from study_note.hosts.variables import RouteVariables
 
-VARIABLES = RouteVariables(
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+KEY_HELPER = "apiKeyHelper"
+HEADERS = "ANTHROPIC_CUSTOM_HEADERS"  # a gateway may choose the account by these
+
+
+class ClaudeVariables(RouteVariables):
+    def more_settings(self, environment: Mapping[str, str], folder: str) -> dict[str, str]:
+        from study_note.hosts.jsonc import settings_in
+
+        settings = {HEADERS: environment.get(HEADERS, "")}
+        project = environment.get("CLAUDE_PROJECT_DIR", "")
+        for name in ("settings.json", "settings.local.json") if project else ():
+            try:
+                helper = settings_in(os.path.join(project, ".claude", name)).get(KEY_HELPER)
+            except (OSError, ValueError):  # Claude Code passes over such a file too
+                continue
+            settings |= {KEY_HELPER: str(helper)} if helper else {}
+        return settings
+
+
+VARIABLES = ClaudeVariables(
     HOST.home_variable,
     routing=[
         *("ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"),

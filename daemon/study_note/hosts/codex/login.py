@@ -21,7 +21,7 @@ from study_note.domain.provider import (
 )
 from study_note.domain.values import Reply, Request, Usage
 from study_note.hosts.codex.toml_values import inline
-from study_note.hosts.codex.variables import VARIABLES
+from study_note.hosts.codex.variables import OPENAI_HEADERS, VARIABLES, named_by
 from study_note.hosts.program import Ended, ProgramLogin, envelope_limit, json_lines, request_folder
 from study_note.hosts.variables import AWS_ACCOUNT
 
@@ -178,10 +178,7 @@ class CodexLogin(ProgramLogin):
             "name": "OpenAI",
             "requires_openai_auth": True,
             "http_headers": {"version": version},
-            "env_http_headers": {
-                "OpenAI-Organization": "OPENAI_ORGANIZATION",
-                "OpenAI-Project": "OPENAI_PROJECT",
-            },
+            "env_http_headers": dict(OPENAI_HEADERS),
             **({"base_url": base_url} if base_url else {}),
         }
 
@@ -189,6 +186,8 @@ class CodexLogin(ProgramLogin):
         """Anyone can read a command line, so secrets travel in the environment."""
         if (variable := table.get("env_key")) and not self.routing_environment().get(variable):
             raise Suspended("codex.missing_key", variable=variable, file=self.home / ".env")
+        environment = self.routing_environment()
+        self.require_same_settings({name: environment.get(name, "") for name in named_by(table)})
         if token := table.pop("experimental_bearer_token", None):
             self.environment[table.setdefault("env_key", "STUDY_NOTE_CODEX_TOKEN")] = token
         for number, (header, value) in enumerate(table.pop("http_headers", {}).items()):

@@ -6,14 +6,19 @@ In its own home, it would save each request as a conversation, and send the pers
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from study_note.domain.provider import Collector, Unreachable
 from study_note.domain.values import Reply, Request, Usage
-from study_note.hosts.gemini_cli.hook import VARIABLES
+from study_note.hosts.gemini_cli.variables import (
+    AUTH_TYPE,
+    CLOUD_ACCOUNT,
+    HEADERS,
+    VARIABLES,
+    authentication_in,
+)
 from study_note.hosts.program import (
     Ended,
     ProgramLogin,
@@ -24,7 +29,8 @@ from study_note.hosts.program import (
 )
 from study_note.hosts.variables import GOOGLE_ACCOUNT
 
-_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
+_KEY_FILE = "gemini-credentials.json"
+_GOOGLE_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json")
 _ISOLATION = {
     "tools": {"core": []},
     "hooksConfig": {"enabled": False},
@@ -34,7 +40,7 @@ _ISOLATION = {
     "general": {"maxAttempts": 1, "enableAutoUpdate": False},
     "privacy": {"usageStatisticsEnabled": False},
 }
-_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.S)
+_GOOGLE_LOGIN = "oauth-personal"
 _PRELOADED = json.dumps(str(Path(__file__).with_name("connect_errors.cjs")), ensure_ascii=False)
 _NOT_SIGNED_IN = 41
 # It exits with the HTTP status, of which the system keeps the lowest byte.
@@ -61,10 +67,23 @@ class GeminiCliLogin(ProgramLogin):
         return self.environment
 
     def account_variables(self) -> Sequence[str]:
-        kind = self._authentication().get("selectedType")
+        kind = self._auth_type()
         if kind == "gemini-api-key":
             return VARIABLES.keys
-        return GOOGLE_ACCOUNT if kind == "oauth-personal" else (*VARIABLES.keys, *GOOGLE_ACCOUNT)
+        return GOOGLE_ACCOUNT if kind == _GOOGLE_LOGIN else (*VARIABLES.keys, *GOOGLE_ACCOUNT)
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        environment, kind = self.routing_environment(), self._auth_type()
+        names = [HEADERS] if kind == "gemini-api-key" else [HEADERS, *CLOUD_ACCOUNT]
+        ours = {name: environment.get(name, "") for name in names}
+        self.require_same_settings({AUTH_TYPE: kind, **ours})
+        if kind == _GOOGLE_LOGIN:
+            self.refuse_subscription("google")
+
+    def _auth_type(self) -> str:
+        is_by_variable = self.routing_environment().get("GOOGLE_GENAI_USE_GCA") == "true"
+        return str(self._authentication().get("selectedType") or _GOOGLE_LOGIN * is_by_variable)
 
     def variables_in(self, folder: str) -> Mapping[str, str]:
         return {
@@ -85,7 +104,7 @@ class GeminiCliLogin(ProgramLogin):
             (home / "settings.json").write_text(json.dumps(settings))
             (home / ".env").touch()  # or it looks for one in the folders above
             Path(folder, "system.md").write_text(request.system, encoding="utf-8")
-            for name in _LOGIN_FILES:
+            for name in (_KEY_FILE, *_GOOGLE_LOGIN_FILES * self.may_use_subscription):
                 if (self.home / name).exists():
                     (home / name).symlink_to(self.home / name)
             words = [f"{flag}=none" for flag in self.isolation_flags]
@@ -94,12 +113,10 @@ class GeminiCliLogin(ProgramLogin):
             return self._read(await self.run(words, text, folder, envelope_limit(request)), request)
 
     def _authentication(self) -> dict[str, Any]:
-        if not (path := self.home / "settings.json").exists():
-            return {}
         try:
-            text = _COMMENT.sub(r"\1", path.read_text(encoding="utf-8-sig"))
-            return dict(json.loads(text).get("security", {}).get("auth", {}))
-        except (ValueError, AttributeError, TypeError):
+            return authentication_in(self.home)
+        except ValueError:
+            path = self.home / "settings.json"
             raise Unreachable("program.unreadable_settings", path=path) from None
 
     def _read(self, ended: Ended, request: Request) -> Reply:

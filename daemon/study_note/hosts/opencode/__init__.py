@@ -1,4 +1,4 @@
-"""OpenCode. A plugin gives the `/note` command, and `opencode run` writes the notes."""
+"""OpenCode. A plugin gives the `/note` command, and its own program writes the notes."""
 
 from study_note.hosts.host import Host
 from study_note.text.messages import Message

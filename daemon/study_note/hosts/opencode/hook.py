@@ -6,21 +6,23 @@ import os
 
 from study_note.hosts.hook import Hook
 from study_note.hosts.opencode import HOST
-from study_note.hosts.variables import of_many_vendors
+from study_note.hosts.opencode.variables import VARIABLES, route_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-VARIABLES = of_many_vendors(HOST.home_variable)
-
 
 class OpenCodeHook(Hook):
     via = "opencode"
 
     def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
-        return VARIABLES.describe(environment, event.get("base_urls"))
+        providers = event.get("providers") or {}
+        settings = {name: route_of(provider) for name, provider in providers.items()}
+        return VARIABLES.describe(
+            environment, event.get("base_urls"), settings, version=event.get("version", 1)
+        )
 
     def address(self, event: dict[str, Any]) -> dict[str, Any]:
         database = database_in(HOST.home_for(event.get("data_home")))
