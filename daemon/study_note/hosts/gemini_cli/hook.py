@@ -2,21 +2,13 @@
 
 from __future__ import annotations
 
-from study_note.hosts.gemini_cli import HOST
+from study_note.hosts.gemini_cli.variables import VARIABLES
 from study_note.hosts.hook import Hook, command_in
-from study_note.hosts.variables import RouteVariables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
-
-VARIABLES = RouteVariables(
-    HOST.home_variable,
-    routing=["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT"],
-    clouds=["GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA", "GOOGLE_CLOUD_LOCATION"],
-    keys=["GEMINI_API_KEY", "GOOGLE_API_KEY"],
-)
 
 
 class GeminiCliHook(Hook):
@@ -31,7 +23,7 @@ class GeminiCliHook(Hook):
         return rest.strip() if first == "/note" else command_in(prompt)
 
     def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
-        return VARIABLES.describe(environment)
+        return VARIABLES.describe(environment, folder=event.get("cwd") or "")
 
     def output(self, reply: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reply}
