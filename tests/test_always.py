@@ -292,3 +292,17 @@ def test_a_rule_for_everything_asks_first(world, folder):
     assert json.loads(always("list", "--json")) == []
     always("on", folder, "--yes")
     assert len(json.loads(always("list", "--json"))) == 1
+
+
+@pytest.mark.parametrize("kind", [ClaudeLog, DshLog], ids=lambda kind: kind.host)
+def test_an_off_that_only_the_log_shows_stops_this_computer_too(world, course, kind):
+    always("on", course)
+    chat = begin(world, course, kind, "Before it?")
+    until(lambda: chat.titles)
+    chat.log.command("off")
+    until(lambda: not chat.status["on"])
+    chat.turn("After it?")
+    assert "Nothing new" in cli("import", chat.log.path, "--yes").stdout
+    chat.ok("on")
+    chat.learn("After my own on?")
+    assert world.model.questions == ["Before it?", "After my own on?"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from kit.exports import chatgpt, two_years, zipped
+from kit.exports import chatgpt, gemini, two_years, zipped
 from kit.model import Hold
 from kit.web import Web
 from kit.world import cli, files_under, until
@@ -203,3 +203,19 @@ def test_topic_moves_no_note_that_was_filed_by_hand_and_says_so(idle):
     said = cli("import", "conversations.json", "--yes", "--topic", "net").stdout
     assert [note.parent.name for note in idle.notes] == ["mine", "net"]
     assert "into net: 1 note" in said and "not moved" in said and "Nothing new" not in said
+
+
+def test_a_gemini_prompt_that_was_imported_or_forgotten_alone_is_not_sent_again(idle):
+    activity = gemini(
+        [(f"What is {name}?", f"It is {name}.") for name in ("kept", "private", "new")]
+    )
+    Path("old.json").write_text(json.dumps(activity[1:]))
+    private, _ = json.loads(cli("import", "old.json", "--list", "--json").stdout)
+    cli("forget", "--session", private["id"], "--yes")
+    cli("import", "old.json", "--yes")
+    link = {"details": [{"name": "Chat", "url": "https://gemini.google.com/app/abc123"}]}
+    Path("new.json").write_text(json.dumps([item | link for item in activity]))
+    assert len(json.loads(cli("import", "new.json", "--list", "--json").stdout)) == 1
+    cli("import", "new.json", "--yes")
+    assert idle.model.questions == ["What is kept?", "What is new?"]
+    assert "private" not in idle.model.requests[-1].texts[-1]

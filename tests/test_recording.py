@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from kit.claude_code import ClaudeLog
 from kit.dsh import DshLog
 from kit.model import Hold, create, update
 from kit.world import cli, files_under, until
@@ -337,3 +338,13 @@ def test_a_turn_in_any_conversation_is_noticed_with_no_poll(world):
     for chat in chats:
         chat.turn("Two?")
         until(lambda chat=chat: chat.titles == ["One", "Two"])
+
+
+def test_an_answer_that_gives_no_turn_is_counted_in_status_and_import(world):
+    chat = world.recording(kind=ClaudeLog)
+    chat.learn("What is TCP?")
+    chat.log.ask("<system-reminder>Tidy up.</system-reminder>")
+    chat.log.answer("Here is an answer that nobody asked for.")
+    until(lambda: chat.status["unpaired_answers"] == 1)
+    assert "1 finished answer" in chat.ok("status")
+    assert "1 finished answer" in cli("import", chat.log.path, "--dry-run").stdout

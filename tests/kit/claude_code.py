@@ -56,6 +56,10 @@ class ClaudeLog(JsonLines):
         self.say([{"type": "text", "text": text}, call], "tool_use")
         self.ask([{"type": "tool_result", "tool_use_id": call["id"], "content": "TOOL OUTPUT"}])
 
+    def command(self, word):
+        """Log what our hook answers to `/note on` or `/note off`."""
+        self.record("system", subtype="informational", content=f"Recording is {word}.")
+
     def interrupt(self):
         self.say("Half an", None, isAbortedMidStream=True)
         self.ask("[Request interrupted by user]")

@@ -110,6 +110,8 @@ def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator
     """Say what an import would do, and what it would leave alone."""
     if plan.forgotten:
         yield Message("import.forgotten", conversations=len(plan.forgotten))
+    if plan.unpaired:
+        yield Message("status.unpaired", answers=plan.unpaired)
     moving, staying = notes_outside(recorder, plan, topic)
     if moving:
         yield Message("import.moves", notes=len(moving), topic=topic)

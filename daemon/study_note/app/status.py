@@ -39,6 +39,7 @@ class ConversationStatus:
     copies: list[str]
     backlog: Backlog
     damaged_records: int
+    unpaired_answers: int
     problems: list[Message]
 
 
@@ -211,6 +212,7 @@ def _of_conversation(
         copies=others,
         backlog=backlog,
         damaged_records=state.damaged,
+        unpaired_answers=state.unpaired if grant else 0,
         problems=_each_once(problems),
     )
 

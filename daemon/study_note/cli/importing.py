@@ -102,6 +102,7 @@ def _carry_out(
             "requests": cost.requests.total(),
             **done,
             **name,
+            "unpaired": plan.unpaired,
             "forgotten": len(plan.forgotten),
             "destinations": [str(where) for where in cost.requests],
             "problems": [str(problem) for problem in problems],

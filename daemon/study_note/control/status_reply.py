@@ -18,6 +18,7 @@ _MOST_NAMED = 10
 
 def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> Answer:
     limit = f"/{status.daily_limit}" if status.daily_limit else ""
+    unpaired = sum(each.unpaired_answers for each in status.conversations)
     lines = [
         *([] if status.is_running else [Message("status.no_daemon")]),
         *(_about_one(status.conversations[0]) if of_one else _about_all(status)),
@@ -28,6 +29,7 @@ def answer(status: Status, warnings: tuple[Message, ...], *, of_one: bool) -> An
         Message("status.review", due=status.cards_due),
         *status.cards_waiting,
         *([Message("status.asked_again", again=status.asked_again)] if status.asked_again else []),
+        *([Message("status.unpaired", answers=unpaired)] if unpaired else []),
         *_problems(status, named=not of_one),
     ]
     data = {
@@ -62,6 +64,7 @@ def _facts(status: ConversationStatus) -> dict[str, object]:
         "waiting": status.backlog.waiting,
         "failed": status.backlog.failed,
         "damaged_records": status.damaged_records,
+        "unpaired_answers": status.unpaired_answers,
         **problem_fields(status.problems),
     }
 

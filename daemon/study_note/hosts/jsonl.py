@@ -41,6 +41,7 @@ class Parser(ABC):
         self.rewound: set[str] = set()
         self.quiz = QuizDetector()
         self.unpaired = 0
+        self.off_at = 0.0
         self.awaits_first_prompt = False  # it began in the middle, perhaps after a question
         self.earlier_records: Callable[[], Iterable[Record]] = tuple  # costly: from the file
         self._held: dict[str, Turn] = {}
@@ -119,6 +120,10 @@ class JsonlTail:
     @property
     def turn_is_open(self) -> bool:
         return bool(self._parser and self._parser.turn_is_open)
+
+    @property
+    def off_at(self) -> float:
+        return self._parser.off_at if self._parser else 0
 
     @property
     def unpaired(self) -> int:

@@ -113,6 +113,10 @@ class Tail(Reading, Protocol):
     def turn_is_open(self) -> bool:
         """Whether the log ends in the middle of a turn."""
 
+    @property
+    def off_at(self) -> float:
+        """When the log last showed recording being switched off. 0 if it has not."""
+
     def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
         """Yield the turns that finished since the last poll.
 

@@ -36,6 +36,7 @@ class _Found:
 
     readings: list[int] = field(default_factory=list)  # their turns' places in the plan's spool
     left_out: frozenset[str] = frozenset()
+    unpaired: int = 0
     is_unreadable: bool = False
     title: str = ""
 
@@ -45,7 +46,9 @@ class Plan:
     """It counts the turns to take. Their text is put aside, since an export can be very large."""
 
     spool: Spool[list[Turn]]
+    forgotten_keys: set[str] = field(default_factory=set)
     logs_found: int = 0
+    unpaired: int = 0  # finished answers that gave no turn
     conversations: list[Conversation] = field(default_factory=list)  # those with nothing new too
     sizes: dict[Conversation, int] = field(default_factory=dict)  # of those with something new
     answerers: Counter[tuple[str, Answerer]] = field(default_factory=Counter)  # by host
@@ -70,7 +73,7 @@ class ImportPlanner:
 
     def plan(self, paths: Iterable[Path], wanted: ImportFilter) -> Plan:
         """Find the turns that are new. One bad log does not stop the others."""
-        plan, forgotten_keys = Plan(Spool(self._scratch)), self._forgotten.keys()
+        plan = Plan(Spool(self._scratch), set() if wanted.redo else self._forgotten.keys())
         for path in paths:
             for log, reading in self._hosts.read_under(path, plan.problems.append):
                 plan.logs_found += 1
@@ -82,9 +85,10 @@ class ImportPlanner:
             turns = _latest_turns(plan, conversation)
             if not wanted.takes_content(found.title, turns):
                 continue
-            if conversation.key in forgotten_keys and not wanted.redo:
+            if conversation.key in plan.forgotten_keys:
                 plan.forgotten.add(conversation)
                 continue
+            plan.unpaired += found.unpaired
             try:
                 self._count(plan, conversation, turns)
             except FORESEEN as error:
@@ -115,10 +119,18 @@ class ImportPlanner:
     def _new_among(
         self, conversation: Conversation, turns: list[Turn], plan: Plan
     ) -> list[Planned]:
+        turns = [turn for turn in turns if not self._was_met_alone(conversation.host, turn, plan)]
         covered = self._covered(conversation, turns, plan.found[conversation].left_out)
         previous = {turn.id: before for turn, before in with_previous(covered)}
         lessons = [turn for turn in covered if turn.chosen or not is_chore(turn)]
         return [Planned(turn, previous[turn.id]) for turn in self._lacking(conversation, lessons)]
+
+    def _was_met_alone(self, host: str, turn: Turn, plan: Plan) -> bool:
+        """Whether a turn was imported or forgotten when it counted as a conversation of its own."""
+        if not turn.former_conversation:
+            return False
+        former = Conversation(host, turn.former_conversation)
+        return former.key in plan.forgotten_keys or not self._lacking(former, [turn])
 
     def _untaken(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
         """What was written to another vault is missing from this one, unless its note came too."""
@@ -133,6 +145,7 @@ class ImportPlanner:
         try:
             turns = [turn for turn in in_order(reading.poll()) if not turn.carried]
             found.readings.append(plan.spool.put(turns))
+            found.unpaired += reading.unpaired
             found.left_out |= set(reading.rewound)
             if needs_title:
                 found.title = self._hosts.title_of(log, reading)

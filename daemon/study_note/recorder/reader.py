@@ -54,6 +54,7 @@ class _Reading:
     since: float
     tail: Tail
     damaged_before: int = 0
+    unpaired_before: int = 0
 
 
 @dataclass
@@ -140,6 +141,9 @@ class LogReader:
         cursor_before = reading.tail.cursor
         polled = reading.tail.poll(stillness=stillness)
         turns = coverage.since_consent(polled, grant, self._source_of(conversation), log)
+        if reading.tail.off_at > grant.since:  # it was typed on another computer
+            self._store.consent.switch_off(conversation)
+            raise Withdrawn
         earlier = self._turns_before(grant, log, turns) if turns else []
         standing = [turn for turn in (*earlier, *turns) if turn.id not in reading.tail.rewound]
         previous = {turn.id: before for turn, before in with_previous(standing)}
@@ -158,6 +162,7 @@ class LogReader:
                 cursor=reading.tail.cursor,
                 cursor_since=grant.since,
                 damaged=reading.damaged_before + reading.tail.damaged,
+                unpaired=reading.unpaired_before + reading.tail.unpaired,
                 log_problem=_UNFAMILIAR if reading.tail.unfamiliar else None,
             )
         self._readings[conversation] = reading
@@ -257,7 +262,7 @@ class LogReader:
                 return []
             polled = self._resume(ended, log).tail.poll()
             turns = coverage.since_consent(polled, ended, self._source_of(log.conversation), log)
-            return [turn for turn in turns if turn.began_at < moment]
+            return [turn for turn in turns if turn.began_at < moment and not turn.after_off]
         except (LogError, OSError):
             return []  # they would only have been counted
 
@@ -273,7 +278,8 @@ class LogReader:
         state = self._store.conversations[grant.conversation]
         source = self._source_of(log.conversation)
         if state.cursor_since == grant.since:
-            return _Reading(log, grant.since, source.tail(log, state.cursor), state.damaged)
+            tail = source.tail(log, state.cursor)
+            return _Reading(log, grant.since, tail, state.damaged, state.unpaired)
         return _Reading(log, grant.since, source.tail(log, grant.cursor))
 
     def _is_over(self, grant: Grant) -> bool:

@@ -24,6 +24,7 @@ class ConversationState:
     earlier_cursor: str = ""  # before the latest turn that may hold the givens of a follow-up
     earlier_since: float = 0
     damaged: int = 0
+    unpaired: int = 0  # finished answers that gave no turn
     language: str = ""
     had_turn: bool = False
     topic: str = ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import itemgetter
@@ -38,10 +39,11 @@ class Passage:
         if self.own_cards is None:
             return recall.split_answers(layout.prose_of(self.text))
         lines = self.text.split("\n")
-        by_place = {(first, end): card for card, first, end in reversed(self.own_cards)}
-        for (first, end), card in sorted(by_place.items(), reverse=True, key=itemgetter(0)):
-            pieces = [placed.card.back for placed in self.own_cards if placed.first == first]
-            lines[first:end] = [cloze.without(card, pieces)]
+        by_place = defaultdict[tuple[int, int], list[Card]](list)
+        for card, first, end in self.own_cards:
+            by_place[first, end].append(card)
+        for (first, end), cards in sorted(by_place.items(), reverse=True, key=itemgetter(0)):
+            lines[first:end] = [cloze.without(cards[0], [card.back for card in cards])]
         prose = SCHEDULE.sub("", "\n".join(lines))
         return prose, "\n".join(placed.card.back for placed in self.own_cards)
 
@@ -88,9 +90,9 @@ def _passages(text: str, title: str) -> tuple[Passage, ...]:
     front_matter = FRONT_MATTER.match(text)
     start = front_matter.end() if front_matter else 0
     inner = (edge for section in sections.values() for edge in (section.start, section.end))
-    found = []
+    found, next_line = [], text.count("\n", 0, start)
     for first, end in pairwise([start, *inner, len(text)]):
-        line = text.count("\n", 0, first)
+        line, next_line = next_line, next_line + text.count("\n", first, end)
         if (section := sections.get(first)) and section.end == end:
             corrected = section.supplements if section.meta.get("corrects") else ""
             heading, card = layout.title_of(section.body), section.imported_card

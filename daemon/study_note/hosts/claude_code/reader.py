@@ -86,7 +86,8 @@ class ClaudeParser(Parser):
                 return self._close() if self._open and self._open.answer() else ()
             case "system", "informational" if said := _OUR_REPLY.search(record["content"]):
                 self._off, self._just_closed = said.lastgroup is not None, None
-                self._on_at = 0 if self._off else seconds(record["timestamp"])
+                at = seconds(record["timestamp"])
+                self._on_at, self.off_at = (0, at) if self._off else (at, self.off_at)
             case "api-request-route", _:
                 self._route = record
             case "custom-title", _:

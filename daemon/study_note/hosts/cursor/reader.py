@@ -139,6 +139,7 @@ class CursorTail:
     def __init__(self, path: Path, cursor: str) -> None:
         self._path, self.cursor = path, cursor
         self.damaged = self.unpaired = 0
+        self.off_at = 0.0
         self.unfamiliar = self.turn_is_open = False
 
     def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:

@@ -73,6 +73,7 @@ class DeepTutorSource(LiveSource):
 
 
 class _Tail:
+    off_at = 0.0
     damaged, unfamiliar, rewound = 0, False, frozenset[str]()
 
     def __init__(self, log: Log, cursor: str) -> None:

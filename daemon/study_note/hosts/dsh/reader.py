@@ -108,6 +108,7 @@ class DshParser(Parser):
                 word = (record["data"].get("args") or "").lower().split()[:1]
                 if word in (["on"], ["off"]):
                     self._off = word == ["off"]
+                    self.off_at = record["time"] / 1000 if self._off else self.off_at
             case "session/end-seed" if record["data"].get("inherited"):
                 self._open = None
                 return [replace(turn, inherited=True) for turn in self.flush(stillness=0)]

@@ -29,6 +29,7 @@ class OpenCodeTail:
         self._start = Place(int(created or 0), name)
         self._quiz = QuizDetector()  # as it was at the start
         self._given = set[str]()
+        self.off_at = 0.0
         self._damaged, self._unpaired = set[str](), set[str]()
         self.rewound = set[str]()
         self.unfamiliar = self.turn_is_open = self._ends_strangely = False
