@@ -3,15 +3,17 @@
 import os
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kit import forking
 from kit.model import Model
 from kit.real_dsh import RealDsh
 from kit.web import Web
-from kit.world import World, cli, move_into
+from kit.world import World, cli, move_into, until
 from study_note.cli.main import main
 
 settings.register_profile(
@@ -22,11 +24,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+forking.enable()
 
 ROOT = Path(__file__).parent.parent
 # Our own copies of the hosts, which `.ci/install-hosts` puts here.
 INSTALLED_HOSTS = Path(os.environ.get("TEST_HOSTS", ROOT / ".hosts"))
 HOSTS_ARE_REQUIRED = bool(os.environ.get("TEST_HOSTS"))
+
+
+def _threads():
+    """List the running threads, but for the two that watchdog keeps for the whole process."""
+    return {thread for thread in threading.enumerate() if "InotifyFD" not in repr(thread)}
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +44,9 @@ def home(tmp_path_factory, monkeypatch):
     move_into(home)
     os.environ["PYTEST_CURRENT_TEST"] = ""
     monkeypatch.chdir(home)
+    threads = _threads()
     yield home
+    until(lambda: _threads() <= threads, seconds=10, what=_threads)
     os.environ.clear()
     os.environ.update(ambient)
 
@@ -87,14 +97,22 @@ def installed():
     return find
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Chromium, for one module: Playwright's event loop must not outlast the tests that use it."""
     if not (chromium := shutil.which("chromium")):
         (pytest.fail if HOSTS_ARE_REQUIRED else pytest.skip)("needs Chromium")
     from playwright.sync_api import sync_playwright
 
+    scratch = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.defpath}
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        yield playwright.chromium.launch(executable_path=chromium, env=scratch)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page = context.new_page()
         page.loaded, page.errors = [], []
         page.on("request", lambda request: page.loaded.append(request.url))
         page.on("console", lambda message: page.errors.append(message.text))

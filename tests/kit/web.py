@@ -2,22 +2,31 @@
 
 import os
 import subprocess
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import httpx2
 
+from kit import forking
 from kit.exports import two_years
-from kit.world import PROGRAM
+from kit.world import PROGRAM, until
 
 
 class Web:
     def __init__(self, *options, **environment):
-        command = [*PROGRAM, "web", *options]
-        self.process = subprocess.Popen(
-            command, env=os.environ | environment, stdout=subprocess.PIPE, text=True
-        )
-        self.link = self.process.stdout.readline().strip()
+        words, environment = ["web", *options], os.environ | environment
+        self._folder = tempfile.TemporaryDirectory()
+        (output := Path(self._folder.name, "out")).touch()
+        if forking.can_run(environment):
+            self.process = forking.start(words, environment, self._folder.name)
+            self._wait = self.process.join
+        else:
+            with output.open("w") as file:
+                self.process = subprocess.Popen([*PROGRAM, *words], env=environment, stdout=file)
+            self._wait = self.process.wait
+        until(lambda: "\n" in output.read_text())
+        self.link = output.read_text().split("\n")[0]
         self.url = self.link.partition("/?")[0]
 
     def __enter__(self):
@@ -25,7 +34,8 @@ class Web:
 
     def __exit__(self, *_):
         self.process.kill()
-        self.process.communicate()
+        self._wait()
+        self._folder.cleanup()
 
     def client(self):
         """Use up the link, as a browser would."""

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 
+from kit import forking
 from kit.dsh import DshLog
 from study_note.catalogue import schema
 from study_note.config.places import Places
@@ -21,11 +22,11 @@ PROGRAM = [sys.executable, "-m", "study_note"]
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))  # seconds, spent only by a failing test
 
 
-def until(condition, each=lambda: None, seconds=PATIENCE):
+def until(condition, each=lambda: None, seconds=PATIENCE, what=lambda: ""):
     """Wait for a condition, and return its value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
+        assert time.monotonic() < deadline, f"the condition never came true {what()}"
         each()
         time.sleep(0.01)
     return value
@@ -49,8 +50,10 @@ def move_into(home):
 
 
 def cli(*words, input="", before=(), **environment):
-    command = [*before, *PROGRAM, *map(str, words)]
-    environment = os.environ | environment
+    words, environment = list(map(str, words)), os.environ | environment
+    if forking.can_run(environment) and not before:
+        return forking.run(words, environment, input)
+    command = [*before, *PROGRAM, *words]
     return subprocess.run(command, input=input, env=environment, capture_output=True, text=True)
 
 
