@@ -442,7 +442,7 @@ def test_check_does_not_call_a_server_dead_that_is_still_starting(home):
     assert (found["starts"], "still starting after 0.2 s" in found["problem"]) == (None, True)
 
 
-APART = '[[skills.config]]\npath = "a"\n[[hooks.Stop]]\nx = 1\n[[skills.config]]\npath = "b"\n'
+APART = "[[hooks.Stop]]\nx = 1\n[[hooks.SessionStart]]\nx = 2\n[[hooks.Stop]]\nx = 3\n"
 LIKE_A_HEADER = 'text = """\n[mcp_servers.a]\n# no comment"""\nrows = [\n["x"],\n]\n'
 
 
