@@ -198,6 +198,15 @@ def test_text_beside_a_tool_call_is_no_answer_in_an_interrupted_turn(home, kind)
     assert (pairs(log), unpaired(log)) == ([("Trie?", SECOND)], 0)
 
 
+def test_a_short_answer_counts_beside_a_closing_tool_call(home):
+    log = ClaudeLog(home)
+    log.ask("Port?")
+    call = {"type": "tool_use", "id": "t", "name": "TodoWrite", "input": {}}
+    log.say([{"type": "text", "text": "53."}, call], "tool_use")
+    log.close()
+    assert pairs(log) == [("Port?", "53.")]
+
+
 def test_codex_text_beside_a_tool_call_is_no_answer_when_a_legacy_turn_fails(home):
     log = CodexLog(home, legacy=True)
     log.ask("Heap?")

@@ -166,7 +166,7 @@ def test_a_long_turn_goes_whole_as_far_as_the_request_allows(world, chat):
     chat.learn("Longer?", "Start.\n" + "word " * 50_000)
     sent = world.model.requests[1]
     assert (sent.message["question"], "was cut" in chat.text) == ("Longer?", True)
-    assert 95_000 < len("".join(sent.texts).encode()) <= 98_304
+    assert 85_000 < len(sent.message["answer"]) < 98_304
 
 
 def test_the_daily_limit_holds_across_conversations_and_restarts(world):

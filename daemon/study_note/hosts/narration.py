@@ -22,12 +22,14 @@ class Narration:
     def __init__(self) -> None:
         self._passages: list[str] = []
         self._last_words, self._is_closing = "", False
+        self._last_remark = ""  # the latest text, however short, if it announces nothing
 
     def hear(self, text: str) -> None:
         """Keep a passage that explains something. Of too many, the shortest give way."""
         text = text.strip()
         if could_be_an_answer(text):
             self._last_words = text
+        self._last_remark = text if could_be_an_answer(text, least_bytes=1) else ""
         if _size(text) < _SHORTEST_BYTES or text in self._passages:
             return
         if _size(_ANNOUNCEMENT.sub("", text)) < _SHORTEST_BYTES:
@@ -44,21 +46,23 @@ class Narration:
 
         Unless the log shows that the turn `has_ended` well, its last tool must be a closing one.
         """
+        if has_ended and self._is_closing:
+            return self._last_words or self._last_remark
         return self._last_words if has_ended or self._is_closing else ""
 
     def forget_last_words(self) -> None:
         """Rule out the text so far as an answer: the model has given one, or was stopped."""
-        self._last_words = ""
+        self._last_words = self._last_remark = ""
 
     def besides(self, answer: str) -> str:
         return "\n\n".join(passage for passage in self._passages if passage not in answer)
 
 
-def could_be_an_answer(text: str) -> bool:
+def could_be_an_answer(text: str, *, least_bytes: int = _SHORTEST_ANSWER_BYTES) -> bool:
     """Whether a text does more than announce what the agent will do next."""
     if text.endswith((":", "：", "...", "…")):
         return False
-    return _size(_ANNOUNCEMENT.sub("", text).strip()) >= _SHORTEST_ANSWER_BYTES
+    return _size(_ANNOUNCEMENT.sub("", text).strip()) >= least_bytes
 
 
 def _size(text: str) -> int:
