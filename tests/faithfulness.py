@@ -16,7 +16,7 @@ from pathlib import Path
 import typer
 
 from kit.planting import planted
-from study_note.app.opening import load_settings
+from study_note.app.resources import load_settings
 from study_note.config.places import Places
 from study_note.drafting.grounding import grounded
 from study_note.evaluation import dialogues

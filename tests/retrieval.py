@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 from kit.notes import lesson, write_note
-from study_note.app.searching import search
+from study_note.app.library.queries import search
 from study_note.catalogue.files import Catalogue
 
 

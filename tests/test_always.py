@@ -14,7 +14,7 @@ from kit.gemini_cli import GeminiCliLog
 from kit.opencode import OpenCode2Log, OpenCodeLog
 from kit.pi import PiLog
 from kit.world import cli, until
-from study_note.hosts.source import REQUEST_FOLDER
+from study_note.hosts.contracts.source import REQUEST_FOLDER
 
 KINDS = [ClaudeLog, CodexLog, DshLog, GeminiCliLog, OpenCodeLog, OpenCode2Log, PiLog]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.host)

@@ -13,8 +13,9 @@ from kit import exports
 from kit.exports import DOWNLOADS, chatgpt, zipped
 from kit.world import cli
 from study_note import StudyNoteError, read_turns
-from study_note.app.import_listing import filter_of, list_importable
-from study_note.hosts import every_host, export_files
+from study_note.app.imports.import_offers import filter_of, list_importable
+from study_note.hosts import every_host
+from study_note.hosts.reading import export_files
 from study_note.hosts.registry import Hosts
 
 TURNS = [("什么是 $a_1 * b_2$？", "它是 $a_1 * b_2 < c$ 🙂"), ("And then?", "Nothing more.")]

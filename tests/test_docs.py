@@ -12,8 +12,8 @@ from kit.world import cli
 from study_note.config import settings
 from study_note.hosts import HOSTS
 from study_note.study import questions
-from study_note.vault import recall
-from study_note.vault.note import parse
+from study_note.vault.format import card_items
+from study_note.vault.format.note import parse
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -56,7 +56,7 @@ def test_the_examples_of_markdown_are_read():
     (note,) = blocks("markdown", ROOT / "docs/note-format.md")
     card, question_file = blocks("markdown", ROOT / "docs/studying.md")
     assert len(parse(note, "example").sections) == 1
-    assert [placed.card.back for placed in recall.cards_in(card)] == ["It has a new parent."]
+    assert [placed.card.back for placed in card_items.cards_in(card)] == ["It has a new parent."]
     assert [c.back for c in questions.read(question_file, "").cards] == ["53", "B. TCP", "SYN-ACK"]
 
 

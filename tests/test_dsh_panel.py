@@ -16,7 +16,7 @@ from kit.model import Call
 from kit.notes import HOSTILE, lesson, write_note
 from kit.programs import add_a_skill_to_each_root
 from kit.world import PATIENCE, PROGRAM, cli, until
-from study_note.hosts.jsonl import leading_records
+from study_note.hosts.reading.jsonl import leading_records
 
 SCREENSHOTS = os.environ.get("SCREENSHOTS")
 expect.set_options(timeout=PATIENCE * 1000)

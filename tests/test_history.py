@@ -19,11 +19,11 @@ from hypothesis import strategies as st
 
 from kit.notes import edit, lesson, write_note
 from kit.world import MovableClock, cli, files_under
-from study_note.app.opening import open_deck
+from study_note.app.resources import open_deck
 from study_note.study.days import day_of
-from study_note.study.events import Event
-from study_note.study.ledger import Ledger
-from study_note.vault.folder import Vault
+from study_note.study.history.events import Event
+from study_note.study.history.ledger import Ledger
+from study_note.vault.disk.folder import Vault
 
 DAY = 86400
 CARDS = [("What does TCP guarantee?", "Order"), ("Which port has DNS?", "53")]

@@ -6,19 +6,19 @@ import types
 
 import pytest
 
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.domain.values import Conversation, Turn
 from study_note.hosts import HOSTS, NO_PROGRAM, every_host
-from study_note.hosts.archive import Archive
-from study_note.hosts.companion import Companion
-from study_note.hosts.demo import DemoLog
-from study_note.hosts.export import ExportSource
-from study_note.hosts.extras import Extras
-from study_note.hosts.hook import Hook
+from study_note.hosts.contracts.archive import Archive
+from study_note.hosts.contracts.companion import Companion
+from study_note.hosts.contracts.demo import DemoLog
+from study_note.hosts.contracts.export import ExportSource
+from study_note.hosts.contracts.extensions import Extensions
+from study_note.hosts.contracts.hook import Hook
+from study_note.hosts.contracts.installer import Installer
+from study_note.hosts.contracts.login import Login
+from study_note.hosts.contracts.source import Log, Source, Transcript
 from study_note.hosts.host import Host
-from study_note.hosts.installer import Installer
-from study_note.hosts.login import Login
-from study_note.hosts.source import Log, Source, Transcript
 
 CONTRACTS = {
     "source": Source,
@@ -27,7 +27,7 @@ CONTRACTS = {
     "hook": Hook,
     "login": Login,
     "archive": Archive,
-    "extras": Extras,
+    "extensions": Extensions,
     "companion": Companion,
     "demo": DemoLog,
 }

@@ -11,11 +11,11 @@ from kit.codex import CodexLog
 from kit.gemini_cli import GeminiCliLog
 from kit.opencode import OpenCode2Log
 from kit.world import cli, until
-from study_note.hosts.claude_code.login import ClaudeLogin
-from study_note.hosts.claude_code.variables import VARIABLES
-from study_note.hosts.codex.login import CodexLogin
-from study_note.hosts.gemini_cli.login import GeminiCliLogin
-from study_note.hosts.opencode.hook import OpenCodeHook
+from study_note.hosts.agents.claude_code.login import ClaudeLogin
+from study_note.hosts.agents.claude_code.variables import VARIABLES
+from study_note.hosts.agents.codex.login import CodexLogin
+from study_note.hosts.agents.gemini_cli.login import GeminiCliLogin
+from study_note.hosts.agents.opencode.hook import OpenCodeHook
 
 FLAGS = " ".join(ClaudeLogin.isolation_flags)
 

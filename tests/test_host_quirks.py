@@ -13,7 +13,7 @@ from kit.deeptutor import DeepTutorLog
 from kit.dsh import frame
 from kit.model import Hold
 from kit.world import Chat, cli, files_under, until
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
 CALL = [{"type": "tool_use", "id": "t1", "input": {}}]

@@ -19,11 +19,11 @@ from kit.model import create
 from kit.opencode import OpenCode2Log, OpenCodeLog
 from kit.pi import PiLog
 from kit.world import cli
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.hosts import HOSTS
-from study_note.hosts.batches import MAX_RECORD_BYTES, ZSTD_MAGIC, read_batches
+from study_note.hosts.contracts.source import Log, LogError
+from study_note.hosts.reading.batches import MAX_RECORD_BYTES, ZSTD_MAGIC, read_batches
 from study_note.hosts.registry import Hosts
-from study_note.hosts.source import Log, LogError
 
 APPENDING = {
     "dsh": DshLog,

@@ -8,10 +8,10 @@ import pytest
 from kit.notes import write_note
 from kit.subjects import N_PLUS_ONE, as_lesson, learn
 from kit.world import cli
-from study_note.app.opening import open_deck
-from study_note.app.searching import Filters
-from study_note.app.tutoring import Tutoring
-from study_note.vault.included import matches
+from study_note.app.library.queries import Filters
+from study_note.app.resources import open_deck
+from study_note.app.review.tutor_tools import Tutoring
+from study_note.vault.included.own_files import matches
 
 DECK = """---
 tags: [flashcards/bio, Cell Biology]

@@ -156,7 +156,7 @@ def test_the_idle_daemon_has_loaded_nothing_for_requests_or_for_the_terminal():
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     heavy = {"openai", "anthropic", "httpx2", "typer", "markdown_it", "fsrs", "mcp", "yaml"}
     heavy |= {"starlette", "uvicorn", "jinja2", "numpy", "onnxruntime"}
-    assert "study_note.recorder.core" in loaded.split()
+    assert "study_note.recorder.recorder" in loaded.split()
     assert not {*heavy, "study_note.drafting.decision"} & set(loaded.split())
 
 
@@ -164,4 +164,4 @@ def test_the_daemon_loads_no_companion():
     program = "import sys, study_note.control.daemon; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     assert "study_note.recorder" in loaded
-    assert re.findall(r"study_note\S*(?:companion|extras|panel|manag[ie])\S*", loaded) == []
+    assert re.findall(r"study_note\S*(?:companion|extensions|panel|manag[ie])\S*", loaded) == []

@@ -21,8 +21,8 @@ from kit.subjects import (
 )
 from kit.world import cli, files_under
 from study_note.catalogue import contents
-from study_note.vault.markdown import parser, walk
-from study_note.vault.note import parse
+from study_note.vault.format.markdown import parser, walk
+from study_note.vault.format.note import parse
 
 
 def targets(note):

@@ -10,7 +10,7 @@ from kit.gemini_cli import GeminiCliLog
 from kit.opencode import OpenCodeLog
 from kit.pi import PiLog
 from kit.world import cli, files_under, until
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
 

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from study_note.domain.values import Card, Conversation, Decision, Draft, Turn
-from study_note.vault import compose, contain, index, markers, recall
-from study_note.vault.markdown import content_hash, matches_hash, parser, walk
-from study_note.vault.note import parse
+from study_note.vault.disk import index
+from study_note.vault.format import card_items, compose, escaping, markers
+from study_note.vault.format.markdown import content_hash, matches_hash, parser, walk
+from study_note.vault.format.note import parse
 
 END = markers.section_end("a" * 16)
 PIECES = [
@@ -47,12 +48,12 @@ def is_live(text):
 def test_no_text_can_damage_a_note_or_become_live(texts):
     names = ("title", "summary", "question", "conclusion", "explanation", "example")
     fields = dict(zip(names, texts, strict=False))
-    extras = {
+    extensions = {
         "understanding": texts[6],
         "open_questions": (texts[7],),
         "cards": (Card(*texts[7:]),),
     }
-    decision = Decision("create", **fields, **extras)
+    decision = Decision("create", **fields, **extensions)
     note = written(decision, PLAIN, replace(decision, action="update"))
     assert [section.edited for section in note.sections] == [False, False]
     assert not is_live(note.text)
@@ -141,7 +142,7 @@ def test_empty_parts_are_left_out_and_a_doubt_stands_under_its_claim():
 
 def test_cards_are_read_back_as_they_were_written():
     card = Card("What does this print?\n\n```py\nprint(1)\n```", "One.\n\n- a\n- b")
-    (placed,) = recall.cards_in(written(replace(PLAIN, cards=(card,))).text)
+    (placed,) = card_items.cards_in(written(replace(PLAIN, cards=(card,))).text)
     assert replace(placed.card, id="") == card
 
 
@@ -155,7 +156,7 @@ def test_cards_are_read_back_as_they_were_written():
     ],
 )
 def test_formulas_and_percent_signs_are_written_as_obsidian_shows_them(said, written):
-    assert contain.block(said) == written
+    assert escaping.block(said) == written
 
 
 def test_a_summary_or_a_title_puts_no_link_in_the_index():

@@ -10,7 +10,7 @@ from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.world import cli
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 
 LESSON = "A default value is built once, when the function is defined, so calls share it. " * 3
 LESSON = LESSON.strip()

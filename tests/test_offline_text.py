@@ -5,8 +5,8 @@ import pytest
 from kit.world import cli
 from study_note.domain.values import Card
 from study_note.text.bare_code import marked
-from study_note.vault import contain, recall
-from study_note.vault.markdown import parser, walk
+from study_note.vault.format import card_items, escaping
+from study_note.vault.format.markdown import parser, walk
 
 
 def saved(world, question, answer):
@@ -72,8 +72,8 @@ def test_markdown_is_left_as_it_is(text):
 )
 def test_a_formula_under_text_keeps_every_line(shape, line):
     text = shape.format(line)
-    (card,) = recall.cards_in(recall.render(Card("Why?", text), "en"))
-    for written in (contain.block(text), card.card.back):
+    (card,) = card_items.cards_in(card_items.render(Card("Why?", text), "en"))
+    for written in (escaping.block(text), card.card.back):
         tokens = walk(parser(math=True).parse(written))
         formulas = [token.content.split() for token in tokens if token.type == "math_block"]
         assert formulas == [["a", *line.split(), "b"]]

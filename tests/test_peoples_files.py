@@ -10,7 +10,7 @@ import pytest
 
 from kit.model import Hold, create, update
 from kit.world import cli, files_under
-from study_note.vault.markers import INDEX_END, INDEX_START
+from study_note.vault.format.markers import INDEX_END, INDEX_START
 
 RESAVES = {
     "crlf": lambda text: text.replace("\n", "\r\n"),

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from kit.world import cli
-from study_note.app.opening import open_deck
-from study_note.app.searching import Filters
-from study_note.app.tutoring import Tutoring
-from study_note.vault.card_syntax import SETTINGS_FILE
+from study_note.app.library.queries import Filters
+from study_note.app.resources import open_deck
+from study_note.app.review.tutor_tools import Tutoring
+from study_note.vault.included.card_syntax import SETTINGS_FILE
 
 
 def write(world, text, **settings):

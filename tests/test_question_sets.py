@@ -5,8 +5,8 @@ import json
 import pytest
 
 from kit.world import cli
-from study_note.app.opening import open_deck
-from study_note.vault import question_notes
+from study_note.app.resources import open_deck
+from study_note.vault.format import question_notes
 
 FRENCH, SPANISH = "dog,chien\ncat,chat\nno,non\n", "dog,perro\ncat,gato\nno,no\n"
 

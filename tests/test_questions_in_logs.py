@@ -13,7 +13,7 @@ from kit.dsh import DshLog
 from kit.gemini_cli import GeminiCliLog
 from kit.pi import PiLog
 from kit.world import cli
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
 AGENTS = [ClaudeLog, CodexLog, CursorLog, DshLog, GeminiCliLog, PiLog]

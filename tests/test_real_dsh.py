@@ -5,7 +5,7 @@ import signal
 
 from kit.model import HANG_UP, Hold, Refuse
 from kit.world import cli, until
-from study_note.hosts.jsonl import leading_records
+from study_note.hosts.reading.jsonl import leading_records
 
 
 def test_a_conversation_becomes_a_note_with_no_key_of_ours(idle, start_dsh):

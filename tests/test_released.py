@@ -16,7 +16,7 @@ import pytest
 import reference
 from kit.dsh import DshLog
 from kit.world import Chat, cli, files_under
-from study_note.vault.note import parse
+from study_note.vault.format.note import parse
 
 ARCHIVES = sorted(Path(__file__).with_name("released").glob("*.tar.xz"))
 OLD_HOME = "/home/learner"

@@ -15,7 +15,7 @@ from kit.subjects import (
     learn,
 )
 from kit.world import cli
-from study_note.app.opening import open_deck
+from study_note.app.resources import open_deck
 
 DAY = 86400
 FRONT, TWIN = N_PLUS_ONE["cards"][0][0], N_PLUS_ONE_AGAIN["cards"][0][0]

@@ -13,8 +13,8 @@ import pytest
 from kit.model import create, update
 from kit.notes import edit, lesson, write_note
 from kit.world import PROGRAM, cli
-from study_note.app.opening import open_deck
-from study_note.study import ledger
+from study_note.app.resources import open_deck
+from study_note.study.history import ledger
 from study_note.study.tutor import Tutor
 
 DAY = 86400

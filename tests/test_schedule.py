@@ -11,11 +11,11 @@ import pytest
 from kit.computers import Computer, SyncTool
 from kit.notes import lesson, write_note
 from kit.world import cli
-from study_note.app import studying
-from study_note.app.opening import open_deck
-from study_note.app.reviewing import ReviewSession
+from study_note.app.resources import open_deck
+from study_note.app.review import card_actions
+from study_note.app.review.session import ReviewSession
 from study_note.study.days import day_of
-from study_note.study.events import Event
+from study_note.study.history.events import Event
 from study_note.study.tutor import Tutor
 
 DAY = 86400
@@ -38,7 +38,7 @@ def set_clock(world, *moment):
 
 def rate(deck, grade):
     (card,) = deck.cards.other_than([])
-    return studying.rate(deck, card, grade, via="test", words="", second_try=False).due
+    return card_actions.rate(deck, card, grade, via="test", words="", second_try=False).due
 
 
 def write_events(vault, name, *events):
@@ -49,11 +49,11 @@ def write_events(vault, name, *events):
 @pytest.mark.parametrize("front", ["terminal", "tutor"])
 def test_a_card_that_is_vague_each_time_stays_close(idle, deck, front):
     write_cards(idle.vault, 1)
-    rate(deck(), studying.EASY)
+    rate(deck(), card_actions.EASY)
     for _ in range(3):
         idle.clock.advance(20 * DAY)
         if front == "terminal":
-            rate(deck(), studying.NUMBERED_GRADES[2])
+            rate(deck(), card_actions.NUMBERED_GRADES[2])
         else:
             tutor = Tutor(lambda: open_deck(idle.places, idle.clock))
             (asked,) = tutor.ask(1, "", gaps=False)["questions"]
@@ -68,7 +68,7 @@ def test_hard_is_a_pass_that_opens_no_gap_and_helps_to_close_one(idle, deck):
     assert "hard" in cli("review", input="\n1\n\nh\nq\n").stdout
     for _ in range(2):
         idle.clock.advance(DAY)
-        rate(deck(), studying.HARD)
+        rate(deck(), card_actions.HARD)
     assert (deck().open_gaps(), len(deck().gaps())) == ([], 1)
     assert sum(day.missed for day in deck().ledger.days(date.min).values()) == 1
 
@@ -109,7 +109,7 @@ def test_in_one_day_means_from_four_oclock_of_the_next_study_day(idle, deck, hou
     set_clock(idle, 2026, 3, 10, hour, 30)
     session = ReviewSession(deck(), "", via="test")
     said = []
-    for grade in (studying.WRONG, studying.RIGHT, studying.RIGHT):
+    for grade in (card_actions.WRONG, card_actions.RIGHT, card_actions.RIGHT):
         assert session.current()
         said.append(str(session.rate(grade, "")))
     assert (said, session.current()) == (["in 1 minute", "in 10 minutes", "in 1 day"], None)
@@ -124,7 +124,7 @@ def test_an_evening_and_the_next_morning_are_a_day_apart(idle, deck):
         note = write_cards(idle.vault, 1, f"net/{morning}.md")
         for moment in ((2026, 3, 10, 22), morning):
             set_clock(idle, *moment)
-            rate(deck(), studying.EASY)
+            rate(deck(), card_actions.EASY)
         memory = deck().ledger.memory_of(deck().cards.other_than([])[0].id)
         note.unlink()
         return json.loads(memory)["stability"]
@@ -154,7 +154,7 @@ def test_a_card_returns_in_the_session_until_it_is_learned(idle, deck):
     while turn := session.current():
         asked.append(number := turn.card.card.back[-1])
         idle.clock.advance(100)
-        session.rate(getattr(studying, grades[number].pop(0)), "")
+        session.rate(getattr(card_actions, grades[number].pop(0)), "")
     assert "".join(asked) == "0102020"
 
 
@@ -172,7 +172,7 @@ def test_a_suspended_card_is_in_no_count_and_no_list(idle, deck):
     write_cards(idle.vault, 1)
     session = ReviewSession(deck(), "", via="test")
     session.current()
-    session.rate(studying.WRONG, "")
+    session.rate(card_actions.WRONG, "")
     session.current()
     session.suspend()
     summary = session.summary()
@@ -184,15 +184,15 @@ def test_a_suspended_card_is_in_no_count_and_no_list(idle, deck):
 def test_one_review_on_a_wrong_clock_changes_no_date_and_inflates_no_interval(idle, deck, days):
     write_cards(idle.vault, 1)
     for _ in range(2):
-        rate(deck(), studying.RIGHT)
+        rate(deck(), card_actions.RIGHT)
         idle.clock.advance(2 * DAY)
     before = deck().ledger.reviews()
     idle.clock.advance(days * DAY)
-    rate(deck(), studying.RIGHT)
+    rate(deck(), card_actions.RIGHT)
     idle.clock.advance(-days * DAY)
     assert set(before) < set(deck().ledger.reviews())
     assert len(deck().due()) == 1
-    assert DAY < rate(deck(), studying.RIGHT) - idle.clock.now() < 60 * DAY
+    assert DAY < rate(deck(), card_actions.RIGHT) - idle.clock.now() < 60 * DAY
     assert deck().due() == []
 
 

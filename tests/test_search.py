@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from kit.notes import edit, lesson, write_note
 from kit.searching import titles
 from kit.world import cli
-from study_note.app.opening import load_settings, open_catalogue
-from study_note.app.searching import search
+from study_note.app.library.queries import search
+from study_note.app.resources import load_settings, open_catalogue
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from mcp.types import ElicitResult
 from kit.tools import using
 from kit.world import PROGRAM, cli, files_under
 from study_note.companions import secrets
-from study_note.hosts.extras import Launch
+from study_note.hosts.contracts.extensions import Launch
 from study_note.text.errors import UsageError
 
 FILES = {

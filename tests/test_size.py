@@ -11,7 +11,7 @@ import pytest
 
 from kit.notes import edit, lesson, note_text, write_note
 from kit.world import cli, until
-from study_note.vault.walk import SMALL_VAULT
+from study_note.vault.disk.walk import SMALL_VAULT
 
 
 def with_sections(world, chat, *decisions):

@@ -12,7 +12,7 @@ from study_note.domain import remarks
 from study_note.domain.values import Card, Correction, Decision, Turn
 from study_note.drafting.frame import Brief
 from study_note.drafting.grounding import grounded
-from study_note.vault import attribution
+from study_note.vault.format import attribution
 
 ADDED, MARK = "⟦**Added:**", "Not in the answer"
 WRONG, RIGHT = "ALTER TABLE t RENAME a b", "ALTER TABLE t RENAME COLUMN a TO b"

@@ -15,14 +15,16 @@ from kit.claude_code import ClaudeLog
 from kit.computers import Computer, SyncTool
 from kit.model import create
 from kit.world import files_under
-from study_note.app import forgetting, importing, studying, switching
-from study_note.app.import_running import run_import
-from study_note.app.opening import open_deck, open_recorder
-from study_note.app.reviewing import ReviewSession
+from study_note.app.imports import import_plans
+from study_note.app.imports.import_runs import run_import
+from study_note.app.recording import erasure, switch
+from study_note.app.resources import open_deck, open_recorder
+from study_note.app.review import card_actions
+from study_note.app.review.session import ReviewSession
 from study_note.domain.values import Conversation
-from study_note.hosts.source import Log
-from study_note.recorder.import_filter import ImportFilter
-from study_note.recorder.optin import SwitchRequest
+from study_note.hosts.contracts.source import Log
+from study_note.recorder.consent.opt_in import SwitchRequest
+from study_note.recorder.imports.filter import ImportFilter
 from study_note.text.errors import StudyNoteError
 
 DAY = 86400
@@ -61,7 +63,7 @@ class TwoComputers(RuleBasedStateMachine):
         async def live(recorder):
             if chat not in self.forgotten[side]:  # or the person would be naming it
                 request = SwitchRequest(conversation, "test", time.time(), str(log.path))
-                await switching.switch_on(recorder, request, "")
+                await switch.switch_on(recorder, request, "")
             self._add_turn(chat)
             await recorder.read(conversation, hurry=True)
             await recorder.workers.settle(conversation)
@@ -71,7 +73,7 @@ class TwoComputers(RuleBasedStateMachine):
     @rule(side=sides, chat=chats)
     def import_all(self, side, chat):
         async def everything(recorder):
-            plan = importing.plan_import(recorder, [self.folder], "", ImportFilter())
+            plan = import_plans.plan_import(recorder, [self.folder], "", ImportFilter())
             await run_import(recorder, plan, "", lambda: None)
 
         self._add_turn(chat)
@@ -81,7 +83,7 @@ class TwoComputers(RuleBasedStateMachine):
     def forget(self, side, chat, note):
         log = self.logs[chat]
         conversation = Conversation(log.host, log.id)
-        forgetting.forget(self.computers[side].places, Log(conversation, log.path), note=note)
+        erasure.forget(self.computers[side].places, Log(conversation, log.path), note=note)
         self.forgotten[side].add(chat)
         if note:
             assert self.computers[side].holds(f"secret{chat}") == []
@@ -137,7 +139,7 @@ class TwoComputers(RuleBasedStateMachine):
                 session.merge(twin.id, twin.version)
         else:
             known = {review.id for review in ledger.reviews()}
-            session.rate(getattr(studying, step.upper()), "")
+            session.rate(getattr(card_actions, step.upper()), "")
             (new,) = (review for review in ledger.reviews() if review.id not in known)
             assert abs(new.at - session.deck.clock.now()) < 60
             self.ratings[new.id] = new.at, new.rating

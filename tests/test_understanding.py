@@ -2,7 +2,7 @@
 
 import pytest
 
-from study_note.vault import understanding
+from study_note.vault.format import understanding
 
 DRAFT = "**My understanding** (AI draft, to rewrite in your own words)"
 OWN, END = "**My understanding**", "**Recall**\n\n- Q: a\n  - A: b\n\n*Source: 2026-01-01*\n\n"

@@ -9,9 +9,9 @@ from kit.model import update
 from kit.notes import edit, write_note
 from kit.subjects import EAGER_LOADING, N_PLUS_ONE, N_PLUS_ONE_AGAIN, SOURDOUGH, as_lesson, learn
 from kit.world import cli
-from study_note.app import studying
-from study_note.app.opening import open_deck
-from study_note.app.reviewing import ReviewSession
+from study_note.app.resources import open_deck
+from study_note.app.review import card_actions
+from study_note.app.review.session import ReviewSession
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def session(idle):
     with ExitStack() as stack:
         session = ReviewSession(stack.enter_context(open_deck(idle.places)), "", via="test")
         session.current()
-        session.rate(studying.EASY, "")
+        session.rate(card_actions.EASY, "")
         yield session
 
 

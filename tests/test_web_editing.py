@@ -7,7 +7,7 @@ from kit.claude_code import ClaudeLog
 from kit.notes import edit, lesson, write_note
 from kit.subjects import EAGER_LOADING, N_PLUS_ONE, N_PLUS_ONE_AGAIN, as_lesson, follow_up, learn
 from kit.web import Web, press
-from study_note.app.opening import open_deck
+from study_note.app.resources import open_deck
 
 expect.set_options(timeout=30_000)
 CARDS = [("What does TCP keep?", "Order"), ("Which port has DNS?", "53")]

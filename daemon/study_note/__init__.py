@@ -13,7 +13,7 @@ def read_turns(log: str) -> list[dict[str, str]]:
     """Return a log's finished turns, as `study-note turns --json` prints them."""
     from pathlib import Path
 
-    from study_note.app.turns import turns_in
+    from study_note.app.imports.log_turns import turns_in
 
     return [turn.public() for turn in turns_in(Path(log))]
 
@@ -26,7 +26,7 @@ def call(
     Name the conversation with `session` (`HOST:ID`) or `log`. Raises `StudyNoteError` if there is
     no such conversation or the daemon does not answer. `off` works with no daemon too.
     """
-    from study_note.app.addressing import resolve
+    from study_note.app.recording.lookup import resolve
     from study_note.config.places import Places
     from study_note.service import client
 

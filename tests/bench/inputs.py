@@ -11,7 +11,7 @@ from itertools import accumulate, count
 from kit.dsh import DshLog
 from kit.notes import lesson, note_text
 from study_note.study.days import day_of
-from study_note.study.events import Event, new_id
+from study_note.study.history.events import Event, new_id
 
 _chance = random.Random(1)
 WORDS = ["".join(_chance.choices(string.ascii_lowercase, k=3 + n % 6)) for n in range(20_000)]

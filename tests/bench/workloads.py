@@ -31,7 +31,7 @@ from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.web import Web
 from kit.world import Chat, cli, move_into, until
-from study_note.app.opening import open_deck
+from study_note.app.resources import open_deck
 from study_note.config.places import Places
 from study_note.system.sqlite import discard
 
@@ -43,7 +43,7 @@ _NO_SECTION_HAS_ALL = [
 _LOAD_JSON = "import json, sys; json.load(open(sys.argv[1]))"
 _PARSE_EVERY_LINE = """
 import json, sys
-from study_note.hosts.batches import zstd
+from study_note.hosts.reading.batches import zstd
 for line in zstd.open(sys.argv[1]):
     json.loads(line)
 """

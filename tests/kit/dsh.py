@@ -4,7 +4,7 @@ import json
 import time
 import uuid
 
-from study_note.hosts.batches import zstd
+from study_note.hosts.reading.batches import zstd
 
 
 def frame(data):

@@ -4,7 +4,7 @@ import random
 
 from kit.claude_code import ClaudeLog
 from kit.subjects import EAGER_LOADING, N_PLUS_ONE, N_PLUS_ONE_AGAIN, follow_up, learn
-from study_note.app.opening import open_deck
+from study_note.app.resources import open_deck
 
 DAY = 86400
 MATRIX = r"\begin{pmatrix} 2 & 1 \\ 1 & 2 \end{pmatrix}"

@@ -3,8 +3,8 @@
 from datetime import date
 
 from study_note.domain.values import Card, Conversation, Decision, Draft, Turn
-from study_note.vault import compose
-from study_note.vault.note import parse
+from study_note.vault.format import compose
+from study_note.vault.format.note import parse
 
 
 def lesson(title, text="", *cards, **fields):

@@ -10,7 +10,7 @@ import urllib.request
 import uuid
 
 from kit.world import until
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
 # The 0.2.1rc2 wheel lacks a package that its page needs.

@@ -16,7 +16,7 @@ from study_note.control.daemon import Daemon
 from study_note.service import client
 from study_note.system import logs
 from study_note.system.clock import Clock
-from study_note.vault.note import parse
+from study_note.vault.format.note import parse
 
 PROGRAM = [sys.executable, "-m", "study_note"]
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))  # seconds, spent only by a failing test

@@ -53,7 +53,7 @@ def live(world):
 def later_features(world):
     """Add tags, links, a cloze card, a vague answer, a suspended card and a standing rule."""
     from kit.subjects import EAGER_LOADING, N_PLUS_ONE, learn
-    from study_note.app.opening import open_deck
+    from study_note.app.resources import open_deck
 
     learn(world, N_PLUS_ONE)
     learn(world, EAGER_LOADING, cards=[("Join at once: `⟦?⟧('customer')`", "select_related")])

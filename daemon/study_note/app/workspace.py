@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from study_note.app.opening import deck_of, open_recorder
-from study_note.app.upkeep import tidy_up
+from study_note.app.cleanup import tidy_up
+from study_note.app.resources import deck_of, open_recorder
 from study_note.config.places import Places
-from study_note.recorder.core import Recorder
+from study_note.recorder.recorder import Recorder
 from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.errors import FORESEEN, explain

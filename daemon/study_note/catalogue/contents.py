@@ -7,10 +7,10 @@ from typing import Literal, TypeVar
 
 from study_note.catalogue.files import Catalogue, stored_problem
 from study_note.catalogue.schema import lacking
+from study_note.vault.disk.walk import SMALL_VAULT
 from study_note.vault.errors import Damaged, VaultError
-from study_note.vault.note import CONFLICT, conflicts_in
+from study_note.vault.format.note import CONFLICT, conflicts_in
 from study_note.vault.page import Page, read_page
-from study_note.vault.walk import SMALL_VAULT
 
 T = TypeVar("T")
 
@@ -69,9 +69,9 @@ def page_at(catalogue: Catalogue, path: str) -> Page | None:
     page = read_page(catalogue.vault, path)
     if page or not catalogue.includes(path):
         return page
-    from study_note.vault import included
+    from study_note.vault.included import own_files
 
-    return included.read_page(catalogue.vault, path)
+    return own_files.read_page(catalogue.vault, path)
 
 
 def _derived(

@@ -18,14 +18,14 @@ from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, discard
 from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
-from study_note.vault import copies, index, topics
+from study_note.vault.disk import copies, index, topics
+from study_note.vault.disk.folder import Vault
+from study_note.vault.disk.walk import EVICTED, SMALL_VAULT, Listing, walk
 from study_note.vault.errors import Damaged, Evicted, VaultError
-from study_note.vault.folder import Vault
-from study_note.vault.head import INCLUDED, read_head
-from study_note.vault.walk import EVICTED, SMALL_VAULT, Listing, walk
+from study_note.vault.format.head import INCLUDED, read_head
 
 if TYPE_CHECKING:
-    from study_note.catalogue.encoder import Encoder
+    from study_note.catalogue.search.encoder import Encoder
 
 _OURS = "listed AND index_row IS NOT NULL"
 _UNREAD = "unread"  # in place of a stamp, so that the next walk tries the file again
@@ -248,9 +248,9 @@ class Catalogue:
     def includes(self, path: str) -> bool:
         if not self._include:
             return False
-        from study_note.vault import included
+        from study_note.vault.included import own_files
 
-        return included.matches(self._include, path)
+        return own_files.matches(self._include, path)
 
     @rebuilding
     def problems(self) -> list[Message]:
@@ -309,7 +309,7 @@ class Catalogue:
         """Describe how included files write cards, and say why if that could not be read."""
         if not self._include:
             return "", None
-        from study_note.vault import card_syntax
+        from study_note.vault.included import card_syntax
 
         syntax, error = card_syntax.of(self.vault)
         return syntax.model_dump_json(), error

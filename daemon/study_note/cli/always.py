@@ -28,8 +28,8 @@ def on(
     json: Json = False,
 ) -> None:
     """Record the conversations that begin in DIR or below, from now on."""
-    from study_note.app import standing
-    from study_note.app.opening import open_recorder
+    from study_note.app.recording import standing_rules
+    from study_note.app.resources import open_recorder
     from study_note.control import rule_replies
     from study_note.service import client
 
@@ -37,7 +37,7 @@ def on(
         require_agreement(Message("always.everywhere", folder=everywhere), yes=yes)
 
     with open_recorder(Places()) as recorder:
-        rule = standing.add_rule(recorder, folder, confirm, topic=topic, host=host)
+        rule = standing_rules.add_rule(recorder, folder, confirm, topic=topic, host=host)
     answer = rule_replies.added(rule)
     answer.lines[-1] = Message("always.how_to_stop_in_a_terminal")
     if not client.about(Places()):
@@ -48,11 +48,11 @@ def on(
 @app.command()
 def off(folder: Folder = ".", host: Host = "", json: Json = False) -> None:
     """End the rule for DIR, and stop recording every conversation that it began."""
-    from study_note.app import standing
+    from study_note.app.recording import standing_rules
     from study_note.control import rule_replies
     from study_note.state.consent import Consent
 
-    ended = standing.end_rules(Consent(Places().consent), folder, host=host)
+    ended = standing_rules.end_rules(Consent(Places().consent), folder, host=host)
     _show(rule_replies.ended(ended), as_json=json)
 
 

@@ -130,7 +130,7 @@ def eval_(
     json: Json = False,
 ) -> None:
     """Try a note model on our dialogues, or on FOLDER's (MT-Bench-101 format). It asks first."""
-    from study_note.app.evaluating import Choice
+    from study_note.app.admin.model_trials import Choice
     from study_note.cli.evaluating import run, show_verdicts
 
     if verdicts:

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from study_note.app.conversations import Listed, list_conversations
-from study_note.app.opening import open_recorder
+from study_note.app.recording.conversations import Listed, list_conversations
+from study_note.app.resources import open_recorder
 from study_note.cli.output import print_json, say, words
 from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.rule import Rule
 
-from study_note.app.demo import record_demo, variables_for
+from study_note.app.admin.demo import record_demo, variables_for
 from study_note.cli.output import spoken
 from study_note.cli.terminal import agrees
 from study_note.text.messages import Message

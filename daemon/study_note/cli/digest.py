@@ -7,13 +7,14 @@ from pathlib import Path
 
 from rich.console import Console
 
-from study_note.app.digest import Digest, digest
-from study_note.app.opening import open_deck
-from study_note.catalogue.passages import Place
+from study_note.app.resources import open_deck
+from study_note.app.review.digest import Digest, digest
+from study_note.catalogue.search.passages import Place
 from study_note.cli.output import one_line, print_json, warn, words
 from study_note.config.places import Places
 from study_note.text.messages import Message
-from study_note.vault import contain, topics
+from study_note.vault.disk import topics
+from study_note.vault.format import escaping
 
 _MOST_LISTED = 10
 
@@ -50,7 +51,7 @@ def show(*, as_json: bool) -> None:
 
 
 def _title(place: Place) -> str:
-    return one_line(contain.restored(place.title))
+    return one_line(escaping.restored(place.title))
 
 
 def _shortened(lines: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from study_note.app import doctor
+from study_note.app.admin import doctor
 from study_note.cli.output import print_json, words
 from study_note.config.places import Places
 

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
-from study_note.app.evaluating import Choice, Prepared, count_verdicts, evaluate, pair_up, prepare
+from study_note.app.admin.model_trials import (
+    Choice,
+    Prepared,
+    count_verdicts,
+    evaluate,
+    pair_up,
+    prepare,
+)
 from study_note.cli.output import print_json, say, spoken, words
 from study_note.cli.terminal import progress_bar, require_agreement
 from study_note.config.places import Places

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from study_note.app.exporting import export
-from study_note.app.opening import load_settings, open_deck
+from study_note.app.library.exports import export
+from study_note.app.resources import load_settings, open_deck
 from study_note.cli.output import print_json, say, warn
 from study_note.config.places import Places
 from study_note.text.messages import Message

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from study_note.app.addressing import resolve
-from study_note.app.forgetting import forget, what_is_stored
+from study_note.app.recording.erasure import forget, what_is_stored
+from study_note.app.recording.lookup import resolve
 from study_note.cli.output import print_json, say
 from study_note.cli.terminal import require_agreement
 from study_note.config.places import Places

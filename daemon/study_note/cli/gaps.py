@@ -6,8 +6,8 @@ from itertools import groupby
 
 from rich.console import Console
 
-from study_note.app.opening import open_deck
-from study_note.app.studying import open_gaps
+from study_note.app.resources import open_deck
+from study_note.app.review.card_actions import open_gaps
 from study_note.cli.output import one_line, print_json, warn, words
 from study_note.config.places import Places
 from study_note.export.data import gap_as_json

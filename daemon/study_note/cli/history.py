@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from study_note.app.history import import_history
-from study_note.app.opening import open_deck
+from study_note.app.imports.review_files import import_history
+from study_note.app.resources import open_deck
 from study_note.cli.output import print_json, say, warn
 from study_note.config.places import Places
 from study_note.text.messages import Message

@@ -12,7 +12,7 @@ import sys
 from study_note.cli.note import ask
 from study_note.config import folders
 from study_note.hosts import host_named
-from study_note.hosts.hook import Hook
+from study_note.hosts.contracts.hook import Hook
 from study_note.service import client
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
 from study_note.text.messages import Message

@@ -6,10 +6,10 @@ import re
 import sys
 from pathlib import Path
 
-from study_note.app.import_listing import Offer, list_importable
+from study_note.app.imports.import_offers import Offer, list_importable
 from study_note.cli.output import one_line, print_json, say, warn, words
 from study_note.cli.terminal import typed_answer
-from study_note.recorder.import_filter import ImportFilter
+from study_note.recorder.imports.filter import ImportFilter
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 

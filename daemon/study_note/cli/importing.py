@@ -10,8 +10,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.app.import_running import outcome_of, run_import
-from study_note.app.importing import (
+from study_note.app.imports.import_plans import (
     MAX_SAVED_BYTES,
     NoteModel,
     cost_of,
@@ -20,12 +19,13 @@ from study_note.app.importing import (
     plan_import,
     plan_saving,
 )
+from study_note.app.imports.import_runs import outcome_of, run_import
 from study_note.cli.output import print_json, say, warn
 from study_note.cli.terminal import progress_bar, require_agreement
 from study_note.config.places import Places
-from study_note.recorder.core import Recorder
-from study_note.recorder.import_filter import ImportFilter
-from study_note.recorder.import_plan import Plan
+from study_note.recorder.imports.filter import ImportFilter
+from study_note.recorder.imports.planner import Plan
+from study_note.recorder.recorder import Recorder
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 

@@ -62,10 +62,10 @@ def import_(
     json: Json = False,
 ) -> None:
     """Make notes from chat exports, logs or question files, or take reviews from Anki or JSON."""
-    from study_note.app.history import are_history_files
-    from study_note.app.import_listing import filter_of
-    from study_note.app.importing import NoteModel
-    from study_note.app.questions import are_question_files
+    from study_note.app.imports.import_offers import filter_of
+    from study_note.app.imports.import_plans import NoteModel
+    from study_note.app.imports.question_files import are_question_files
+    from study_note.app.imports.review_files import are_history_files
     from study_note.cli import history, import_picker, importing, questions
 
     wanted = filter_of(session, match, since, until, redo=redo)
@@ -93,7 +93,7 @@ def save(
     json: Json = False,
 ) -> None:
     """Make a note from an answer that you copied: from FILE, or else from standard input."""
-    from study_note.app.importing import NoteModel
+    from study_note.app.imports.import_plans import NoteModel
     from study_note.cli import importing
 
     options = importing.Options(NoteModel(offline, host, model), topic, yes=True, as_json=json)

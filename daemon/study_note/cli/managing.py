@@ -14,14 +14,14 @@ from study_note.config.places import Places
 from study_note.text.messages import Message
 
 if TYPE_CHECKING:
-    from study_note.app.managing import Done, Facts, Listing, Manager
+    from study_note.app.admin.extensions import Done, Facts, Listing, Manager
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Host = Annotated[str, typer.Option(help="The agent. It may be left out where only one fits.")]
 
 
 def manager(host: str) -> Manager:
-    from study_note.app.managing import Manager
+    from study_note.app.admin.extensions import Manager
 
     return Manager(Places(), host, Path.cwd())
 
@@ -55,6 +55,6 @@ def show_done(done: Done, *, as_json: bool) -> None:
 
 
 def ask_to_remove(thing: Facts, *, yes: bool) -> None:
-    from study_note.app.managing import removal_question
+    from study_note.app.admin.extensions import removal_question
 
     require_agreement(removal_question(thing), yes=yes)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from study_note.app import meaning
-from study_note.app.opening import load_settings, open_catalogue
-from study_note.catalogue.meaning import Meanings
+from study_note.app.library import embedding_model
+from study_note.app.resources import load_settings, open_catalogue
+from study_note.catalogue.search.embeddings import Meanings
 from study_note.cli.output import say
 from study_note.cli.terminal import progress_bar
 from study_note.config.places import Places
@@ -14,9 +14,9 @@ from study_note.text.messages import Message
 def fetch_model() -> None:
     places = Places()
     settings = load_settings(places)
-    if name := meaning.model_to_fetch(places, settings):
+    if name := embedding_model.model_to_fetch(places, settings):
         say(Message("meaning.fetching", name=name, folder=places.model(name)))
-        meaning.fetch(places, name)
+        embedding_model.fetch(places, name)
     with open_catalogue(places, settings) as catalogue:
         catalogue.catch_up()
         meanings = Meanings(catalogue)

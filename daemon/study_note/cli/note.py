@@ -52,7 +52,7 @@ def ask(message: client.Line) -> client.Line:
 
 
 def _address(session: str | None, log: str | None) -> dict[str, str | bool]:
-    from study_note.app.addressing import resolve
+    from study_note.app.recording.lookup import resolve
     from study_note.config.places import Places
 
     return resolve(Places(), session, log).address()

@@ -7,8 +7,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from study_note.app import searching
-from study_note.app.opening import load_settings, open_catalogue
+from study_note.app.library import queries
+from study_note.app.resources import load_settings, open_catalogue
 from study_note.cli.output import say, warn
 from study_note.config.places import Places
 from study_note.system import native
@@ -21,10 +21,10 @@ _TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "k
 def open_note(words: str) -> None:
     """With no words, open the note that changed last."""
     with open_catalogue(Places(), load_settings(Places())) as catalogue:
-        found = searching.search(catalogue, words, limit=1)
+        found = queries.search(catalogue, words, limit=1)
         warn(found.problems)
-        hit = searching.best_hit(found) if words else None
-        path = found.root / hit.path if hit else searching.latest_note(catalogue)
+        hit = queries.best_hit(found) if words else None
+        path = found.root / hit.path if hit else queries.latest_note(catalogue)
     launch(path, hit.line if hit else 0)
 
 

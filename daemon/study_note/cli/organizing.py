@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from study_note.app import organizing
-from study_note.app.opening import open_recorder
-from study_note.app.organizing import Proposal
+from study_note.app.library import inbox
+from study_note.app.library.inbox import Proposal
+from study_note.app.resources import open_recorder
 from study_note.cli.output import one_line, print_json, say, warn
 from study_note.cli.terminal import typed_answer
 from study_note.config.places import Places
-from study_note.recorder.core import Recorder
+from study_note.recorder.recorder import Recorder
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
@@ -17,12 +17,12 @@ _YES, _NO = ("y", "yes", "是", "好"), ("", "n", "no", "否", "不")
 
 def run(*, yes: bool, dry_run: bool, as_json: bool) -> int:
     with open_recorder(Places(), create=not dry_run) as recorder:
-        plan, agreed = organizing.plan(recorder), []
+        plan, agreed = inbox.plan(recorder), []
         for proposal in plan.proposals:
             _describe(proposal, aside=as_json)
             if not dry_run and (answered := proposal if yes else _asked(recorder, proposal)):
                 agreed.append(answered)
-        moved, problems = organizing.carry_out(recorder, agreed) if agreed else (0, [])
+        moved, problems = inbox.carry_out(recorder, agreed) if agreed else (0, [])
         root = recorder.vault.root
     warn(problems)
     waiting = plan.left + sum(len(proposal.notes) for proposal in plan.proposals)
@@ -49,7 +49,7 @@ def _asked(recorder: Recorder, proposal: Proposal) -> Proposal | None:
         if answer.lower() in _YES:
             return proposal
         try:
-            return organizing.renamed(recorder, proposal, answer)
+            return inbox.renamed(recorder, proposal, answer)
         except UsageError as error:
             warn([error.message])
     return None

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from study_note.app.opening import open_recorder
-from study_note.app.questions import Imported, import_questions, read_questions
+from study_note.app.imports.question_files import Imported, import_questions, read_questions
+from study_note.app.resources import open_recorder
 from study_note.cli.output import print_json, say, warn
 from study_note.config.places import Places
 from study_note.study.questions.result import Unused

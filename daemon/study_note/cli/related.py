@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from study_note.app import relating
-from study_note.app.opening import load_settings, open_catalogue, open_recorder
+from study_note.app.library import related_sections
+from study_note.app.resources import load_settings, open_catalogue, open_recorder
 from study_note.cli.output import print_json, say, warn, words
 from study_note.cli.search import print_hits
 from study_note.cli.terminal import progress_bar
@@ -21,7 +21,7 @@ _RELATIONS = {
 
 def show(typed: str, *, as_json: bool) -> None:
     with open_catalogue(Places(), load_settings(Places())) as catalogue:
-        title, related = relating.related(catalogue, typed)
+        title, related = related_sections.related(catalogue, typed)
         warn(catalogue.problems())
     root = catalogue.vault.root
     if as_json:
@@ -39,7 +39,7 @@ def link_old_notes(*, as_json: bool) -> None:
         notes = recorder.indexer.write(thorough=True)
         paths = recorder.catalogue.paths()
         with progress_bar(Message("links.progress"), len(paths)) as advance:
-            linked = relating.link_old_notes(recorder, paths, advance)
+            linked = related_sections.link_old_notes(recorder, paths, advance)
     done = Message("reindex.done", notes=notes) + Message("links.done", notes=linked)
     if as_json:
         print_json({"ok": True, "text": words(done), "notes": notes, "linked": linked})

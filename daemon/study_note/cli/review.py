@@ -11,15 +11,15 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
-from study_note.app import studying
-from study_note.app.opening import open_deck
-from study_note.app.reviewing import Kind, ReviewSession, Turn
-from study_note.catalogue.note_cards import StudyCard
+from study_note.app.resources import open_deck
+from study_note.app.review import card_actions
+from study_note.app.review.session import Kind, ReviewSession, Turn
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.cli.opening import launch
 from study_note.cli.output import warn, words
 from study_note.config.places import Places
 from study_note.domain import cloze
-from study_note.export.plain_formulas import readable
+from study_note.render.plain_formulas import readable
 from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.display import printable
@@ -27,12 +27,12 @@ from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 _GRADES = {
-    "0": (studying.NO_IDEA, Message("key.no_idea")),
-    "1": (studying.WRONG, Message("key.wrong")),
-    "2": (studying.VAGUE, Message("key.vague")),
-    "h": (studying.HARD, Message("key.hard")),
-    "3": (studying.RIGHT, Message("key.right")),
-    "4": (studying.EASY, Message("key.easy")),
+    "0": (card_actions.NO_IDEA, Message("key.no_idea")),
+    "1": (card_actions.WRONG, Message("key.wrong")),
+    "2": (card_actions.VAGUE, Message("key.vague")),
+    "h": (card_actions.HARD, Message("key.hard")),
+    "3": (card_actions.RIGHT, Message("key.right")),
+    "4": (card_actions.EASY, Message("key.easy")),
 }
 _GRADING = {key: label for key, (_, label) in _GRADES.items()}
 _REVEALING = {" ": Message("key.reveal"), "t": Message("key.type")}
@@ -98,7 +98,7 @@ class _Screen:
         self._heading(Message("review.corrected"), "yellow")
         self._show(card.card.front, "bold")
         self._show(card.card.back, "green")
-        correction = studying.correction_of(self._deck, card)
+        correction = card_actions.correction_of(self._deck, card)
         self._show(words(Message("review.correction")) + correction, "yellow")
         others = _TENDING | (_UNDO if self._session.can_undo else {}) | _LEAVING
         self._tend(card, self._choose({"k": Message("key.keep")} | others))

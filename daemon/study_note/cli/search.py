@@ -72,8 +72,8 @@ def _from_daemon(
 
 
 def _from_here(query: str, filters: dict[str, str], limit: int, similar: bool) -> client.Line:
-    from study_note.app.opening import load_settings, open_catalogue
-    from study_note.app.searching import Filters, search
+    from study_note.app.library.queries import Filters, search
+    from study_note.app.resources import load_settings, open_catalogue
     from study_note.config.places import Places
 
     settings = load_settings(Places())

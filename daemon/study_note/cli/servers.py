@@ -16,7 +16,7 @@ from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
 if TYPE_CHECKING:
-    from study_note.app.managing import Facts
+    from study_note.app.admin.extensions import Facts
     from study_note.companions.servers import Change
 
 app = typer.Typer(help="List and change your agents' MCP servers.", no_args_is_help=True)

@@ -18,7 +18,7 @@ app = typer.Typer(help="Run the daemon at login, under systemd or launchd.", no_
 @app.command()
 def install() -> None:
     """Install the service and start it, or restart it after an upgrade."""
-    from study_note.app import service
+    from study_note.app.admin import service
 
     say(*service.install(Places()))
 
@@ -26,7 +26,7 @@ def install() -> None:
 @app.command()
 def uninstall() -> None:
     """Stop the service and remove it."""
-    from study_note.app import service
+    from study_note.app.admin import service
 
     say(Message("service.removed") if service.uninstall() else Message("service.absent"))
 
@@ -34,7 +34,7 @@ def uninstall() -> None:
 @app.command()
 def status(json: Json = False) -> None:
     """Say whether the service is installed and active."""
-    from study_note.app import service
+    from study_note.app.admin import service
 
     state = service.status(Places())
     facts = {"installed": state.installed, "active": state.active, "running": state.running}
@@ -51,7 +51,7 @@ def print_(
     launchd: Annotated[bool, typer.Option("--launchd", help="The launchd plist.")] = False,
 ) -> None:
     """Print the unit or the plist; by default, this system's."""
-    from study_note.app import service
+    from study_note.app.admin import service
 
     if systemd and launchd:
         raise UsageError("service.both_managers")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterator
 
-from study_note.app import setup
+from study_note.app.admin import setup
 from study_note.cli.output import say
 from study_note.cli.terminal import agrees, require_agreement
 from study_note.config.places import Places

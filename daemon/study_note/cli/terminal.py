@@ -16,8 +16,8 @@ from study_note.text.messages import Message
 
 
 def _sessions(incomplete: str) -> list[str]:
-    from study_note.app.conversations import recent_logs
-    from study_note.app.opening import load_settings
+    from study_note.app.recording.conversations import recent_logs
+    from study_note.app.resources import load_settings
     from study_note.hosts.registry import Hosts
 
     logs, _ = recent_logs(Hosts(load_settings(Places()).homes), 50)

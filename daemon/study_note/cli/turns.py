@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from study_note.app.turns import turns_in
+from study_note.app.imports.log_turns import turns_in
 from study_note.cli.output import say, words
 from study_note.domain.values import Turn
 from study_note.text.display import printable

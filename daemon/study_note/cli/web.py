@@ -7,7 +7,7 @@ import threading
 import webbrowser
 from contextlib import suppress
 
-from study_note.app.opening import load_settings
+from study_note.app.resources import load_settings
 from study_note.cli.output import say
 from study_note.config.places import Places
 from study_note.text.messages import Message

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from study_note.domain.values import digest
 from study_note.text import language
 from study_note.text.messages import Message
-from study_note.vault import contain, layout
+from study_note.vault.format import escaping, layout
 from study_note.vault.page import Page
 
 _MOST_CHARS = 20_000  # an agent reads a skill whole
@@ -29,7 +29,7 @@ def draft(topic: str, pages: list[Page]) -> Draft:
         for passage in page.passages:
             conclusion = layout.conclusion_of(passage.text) if passage.id else ""
             if conclusion and passage.id not in corrected:
-                lessons.append(contain.restored(f"## {passage.title}\n\n{conclusion}"))
+                lessons.append(escaping.restored(f"## {passage.title}\n\n{conclusion}"))
     kept, size = [], 0
     for lesson in lessons:
         if (size := size + len(lesson)) <= _MOST_CHARS:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from study_note.drafting.redaction import MASK, Redactor
-from study_note.hosts.extras import Launch
+from study_note.hosts.contracts.extensions import Launch
 from study_note.text.errors import UsageError
 
 # Arguments are searched as one text, since a flag and its value are two of them.

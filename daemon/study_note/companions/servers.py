@@ -13,8 +13,8 @@ from typing import NamedTuple, TextIO
 
 from study_note.companions import secrets
 from study_note.companions.copies import keep_copy
-from study_note.hosts.extras import Extras, Launch, Server
-from study_note.hosts.installer import server_names
+from study_note.hosts.contracts.extensions import Extensions, Launch, Server
+from study_note.hosts.contracts.installer import server_names
 from study_note.system.edits import Edit
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
@@ -66,44 +66,44 @@ class Health(NamedTuple):
     problem: Message | None = None
 
 
-def plan_adding(extras: Extras, name: str, change: Change) -> Edit:
+def plan_adding(extensions: Extensions, name: str, change: Change) -> Edit:
     if not _NAME.fullmatch(name):
         raise UsageError("servers.bad_name", name=name[:60])
     _refuse_our_own(name)
-    if any(server.name == name for server in extras.servers()):
+    if any(server.name == name for server in extensions.servers()):
         raise UsageError("servers.exists", name=name)
-    return extras.add_server(name, change.applied_to(Launch()))
+    return extensions.add_server(name, change.applied_to(Launch()))
 
 
-def plan_changing(extras: Extras, server: Server, change: Change) -> Edit:
+def plan_changing(extensions: Extensions, server: Server, change: Change) -> Edit:
     _refuse_our_own(server.name)
     if change == Change():
         raise UsageError("manage.no_change")
-    old = extras.launch_of(server)
+    old = extensions.launch_of(server)
     unset = {name for name, value in {**change.env, **change.headers}.items() if value is None}
     if unknown := unset - {*old.env, *old.headers}:
         raise UsageError("servers.nothing_to_unset", names=", ".join(sorted(unknown)))
-    return extras.change_server(server, change.applied_to(old))
+    return extensions.change_server(server, change.applied_to(old))
 
 
-def remove(extras: Extras, server: Server, copies: Path) -> Path:
+def remove(extensions: Extensions, server: Server, copies: Path) -> Path:
     """Return the copy of its settings file."""
     _refuse_our_own(server.name)
-    edit = extras.remove_server(server)
+    edit = extensions.remove_server(server)
     copy = keep_copy(server.path, copies, follow_link=True)
     edit.make()
     return copy
 
 
-async def health_of(servers: list[tuple[Extras, Server]]) -> list[Health]:
+async def health_of(servers: list[tuple[Extensions, Server]]) -> list[Health]:
     slots = asyncio.Semaphore(_SIDE_BY_SIDE)
 
-    async def one(extras: Extras, server: Server) -> Health:
-        launch = extras.as_started(server)
+    async def one(extensions: Extensions, server: Server) -> Health:
+        launch = extensions.as_started(server)
         if not launch or not server.enabled or server.of_project:
             return Health(None, problem=Message("servers.not_tried"))
         async with slots:
-            seconds = extras.start_seconds(server) or _START_SECONDS
+            seconds = extensions.start_seconds(server) or _START_SECONDS
             return await _health(launch, server.entry.get("cwd") or None, seconds, nowhere)
 
     with open(os.devnull, "w") as nowhere:

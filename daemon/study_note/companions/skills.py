@@ -12,8 +12,8 @@ from typing import NamedTuple
 import yaml
 
 from study_note.companions.copies import keep_copy
-from study_note.hosts.extras import Extras, SkillRoot
-from study_note.hosts.installer import OWN_NAME
+from study_note.hosts.contracts.extensions import Extensions, SkillRoot
+from study_note.hosts.contracts.installer import OWN_NAME
 from study_note.system.edits import Edit, read
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
 
@@ -31,9 +31,9 @@ class Skill(NamedTuple):
     root: SkillRoot
 
 
-def roots_of(extras: Extras) -> list[SkillRoot]:
+def roots_of(extensions: Extensions) -> list[SkillRoot]:
     """In the home folder, a project's root is the user's too, and is named once."""
-    roots = extras.skill_roots()
+    roots = extensions.skill_roots()
     lasting = {root.path for root in roots if root.kind != "project"}
     return [root for root in roots if root.kind != "project" or root.path not in lasting]
 
@@ -43,11 +43,11 @@ def is_writable(root: SkillRoot) -> bool:
     return root.kind != "bundled" and nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
-def skills_of(extras: Extras) -> list[Skill]:
-    patterns = [f"*/{_FILE}", *["*.md"] * extras.has_loose_skills]
+def skills_of(extensions: Extensions) -> list[Skill]:
+    patterns = [f"*/{_FILE}", *["*.md"] * extensions.has_loose_skills]
     return [
         _skill_at(path, root)
-        for root in roots_of(extras)
+        for root in roots_of(extensions)
         for path in sorted(path for pattern in patterns for path in root.path.glob(pattern))
         if path.is_file() and path.resolve().suffix == ".md"  # a link could lead to any file
     ]
@@ -63,13 +63,13 @@ def body_of(text: str) -> str:
     return _FRONT_MATTER.sub("", text, 1)
 
 
-def plan_adding(extras: Extras, name: str, description: str, body: str, root: str) -> Edit:
+def plan_adding(extensions: Extensions, name: str, description: str, body: str, root: str) -> Edit:
     """`body` may be a whole skill file, whose other settings then stay."""
     if not _NAME.fullmatch(name):
         raise UsageError("skills.bad_name", name=name[:70])
     _refuse_our_own(name)
-    chosen = _root_named(extras, root)
-    is_taken = any(skill.name == name for skill in skills_of(extras))
+    chosen = _root_named(extensions, root)
+    is_taken = any(skill.name == name for skill in skills_of(extensions))
     if is_taken or os.path.lexists(chosen.path / name):
         raise UsageError("skills.exists", name=name)
     text = body if _FRONT_MATTER.match(body) else f"---\n---\n\n{body}"
@@ -156,8 +156,8 @@ def _checked(text: str) -> str:
     return text
 
 
-def _root_named(extras: Extras, typed: str) -> SkillRoot:
-    writable = [root for root in roots_of(extras) if is_writable(root)]
+def _root_named(extensions: Extensions, typed: str) -> SkillRoot:
+    writable = [root for root in roots_of(extensions) if is_writable(root)]
     if typed:
         wanted = Path(os.path.expanduser(typed)).resolve()
         fitting = [root for root in writable if root.path.resolve() == wanted]

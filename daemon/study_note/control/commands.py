@@ -6,15 +6,15 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from study_note.app import standing
-from study_note.app.conversations import language_of
-from study_note.app.health import Finding, check_recording
-from study_note.app.status import status
+from study_note.app.admin.health import Finding, check_recording
+from study_note.app.recording import standing_rules
+from study_note.app.recording.conversations import language_of
+from study_note.app.recording.status import status
 from study_note.config.language import of_locale
 from study_note.control import note_commands, status_reply
 from study_note.control.protocol import Answer, Command
 from study_note.hosts import every_host, host_named
-from study_note.recorder.core import Recorder
+from study_note.recorder.recorder import Recorder
 from study_note.system.logs import log_failure
 from study_note.system.threads import in_thread
 from study_note.text import language
@@ -72,7 +72,9 @@ async def _dispatch(recorder: Recorder, command: Command, warnings: tuple[Messag
     if command.argument.strip() and word not in _TAKE_AN_ARGUMENT:
         raise UsageError("command.usage")
     if conversation and word in _SEE_RULES_FIRST and recorder.store.consent.rules.all():
-        await in_thread(standing.take_up, recorder, note_commands.request_of(conversation, command))
+        await in_thread(
+            standing_rules.take_up, recorder, note_commands.request_of(conversation, command)
+        )
     if word == "status":
         report = await status(recorder, conversation)
         return status_reply.answer(report, warnings, of_one=bool(conversation))

@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any
 
 import study_note
-from study_note.app.opening import load_settings
-from study_note.app.upkeep import tidy_up
+from study_note.app.cleanup import tidy_up
+from study_note.app.resources import load_settings
 from study_note.config.language import of_locale
 from study_note.config.places import Places
 from study_note.config.settings import Settings
@@ -20,10 +20,10 @@ from study_note.control import commands
 from study_note.control.protocol import Answer, Command
 from study_note.control.server import Server
 from study_note.providers.relay import ConnectedRelays
-from study_note.recorder.core import Recorder
+from study_note.recorder.logs.new_logs import NewLogs
+from study_note.recorder.logs.watcher import Watcher
 from study_note.recorder.maintenance import maintain
-from study_note.recorder.new_logs import NewLogs
-from study_note.recorder.watcher import Watcher
+from study_note.recorder.recorder import Recorder
 from study_note.service import SERVICE_MARK
 from study_note.service.client import SEARCH_VARIABLES
 from study_note.state.store import Store

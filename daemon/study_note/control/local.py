@@ -5,13 +5,13 @@ from __future__ import annotations
 import asyncio
 from typing import Any
 
-from study_note.app.opening import open_recorder
-from study_note.app.upkeep import tidy_up
+from study_note.app.cleanup import tidy_up
+from study_note.app.resources import open_recorder
 from study_note.config import language
 from study_note.config.places import Places
 from study_note.control import commands
 from study_note.control.protocol import Answer, Command, parse
-from study_note.recorder.core import Recorder
+from study_note.recorder.recorder import Recorder
 from study_note.text.display import shown
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message

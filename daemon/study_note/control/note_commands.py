@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import time
 
-from study_note.app import notes, picking, standing, switching
-from study_note.app.status import latest_news
-from study_note.app.switching import Progress
+from study_note.app.recording import note_changes, recent_turns, standing_rules, switch
+from study_note.app.recording.status import latest_news
+from study_note.app.recording.switch import Progress
 from study_note.control import rule_replies
 from study_note.control.protocol import Answer, Command
 from study_note.domain.values import Conversation
-from study_note.recorder.core import Recorder
-from study_note.recorder.optin import SwitchRequest
+from study_note.recorder.consent.opt_in import SwitchRequest
+from study_note.recorder.recorder import Recorder
 from study_note.system.threads import in_thread
 from study_note.text.messages import Message
 
 
 async def on(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    done = await switching.switch_on(recorder, request_of(conversation, command), command.argument)
+    done = await switch.switch_on(recorder, request_of(conversation, command), command.argument)
     lines = [
         Message("on.done", folder=done.folder),
         Message("on.written_by", route=done.route),
@@ -34,13 +34,13 @@ async def always(recorder: Recorder, conversation: Conversation, command: Comman
     word, rest = [*command.argument.split(maxsplit=1), "", ""][:2]
     if word.lower() == "off":
         return rule_replies.ended(
-            await in_thread(standing.end_rules_from_inside, recorder, request)
+            await in_thread(standing_rules.end_rules_from_inside, recorder, request)
         )
     if word.lower() in ("list", "status"):  # its host may upload the reply, so no other is named
-        folder = await in_thread(standing.folder_of, recorder, request)
+        folder = await in_thread(standing_rules.folder_of, recorder, request)
         return rule_replies.listed(recorder.store.consent.rules.over(folder, conversation.host))
     topic = rest if word.lower() == "on" else command.argument
-    rule, done = await standing.add_rule_from_inside(recorder, request, topic)
+    rule, done = await standing_rules.add_rule_from_inside(recorder, request, topic)
     answer = rule_replies.added(rule)
     answer.lines[1:1] = [
         Message("always.this_one_too", folder=done.folder),
@@ -53,25 +53,25 @@ async def always(recorder: Recorder, conversation: Conversation, command: Comman
 async def _start(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
     """A hook says that a conversation starts. `once` is for a hook that sees every prompt."""
     request, only_once = request_of(conversation, command), command.argument == "once"
-    if not (rule := await in_thread(standing.greet, recorder, request, only_once=only_once)):
+    if not (rule := await in_thread(standing_rules.greet, recorder, request, only_once=only_once)):
         return Answer([])
     recorder.watch(conversation)
     return Answer([Message("always.greeting", folder=rule.folder), *_unless_running(recorder)])
 
 
 async def off(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    notice = await switching.switch_off(recorder, request_of(conversation, command))
+    notice = await switch.switch_off(recorder, request_of(conversation, command))
     return Answer([Message("off.done"), *([notice] if notice else [])], {"confirmed": True})
 
 
 async def sync(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    progress = await switching.sync(recorder, conversation, wait=command.wait)
+    progress = await switch.sync(recorder, conversation, wait=command.wait)
     return _progress(recorder, progress, has_waited=command.wait)
 
 
 async def last(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
     request, number = request_of(conversation, command), _number(command.argument.strip() or "1")
-    taken, progress = await switching.record_last(recorder, request, number, wait=command.wait)
+    taken, progress = await switch.record_last(recorder, request, number, wait=command.wait)
     if taken and not taken.found:
         return Answer([Message("last.no_turn")], _counts(progress), ok=False)
     if taken and not taken.queued:
@@ -83,7 +83,7 @@ async def last(recorder: Recorder, conversation: Conversation, command: Command)
 
 
 async def turns(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    recent = await in_thread(picking.recent_turns, recorder, conversation, command.log)
+    recent = await in_thread(recent_turns.recent_turns, recorder, conversation, command.log)
     lines = [
         Message("turns.line", number=number, tick="✓" if is_in_note else " ", question=question)
         for number, question, is_in_note in recent
@@ -95,7 +95,7 @@ async def turns(recorder: Recorder, conversation: Conversation, command: Command
 
 async def keep(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
     request, number = request_of(conversation, command), _number(command.argument)
-    taken, progress = await picking.keep_turn(recorder, request, number, wait=command.wait)
+    taken, progress = await recent_turns.keep_turn(recorder, request, number, wait=command.wait)
     if not taken.queued:
         return Answer([Message("keep.has_it", number=number)], _counts(progress))
     return _progress(recorder, progress, has_waited=command.wait)
@@ -103,18 +103,18 @@ async def keep(recorder: Recorder, conversation: Conversation, command: Command)
 
 async def topic(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
     name, problem = await in_thread(
-        notes.pin_topic, recorder.notes, recorder.indexer, conversation, command.argument
+        note_changes.pin_topic, recorder.notes, recorder.indexer, conversation, command.argument
     )
     return Answer([Message("topic.done", topic=name), *_warning(problem)], {"topic": name})
 
 
 async def undo(recorder: Recorder, conversation: Conversation, _: Command) -> Answer:
-    problem = await in_thread(notes.undo, recorder.notes, recorder.indexer, conversation)
+    problem = await in_thread(note_changes.undo, recorder.notes, recorder.indexer, conversation)
     return Answer([Message("undo.done"), *_warning(problem)])
 
 
 async def new(recorder: Recorder, conversation: Conversation, command: Command) -> Answer:
-    problem = await switching.start_new_note(recorder, request_of(conversation, command))
+    problem = await switch.start_new_note(recorder, request_of(conversation, command))
     return Answer([Message("new.done"), *_warning(problem)])
 
 
@@ -131,7 +131,7 @@ async def _line(recorder: Recorder, conversation: Conversation, _: Command) -> A
 
 
 async def reindex(recorder: Recorder, command: Command) -> Answer:
-    number = await notes.reindex(recorder, wait=command.wait)
+    number = await note_changes.reindex(recorder, wait=command.wait)
     if number is None:
         return Answer([Message("reindex.under_way")])
     return Answer([Message("reindex.done", notes=number)], {"notes": number})

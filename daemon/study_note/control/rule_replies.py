@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from datetime import datetime
 
-from study_note.app.standing import Ended
+from study_note.app.recording.standing_rules import Ended
 from study_note.control.protocol import Answer
 from study_note.state.rules import Rule
 from study_note.text.messages import Message

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from study_note import __version__
-from study_note.app.status import ConversationStatus, Status
+from study_note.app.recording.status import ConversationStatus, Status
 from study_note.control import rule_replies
 from study_note.control.protocol import Answer, problem_fields
 from study_note.state.consent import Grant

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from pydantic import BaseModel, Field
 
-from study_note.app import searching, studying
-from study_note.app.opening import deck_of
-from study_note.catalogue.search import Hit
+from study_note.app.library import queries
+from study_note.app.resources import deck_of
+from study_note.app.review import card_actions
+from study_note.catalogue.search.finder import Hit
 from study_note.control.protocol import Answer, Command, Text, parse, problem_fields
 from study_note.domain.values import Conversation
 from study_note.export.data import as_time, gap_as_json
 from study_note.hosts import every_host
-from study_note.recorder.core import Recorder
+from study_note.recorder.recorder import Recorder
 from study_note.study.deck import Deck
 from study_note.text.display import printable
 from study_note.text.errors import UsageError
@@ -22,7 +23,7 @@ _MOST_IN_A_CONVERSATION = 5
 
 class _Selection(BaseModel):
     topic: Text = ""
-    limit: int = Field(searching.USUAL_LIMIT, ge=1, le=10**6)
+    limit: int = Field(queries.USUAL_LIMIT, ge=1, le=10**6)
 
 
 class _Query(_Selection):
@@ -33,7 +34,7 @@ class _Query(_Selection):
 
 class _Rating(BaseModel):
     card: Text
-    grade: int = Field(ge=0, lt=len(studying.NUMBERED_GRADES))
+    grade: int = Field(ge=0, lt=len(card_actions.NUMBERED_GRADES))
     words: Text = ""
     second_try: bool = False
 
@@ -42,15 +43,15 @@ def answer(word: str, recorder: Recorder, command: Command) -> Answer:
     fields = command.model_extra or {}
     if word in ("search", "_search"):
         query = parse(_Query, fields)
-        filters = searching.Filters(query.topic, query.tag, query.since)
-        found = searching.search(
+        filters = queries.Filters(query.topic, query.tag, query.since)
+        found = queries.search(
             recorder.catalogue, command.argument, filters, limit=query.limit, similar=query.similar
         )
         if word == "search":
             return _search(found)
         return Answer([], found.to_json() | {"language": recorder.settings.language})
     if word == "_panel":
-        from study_note.app.panel import panel_for
+        from study_note.app.recording.panel import panel_for
 
         version = str(fields.get("note_version"))
         return Answer(
@@ -68,7 +69,7 @@ def search_in_a_conversation(recorder: Recorder, command: Command) -> Answer:
         raise UsageError("search.not_private")
     if not command.argument.strip():
         raise UsageError("search.no_words")
-    found = searching.search(recorder.catalogue, command.argument, limit=_MOST_IN_A_CONVERSATION)
+    found = queries.search(recorder.catalogue, command.argument, limit=_MOST_IN_A_CONVERSATION)
 
     def line(hit: Hit) -> Message:
         place, snippet = f"{found.root}/{hit.path}:{hit.line + 1}", printable(hit.snippet)
@@ -81,7 +82,7 @@ def search_in_a_conversation(recorder: Recorder, command: Command) -> Answer:
     return Answer(lines or [Message("search.nothing", root=found.root)])
 
 
-def _search(found: searching.Found) -> Answer:
+def _search(found: queries.Found) -> Answer:
     results = [
         {
             "path": f"{found.root}/{hit.path}",
@@ -98,7 +99,7 @@ def _search(found: searching.Found) -> Answer:
 
 
 def _due(deck: Deck, wanted: _Selection) -> Answer:
-    due = studying.due_cards(deck, wanted.topic)
+    due = card_actions.due_cards(deck, wanted.topic)
     cards = [
         {
             "id": each.id,
@@ -116,13 +117,16 @@ def _due(deck: Deck, wanted: _Selection) -> Answer:
 
 
 def _rate(deck: Deck, given: _Rating, via: str) -> Answer:
-    card, grade = studying.card_named(deck, given.card), studying.NUMBERED_GRADES[given.grade]
-    due, _ = studying.rate(
+    card, grade = (
+        card_actions.card_named(deck, given.card),
+        card_actions.NUMBERED_GRADES[given.grade],
+    )
+    due, _ = card_actions.rate(
         deck, card, grade, via=via, words=given.words, second_try=given.second_try
     )
     return Answer([Message("card.rated")], {"due": as_time(due)})
 
 
 def _gaps(deck: Deck, wanted: _Selection) -> Answer:
-    gaps = [gap_as_json(each.gap) for each in studying.open_gaps(deck, wanted.topic)]
+    gaps = [gap_as_json(each.gap) for each in card_actions.open_gaps(deck, wanted.topic)]
     return Answer([Message("gaps.open", gaps=len(gaps))], {"gaps": gaps})

@@ -14,9 +14,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from study_note.evaluation.dialogues import Dialogue
 from study_note.text.errors import StudyNoteError
-from study_note.vault.folder import Vault
+from study_note.vault.disk.folder import Vault
+from study_note.vault.disk.walk import walk
 from study_note.vault.page import read_page
-from study_note.vault.walk import walk
 
 FOLDER = ".judging"  # a dot keeps it from being taken for a topic
 Side = Literal["A", "B"]

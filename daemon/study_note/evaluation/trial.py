@@ -15,19 +15,19 @@ from study_note.drafting.frame import Brief
 from study_note.drafting.routine import is_routine
 from study_note.evaluation.dialogues import Action, Dialogue
 from study_note.hosts import every_host, host_named
-from study_note.recorder.admission import with_previous
-from study_note.recorder.core import Recorder
-from study_note.recorder.drafter import Drafter, Permit
-from study_note.recorder.jobs import JobRunner
-from study_note.recorder.routes import host_for_any_provider
-from study_note.recorder.workers import Workers
+from study_note.models.routes import host_for_any_provider
+from study_note.recorder.logs.admission import with_previous
+from study_note.recorder.queue.drafter import Drafter, Permit
+from study_note.recorder.queue.job_runner import JobRunner
+from study_note.recorder.queue.workers import Workers
+from study_note.recorder.recorder import Recorder
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
 from study_note.state.store import Store
 from study_note.state.usage import DailyUsage
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
-from study_note.vault import audit
+from study_note.vault.disk import audit
 
 
 class Stopped(StudyNoteError):

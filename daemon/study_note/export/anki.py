@@ -15,19 +15,19 @@ from typing import Any
 
 import genanki
 
-from study_note.catalogue.note_cards import StudyCard
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.domain import cloze
 from study_note.domain.values import digest
 from study_note.export import anki_package
-from study_note.export.render import to_html
 from study_note.export.selection import Selection
+from study_note.render.html import to_html
 from study_note.study import card_edits
 from study_note.text.errors import explain
 from study_note.text.messages import Message
-from study_note.vault import layout, markers
 from study_note.vault.errors import VaultError
+from study_note.vault.format import layout, markers
+from study_note.vault.format.tags import as_typed
 from study_note.vault.page import Passage
-from study_note.vault.tags import as_typed
 
 _MARK = "anki:"  # before a card's id, among the ledger's marks of what was exported
 _MODEL_TIME = 1_700_000_000  # long past, so that a person's own template and style stay

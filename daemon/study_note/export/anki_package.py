@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from study_note.study.days import day_of
-from study_note.study.records import Rating, Records, Review
+from study_note.study.history.records import Rating, Records, Review
 from study_note.system.compression import zstd
 from study_note.text.errors import StudyNoteError
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from study_note.domain.values import digest
 from study_note.export.selection import Selection
 from study_note.hosts import host_named
-from study_note.hosts.archive import Archive, Document
+from study_note.hosts.contracts.archive import Archive, Document
 from study_note.text.messages import Message
 
 

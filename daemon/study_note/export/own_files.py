@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from study_note.study.ledger import Ledger
+from study_note.study.history.ledger import Ledger
 from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError
 

@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from study_note.catalogue.cards import Subset
+from study_note.catalogue.cards.card_index import Subset
 from study_note.export.selection import Selection
 from study_note.study.days import day_of, start_of
 

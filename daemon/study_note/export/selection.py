@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from study_note.catalogue.note_cards import StudyCard
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.config.settings import Settings
 from study_note.export.own_files import OwnFiles
 from study_note.study.deck import Deck

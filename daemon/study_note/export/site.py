@@ -15,14 +15,14 @@ from markupsafe import Markup
 
 from study_note.domain import cloze
 from study_note.domain.values import digest
-from study_note.export.blocks import blocks_of, source_of
 from study_note.export.progress import progress_of
-from study_note.export.render import inline_html, to_html
 from study_note.export.selection import Selection
+from study_note.render.blocks import blocks_of, source_of
+from study_note.render.html import inline_html, to_html
 from study_note.text import language
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import count
-from study_note.vault import contain, layout
+from study_note.vault.format import escaping, layout
 from study_note.vault.page import Page, Passage
 
 _PAGES = "notes"
@@ -105,9 +105,9 @@ def _blocks(passage: Passage, linkable: Mapping[str, tuple[str, str]]) -> Iterat
 
 def _searchable(page: Page) -> Iterator[list[str]]:
     for passage in page.passages:
-        text = contain.restored(layout.without_labels(passage.text))
+        text = escaping.restored(layout.without_labels(passage.text))
         text = re.sub(r"\A#.*|```\w*|\*\*|`", "", text)
         if text.strip():
             text += "".join(f" #{tag}" for tag in (passage.section.tags if passage.section else ()))
             address = f"{_address(page)}#s{passage.id}"
-            yield [address, contain.restored(passage.title), page.topic, " ".join(text.split())]
+            yield [address, escaping.restored(passage.title), page.topic, " ".join(text.split())]

@@ -10,19 +10,19 @@ from study_note.hosts.host import Host, module_named
 from study_note.text.errors import UsageError
 
 HOSTS = {
-    "dsh": "study_note.hosts.dsh",
-    "claude-code": "study_note.hosts.claude_code",
-    "codex": "study_note.hosts.codex",
-    "opencode": "study_note.hosts.opencode",
-    "gemini-cli": "study_note.hosts.gemini_cli",
-    "pi": "study_note.hosts.pi",
-    "cursor": "study_note.hosts.cursor",
-    "deeptutor": "study_note.hosts.deeptutor",
-    "chatgpt": "study_note.hosts.chatgpt",
-    "claude-ai": "study_note.hosts.claude_ai",
-    "deepseek": "study_note.hosts.deepseek",
-    "gemini": "study_note.hosts.gemini",
-    "clipboard": "study_note.hosts.clipboard",
+    "dsh": "study_note.hosts.agents.dsh",
+    "claude-code": "study_note.hosts.agents.claude_code",
+    "codex": "study_note.hosts.agents.codex",
+    "opencode": "study_note.hosts.agents.opencode",
+    "gemini-cli": "study_note.hosts.agents.gemini_cli",
+    "pi": "study_note.hosts.agents.pi",
+    "cursor": "study_note.hosts.agents.cursor",
+    "deeptutor": "study_note.hosts.agents.deeptutor",
+    "chatgpt": "study_note.hosts.chats.chatgpt",
+    "claude-ai": "study_note.hosts.chats.claude_ai",
+    "deepseek": "study_note.hosts.chats.deepseek",
+    "gemini": "study_note.hosts.chats.gemini",
+    "clipboard": "study_note.hosts.chats.clipboard",
 }
 NO_PROGRAM = "clipboard"  # the host of an answer that the person copied
 

@@ -17,7 +17,7 @@ class Host:
 
     `abilities` maps an ability to its class, which is in the module of that name in `package`.
     The module of the same name in `hosts/` has the contract: `source`, `export`, `installer`,
-    `hook`, `login`, `archive`, `extras`, `companion` or `demo`.
+    `hook`, `login`, `archive`, `extensions`, `companion` or `demo`.
     """
 
     def __init__(

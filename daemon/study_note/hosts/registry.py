@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 
 from study_note.domain.values import Conversation
 from study_note.hosts import every_host, host_named
-from study_note.hosts.host import Host
-from study_note.hosts.source import (
+from study_note.hosts.contracts.source import (
     MISSHAPEN,
     LiveSource,
     Log,
@@ -22,11 +21,12 @@ from study_note.hosts.source import (
     Source,
     Transcript,
 )
+from study_note.hosts.host import Host
 from study_note.text.errors import FORESEEN, UsageError, explain
 from study_note.text.messages import Message
 
 if TYPE_CHECKING:
-    from study_note.hosts.export import ExportSource
+    from study_note.hosts.contracts.export import ExportSource
 
 _ACCOUNT_FILES = {"user.json", "users.json", "memories.json"}  # of an unpacked export
 

@@ -16,12 +16,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ElicitRequest, ElicitRequestFormParams, InputRequiredResult, ToolAnnotations
 
 from study_note import __version__
-from study_note.app import companions
+from study_note.app.admin import companions
 from study_note.config import language
 from study_note.config.installation import MANAGE
 from study_note.config.places import Places
 from study_note.hosts import host_named
-from study_note.hosts.companion import Call
+from study_note.hosts.contracts.companion import Call
 from study_note.mcp import manage
 from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message

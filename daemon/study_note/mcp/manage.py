@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from study_note.app.managing import Done, Facts, Listing, Manager, removal_question
+from study_note.app.admin.extensions import Done, Facts, Listing, Manager, removal_question
 from study_note.companions.servers import Change
 from study_note.config import language
 from study_note.config.places import Places

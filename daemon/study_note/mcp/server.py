@@ -11,11 +11,11 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from study_note import __version__
-from study_note.app.searching import Filters
-from study_note.app.tutoring import Result, Tutoring
+from study_note.app.library.queries import Filters
+from study_note.app.review.tutor_tools import Result, Tutoring
 from study_note.config import language
 from study_note.config.places import Places
-from study_note.study.records import GapKind
+from study_note.study.history.records import GapKind
 from study_note.study.tutor import Verdict
 from study_note.text.display import tilde
 from study_note.text.errors import FORESEEN, explain

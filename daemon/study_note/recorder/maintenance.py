@@ -12,7 +12,7 @@ from pathlib import Path
 from study_note.catalogue.files import Catalogue
 from study_note.config import language
 from study_note.config.settings import Settings
-from study_note.recorder.indexer import Indexer
+from study_note.notes.indexer import Indexer
 from study_note.state.store import Store
 from study_note.system import native
 from study_note.system.clock import Clock

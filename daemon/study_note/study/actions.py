@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, get_args
 
-from study_note.catalogue.note_cards import StudyCard
-from study_note.study import replay
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.study.days import day_of
-from study_note.study.events import Event, as_via, new_id
-from study_note.study.ledger import Ledger
-from study_note.study.records import GapKind, Rating
+from study_note.study.history import replay
+from study_note.study.history.events import Event, as_via, new_id
+from study_note.study.history.ledger import Ledger
+from study_note.study.history.records import GapKind, Rating
 from study_note.system.clock import Clock
 
 _INSTANT = 0.001

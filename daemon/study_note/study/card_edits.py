@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from study_note.catalogue.cards import CardIndex
-from study_note.catalogue.note_cards import StudyCard
+from study_note.catalogue.cards.card_index import CardIndex
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.domain.values import Card
 from study_note.text import language
-from study_note.vault import question_notes, recall
 from study_note.vault.errors import Changed
-from study_note.vault.note import newline_of
+from study_note.vault.format import card_items, question_notes
+from study_note.vault.format.note import newline_of
 from study_note.vault.page import Page, read_page
 
 _AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
@@ -61,7 +61,7 @@ def write_ids(index: CardIndex, path: str, cards: Collection[StudyCard]) -> None
         for card in cards:
             at = unchanged.get(card.card) or _as_it_is_now(index, card, page).line
             if "```" not in lines[at] and "$$" not in lines[at]:
-                lines[at] = recall.with_marker(lines[at], card.id)
+                lines[at] = card_items.with_marker(lines[at], card.id)
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def _as_it_is_now(index: CardIndex, card: StudyCard, page: Page) -> StudyCard:
 
 
 def _rendered(card: Card) -> list[str]:
-    return recall.render(card, language.detect(card.front)).split("\n")
+    return card_items.render(card, language.detect(card.front)).split("\n")
 
 
 def _own_heading(page: Page, card: StudyCard, lines: list[str]) -> int | None:

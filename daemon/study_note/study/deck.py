@@ -10,15 +10,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
-from study_note.catalogue.cards import EVERY_CARD, CardIndex, Repeat, Subset
+from study_note.catalogue.cards.card_index import EVERY_CARD, CardIndex, Repeat, Subset
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.catalogue.files import Catalogue
-from study_note.catalogue.note_cards import StudyCard
 from study_note.config.settings import Settings
 from study_note.domain.values import Card, digest
 from study_note.study.days import day_of, start_of, start_of_week
-from study_note.study.ledger import Ledger
+from study_note.study.history.ledger import Ledger
+from study_note.study.history.records import Gap, GapKind, Rating
 from study_note.study.plan import Plan, Planner
-from study_note.study.records import Gap, GapKind, Rating
 from study_note.system.clock import Clock
 from study_note.text.messages import Message
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from study_note.catalogue.cards import CardIndex, Subset
-from study_note.catalogue.note_cards import StudyCard
+from study_note.catalogue.cards.card_index import CardIndex, Subset
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.study.days import day_of, start_of, start_of_week
-from study_note.study.records import Records, Schedule
+from study_note.study.history.records import Records, Schedule
 from study_note.system.clock import Clock
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Planner:
         return self._twins().one_of_each(cards, taken) if cards else []
 
     def twin_of(self, card: StudyCard, set_aside: Collection[str]) -> StudyCard | None:
-        from study_note.catalogue.words import terms_of
+        from study_note.catalogue.search.words import terms_of
 
         beginnings = {term.removesuffix("i") for term in terms_of(card.card.front[:300])}
         pairs = (pair for pair in self._repeated_sections() if card.section in pair)

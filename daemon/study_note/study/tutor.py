@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from study_note.catalogue.cards import Subset
-from study_note.catalogue.note_cards import StudyCard
+from study_note.catalogue.cards.card_index import Subset
+from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.study.deck import Deck
-from study_note.study.records import GapKind, Rating
+from study_note.study.history.records import GapKind, Rating
 from study_note.text.errors import UsageError
 
 Verdict = Literal["correct", "partial", "wrong", "no-answer"]

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from itertools import pairwise
 
-from study_note.catalogue.note_cards import StudyCard
-from study_note.catalogue.words import terms_of
+from study_note.catalogue.cards.note_cards import StudyCard
+from study_note.catalogue.search.words import terms_of
 from study_note.domain.values import Card
 from study_note.text.terms import givens, have_other_givens, telling_words
 

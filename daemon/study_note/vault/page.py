@@ -10,12 +10,13 @@ from operator import itemgetter
 
 from study_note.domain import cloze
 from study_note.domain.values import Card
-from study_note.vault import layout, markers, recall, topics
-from study_note.vault.card_lines import SCHEDULE
+from study_note.vault.disk import topics
+from study_note.vault.disk.folder import Vault
 from study_note.vault.errors import Damaged
-from study_note.vault.folder import Vault
-from study_note.vault.head import FRONT_MATTER, Head, read_head
-from study_note.vault.note import Section, parse, without_bare_cr
+from study_note.vault.format import card_items, layout, markers
+from study_note.vault.format.head import FRONT_MATTER, Head, read_head
+from study_note.vault.format.note import Section, parse, without_bare_cr
+from study_note.vault.included.card_lines import SCHEDULE
 
 _OUR_LINE = re.compile(rf"^ {{0,3}}<!--[ \t]*{markers.PREFIX}(?!card).*", re.M)
 _TITLE_LINE = re.compile(r"^#[ \t].*", re.M)
@@ -32,12 +33,14 @@ class Passage:
     corrects: str = ""  # the id of the section that it corrects
     imported_card: Card | None = None
     section: Section | None = None
-    own_cards: tuple[recall.Placed, ...] | None = None  # in an included file, which has more kinds
+    own_cards: tuple[card_items.Placed, ...] | None = (
+        None  # in an included file, which has more kinds
+    )
 
     def split_answers(self) -> tuple[str, str]:
         """Return its prose without its cards' answers, and those answers."""
         if self.own_cards is None:
-            return recall.split_answers(layout.prose_of(self.text))
+            return card_items.split_answers(layout.prose_of(self.text))
         lines = self.text.split("\n")
         by_place = defaultdict[tuple[int, int], list[Card]](list)
         for card, first, end in self.own_cards:

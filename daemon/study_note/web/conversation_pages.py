@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from starlette.responses import Response
 
-from study_note.app import forgetting, overseeing
+from study_note.app.recording import conversation_details, erasure
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
 
 
 def conversations(visit: Visit) -> Response:
-    return visit.page("conversations.html", all=overseeing.conversations(visit.workspace.recorder))
+    return visit.page(
+        "conversations.html", all=conversation_details.conversations(visit.workspace.recorder)
+    )
 
 
 def conversation(visit: Visit) -> Response:
-    details = overseeing.details(visit.workspace.recorder, visit["id"])
+    details = conversation_details.details(visit.workspace.recorder, visit["id"])
     return visit.page("conversation.html", it=details)
 
 
@@ -31,21 +33,21 @@ def act(visit: Visit) -> Response:
 
 def ask_to_forget(visit: Visit) -> Response:
     places = visit.workspace.places
-    log = overseeing.log_named(places, visit["id"])
-    stored = forgetting.what_is_stored(places, log.conversation, note=False)
+    log = conversation_details.log_named(places, visit["id"])
+    stored = erasure.what_is_stored(places, log.conversation, note=False)
     return visit.page("forget.html", name=str(log.conversation), stored=stored)
 
 
 def forget(visit: Visit) -> Response:
     places = visit.workspace.places
-    log = overseeing.log_named(places, visit["id"])
-    erased = forgetting.forget(places, log, note=bool(visit["note"]))
+    log = conversation_details.log_named(places, visit["id"])
+    erased = erasure.forget(places, log, note=bool(visit["note"]))
     visit.site.notices += [Message("forget.done", files=len(erased.files)), *erased.left]
     return visit.go_to("/conversations")
 
 
 def _carry_out(visit: Visit) -> Message | None:
-    order = overseeing.Orders(visit.workspace.places, visit["id"], visit.language)
+    order = conversation_details.Orders(visit.workspace.places, visit["id"], visit.language)
     match visit["action"]:
         case "on":
             order.switch_on()

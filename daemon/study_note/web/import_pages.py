@@ -7,9 +7,9 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from study_note.app import background_import, import_listing
-from study_note.app.background_import import BackgroundImport, Planning
-from study_note.app.importing import NoteModel
+from study_note.app.imports import background_import, import_offers
+from study_note.app.imports.background_import import BackgroundImport, Planning
+from study_note.app.imports.import_plans import NoteModel
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
@@ -24,8 +24,8 @@ def add(visit: Visit) -> Response:
 
 def pick(visit: Visit) -> Response:
     try:
-        wanted = import_listing.filter_of(match=visit["q"].strip() or None)
-        offers, problems = import_listing.list_importable([_path(visit)], wanted)
+        wanted = import_offers.filter_of(match=visit["q"].strip() or None)
+        offers, problems = import_offers.list_importable([_path(visit)], wanted)
     except FORESEEN as error:
         return _add_page(visit, [explain(error)])
     return visit.page(

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from study_note.app import reading, revising, searching
+from study_note.app.library import note_views, queries, section_edits
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
@@ -24,12 +24,12 @@ def notes(visit: Visit) -> Response:
     )
     page, found, listed = max(visit.number("page"), 1), None, []
     if query.strip() or tag:
-        found = searching.search(
-            catalogue, query[:1000], searching.Filters(topic, tag), limit=_MOST_HITS
+        found = queries.search(
+            catalogue, query[:1000], queries.Filters(topic, tag), limit=_MOST_HITS
         )
     else:
-        listed = reading.notes_in(catalogue, topic, page)
-    overview = reading.overview(catalogue)
+        listed = note_views.notes_in(catalogue, topic, page)
+    overview = note_views.overview(catalogue)
     total = overview.topics.get(topic, 0) if topic else sum(overview.topics.values())
     return visit.page(
         "notes.html",
@@ -37,7 +37,7 @@ def notes(visit: Visit) -> Response:
         topic=topic,
         tag=tag,
         page=page,
-        has_more=page * reading.PAGE_SIZE < total,
+        has_more=page * note_views.PAGE_SIZE < total,
         overview=overview,
         found=found,
         notes=listed,
@@ -45,17 +45,19 @@ def notes(visit: Visit) -> Response:
 
 
 def note(visit: Visit) -> Response:
-    return visit.page("note.html", note=reading.note(visit.workspace.deck.catalogue, visit["path"]))
+    return visit.page(
+        "note.html", note=note_views.note(visit.workspace.deck.catalogue, visit["path"])
+    )
 
 
 def follow(visit: Visit) -> Response:
     """A wikilink to a note that does not exist searches for its words."""
     catalogue, wikilink = visit.workspace.deck.catalogue, visit["wikilink"]
     try:
-        path, section = reading.follow(
+        path, section = note_views.follow(
             catalogue, visit["origin"], wikilink or visit["link"], is_a_wikilink=bool(wikilink)
         )
-    except reading.NotFound:
+    except note_views.NotFound:
         if not wikilink:
             raise
         return visit.go_to("/notes", q=wikilink)
@@ -63,7 +65,7 @@ def follow(visit: Visit) -> Response:
 
 
 def image(visit: Visit) -> Response:
-    content = reading.image(visit.workspace.deck.catalogue, visit["origin"], visit["name"])
+    content = note_views.image(visit.workspace.deck.catalogue, visit["origin"], visit["name"])
     # An SVG is a page too, if it is opened by itself.
     policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
     return Response(content, headers=policy, media_type=mimetypes.guess_type(visit["name"])[0])
@@ -78,10 +80,10 @@ def save(visit: Visit) -> Response:
     catalogue, section_id, typed = visit.workspace.deck.catalogue, visit["section"], visit["text"]
     if visit["action"] == "combine":
         now = _editable(visit)
-        both = revising.combined(now.text, typed)
+        both = section_edits.combined(now.text, typed)
         return _editor(visit, now, both, now.version, notice=Message("web.combined"))
     try:
-        path = revising.save(
+        path = section_edits.save(
             catalogue,
             *(visit["path"], section_id, _part(visit), visit["version"], typed),
             is_sure=visit["action"] == "delete",
@@ -96,22 +98,22 @@ def save(visit: Visit) -> Response:
 
 
 def undo(visit: Visit) -> Response:
-    problem = revising.undo_revision(visit.workspace.recorder, visit["path"], visit["change"])
+    problem = section_edits.undo_revision(visit.workspace.recorder, visit["path"], visit["change"])
     return visit.go_to("/note", problem or Message("undo.done"), path=visit["path"])
 
 
-def _part(visit: Visit) -> revising.Part:
+def _part(visit: Visit) -> section_edits.Part:
     return "understanding" if visit["part"] == "understanding" else "section"
 
 
-def _editable(visit: Visit) -> revising.Editable:
+def _editable(visit: Visit) -> section_edits.Editable:
     catalogue = visit.workspace.deck.catalogue
-    return revising.editable(catalogue, visit["path"], visit["section"], _part(visit))
+    return section_edits.editable(catalogue, visit["path"], visit["section"], _part(visit))
 
 
 def _editor(
     visit: Visit,
-    section: revising.Editable | None,
+    section: section_edits.Editable | None,
     typed: str,
     version: str,
     *,
@@ -131,5 +133,5 @@ def _editor(
         is_posted=bool(error or notice),
         problem=explain(error) if error else None,
         has_changed=bool(error and section and section.version != visit["version"]),
-        would_delete=isinstance(error, revising.WouldDelete),
+        would_delete=isinstance(error, section_edits.WouldDelete),
     )

@@ -10,8 +10,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from study_note.app import reading, studying
-from study_note.app.reviewing import Kind, ReviewSession, Turn
+from study_note.app.library import note_views
+from study_note.app.review import card_actions
+from study_note.app.review.session import Kind, ReviewSession, Turn
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
@@ -29,7 +30,7 @@ def review(visit: Visit) -> Response:
     if not turn:
         return visit.page("summary.html", fields=fields, session=session, summary=session.summary())
     fields |= {"card": turn.card.id, "version": turn.card.version, "seen": repr(turn.last_review)}
-    correction = studying.correction_of(session.deck, turn.card) if turn.is_corrected else ""
+    correction = card_actions.correction_of(session.deck, turn.card) if turn.is_corrected else ""
     return visit.page(
         "review.html", fields=fields, session=session, turn=turn, correction=correction
     )
@@ -56,8 +57,8 @@ def act(visit: Visit) -> Response:
 
 
 def section(visit: Visit) -> Response:
-    card = studying.card_named(visit.workspace.deck, visit["card"])
-    behind = reading.section_behind(visit.workspace.deck.catalogue, card)
+    card = card_actions.card_named(visit.workspace.deck, visit["card"])
+    behind = note_views.section_behind(visit.workspace.deck.catalogue, card)
     return visit.fragment("behind.html", section=behind, path=card.path)
 
 
@@ -70,11 +71,11 @@ def twin(visit: Visit) -> Response:
 
 
 def gaps(visit: Visit) -> Response:
-    return visit.fragment("gaps.html", gaps=studying.latest_gaps(visit.workspace.deck))
+    return visit.fragment("gaps.html", gaps=card_actions.latest_gaps(visit.workspace.deck))
 
 
 def resume(visit: Visit) -> Response:
-    studying.resume_card(visit.workspace.deck, visit["card"])
+    card_actions.resume_card(visit.workspace.deck, visit["card"])
     return visit.go_to("/progress", Message("web.resumed"))
 
 
@@ -148,7 +149,7 @@ def _carry_out(visit: Visit, session: ReviewSession, turn: Turn | None) -> Messa
     match action:
         case "1" | "2" | "3" | "4" if not turn.is_corrected:
             words = visit["words"].strip()[:4000]
-            session.rate(studying.grade_for(int(action), words), words)
+            session.rate(card_actions.grade_for(int(action), words), words)
         case "skip":
             session.skip()
         case "keep" if turn.is_corrected:

@@ -9,7 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from study_note.app import progress, reading, today
+from study_note.app.library import note_views
+from study_note.app.review import progress, today
 from study_note.web import conversation_pages, import_pages, note_pages, review_pages
 from study_note.web.visit import Handler, Site, Visit, endpoint, refusal
 
@@ -51,7 +52,7 @@ def application(site: Site) -> Starlette:
             post("/add/save", import_pages.save, uses_workspace=False),
             get("/add/progress", import_pages.progress, uses_workspace=False),
             post("/add/stop", import_pages.stop, uses_workspace=False),
-            _asset("/app.css", "text/css", reading.style_sheet() + _static("app.css")),
+            _asset("/app.css", "text/css", note_views.style_sheet() + _static("app.css")),
             _asset("/app.js", "text/javascript", _static("app.js") + _static("drafts.js")),
             _asset("/icon.svg", "image/svg+xml", _static("icon.svg")),
         ],

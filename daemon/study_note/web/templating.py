@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from study_note.app import reading
+from study_note.app.library import note_views
 from study_note.text.display import MATCH_END, MATCH_START, shown
 from study_note.text.messages import Message
 
@@ -61,9 +61,9 @@ def templates(language: str) -> Environment:
         "words": words,
         "day": day,
         "minute": lambda at: f"{day(at)} {datetime.fromtimestamp(at):%H:%M}",
-        "html": lambda text, note: Markup(reading.to_html(text, addresses=_Addresses(note))),
-        "inline": lambda text: Markup(reading.inline_html(text)),
-        "answer": reading.answer_of,
+        "html": lambda text, note: Markup(note_views.to_html(text, addresses=_Addresses(note))),
+        "inline": lambda text: Markup(note_views.inline_html(text)),
+        "answer": note_views.answer_of,
         "marked": _marked,
     }
     return environment
@@ -71,7 +71,7 @@ def templates(language: str) -> Environment:
 
 def _marked(snippet: str) -> Markup:
     marked = (
-        str(escape(reading.readable(snippet)))
+        str(escape(note_views.readable(snippet)))
         .replace(MATCH_START, "<mark>")
         .replace(MATCH_END, "</mark>")
     )

@@ -14,10 +14,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from study_note.app.background_import import BackgroundImport
-from study_note.app.reading import NotFound
-from study_note.app.reviewing import ReviewSession
-from study_note.app.today import today
+from study_note.app.imports.background_import import BackgroundImport
+from study_note.app.library.note_views import NotFound
+from study_note.app.review.session import ReviewSession
+from study_note.app.review.today import today
 from study_note.app.workspace import Workspace
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from html.parser import HTMLParser
 
-from study_note.vault.markdown import code_span, fence
+from study_note.vault.format.markdown import code_span, fence
 
 _BLOCKS = ("div", "p", "tr", "li", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote")
 # What stands before and after each tag's content.

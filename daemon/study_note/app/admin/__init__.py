@@ -1,0 +1,1 @@
+"""Setting up, checking and trying out study-note and its agents."""

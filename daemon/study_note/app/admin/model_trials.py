@@ -1,0 +1,125 @@
+"""Trying a note model on dialogues, in a scratch vault."""
+
+from __future__ import annotations
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.app.resources import load_settings
+from study_note.config.places import Places
+from study_note.drafting.prompt import system_prompt
+from study_note.evaluation import dialogues, pairs
+from study_note.evaluation.dialogues import Dialogue
+from study_note.evaluation.trial import Result, Stopped, Trial, route_for, turns_of
+from study_note.service.relays import RemoteRelays
+from study_note.state.store import Store
+from study_note.system import logs
+from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.messages import Message
+
+_BYTES_PER_TOKEN = 4  # a rough figure, for the estimate alone
+
+
+class Choice(NamedTuple):
+    """What to try. The settings fill in whatever is empty."""
+
+    host: str
+    provider: str
+    model: str
+    prompt: Path | None = None  # a file that takes the place of our own
+
+
+class Prepared(NamedTuple):
+    trial: Trial
+    dialogues: list[Dialogue]
+    route: Message
+    turns: int
+    requests: int
+    input_tokens: int  # an estimate
+
+    def require_room(self) -> None:
+        if self.requests > (room := self.trial.drafter.room_for_imports()):
+            raise StudyNoteError("eval.no_room", room=room)
+
+
+@contextmanager
+def prepare(
+    places: Places,
+    source: Path | None,
+    choice: Choice,
+    *,
+    limit: int | None,
+    keep: Path | None,
+    versus: Path | None,
+    dry_run: bool,
+) -> Iterator[Prepared]:
+    """The notes are deleted afterwards, unless `keep` names a folder for them."""
+    logs.configure(quiet=True)
+    settings, host = route_for(load_settings(places), choice.host, choice.provider, choice.model)
+    chosen = (dialogues.load(source) if source else dialogues.built_in())[:limit]
+    if keep and keep.exists() and any(keep.iterdir()):
+        raise UsageError("eval.keep_not_empty", keep=keep)
+    if versus and not keep:
+        raise UsageError("eval.versus_needs_keep")
+    if versus and not pairs.notes_in(versus.absolute()):
+        raise UsageError("eval.nothing_to_compare", folder=versus)
+    prompt = (
+        _text_of(choice.prompt) if choice.prompt else system_prompt(additions=settings.additions)
+    )
+    turns = [turn for dialogue in chosen for turn in turns_of(dialogue)]
+    requests = 0 if settings.provider == "offline" else len(turns)
+    said = sum(len((turn.question + turn.answer).encode()) for turn in turns)
+    sent = requests * len(prompt.encode()) + 2 * said  # a turn comes again as a section
+
+    store = Store(places, create=bool(requests) and not dry_run)
+    with closing(store.database), tempfile.TemporaryDirectory(prefix="study-note-") as scratch:
+        vault = keep.absolute() if keep else Path(scratch, "notes")
+        settings = settings.model_copy(update={"notes_dir": vault})
+        trial = Trial(Path(scratch), settings, host, RemoteRelays(places), store.usage)
+        trial.drafter.own_prompt = prompt
+        with closing(trial.recorder):
+            route = trial.recorder.routes.choose(host).provider.label
+            yield Prepared(trial, chosen, route, len(turns), requests, sent // _BYTES_PER_TOKEN)
+
+
+def evaluate(
+    prepared: Prepared, advance: Callable[[], None]
+) -> tuple[list[Result], Message | None]:
+    """Return what was paid for even if the trial is cut short, and in that case the reason."""
+    results: list[Result] = []
+
+    async def play() -> None:
+        async with aclosing(prepared.trial.play(prepared.dialogues)) as played:
+            async for result in played:
+                results.append(result)
+                advance()
+
+    try:
+        asyncio.run(play())
+    except Stopped as error:
+        return results, error.message
+    except KeyboardInterrupt:
+        return results, Message("eval.interrupted")
+    return results, None
+
+
+def pair_up(prepared: Prepared, versus: Path) -> tuple[Path, int]:
+    """Set the trial's notes beside another's. Return the judge's folder and the number of pairs."""
+    return pairs.write_pairs(
+        prepared.dialogues, prepared.trial.recorder.vault.root, versus.absolute()
+    )
+
+
+def count_verdicts(vault: Path) -> pairs.Tally:
+    return pairs.tally(vault)
+
+
+def _text_of(prompt: Path) -> str:
+    try:
+        return prompt.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise StudyNoteError("file.not_utf8", file=prompt) from None

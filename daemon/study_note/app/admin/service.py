@@ -1,0 +1,50 @@
+"""Running the daemon at login."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from study_note.app.admin import setup
+from study_note.config.installation import Installation
+from study_note.config.places import Places
+from study_note.service import client, managers
+from study_note.system.edits import SetupError
+from study_note.text.messages import Message
+
+
+class ServiceStatus(NamedTuple):
+    manager: str
+    has_manager: bool
+    installed: bool
+    active: bool
+    running: bool  # a daemon, which need not be the service's
+
+
+def install(places: Places) -> list[Message]:
+    if not (manager := managers.running_manager()):
+        raise SetupError("service.no_manager")
+    plan = setup.Plan([], manager, service_edits=manager.edits(Installation(places)))
+    return setup.set_up(places, plan, named=False)[0]
+
+
+def uninstall() -> bool:
+    """Return whether it was installed."""
+    manager = managers.this_systems_manager()
+    edits = [edit for edit in manager.edits(None) if edit.is_needed]
+    setup.remove(setup.Plan([], manager, service_edits=edits))
+    return bool(edits)
+
+
+def status(places: Places) -> ServiceStatus:
+    manager = managers.this_systems_manager()
+    running = bool(client.about(places))  # first, since it may start the service
+    return ServiceStatus(
+        manager.name, manager.is_running(), manager.is_installed(), manager.is_active(), running
+    )
+
+
+def definition(places: Places, manager_name: str) -> str:
+    """Return the unit or the plist. With no manager named, it is this system's."""
+    named = {"systemd": managers.Systemd, "launchd": managers.Launchd}
+    manager = named.get(manager_name, managers.this_systems_manager)()
+    return manager.definition(Installation(places))

@@ -1,0 +1,1 @@
+"""Making notes from logs, exports, copied answers and question files."""

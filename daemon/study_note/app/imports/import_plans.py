@@ -1,0 +1,166 @@
+"""Planning notes from existing logs, exports and copied answers, and what they will cost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.app.imports.import_offers import nothing_found
+from study_note.app.resources import load_settings, open_recorder
+from study_note.config.places import Places
+from study_note.domain.provider import ProviderError
+from study_note.domain.values import Conversation, Turn, digest, well_formed
+from study_note.hosts import NO_PROGRAM, every_host, host_named
+from study_note.hosts.host import Host
+from study_note.hosts.registry import Hosts
+from study_note.recorder.imports.filter import ImportFilter
+from study_note.recorder.imports.planner import ImportPlanner, Plan
+from study_note.recorder.recorder import Recorder
+from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
+from study_note.text.messages import Message
+from study_note.vault.disk import topics
+
+MAX_SAVED_BYTES = 1 << 20
+
+
+class Cost(NamedTuple):
+    requests: Counter[Message]  # by destination
+    obstacles: list[Message]  # why a destination cannot be reached
+    room: float  # how many requests the daily limit still allows
+
+    def require_routes(self) -> None:
+        if self.obstacles:
+            raise StudyNoteError("import.no_route")
+
+
+class NoteModel(NamedTuple):
+    """Who writes the notes, if not as the settings say."""
+
+    offline: bool = False
+    host: str = ""  # the agent whose login writes for the hosts that have none
+    model: str = ""  # of that agent
+
+
+def agents_with_a_login(hosts: Hosts) -> list[Host]:
+    return [host for host in hosts.installed() if host.writes_unattended]
+
+
+@contextmanager
+def open_for_import(places: Places, writer: NoteModel, *, dry_run: bool) -> Iterator[Recorder]:
+    settings = load_settings(places)
+    if writer.offline:
+        settings = settings.model_copy(update={"provider": "offline", "hosts": {}})
+    agent = _agent_for(writer)
+    with open_recorder(places, settings, create=not dry_run, for_import=True) as recorder:
+        if agent:
+            recorder.routes.borrow_login(agent, writer.model)
+        yield recorder
+
+
+def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: ImportFilter) -> Plan:
+    _get_ready(recorder, topic)
+    plan = planner_of(recorder).plan(paths, wanted)
+    if not plan.logs_found and not plan.problems:
+        raise nothing_found(recorder.hosts, paths)
+    taken = {
+        name for each in (*plan.conversations, *plan.forgotten) for name in (str(each), each.id)
+    }
+    if missing := [session for session in wanted.sessions if session not in taken]:
+        plan.problems.append(Message("import.not_there", sessions=", ".join(missing)))
+    elif wanted != ImportFilter() and not (plan.conversations or plan.forgotten):
+        plan.problems.append(Message("import.no_match"))
+    return plan
+
+
+def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> Plan:
+    """Plan a note from a copied answer. The same answer again gives nothing new."""
+    answer = well_formed(answer).replace("\r\n", "\n").strip()
+    if not answer:
+        raise UsageError("save.empty")
+    if len((question + answer).encode(errors="replace")) > MAX_SAVED_BYTES:
+        raise StudyNoteError("save.too_long", mib=MAX_SAVED_BYTES >> 20)
+    _get_ready(recorder, topic)
+    question = well_formed(question).strip() or answer.splitlines()[0].strip("#* ")[:200] or "?"
+    name = digest(f"{question}\n{answer}", 16)
+    turn = Turn(name, name, question, answer, recorder.clock.now(), chosen=True)
+    return planner_of(recorder).plan_turn(Conversation(NO_PROGRAM, name), turn)
+
+
+async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
+    requests, obstacles = Counter[Message](), list[Message]()
+    for (host, answerer), number in plan.answerers.items():
+        try:
+            provider = recorder.routes.choose(host, answerer).provider
+            requests[provider.label] += number if provider.sends_text else 0
+            await provider.prepare()
+        except ProviderError as error:
+            obstacles.append(error.message)
+            if not host_named(host).offers("login"):
+                agents = agents_with_a_login(recorder.hosts)
+                obstacles += [
+                    Message("import.or_agent", name=a.name, label=a.label) for a in agents
+                ]
+    return Cost(requests, list(dict.fromkeys(obstacles)), recorder.drafter.room_for_imports())
+
+
+def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator[Message]:
+    """Say what an import would do, and what it would leave alone."""
+    if plan.forgotten:
+        yield Message("import.forgotten", conversations=len(plan.forgotten))
+    if plan.unpaired:
+        yield Message("status.unpaired", answers=plan.unpaired)
+    moving, staying = notes_outside(recorder, plan, topic)
+    if moving:
+        yield Message("import.moves", notes=len(moving), topic=topic)
+    if staying:
+        yield Message("import.stays", notes=len(staying), topic=topic)
+    if not plan.size:
+        if not moving and (plan.conversations or not plan.problems):
+            yield Message("import.nothing_new")
+        return
+    yield Message(
+        "import.size", turns=plan.size, conversations=len(plan.sizes), vault=recorder.vault.root
+    )
+    for where, number in cost.requests.items():
+        yield Message("import.requests", number=number, where=where)
+    if cost.requests.total() > cost.room:
+        yield Message("import.room", room=cost.room)
+
+
+def notes_outside(
+    recorder: Recorder, plan: Plan, topic: str
+) -> tuple[list[Conversation], list[Conversation]]:
+    """Return those whose notes `--topic` moves, and those that were filed by hand and stay."""
+    moving, staying = list[Conversation](), list[Conversation]()
+    if topic:
+        topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
+    for conversation in plan.conversations if topic else ():
+        path = next(iter(recorder.catalogue.paths_of(conversation)), "")
+        if path and topics.of_path(path) != topic:
+            filed_in = recorder.store.conversations[conversation].filed_in
+            (staying if topics.was_filed_by_hand(path, filed_in) else moving).append(conversation)
+    return moving, staying
+
+
+def _agent_for(writer: NoteModel) -> Host | None:
+    if not (writer.host or writer.model):
+        return None
+    agents = {host.name: host for host in every_host() if host.writes_unattended}
+    if writer.offline or writer.host not in agents or not writer.model:
+        raise UsageError("import.bad_host", names=", ".join(agents))
+    return agents[writer.host]
+
+
+def _get_ready(recorder: Recorder, topic: str) -> None:
+    if topic:
+        topics.from_typed(topic, [])  # refuses a bad name before anything is read
+    with suppress(*FORESEEN):  # each conversation that needs the vault reports this
+        recorder.catalogue.refresh()
+
+
+def planner_of(recorder: Recorder) -> ImportPlanner:
+    parts = recorder.hosts, recorder.store, recorder.notes, recorder.forgotten
+    return ImportPlanner(*parts, scratch=recorder.places.state)

@@ -1,0 +1,160 @@
+"""Carrying an import out. It works its own turns, so stopping it stops the spending."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+from study_note.app.imports.import_plans import notes_outside, planner_of
+from study_note.domain.values import Conversation, Turn
+from study_note.recorder.imports.planner import Plan
+from study_note.recorder.queue.offline_batch import OfflineBatch
+from study_note.recorder.queue.workers import SIDE_BY_SIDE, Workers
+from study_note.recorder.recorder import Recorder
+from study_note.state.consent import Withdrawn
+from study_note.state.queue import Job
+from study_note.state.store import OFFS
+from study_note.system import locks
+from study_note.system.threads import in_thread
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+
+
+def outcome_of(outcomes: Counter[str]) -> Message:
+    done = {outcome: outcomes[outcome] for outcome in ("written", "skipped", "left")}
+    return Message("import.left", **done) if done["left"] else Message("import.done", **done)
+
+
+async def run_import(
+    recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
+) -> Counter[str]:
+    """Return how many turns were written, skipped or left. `plan.problems` gains the reasons."""
+    run = _Run(recorder, plan, topic, advance)
+    try:
+        await in_thread(_move_notes, recorder, plan, topic)
+        await run.all()
+        if run.outcomes["written"]:
+            await in_thread(_link, recorder, run.begun)
+    finally:
+        index_problem = recorder.indexer.catch_up()
+    plan.problems += [index_problem] if index_problem else []
+    return run.outcomes
+
+
+def _link(recorder: Recorder, conversations: list[Conversation]) -> None:
+    catalogue = recorder.catalogue
+    with suppress(*FORESEEN):  # the index reports what is wrong with the vault
+        catalogue.refresh()
+        notes = [path for each in conversations for path in catalogue.paths_of(each)[:1]]
+        recorder.indexer.linker.link_all(notes)
+
+
+def _move_notes(recorder: Recorder, plan: Plan, topic: str) -> None:
+    for conversation in notes_outside(recorder, plan, topic)[0]:
+        try:
+            folder = recorder.notes.pin(conversation, topic)
+            recorder.store.conversations.update(conversation, filed_in=folder)
+        except FORESEEN as error:
+            plan.problems.append(explain(error))
+
+
+class _Run:
+    """A conversation gets its consent only when its turn comes, so one that waits costs nothing."""
+
+    def __init__(
+        self, recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
+    ) -> None:
+        self.outcomes = Counter[str]()
+        self.begun: list[Conversation] = []
+        self._recorder, self._store = recorder, recorder.store
+        self._plan, self._topic, self._advance = plan, topic, advance
+        self._workers = Workers(recorder.store, self._work, recorder.clock, imports=True)
+        self._waiting = iter(plan.sizes)
+        self._offs_before = 0
+
+    async def all(self) -> None:
+        self._offs_before = await in_thread(self._count_offs)
+        async with asyncio.TaskGroup() as group:
+            for _ in range(SIDE_BY_SIDE):
+                group.create_task(self._take_conversations())
+
+    async def _take_conversations(self) -> None:
+        drafter = self._recorder.drafter
+        for conversation in self._waiting:
+            if self._recorder.routes.is_offline(conversation.host) or drafter.room_for_imports():
+                await self._take(conversation)
+                continue
+            self.outcomes["left"] += self._plan.sizes[conversation]
+            if (limit := drafter.limit_of_imports()) not in self._plan.problems[-1:]:
+                self._plan.problems.append(limit)
+
+    async def _take(self, conversation: Conversation) -> None:
+        try:
+            turns = await in_thread(self._enqueue, conversation)
+            if self._recorder.routes.is_offline(conversation.host):
+                await self._write_at_once(conversation)
+            await self._workers.settle(conversation)
+        finally:
+            await self._workers.stop(conversation)
+            self._plan.problems += self._store.queue.drop_imports(conversation)
+        states = Counter(self._state(conversation, turn) for turn in turns or ())
+        undone = len(turns) if turns is not None else self._plan.sizes[conversation]
+        undone -= states["written"] + states["skipped"]
+        self.outcomes += Counter(written=states["written"], skipped=states["skipped"])
+        self.outcomes += Counter(
+            {"skipped" if self._is_forgotten(conversation) else "left": undone}
+        )
+
+    async def _write_at_once(self, conversation: Conversation) -> None:
+        """If this fails, the workers take the turns one by one, and report what is wrong."""
+        recorder = self._recorder
+        batch = OfflineBatch(self._store, recorder.forgotten, recorder.drafter, recorder.notes)
+        with suppress(Withdrawn, *FORESEEN):
+            async with locks.holding_in_turn(self._store.consent.lock_file(conversation)):
+                await batch.run(conversation, self._advance)
+
+    async def _work(self, job: Job) -> None:
+        await self._recorder.jobs.work(job)
+        if self._state(job.conversation, job.turn) != "waiting":
+            self._advance()
+
+    def _count_offs(self) -> int:
+        for earlier in self._store.consent.all("off"):
+            self._recorder.reader.read(earlier.conversation)  # which settles it
+        return int(self._store.fact(OFFS) or 0)
+
+    def _enqueue(self, conversation: Conversation) -> list[Turn] | None:
+        """Queue a conversation's turns. None if it was switched off or forgotten meanwhile."""
+        recorder, store = self._recorder, self._store
+        # The consent comes before the checks, so that a refusal either shows or withdraws it.
+        grant = recorder.opt_in.once(conversation, via="import")
+        if self._is_forgotten(conversation):
+            store.consent.remove(conversation, "once")
+            return None
+        recorder.reader.read(conversation)  # settles an `off`
+        if store.conversations[conversation].off_number > self._offs_before:
+            return None
+        try:
+            planned = planner_of(recorder).turns_of(self._plan, conversation)
+            with store.transaction():
+                store.consent.require(conversation, "once", grant.since)
+                if self._topic and not recorder.catalogue.paths_of(conversation):
+                    recorder.notes.pin(conversation, self._topic)
+                for turn, previous in planned:
+                    recorder.admission.admit(grant, turn, "import", previous)
+        except Withdrawn:
+            return None
+        except FORESEEN as error:
+            self._plan.problems.append(explain(error))
+            return None
+        self.begun.append(conversation)
+        return [turn for turn, _ in planned]
+
+    def _is_forgotten(self, conversation: Conversation) -> bool:
+        marks = self._recorder.forgotten.names_of_marks(conversation)
+        return bool(marks - self._plan.overruled_marks)
+
+    def _state(self, conversation: Conversation, turn: Turn) -> str:
+        return self._store.queue.states(conversation, turn.id).get(turn.answer_id, "")

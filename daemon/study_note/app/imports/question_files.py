@@ -1,0 +1,181 @@
+"""From a question file to a note. Importing the same set again brings that note up to date."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import deque
+from datetime import date
+from itertools import chain, count
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.catalogue.cards.note_cards import answer_digest
+from study_note.catalogue.files import Catalogue
+from study_note.config.settings import Settings
+from study_note.domain.values import Card, digest
+from study_note.drafting.redaction import Redactor
+from study_note.notes.indexer import Indexer
+from study_note.notes.writer import FoundNote
+from study_note.study import questions
+from study_note.study.questions.result import STRAY, QuestionSet
+from study_note.text import language
+from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.messages import Message
+from study_note.vault.disk import topics
+from study_note.vault.format import question_notes
+from study_note.vault.format.note import Note, parse
+
+MAX_FILE_BYTES = 1 << 20
+_AGREEING_PER_CHANGE = 20  # a file that was moved may have had a few answers mended too
+
+
+class Imported(NamedTuple):
+    notes: list[Path]
+    remarks: list[Message]
+
+
+def are_question_files(paths: list[Path]) -> bool:
+    """Tell question files from logs. One import cannot take both."""
+    kinds = {path.suffix.lower() in questions.SUFFIXES for path in paths}
+    if len(kinds) > 1:
+        raise UsageError("import.mixed")
+    return True in kinds
+
+
+def read_questions(file: Path) -> QuestionSet:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise StudyNoteError("file.too_large", file=file, mib=MAX_FILE_BYTES >> 20)
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise StudyNoteError("file.not_utf8", file=file)
+    found = questions.read(text, file.stem, file.suffix)
+    if not found.cards and all(unused.reason is STRAY for unused in found.unused):
+        raise StudyNoteError("questions.none", file=file)
+    return found
+
+
+def import_questions(
+    catalogue: Catalogue,
+    indexer: Indexer,
+    settings: Settings,
+    file: Path,
+    found: QuestionSet,
+    typed_topic: str,
+) -> Imported:
+    """Write the questions of a file into their notes."""
+    vault, folder = catalogue.vault, file.resolve().parent
+    spoken: str = settings.language
+    if spoken == "auto":
+        spoken = language.detect(*(card.front for card in found.cards[:20]))
+    topic = topics.from_typed(typed_topic or topics.INBOX, topics.existing(vault.root))
+    catalogue.refresh(thorough=True)
+    title, parts = _set_for(catalogue, found, folder)
+    cards, remarks = _without_keys(found.cards_under(title), Redactor(settings.secret_patterns))
+    if title != found.title and not parts:
+        remarks.append(Message("questions.other_set", title=found.title, new_title=title))
+    if parts and not typed_topic:  # further parts go beside the first
+        topic = posixpath.dirname(parts[min(parts)].path) or topic
+
+    present = {section.id for part in parts.values() for section in part.note.sections}
+    waiting = deque(card for card in cards if question_notes.section_id_of(card) not in present)
+    paths, renewed = [], 0
+    for number in range(1, question_notes.MOST_PARTS + 1):
+        if not (part := parts.get(number)) and not waiting:
+            continue
+        path, note = part or _new_part(title, number, topic)
+        note, changed = question_notes.renewed(note, cards if part else (), spoken)
+        new_path = _place_for(path, note, topic, remarks) if typed_topic else path
+        facts = {"filed_in": topic} if new_path != path or not part else {}
+        text = question_notes.filled(note, waiting, spoken, _mark_of(folder), facts)
+        with vault.writing() as writer:
+            if not part or text != part.note.text:
+                writer.replace(path, text, expected=part.note.text if part else None)
+            if new_path != path:
+                writer.move(path, new_path)
+        paths.append(vault.root / new_path)
+        renewed += changed
+    indexer.mark_behind()
+    indexer.catch_up()
+    remarks += [Message("questions.renewed", number=renewed)] if renewed else []
+    return Imported(paths, remarks)
+
+
+def _set_for(
+    catalogue: Catalogue, found: QuestionSet, folder: Path
+) -> tuple[str, dict[int, FoundNote]]:
+    """Find the set that a file belongs to, or else a title that is free, and its notes.
+
+    A title names one set within a folder. From another folder, the content must agree too.
+    """
+    qualified = (f"{found.title} ({folder.name}{f' {n}' if n > 1 else ''})" for n in count(1))
+    taken: dict[str, dict[int, FoundNote]] = {}
+    for title in chain([found.title], qualified):
+        if not (parts := _parts_of(catalogue, title)) and (taken or title != found.title):
+            break
+        taken[title] = parts
+    known = {name: parts for name, parts in taken.items() if parts}
+    for name, parts in known.items():
+        if any(_mark_of(folder) in question_notes.folders_of(part.note) for part in parts.values()):
+            return name, parts
+    for name, parts in known.items():
+        if _agrees(found.cards_under(name), [part.note for part in parts.values()]):
+            return name, parts
+    return title if found.title in known else found.title, {}
+
+
+def _parts_of(catalogue: Catalogue, title: str) -> dict[int, FoundNote]:
+    vault, parts = catalogue.vault, {}
+    for number in range(1, question_notes.MOST_PARTS + 1):
+        for path in catalogue.paths_of(question_notes.identity_of(title, number))[:1]:
+            parts[number] = FoundNote(path, parse(vault.read(path) or "", vault.root / path))
+    return parts
+
+
+def _agrees(cards: list[Card], notes: list[Note]) -> bool:
+    """Whether these are mostly the questions that the notes hold, with the same answers."""
+    sections = {section.id: section for note in notes for section in note.sections}
+    same = other = 0
+    for card in cards:
+        if section := sections.get(question_notes.section_id_of(card)):
+            stored = question_notes.card_in(section)
+            is_same = stored and answer_digest(stored.back) == answer_digest(card.back)
+            same += bool(is_same)
+            other += not is_same and not section.edited
+    if not any(map(question_notes.folders_of, notes)):  # it is not known where they came from
+        return same > 0 and same >= other
+    return 2 * same > min(len(cards), len(sections)) and other * _AGREEING_PER_CHANGE <= same
+
+
+def _mark_of(folder: Path) -> str:
+    """A note names no path of this computer."""
+    return digest(ascii(str(folder)), 8)
+
+
+def _new_part(title: str, number: int, topic: str) -> FoundNote:
+    note = question_notes.new_note(title, number, today := date.today())
+    return FoundNote(
+        f"{topic}/{topics.note_name(note.meta['title'], note.meta['id'], today)}", note
+    )
+
+
+def _place_for(path: str, note: Note, topic: str, remarks: list[Message]) -> str:
+    """Return a note's path under a topic, and say so. One that was filed by hand stays."""
+    if topics.of_path(path) == topic:
+        return path
+    if topics.was_filed_by_hand(path, note.meta.get("filed_in")):
+        remarks.append(Message("questions.stays", path=path))
+        return path
+    remarks.append(Message("import.moves", notes=1, topic=topic))
+    return f"{topic}/{posixpath.basename(path)}"
+
+
+def _without_keys(cards: list[Card], mask: Redactor) -> tuple[list[Card], list[Message]]:
+    """Mask only what is surely a secret. `password: "raspberry"` may be the very answer."""
+    keys = mask.keys_only
+    masked = [Card(keys(c.front), keys(c.back), c.id, tuple(map(keys, c.hints))) for c in cards]
+    changed = (new for new, old in zip(masked, cards, strict=True) if new != old)
+    questions = (card.front.partition("\n")[0][:60] for card in changed)
+    return masked, [Message("questions.masked", question=question) for question in questions]

@@ -1,0 +1,1 @@
+"""Finding, reading, editing, filing and exporting notes."""

@@ -1,0 +1,120 @@
+"""Finding sections and notes by their words."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from study_note.catalogue.files import Catalogue
+from study_note.catalogue.search.embeddings import Meanings
+from study_note.catalogue.search.encoder import NoModel
+from study_note.catalogue.search.finder import Hit, Scope, Search
+from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.messages import Message
+from study_note.vault.format import tags
+
+USUAL_LIMIT = 20
+_MOST_READ_FOR_MEANING = 2000  # by one search; more would keep a person waiting for minutes
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    """As a person typed them."""
+
+    topic: str = ""
+    tag: str = ""
+    since: str = ""
+
+
+class Found(NamedTuple):
+    root: Path
+    hits: list[Hit]  # they have every word
+    similar: list[Hit]
+    problems: list[Message]  # of the notes that could not be searched
+
+    def to_json(self) -> dict[str, Any]:
+        problems = [problem.to_json() for problem in self.problems]
+        return self._asdict() | {"root": str(self.root), "problems": problems}
+
+
+_NO_FILTERS = Filters()
+
+
+def search(
+    catalogue: Catalogue,
+    words: str,
+    filters: Filters = _NO_FILTERS,
+    *,
+    limit: int = USUAL_LIMIT,
+    similar: bool = True,
+    answers: bool = True,
+) -> Found:
+    """A tag or a date needs no words. With `answers` false, no snippet gives a card's away."""
+    catalogue.catch_up()
+    words = words.encode(errors="replace").decode()
+    finder = Search(catalogue, _scope(catalogue, filters), answers=answers)
+    if not words.strip():
+        hits = finder.latest(limit) if filters.tag or filters.since else []
+        return Found(catalogue.vault.root, hits, [], catalogue.problems())
+    hits, close, problems = finder.with_every_word(words, limit), [], list[Message]()
+    if similar and len(hits) < limit:
+        by_meaning, problems = _by_meaning(catalogue, words)
+        close = finder.similar(words, limit - len(hits), hits, by_meaning)
+        # A note's bare title says less than a section of it that has most of the words.
+        hits = [hit for hit in hits if hit.snippet or hit.path not in {c.path for c in close}]
+    return Found(catalogue.vault.root, hits, close, catalogue.problems() + problems)
+
+
+def best_hit(found: Found) -> Hit:
+    if not (hits := found.hits or found.similar):
+        raise StudyNoteError("open.no_match")
+    return hits[0]
+
+
+def note_named(catalogue: Catalogue, typed: str) -> str:
+    """Return the path in the vault of the file that was typed, or nothing if there is none."""
+    root = catalogue.vault.root
+    for path in (os.path.expanduser(typed), os.path.join(root, typed)):
+        if os.path.isfile(path):
+            if not (real := Path(path).resolve()).is_relative_to(root.resolve()):
+                raise StudyNoteError("export.outside_vault", path=path, root=root)
+            return str(real.relative_to(root.resolve()))
+    return ""
+
+
+def latest_note(catalogue: Catalogue) -> Path:
+    catalogue.catch_up()
+    root = catalogue.vault.root
+    notes = [root / path for path in catalogue.paths()]
+    if not notes:
+        raise StudyNoteError("open.no_note", root=root)
+    return max(notes, key=os.path.getmtime)
+
+
+def _scope(catalogue: Catalogue, filters: Filters) -> Scope:
+    tag = tags.as_typed(filters.tag)
+    if filters.tag and not tag:
+        raise UsageError("search.bad_tag", typed=filters.tag)
+    try:
+        since = datetime.fromisoformat(filters.since.strip()).timestamp() if filters.since else 0
+    except (ValueError, OverflowError):
+        raise UsageError("search.bad_date", typed=filters.since) from None
+    return Scope(catalogue.topic_named(filters.topic), tag, since)
+
+
+def _by_meaning(catalogue: Catalogue, words: str) -> tuple[dict[int, float], list[Message]]:
+    if not catalogue.model_folder:
+        return {}, []
+    try:
+        meanings = Meanings(catalogue)
+    except NoModel as error:
+        return {}, [error.message]
+    problems = []
+    if (unread := meanings.count_unread()) > _MOST_READ_FOR_MEANING:
+        problems.append(Message("meaning.unread", sections=unread))
+    elif unread:
+        meanings.read()
+    return meanings.close_to_query(words), problems

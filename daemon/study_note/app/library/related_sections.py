@@ -1,0 +1,71 @@
+"""Following the links between sections, and giving links to notes that have none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from study_note.app.library.queries import best_hit, note_named, search
+from study_note.catalogue.contents import page_at
+from study_note.catalogue.files import Catalogue
+from study_note.catalogue.links.closeness import Closeness
+from study_note.catalogue.links.link_index import LinkIndex
+from study_note.catalogue.search.passages import PassageIndex, Place
+from study_note.recorder.recorder import Recorder
+from study_note.text.errors import StudyNoteError
+from study_note.vault.format import escaping, links
+from study_note.vault.format.note import Section
+from study_note.vault.page import Page
+
+Relation = Literal["links_to", "linked_from", "asked_before", "close"]
+
+
+class Related(NamedTuple):
+    place: Place
+    relation: Relation
+
+
+class Neighbourhood(NamedTuple):
+    title: str  # of the section or the note that was asked about
+    related: list[Related]
+
+
+def related(catalogue: Catalogue, typed: str) -> Neighbourhood:
+    """`typed` is a note's path, for all its sections, or words that find one section."""
+    catalogue.catch_up()
+    PassageIndex(catalogue).read_new_notes()
+    path, hit = note_named(catalogue, typed), None
+    if not path and not typed.lower().endswith(".md"):
+        hit = best_hit(search(catalogue, typed, limit=1))
+    if not (page := page_at(catalogue, hit.path if hit else path) if hit or path else None):
+        raise StudyNoteError("related.no_note", path=typed)
+    found: dict[tuple[str, str], Related] = {}
+    for passage in page.passages:
+        if passage.section and (not hit or hit.section in ("", passage.id)):
+            for place, relation in _around(catalogue, page, passage.section):
+                readable = place._replace(title=escaping.restored(place.title))
+                found.setdefault((place.path, place.section), Related(readable, relation))
+    return Neighbourhood(hit.title if hit else page.head.title, list(found.values()))
+
+
+def link_old_notes(recorder: Recorder, paths: list[str], advance: Callable[[], None]) -> int:
+    """Return how many notes gained links."""
+    return recorder.indexer.linker.link_all(paths, advance)
+
+
+def links_of(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
+    """Follow the links that stand, from a section and to it."""
+    index = LinkIndex(catalogue)
+    for link in section.links:
+        likely_path = links.path_in(link.address, seen_from=page.path)
+        if link.address and (place := index.place_of(link.target, likely_path)):
+            yield Related(place, "asked_before" if link.target == section.repeats else "links_to")
+    incoming = index.leading_to(section.id)
+    yield from (Related(place, "linked_from") for place, stands in incoming.items() if stands)
+
+
+def _around(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
+    yield from links_of(catalogue, page, section)
+    if not section.linked:  # it may be older than links, or than its neighbours
+        close = Closeness(catalogue).links_for(section, page.head.identity)
+        yield from (Related(each.place, "close") for each in close)

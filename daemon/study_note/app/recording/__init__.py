@@ -1,0 +1,1 @@
+"""Switching a conversation's recording, seeing how it stands, and forgetting it."""

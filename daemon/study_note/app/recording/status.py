@@ -1,0 +1,222 @@
+"""What is being recorded, what waits, what it has cost today, and what is wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.app.cleanup import finish_forgetting
+from study_note.app.resources import deck_of
+from study_note.catalogue.cards.card_index import Repeat
+from study_note.domain.provider import ProviderError
+from study_note.domain.values import Conversation
+from study_note.hosts.reading.batches import MAX_RECORD_BYTES
+from study_note.models.routes import Routes, host_for_any_provider
+from study_note.notes.writer import NoteWriter
+from study_note.recorder.recorder import Recorder
+from study_note.state.consent import Grant
+from study_note.state.queue import Backlog
+from study_note.state.rules import Rule
+from study_note.state.store import Store
+from study_note.state.usage import Spent
+from study_note.system.threads import in_thread
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+from study_note.vault.disk import copies
+from study_note.vault.format import escaping, layout
+
+_NOTICE_SECONDS = 86400
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConversationStatus:
+    conversation: Conversation
+    grant: Grant | None  # None: it is off
+    rule: Rule | None  # that switched it on
+    topic: str
+    note: str  # this and its copies are absolute paths
+    copies: list[str]
+    backlog: Backlog
+    damaged_records: int
+    unpaired_answers: int
+    problems: list[Message]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    is_running: bool
+    notes_dir: Path
+    route: Message
+    spent: Spent
+    daily_limit: int
+    cards_due: int
+    cards_waiting: list[Message]  # why none is due, if the day has left some out
+    asked_again: int  # questions, in the past week
+    problems: list[Message]
+    conversations: list[ConversationStatus]
+    rules: list[Rule]
+
+    @property
+    def waiting(self) -> int:
+        return sum(each.backlog.waiting for each in self.conversations)
+
+    @property
+    def failed(self) -> int:
+        return sum(each.backlog.failed for each in self.conversations)
+
+
+class InVault(NamedTuple):
+    cards_due: int
+    repeats: list[Repeat]
+    problems: list[Message]  # of the vault as a whole
+    of_files: list[Message]
+    cards_waiting: tuple[Message, ...] = ()
+
+
+# The first count in a large vault reads every note, and a client does not wait that long.
+_COUNTING_SECONDS = 5
+_STILL_COUNTING = InVault(0, [], [Message("status.still_counting")], [])
+
+
+class News(NamedTuple):
+    is_on: bool
+    is_writing: bool
+    has_problem: bool
+    sections: int
+    latest_title: str
+
+
+def latest_news(store: Store, notes: NoteWriter, conversation: Conversation) -> News:
+    """Say how one conversation stands, cheaply enough to be asked every few seconds."""
+    backlog = store.queue.backlogs().get(conversation, Backlog())
+    has_problem = bool(backlog.problem or store.conversations[conversation].log_problem)
+    try:
+        found = notes.open(conversation)
+    except FORESEEN:
+        found, has_problem = None, True
+    sections = found.note.written_sections if found else []
+    latest = max(sections, key=lambda section: section.touched_at, default=None)
+    title = escaping.restored(layout.title_of(latest.body)) if latest else ""
+    is_on = bool(store.consent.get(conversation))
+    return News(is_on, bool(backlog.waiting), has_problem, len(sections), title)
+
+
+async def status(recorder: Recorder, conversation: Conversation | None) -> Status:
+    """Report on one conversation, or on all that are on or in trouble."""
+    if conversation:
+        await recorder.start(recorder.read(conversation))
+        recorder.watch(conversation)
+    count = partial(in_thread, look_at_vault, recorder)
+    in_vault = await recorder.start_once("status", count, seconds=_COUNTING_SECONDS)
+    return await in_thread(gather, recorder, conversation, in_vault or _STILL_COUNTING)
+
+
+def route_label(routes: Routes, host: str) -> Message:
+    try:
+        return routes.choose(host).provider.label
+    except ProviderError as error:
+        return Message("route.none") + error.message
+
+
+def gather(recorder: Recorder, only: Conversation | None, in_vault: InVault) -> Status:
+    store, settings = recorder.store, recorder.settings
+    backlogs = store.queue.backlogs()
+    concerned = [only] if only else _worth_reporting(store, backlogs, recorder.clock.now())
+    problems = [
+        problem for problem in (store.message("notice"), recorder.indexer.problem) if problem
+    ]
+    problems += in_vault.problems
+    if not only:  # a conversation's host may upload the reply, so it is told of no other note
+        problems += in_vault.of_files + _copies(recorder, besides=concerned)
+
+    if only or settings.provider:
+        route = route_label(recorder.routes, only.host if only else host_for_any_provider())
+    else:
+        route = Message("route.each_hosts_own")
+    return Status(
+        is_running=recorder.is_daemon,
+        notes_dir=settings.notes_dir,
+        route=route,
+        spent=store.usage.on(recorder.clock.today()),
+        daily_limit=settings.daily_request_limit,
+        cards_due=in_vault.cards_due,
+        cards_waiting=list(in_vault.cards_waiting),
+        asked_again=sum(not only or each.note == str(only) for each in in_vault.repeats),
+        problems=_each_once(problems),
+        rules=[] if only else store.consent.rules.all(),
+        conversations=[
+            _of_conversation(recorder, each, backlogs.get(each, Backlog()), inspect=bool(only))
+            for each in concerned
+        ],
+    )
+
+
+def _worth_reporting(
+    store: Store, backlogs: dict[Conversation, Backlog], now: float
+) -> list[Conversation]:
+    on = (grant.conversation for grant in store.consent.all("on"))
+    with_a_notice = store.conversations.having("notice_at", above=now - _NOTICE_SECONDS)
+    return sorted({*on, *backlogs, *with_a_notice}, key=str)
+
+
+def look_at_vault(recorder: Recorder) -> InVault:
+    """Count the due cards, and find what was asked again or cannot be read."""
+    places, settings = recorder.places, recorder.settings
+    try:
+        finish_forgetting(places, recorder.catalogue, recorder.clock)
+        with deck_of(recorder.catalogue, places, settings, recorder.clock, briefly=True) as deck:
+            due = len(deck.due())
+            waiting = () if due else tuple(deck.waiting().messages())
+            return InVault(due, deck.asked_again(), [], deck.problems(), waiting)
+    except FORESEEN as error:
+        return InVault(0, [], [explain(error)], [])
+
+
+def _copies(recorder: Recorder, besides: list[Conversation]) -> list[Message]:
+    catalogue, root, warnings = recorder.catalogue, recorder.vault.root, []
+    for identity in sorted(set(catalogue.copied()) - set(map(str, besides))):
+        note, *others = (f"{root}/{path}" for path in catalogue.paths_of(identity))
+        warnings.append(copies.warning(note, others))
+    return warnings
+
+
+def _of_conversation(
+    recorder: Recorder, conversation: Conversation, backlog: Backlog, *, inspect: bool
+) -> ConversationStatus:
+    """Opening the note to `inspect` it is too slow to do for every conversation."""
+    store, root = recorder.store, recorder.vault.root
+    grant, state = store.consent.get(conversation), store.conversations[conversation]
+    problems = [each for each in (state.notice, state.log_problem, backlog.problem) if each]
+    note, paths = state.notes.get(str(root), ""), recorder.catalogue.paths_of(conversation)
+    if inspect and (grant or note or paths):
+        try:
+            found = recorder.notes.open(conversation)
+            note = found.path if found else ""
+        except FORESEEN as error:
+            problems.append(explain(error))
+    if paths and note not in paths:
+        note = paths[0]
+    others = [f"{root}/{path}" for path in paths if path != note]
+    if others:
+        problems.append(copies.warning(f"{root}/{note}", others))
+    if grant and state.damaged:
+        mib = MAX_RECORD_BYTES >> 20
+        problems.append(Message("log.damaged_records", damaged=state.damaged, mib=mib))
+    return ConversationStatus(
+        conversation=conversation,
+        grant=grant,
+        rule=store.consent.rule_behind(grant),
+        topic=state.topic,
+        note=f"{root}/{note}" if note else "",
+        copies=others,
+        backlog=backlog,
+        damaged_records=state.damaged,
+        unpaired_answers=state.unpaired if grant else 0,
+        problems=_each_once(problems),
+    )
+
+
+def _each_once(problems: list[Message]) -> list[Message]:
+    return list(dict.fromkeys(problems))

@@ -1,0 +1,1 @@
+"""Reviewing cards, and seeing how that goes."""

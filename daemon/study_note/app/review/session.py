@@ -1,0 +1,291 @@
+"""One pass through the cards, in a terminal or a browser."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from study_note.app.review import card_actions
+from study_note.app.review.card_actions import Grade
+from study_note.catalogue.cards.card_index import Subset
+from study_note.catalogue.cards.note_cards import StudyCard
+from study_note.study.card_edits import CardEdit
+from study_note.study.days import day_of, start_of
+from study_note.study.deck import Deck, Waiting
+from study_note.study.history.records import Rating
+from study_note.text.errors import UsageError
+from study_note.text.messages import Message
+from study_note.vault.format import tags
+
+# Which of a topic's or a tag's cards: all, or only the due ones; or the gaps; or the new cards
+# that the day's limit leaves out.
+Kind = Literal["", "due", "gaps", "new"]
+
+_LEARN_AHEAD_SECONDS = 20 * 60  # a card that is due again within this comes back in the session
+
+
+class Turn(NamedTuple):
+    """The card that is up."""
+
+    card: StudyCard
+    is_corrected: bool  # it waits to be kept or dropped, and is not rated
+    is_second_try: bool
+    misses: int  # if it keeps being missed, and should be rewritten
+    last_review: float
+
+
+class Summary(NamedTuple):
+    asked: int
+    right_at_once: int
+    missed: list[StudyCard]
+    still_due: int
+    next_due: Message | None
+    open_gaps: int
+    waiting: Waiting
+
+
+class _Step(NamedTuple):
+    """One thing that the person did, with what it takes to undo it."""
+
+    shown: StudyCard
+    undone: Message  # says what undoing it has done
+    changed: StudyCard  # the card that its events and its edit are about
+    events: list[str]
+    edit: CardEdit | None = None
+    grade: Grade | None = None
+    was_corrected: bool = False
+
+
+class ReviewSession:
+    """The cards of corrected sections come first, and a card returns until it is learned.
+
+    `deck` may be replaced between calls, as it is when the settings change.
+    """
+
+    def __init__(self, deck: Deck, topic: str, tag: str = "", *, kind: Kind = "", via: str) -> None:
+        self.deck, self.kind, self._via = deck, kind, via
+        self.wanted = Subset(deck.topic_named(topic), tags.as_typed(tag))
+        self.moves = 0  # counts everything that was done, so that no form is obeyed twice
+        self._began_at = deck.clock.now()
+        self._steps: list[_Step] = []
+        self._queue = deque(deck.corrected(self.wanted) if kind in ("", "due") else ())
+        self._corrected = {card.id for card in self._queue}
+        self._learning: dict[str, tuple[float, StudyCard]] = {}  # with when each is due
+        self._has_begun = False
+        self._known_reviews: dict[str, float] = {}
+
+    @property
+    def left(self) -> int:
+        return len(self._queue) + len(self._learning)
+
+    @property
+    def done(self) -> int:
+        return sum(step.grade is not None for step in self._steps)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._steps)
+
+    def current(self) -> Turn | None:
+        """Return the card that is up. One that was dealt with elsewhere is passed over."""
+        while self._queue or self._refill():
+            if card := self._if_still_asked(self._queue[0]):
+                self._queue[0] = card
+                misses = self.deck.often_missed(card.id).get(card, 0)
+                is_corrected, last_review = card.id in self._corrected, self._last_review(card)
+                return Turn(card, is_corrected, self._was_answered(card), misses, last_review)
+            self._queue.popleft()
+        return None
+
+    def take_over(self, card_id: str, last_review: float) -> bool:
+        """Bring up the card that a lost session was showing. False if it was answered since."""
+        if card_id not in self._corrected:
+            self._begin()
+        queued = (card for card in self._queue if card.id == card_id)
+        card = next(queued, None) or next(iter(self.deck.cards.among([card_id])), None)
+        if not card or not self._as_it_is_now(card) or self._last_review(card) != last_review:
+            return False
+        self._bring_up(card)
+        return True
+
+    def next_times(self) -> dict[Rating, Message]:
+        """Say, for each rating, when the card would come back."""
+        due_times, now = self.deck.actions.due_times(self._queue[0]), self.deck.clock.now()
+        return {rating: in_words(due, now) for rating, due in due_times.items()}
+
+    def rate(self, grade: Grade, words: str) -> Message:
+        """Save an answer, and say when the card comes back."""
+        card = self._queue[0]
+        due, events = card_actions.rate(
+            self.deck, card, grade, via=self._via, words=words, second_try=self._was_answered(card)
+        )
+        self._note_review(card)
+        now = self.deck.clock.now()
+        if due - now <= _LEARN_AHEAD_SECONDS and not _is_a_whole_day(due):
+            self._learning[card.id] = due, card
+        self._go_on(_Step(card, Message("review.answer_undone"), card, events, grade=grade))
+        return in_words(due, now)
+
+    def undo(self) -> Message:
+        """Take back the latest step, bring its card up again, and say what was taken back."""
+        if not self._steps:
+            raise UsageError("review.nothing_to_undo")
+        step = self._steps[-1]
+        if step.edit:
+            card_actions.undo_change(self.deck, step.edit)
+        self.deck.actions.undo(step.changed, step.events)
+        self._steps.pop()
+        self._corrected |= {step.shown.id} if step.was_corrected else set()
+        self._bring_up(step.shown)
+        self.moves += 1
+        return step.undone
+
+    def skip(self) -> None:
+        self._go_on(None)
+
+    def keep(self) -> None:
+        card = self._queue[0]
+        self._go_on(_Step(card, Message("review.keep_undone"), card, self.deck.actions.keep(card)))
+
+    def suspend(self) -> None:
+        card = self._queue[0]
+        events = self.deck.actions.suspend(card)
+        self._go_on(_Step(card, Message("review.suspend_undone"), card, events))
+
+    def drop(self, version: str) -> None:
+        """Take the card out of its note. Raises `CardChanged` unless it is still at `version`."""
+        card = card_actions.card_as_shown(self.deck, self._queue[0].id, version)
+        edit = card_actions.change_card(self.deck, card, None)
+        self._go_on(_Step(card, Message("review.drop_undone"), card, [], edit))
+
+    def edit(self, card_id: str, version: str, front: str, back: str) -> None:
+        """Rewrite a card, which also keeps a corrected one. Saving it twice is no error.
+
+        Raises `CardChanged` unless it is still at `version`.
+        """
+        card = card_actions.card_named(self.deck, card_id)
+        new, edit = replace(card.card, front=front, back=back), None
+        if new != card.card:
+            edit = card_actions.change_card(
+                self.deck, card_actions.card_as_shown(self.deck, card_id, version), new
+            )
+        step = _Step(card, Message("review.edit_undone"), card, [], edit)
+        if card.id in self._corrected and self._queue[0].id == card.id:
+            self._go_on(step._replace(events=self.deck.actions.keep(card)))
+        elif edit:
+            self._steps.append(step)
+            self.moves += 1
+
+    def twin(self) -> StudyCard | None:
+        return self.deck.twin_of(self._queue[0])
+
+    def merge(self, twin_id: str, twin_version: str) -> None:
+        """Make one card of the one that is up and the twin that was shown, with both histories.
+
+        The one in the person's own file stays, since we cannot take it out. Otherwise ours does.
+        """
+        card, twin = self._queue[0], card_actions.card_as_shown(self.deck, twin_id, twin_version)
+        kept, spare = (twin, card) if card.is_in_our_note > twin.is_in_our_note else (card, twin)
+        events = self.deck.actions.merge(spare, into=kept)
+        self._steps.append(step := _Step(card, Message("review.merge_undone"), spare, events))
+        self.moves += 1
+        self._bring_up(kept)
+        if spare.is_in_our_note:
+            self._steps[-1] = step._replace(edit=card_actions.change_card(self.deck, spare, None))
+
+    def summary(self) -> Summary:
+        deck, answers = self.deck, [step for step in self._steps if step.grade]
+        first_tries = {step.shown.id: step for step in reversed(answers)}.values()
+        missed = [step.shown for step in first_tries if step.grade and step.grade.gap]
+        still_asked, next_due = map(self._as_it_is_now, reversed(missed)), deck.next_due()
+        return Summary(
+            asked=len(first_tries),
+            right_at_once=len(first_tries) - len(missed),
+            missed=list(filter(None, still_asked)),
+            still_due=len(deck.due()),
+            next_due=in_words(next_due, deck.clock.now()) if next_due else None,
+            open_gaps=deck.count_open_gaps(),
+            waiting=deck.waiting(),
+        )
+
+    def _go_on(self, step: _Step | None) -> None:
+        """Leave the card that is up. One whose learning step has run out comes next."""
+        card = self._queue.popleft()
+        if step:
+            self._steps.append(step._replace(was_corrected=card.id in self._corrected))
+        self._corrected.discard(card.id)
+        self.moves += 1
+        self._bring_back_learning(until=self.deck.clock.now())
+
+    def _refill(self) -> bool:
+        """Begin the day's cards. After those, a learning step is not waited for."""
+        self._begin()
+        if not self._queue:
+            self._bring_back_learning(until=float("inf"))
+        return bool(self._queue)
+
+    def _begin(self) -> None:
+        """Choose the day's cards, which is done once the corrected ones are settled."""
+        if not self._has_begun:
+            self._has_begun, self._began_at = True, self.deck.clock.now()
+            self._queue.extend(self._chosen_cards())
+
+    def _chosen_cards(self) -> list[StudyCard]:
+        if self.kind == "new":
+            return self.deck.unseen()
+        if self.kind == "due":
+            return [card for card in self.deck.due() if self.wanted.topic in ("", card.topic)]
+        return self.deck.drill(self.wanted, gaps=self.kind == "gaps")
+
+    def _bring_back_learning(self, until: float) -> None:
+        if self._learning:
+            due, card = min(self._learning.values(), key=lambda pair: pair[0])
+            if due <= until:
+                del self._learning[card.id]
+                self._queue.appendleft(card)
+
+    def _bring_up(self, card: StudyCard) -> None:
+        self._learning.pop(card.id, None)
+        self._queue = deque([card, *(other for other in self._queue if other.id != card.id)])
+        self._note_review(card)
+
+    def _if_still_asked(self, queued: StudyCard) -> StudyCard | None:
+        card = self._as_it_is_now(queued)
+        return None if not card or self._was_answered_elsewhere(card) else card
+
+    def _as_it_is_now(self, card: StudyCard) -> StudyCard | None:
+        """Return None for a card that is gone, or has been set aside."""
+        if card.id not in self._corrected and card.id in self.deck.set_aside():
+            return None
+        return next(iter(self.deck.cards.among([card.id])), None) if card.path else card
+
+    def _was_answered(self, card: StudyCard) -> bool:
+        return any(step.grade and step.shown.id == card.id for step in self._steps)
+
+    def _was_answered_elsewhere(self, card: StudyCard) -> bool:
+        last = self._last_review(card)
+        is_since = self._began_at <= last <= self.deck.clock.now() + 1
+        return is_since and last != self._known_reviews.get(card.id)
+
+    def _note_review(self, card: StudyCard) -> None:
+        self._known_reviews[card.id] = self._last_review(card)
+
+    def _last_review(self, card: StudyCard) -> float:
+        schedule = self.deck.ledger.schedules([card.id]).get(card.id)
+        return schedule.last_reviewed if schedule else 0
+
+
+def in_words(due: float, now: float) -> Message:
+    """Say when a card comes back: in study days, or if it is being learned, in minutes."""
+    seconds, days = due - now, (day_of(due) - day_of(now)).days
+    if days > 0 and (_is_a_whole_day(due) or seconds > _LEARN_AHEAD_SECONDS):
+        return Message("in_days", days=days)
+    if seconds >= 0.95 * 3600:
+        return Message("in_hours", hours=round(seconds / 3600))
+    return Message("in_minutes", minutes=max(round(seconds / 60), 1))
+
+
+def _is_a_whole_day(due: float) -> bool:
+    """A learned card is due from the start of a day, which may be only minutes away."""
+    return due == start_of(day_of(due))

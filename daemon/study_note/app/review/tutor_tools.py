@@ -1,0 +1,98 @@
+"""What an agent may do as a tutor. Nothing here switches recording, or reads outside the vault.
+
+Every result goes to a model, and people paste secrets into their notes, so it is masked.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from study_note.app.library.queries import Filters, search
+from study_note.app.resources import load_settings, open_catalogue, open_deck
+from study_note.catalogue.contents import page_at
+from study_note.config import language
+from study_note.config.places import Places
+from study_note.drafting.redaction import Redactor
+from study_note.study.history.records import GapKind
+from study_note.study.tutor import Tutor, Verdict
+from study_note.text.display import printable, tilde
+from study_note.text.errors import UsageError
+
+Result = dict[str, Any]
+
+_MAX_SECTION_CHARS = 30_000
+_MAX_GAPS = 100
+
+
+class Tutoring:
+    """It remembers the questions that are open, so calls must not overlap."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._tutor = Tutor(partial(open_deck, places))
+
+    def search(self, query: str, filters: Filters, limit: int) -> Result:
+        with open_catalogue(self._places, load_settings(self._places)) as catalogue:
+            found = search(catalogue, query, filters, limit=limit, answers=False)
+        results = [
+            {
+                "path": hit.path,
+                "section": hit.section,
+                "title": hit.title,
+                "snippet": printable(hit.snippet),
+                **({"similar": True} if hit in found.similar else {}),
+            }
+            for hit in (*found.hits, *found.similar)
+            if not self._tutor.withholds(hit.path, hit.section)
+        ]
+        problems = [tilde(problem.words(language.chosen())) for problem in found.problems]
+        return self._masked(({"problems": problems} if problems else {}) | {"results": results})
+
+    def read_section(self, path: str, section: str) -> Result:
+        with open_catalogue(self._places, load_settings(self._places)) as catalogue:
+            catalogue.refresh(thorough=True)
+            page = page_at(catalogue, path) if catalogue.lists(path) else None
+        passages = [passage for passage in page.passages if passage.id == section] if page else []
+        if not passages:
+            raise UsageError("tutor.no_section")
+        if self._tutor.withholds(path, section):
+            raise UsageError("tutor.withheld")
+        text = "\n\n".join(passage.split_answers()[0] for passage in passages)
+        return self._masked({"title": passages[0].title, "text": text[:_MAX_SECTION_CHARS]})
+
+    def ask(self, topic: str, count: int, *, gaps: bool) -> Result:
+        return self._masked(self._tutor.ask(count, topic, gaps=gaps))
+
+    def record_attempt(self, question_id: str, words: str, verdict: Verdict | None) -> Result:
+        return self._masked(self._tutor.attempt(question_id, self._mask()(words), verdict))
+
+    def record_gap(
+        self, kind: GapKind, words: str, question_id: str, question: str, topic: str
+    ) -> Result:
+        words = self._mask()(words)
+        return self._masked(self._tutor.gap(kind, words, question_id, question, topic))
+
+    def list_gaps(self, topic: str) -> Result:
+        with open_deck(self._places) as deck:
+            gaps = deck.open_gaps(deck.topic_named(topic))[-_MAX_GAPS:]
+        fields = ("topic", "question", "kind", "words")
+        return self._masked({"gaps": [{name: getattr(g, name) for name in fields} for g in gaps]})
+
+    def sum_up(self) -> Result:
+        return self._masked(self._tutor.sum_up())
+
+    def _mask(self) -> Redactor:
+        return Redactor(load_settings(self._places).secret_patterns)
+
+    def _masked(self, result: Result) -> Result:
+        mask = self._mask()
+
+        def within(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: within(item) for name, item in value.items()}
+            if isinstance(value, list | tuple):
+                return [within(item) for item in value]
+            return mask(value) if isinstance(value, str) else value
+
+        return dict(within(result))

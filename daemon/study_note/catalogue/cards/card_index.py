@@ -1,0 +1,230 @@
+"""The cards of the whole vault."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Collection
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from study_note.catalogue.cards.note_cards import KnownCards, StudyCard, cards_of
+from study_note.catalogue.contents import fill
+from study_note.catalogue.files import Catalogue, rebuilding
+from study_note.domain.values import Card, digest
+from study_note.system.sqlite import Database
+from study_note.vault.page import Page
+
+_GIVEN_IDS = "(SELECT value FROM json_each(?))"
+
+
+class Subset(NamedTuple):
+    topic: str = ""
+    tag: str = ""
+
+
+EVERY_CARD = Subset()
+
+
+class Outline(NamedTuple):
+    topic: str
+    answer_digest: str
+
+
+_outlines: WeakKeyDictionary[Catalogue, tuple[object, dict[str, Outline]]] = WeakKeyDictionary()
+
+
+class Repeat(NamedTuple):
+    """A section that asks what an earlier one, in another note, had asked."""
+
+    note: str
+    path: str
+    section: str
+    title: str
+    earlier: str  # that section's id
+    at: float
+
+
+class _Holder(NamedTuple):
+    """A card that bears a marker which another note has too."""
+
+    row: int
+    note: str
+    section: str
+    sides: str
+
+
+class CardIndex:
+    """With `briefly`, only the first notes of a large vault and the latest ones are read, once."""
+
+    def __init__(self, catalogue: Catalogue, known_cards: KnownCards, *, briefly: bool) -> None:
+        self.catalogue, self._known_cards, self._briefly = catalogue, known_cards, briefly
+        self._new_markers: set[str] = set()
+        self._looked_at: Database | None = None
+
+    @rebuilding
+    def read_new_notes(self) -> None:
+        if self._looked_at is self.catalogue.database:  # a rebuilt catalogue has another
+            return
+        if fill(self.catalogue, "has_cards", self._derive, self._store, briefly=self._briefly):
+            with self.catalogue.database.transaction():
+                self._tell_copies_apart()
+        self._looked_at = self.catalogue.database if self._briefly else None
+
+    def in_page(self, page: Page) -> list[StudyCard]:
+        return cards_of(page, self._known_cards)
+
+    @rebuilding
+    def version(self) -> object:
+        """Return a value that changes whenever any card may have."""
+        self.read_new_notes()
+        database = self.catalogue.database
+        latest_file = "SELECT seq FROM sqlite_sequence WHERE name = 'files'"
+        counts = f"SELECT ({latest_file}), count(*), (SELECT max(rowid) FROM cards) FROM files"
+        return database, *database.rows(counts)
+
+    @rebuilding
+    def outline(self) -> dict[str, Outline]:
+        """Describe every card, by its id. It is kept until a note changes."""
+        version = self.version()
+        made_at, outline = _outlines.get(self.catalogue, (None, {}))
+        if made_at != version:
+            rows = self.catalogue.database.rows(
+                "SELECT cards.id, topic, answer_digest FROM cards "
+                "CROSS JOIN files ON files.id = file WHERE listed"
+            )
+            outline = {card: Outline(sys.intern(topic), answer) for card, topic, answer in rows}
+            _outlines[self.catalogue] = version, outline
+        return outline
+
+    def among(self, ids: Collection[str], wanted: Subset = EVERY_CARD) -> list[StudyCard]:
+        return self._select(f"cards.id IN {_GIVEN_IDS}", json.dumps(list(ids)), wanted=wanted)
+
+    def other_than(
+        self, ids: Collection[str], wanted: Subset = EVERY_CARD, limit: int = -1
+    ) -> list[StudyCard]:
+        test = f"cards.id NOT IN {_GIVEN_IDS}"
+        return self._select(test, json.dumps(list(ids)), wanted=wanted, limit=limit, in_order=True)
+
+    @rebuilding
+    def count_other_than(self, ids: Collection[str]) -> int:
+        self.read_new_notes()
+        sql = (
+            "SELECT count(DISTINCT cards.id) FROM cards CROSS JOIN files ON files.id = file "
+            f"WHERE listed AND cards.id NOT IN {_GIVEN_IDS}"
+        )
+        return int(self.catalogue.database.value(sql, json.dumps(list(ids))))
+
+    def in_sections(self, sections: Collection[str]) -> list[StudyCard]:
+        return self._select(f"section IN {_GIVEN_IDS}", json.dumps(list(sections)))
+
+    def with_half_of(self, words: Collection[str]) -> list[StudyCard]:
+        """Return the cards whose fronts hold at least half of these words, or begin them."""
+        found = " + ".join(["(instr(lower(front), ?) > 0)"] * len(words)) or "0"
+        return self._select(f"2 * ({found}) >= {max(len(words), 1)}", *words)
+
+    @rebuilding
+    def repeats(self) -> list[Repeat]:
+        self.read_new_notes()
+        rows = self.catalogue.database.rows(
+            "SELECT identity, path, section, title, earlier, at FROM repeats "
+            "CROSS JOIN files ON files.id = file WHERE listed ORDER BY at"
+        )
+        return [Repeat(*row) for row in rows]
+
+    def corrected(self, wanted: Subset = EVERY_CARD) -> list[StudyCard]:
+        return self._select("correction != ''", wanted=wanted)
+
+    @rebuilding
+    def ids_in(self, note: str) -> list[str]:
+        """Name the cards of a note, and of any copy of it."""
+        self.read_new_notes()
+        sql = "SELECT cards.id FROM files JOIN cards ON file = files.id WHERE identity = ?"
+        return self.catalogue.database.column(sql, note)
+
+    @rebuilding
+    def _select(
+        self,
+        test: str,
+        *values: str,
+        wanted: Subset = EVERY_CARD,
+        limit: int = -1,
+        in_order: bool = False,
+    ) -> list[StudyCard]:
+        """`in_order` goes through the files, which is faster if the first few cards are wanted."""
+        self.read_new_notes()
+        if wanted.tag:
+            from study_note.catalogue.search.passages import PassageIndex
+
+            PassageIndex(self.catalogue).read_new_notes()
+            test += (
+                " AND EXISTS (SELECT 1 FROM passages p WHERE p.file = cards.file "
+                "AND +p.section = cards.section AND (instr(p.tags, ?) OR instr(p.tags, ?)))"
+            )
+            values += (f" {wanted.tag} ", f" {wanted.tag}/")
+        tables = "files CROSS JOIN cards" if in_order else "cards CROSS JOIN files"
+        rows = self.catalogue.database.rows(
+            "SELECT front, back, cards.id, hints, identity, topic, path, section, line, end, "
+            f"correction, answer_digest FROM {tables} ON files.id = file WHERE {test} "
+            "AND listed AND ? COLLATE NOCASE IN ('', topic) ORDER BY folder, name, line LIMIT ?",
+            *(*values, wanted.topic, limit),
+        )
+        found = {}
+        for front, back, card_id, hints, *place in rows:
+            card = Card(front, back, card_id, tuple(json.loads(hints)))
+            found[card_id] = StudyCard(card, *place)
+        return list(found.values())
+
+    def _derive(self, page: Page) -> tuple[Page, list[StudyCard]]:
+        return page, self.in_page(page)
+
+    def _store(self, file: int, derived: tuple[Page, list[StudyCard]]) -> None:
+        page, cards = derived
+        for passage in page.passages:
+            if (section := passage.section) and section.repeats:
+                self.catalogue.database.run(
+                    "INSERT INTO repeats VALUES (?, ?, ?, ?, ?)",
+                    *(file, section.id, passage.title, section.repeats, section.began_at),
+                )
+        for found in cards:
+            card = found.card
+            self.catalogue.database.run(
+                "INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(file, card.id, card.id, card.front, card.back, json.dumps(card.hints)),
+                *(found.section, found.line, found.end, found.correction, found.answer_digest),
+            )
+            self._new_markers.add(card.id)
+
+    def _tell_copies_apart(self) -> None:
+        """A card that was copied to another note and rewritten there is a card of its own."""
+        database = self.catalogue.database
+        reset = "UPDATE cards SET id = marker WHERE id != marker RETURNING marker"
+        markers, self._new_markers = [*self._new_markers, *database.column(reset)], set()
+        shared = database.column(
+            "SELECT marker FROM cards CROSS JOIN files ON files.id = file "
+            f"WHERE marker IN {_GIVEN_IDS} AND listed "
+            "GROUP BY marker HAVING min(front || back) != max(front || back)",
+            json.dumps(markers),
+        )
+        for marker in shared:
+            self._rename_copies_of(marker)
+
+    def _rename_copies_of(self, marker: str) -> None:
+        database = self.catalogue.database
+        rows = database.rows(
+            "SELECT cards.rowid, identity, section, front || back FROM cards "
+            "JOIN files ON files.id = file WHERE marker = ? AND listed ORDER BY path",
+            marker,
+        )
+        holders = [_Holder(*row) for row in rows]
+
+        def claim(holder: _Holder) -> tuple[bool, bool]:
+            """The original is in the note where it was reviewed, or else still in a section."""
+            was_reviewed_here = any(card.id == marker for card in self._known_cards(holder.note))
+            return was_reviewed_here, bool(holder.section)
+
+        original = max(holders, key=claim)
+        for holder in holders:
+            if holder.sides != original.sides:
+                own_id = digest(f"{holder.note} {marker}", 12)
+                database.run("UPDATE cards SET id = ? WHERE rowid = ?", own_id, holder.row)

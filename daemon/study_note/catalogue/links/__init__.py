@@ -1,0 +1,1 @@
+"""Which sections are about the same thing, and the links and tags between them."""

@@ -1,0 +1,1 @@
+"""The vault's passages, and finding them by their words or their meaning."""

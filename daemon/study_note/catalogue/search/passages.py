@@ -1,0 +1,148 @@
+"""Reading the notes' passages into the catalogue: their words, subjects, tags and links."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+from study_note.catalogue.contents import fill
+from study_note.catalogue.files import Catalogue, rebuilding
+from study_note.catalogue.links.subject import Subject
+from study_note.catalogue.search import words
+from study_note.domain.values import digest
+from study_note.vault.format import escaping, front_matter, layout, tags
+from study_note.vault.format.front_matter import FrontMatter
+from study_note.vault.page import Page, Passage
+
+_MOST_ASKED_CHARS = 1000
+_FROM_TURNS = (
+    "FROM passages INDEXED BY by_time CROSS JOIN linkable USING (id) "
+    "CROSS JOIN files ON files.id = file WHERE listed"
+)
+
+
+class Place(NamedTuple):
+    path: str
+    section: str
+    line: int  # from 0
+    title: str
+
+
+class Texts(NamedTuple):
+    title: str
+    concepts: str
+    question: str
+    body: str
+    answers: str
+
+
+class _Entry(NamedTuple):
+    passage: Passage
+    texts: Texts
+    tags: list[str]
+    times: tuple[float, float]  # when it was begun, and last changed
+    subject: Subject | None  # if a link may lead to it
+
+
+class PassageIndex:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+
+    @rebuilding
+    def read_new_notes(self, most: int = -1) -> bool:
+        """Return whether there were any."""
+        return fill(self.catalogue, "has_words", self._entries_of, self._store, most=most)
+
+    @rebuilding
+    def touched_since(self, moment: float) -> list[Place]:
+        """Return the sections that turns have made or changed since then, by topic."""
+        self.read_new_notes()
+        rows = self.catalogue.database.rows(
+            f"SELECT path, section, line, title {_FROM_TURNS} AND touched_at >= ? "
+            "ORDER BY topic, began_at",
+            moment,
+        )
+        return [Place(*row) for row in rows]
+
+    @rebuilding
+    def latest(self, most: int) -> list[tuple[Place, float]]:
+        self.read_new_notes()
+        sql = f"SELECT touched_at, path, section, line, title {_FROM_TURNS} ORDER BY 1 DESC LIMIT ?"
+        return [(Place(*place), at) for at, *place in self.catalogue.database.rows(sql, most)]
+
+    def _entries_of(self, page: Page) -> list[_Entry]:
+        matter = front_matter.of(page.text)
+        is_dated = [passage for passage in page.passages if _began_at(passage)]
+        usual_time = _began_at(is_dated[0]) if is_dated else matter.created_at or self._saved(page)
+        entries = []
+        for passage in page.passages:
+            own_tags = tags.in_text(passage.text)
+            texts, section = texts_of(page, passage, matter), passage.section
+            if not (texts.body.strip() or passage.id or passage is page.passages[0]):
+                continue
+            every_tag = [*map(tags.as_typed, section.tags if section else ()), *matter.tags]
+            is_linkable = section and page.head.conversation and section.body.strip()
+            began_at = _began_at(passage) or usual_time
+            times = began_at, max(section.touched_at if section else 0, began_at)
+            subject = Subject.of(section) if section and is_linkable else None
+            entries.append(_Entry(passage, texts, every_tag + own_tags, times, subject))
+        if not page.is_ours:  # in Obsidian, a tag anywhere in a file is the whole file's
+            shared = [tag for entry in entries for tag in entry.tags]
+            entries = [entry._replace(tags=shared) for entry in entries]
+        return entries
+
+    def _saved(self, page: Page) -> float:
+        try:
+            return (self.catalogue.vault.root / page.path).stat().st_mtime
+        except OSError:
+            return 0
+
+    def _store(self, file: int, entries: list[_Entry]) -> None:
+        database = self.catalogue.database
+        for passage, texts, every_tag, times, subject in entries:
+            row = database.value(
+                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                *(file, passage.id, passage.line, passage.title, *times),
+                *(f" {' '.join(dict.fromkeys(every_tag))} ", digest(" ".join(texts), 16)),
+            )
+            database.run(
+                "INSERT INTO texts (rowid, title, concepts, question, body, answers) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                *(row, *map(words.indexed, texts)),
+            )
+            named = words.terms_of(f"{texts.title}, {texts.concepts}")
+            asked = words.terms_of(texts.question)
+            characters = dict.fromkeys(words.characters_of(named + asked))
+            database.run(
+                "INSERT INTO subjects (rowid, named, asked, characters) VALUES (?, ?, ?, ?)",
+                *(row, *map(" ".join, (named, asked, characters))),
+            )
+            if subject:
+                stored = json.dumps(subject._asdict(), ensure_ascii=False)
+                database.run("INSERT INTO linkable VALUES (?, ?)", row, stored)
+            if section := passage.section:
+                shown = {link.target: link.address for link in section.links}
+                database.run_many(
+                    "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0)",
+                    ((file, section.id, each, shown.get(each, "")) for each in section.linked),
+                )
+
+
+def texts_of(page: Page, passage: Passage, matter: FrontMatter) -> Texts:
+    body, answers = passage.split_answers()
+    body = re.sub(r"\A\s*+#{1,6}\s.*|^```.*|\*\*", "", layout.without_labels(body), flags=re.M)
+    section = passage.section
+    names = [*section.concepts, *section.own_tags] if section else []
+    if passage is page.passages[0] or not page.is_ours:
+        names += [*matter.aliases, *matter.tags]
+    if not page.is_ours and passage.title != page.head.title:
+        names.append(page.head.title)
+    question = layout.question_of(passage.text)[:_MOST_ASKED_CHARS]
+    return Texts(
+        *map(escaping.restored, (passage.title, ", ".join(names), question, body, answers))
+    )
+
+
+def _began_at(passage: Passage) -> float:
+    return passage.section.began_at if passage.section else 0

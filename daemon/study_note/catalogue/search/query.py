@@ -1,0 +1,120 @@
+"""What a person typed, as queries for the full-text index. No input is a syntax error."""
+
+from __future__ import annotations
+
+import json
+import re
+import string
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from study_note.catalogue.search import words
+from study_note.system.sqlite import Database
+from study_note.text.terms import telling_words
+
+_MOST_WORDS = 100
+_MOST_TYPOS = 5
+_SHORTEST_TYPO, _SHORTEST_WRONG_LETTER, _LONGEST_TYPO = 5, 6, 24
+# Ranking takes time for each passage that has a word, and the commonest words say least.
+_MOST_RANKED = 3000
+
+
+class EveryWord(NamedTuple):
+    phrases: str  # for FTS5
+    signs: list[str]  # words with no letter, such as && or $?, which FTS5 cannot find
+
+    @classmethod
+    def of(cls, typed: str) -> EveryWord:
+        distinct = list(dict.fromkeys(filter(None, map(words.indexed, typed.split()))))
+        distinct = distinct[:_MOST_WORDS]
+        signs = [word for word in distinct if not re.search(r"[^\W_]", word)]
+        return cls(" ".join(words.quoted(word) for word in distinct if word not in signs), signs)
+
+
+class AnyWord(NamedTuple):
+    """The telling words that the notes have, with typos put right."""
+
+    known: list[str]
+    characters: list[str]  # of its Chinese words, known or not
+
+    @classmethod
+    def of(cls, typed: str, database: Database) -> AnyWord:
+        distinct = dict.fromkeys(telling_words(typed))
+        telling = [word for word in distinct if len(word) > 1 or not word.isdecimal()][:_MOST_WORDS]
+        # People write both "hash map" and "hashmap".
+        joined = [one + other for one, other in pairwise(telling) if (one + other).isascii()]
+        spread = {word: _passages_with(word, database) for word in (*telling, *joined)}
+        unknown = [word for word in telling if not spread[word]]
+        meant = list(filter(None, (_meant_by(word, database) for word in unknown[:_MOST_TYPOS])))
+        # Among words that the notes do not have, one that resembles theirs is a coincidence.
+        has_a_known_word = any(spread[word] for word in spread if _says_much(word))
+        if has_a_known_word or len(meant) == len(unknown):
+            spread |= {word: _passages_with(word, database) for word in meant}
+        known = _rarest({word: passages for word, passages in spread.items() if passages})
+        is_enough = any(map(_says_much, known)) or not unknown
+        return cls(known if is_enough else [], list(dict.fromkeys(words.characters_of(telling))))
+
+    @property
+    def in_texts(self) -> str:
+        return words.any_of(map(words.indexed, self.known))
+
+    @property
+    def in_subjects(self) -> str:
+        terms = dict.fromkeys(words.stems(" ".join(self.known).split()))
+        return f"{{named asked}}: ({words.any_of(terms)})"
+
+    @property
+    def in_characters(self) -> str:
+        return f"characters: ({words.any_of(self.characters)})"
+
+
+def _says_much(word: str) -> bool:
+    return not word.isdecimal()
+
+
+def _passages_with(word: str, database: Database) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
+    return int(database.value(sql, words.quoted(words.indexed(word)), _MOST_RANKED + 1))
+
+
+def _rarest(spread: dict[str, int]) -> list[str]:
+    chosen: list[str] = []
+    passages = 0
+    for word in sorted(spread, key=spread.__getitem__):
+        passages += spread[word]
+        if passages > _MOST_RANKED and any(map(_says_much, chosen)):
+            break
+        chosen.append(word)
+    return chosen
+
+
+def _meant_by(word: str, database: Database) -> str:
+    """Return the commonest word of the notes that one slip would have turned into this.
+
+    The slip may be a missing space.
+    """
+    if not (word.isascii() and word.isalpha() and _SHORTEST_TYPO <= len(word) <= _LONGEST_TYPO):
+        return ""
+    candidates = sorted(set(_before_a_slip(word)))
+    by_stem = dict(zip(words.stems(candidates), candidates, strict=True))
+    stem = database.value(
+        "SELECT term FROM json_each(?) CROSS JOIN stems ON term = value ORDER BY doc DESC LIMIT 1",
+        json.dumps(list(by_stem)),
+    )
+    if stem:
+        return by_stem[stem]
+    halves = (f"{word[:at]} {word[at:]}" for at in range(3, len(word) - 2))
+    return next((phrase for phrase in halves if _passages_with(phrase, database)), "")
+
+
+def _before_a_slip(word: str) -> Iterator[str]:
+    """A short word with another letter is usually another word. People get the first one right."""
+    for at in range(1, len(word)):
+        start, letter, rest = word[:at], word[at], word[at + 1 :]
+        yield start + rest[:1] + letter + rest[1:]
+        yield from (start + missed + letter + rest for missed in string.ascii_lowercase)
+        if len(word) >= _SHORTEST_WRONG_LETTER:
+            yield start + rest
+            yield from (start + right + rest for right in string.ascii_lowercase)
+    yield from (word + missed for missed in string.ascii_lowercase)

@@ -1,0 +1,1 @@
+"""The hosts that run on this computer, one folder for each."""

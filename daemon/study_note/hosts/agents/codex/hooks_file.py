@@ -1,0 +1,45 @@
+"""The optional prompt hook, in `hooks.json`. `!study-note on` needs nothing installed."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from study_note.config.installation import Installation
+from study_note.hosts.running.json_file import JsonFile
+from study_note.system.edits import Edit
+
+_EVENT = ("hooks", "UserPromptSubmit")
+_OUR_COMMAND = re.compile(r"study[-_]note'? hook codex$")
+
+
+def edits(home: Path, installation: Installation | None) -> list[Edit]:
+    """With no installation, the hook is removed. It goes last: Codex trusts a hook by index."""
+    file = JsonFile(home / "hooks.json")
+    if not installation and not file.mentions("hook codex"):
+        return []
+    entries = file.get(_EVENT, list)
+    ours = [index for index, entry in enumerate(entries) if _is_ours(entry)]
+    if installation:
+        command = installation.shell_line("hook", "codex")
+        entry = {"hooks": [{"type": "command", "command": command, "timeout": 10}]}
+        index = ours.pop(0) if ours else len(entries)
+        if entries[index : index + 1] != [entry]:
+            file.put([*_EVENT, index], entry)
+    elif len(ours) == len(entries) and file.text == _as_earlier_releases_made_it(entries):
+        return [file.edit._replace(after=None)]
+    for index in reversed(ours):
+        file.remove([*_EVENT, index])
+    return [file.edit]
+
+
+def _is_ours(entry: object) -> bool:
+    match entry:
+        case {"hooks": [{"command": str(command)}]}:
+            return bool(_OUR_COMMAND.search(command))
+    return False
+
+
+def _as_earlier_releases_made_it(entries: object) -> str:
+    return json.dumps({"hooks": {_EVENT[1]: entries}}, indent=2) + "\n"

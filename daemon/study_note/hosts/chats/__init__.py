@@ -1,0 +1,1 @@
+"""The hosts that are only imported from, one folder for each."""

@@ -1,0 +1,1 @@
+"""What the hosts' readers share, to turn files into turns."""

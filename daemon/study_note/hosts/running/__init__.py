@@ -1,0 +1,1 @@
+"""What the hosts' logins and installers share, to run a program and to edit its settings."""

@@ -1,0 +1,217 @@
+"""A conversation's note: finding it wherever it was put, and changing it."""
+
+from __future__ import annotations
+
+import posixpath
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+from urllib.parse import quote
+
+from study_note.catalogue.files import Catalogue
+from study_note.domain.values import Conversation, Draft, Turn, WayBack
+from study_note.hosts import HOSTS, host_named
+from study_note.notes.indexer import Indexer
+from study_note.state.store import Store
+from study_note.vault.disk import copies, plugin_state, topics, undo_log
+from study_note.vault.disk.folder import Writer
+from study_note.vault.errors import Absent, Changed, VaultError
+from study_note.vault.format import compose
+from study_note.vault.format.note import Note, conversation_of, parse
+
+_WRITE_TRIES = 3
+
+
+class Missing(VaultError):
+    """The note was deleted or moved out, and is never made again unasked."""
+
+
+class FoundNote(NamedTuple):
+    path: str
+    note: Note
+
+
+class NoteWriter:
+    """With `trusts_catalogue`, the vault is not walked for a conversation that has no known note.
+
+    That is for an import, which walks once and would otherwise do so for every conversation. It
+    also finds all its links at its end.
+    """
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        store: Store,
+        indexer: Indexer,
+        *,
+        trusts_catalogue: bool,
+        creates_topics: bool,
+    ) -> None:
+        self.vault = catalogue.vault
+        self._catalogue, self._store, self._indexer = catalogue, store, indexer
+        self._trusts_catalogue, self._creates_topics = trusts_catalogue, creates_topics
+
+    def last_seen(self, conversation: Conversation) -> str:
+        """Return where its note was in this vault, as we remember it or else as the plugin did."""
+        state, root = self._store.conversations[conversation], str(self.vault.root)
+        if root in state.notes:
+            return state.notes[root]
+        topic, path = plugin_state.remembered(self.vault, conversation)
+        if topic or path:
+            self.remember(conversation, path, topic=state.topic or topic)
+        return path
+
+    def remember(self, conversation: Conversation, path: str, **more: object) -> None:
+        with self._store.transaction():
+            notes = self._store.conversations[conversation].notes | {str(self.vault.root): path}
+            self._store.conversations.update(conversation, notes=notes, **more)
+
+    def open(self, conversation: Conversation) -> FoundNote | None:
+        """Return None if it has no note yet. Raises `Damaged`, `Missing` or `Absent`."""
+        last_seen = self.last_seen(conversation)
+        path = self._catalogued(conversation, last_seen)
+        if not path and self._trusts_catalogue:
+            self.vault.require()
+            return None
+        with suppress(VaultError):  # the note may have moved, and another file have taken its name
+            if found := self._read(conversation, path):
+                return found
+        self._catalogue.refresh()
+        found = self._read(conversation, self._catalogued(conversation, last_seen))
+        if last_seen and not found:
+            raise Missing("note.missing", path=self.vault.root / last_seen)
+        return found
+
+    def write(
+        self, conversation: Conversation, turn: Turn, draft: Draft, permit: Callable[[], object]
+    ) -> None:
+        """Apply a draft to the note as it is now, so that an edit made meanwhile is kept."""
+        link = not self._trusts_catalogue and self._indexer.prepare_links(conversation)
+        with self.vault.writing(permit) as writer:
+            for _ in range(_WRITE_TRIES - 1):
+                with suppress(Changed):
+                    return self._apply(writer, conversation, turn, draft, link=link)
+            return self._apply(writer, conversation, turn, draft, link=link)
+
+    def begin(self, conversation: Conversation, turn: Turn, draft: Draft) -> FoundNote:
+        """Make the empty note, not yet saved, in which a conversation's first section will go."""
+        decision, day = draft.decision, date.fromtimestamp(turn.began_at)
+        chosen = topics.proposed(decision.topic, self.vault.root, may_be_new=self._creates_topics)
+        topic = self._store.conversations[conversation].topic or chosen
+        title = decision.document_title or decision.title
+        path = f"{topic}/{topics.note_name(title, conversation.key, day)}"
+        if (taken := self.vault.read(path)) is not None:
+            parse(taken, self.vault.root / path)  # most likely ours, and damaged: this says how
+        return FoundNote(path, compose.new_note(title, draft.language, day, conversation))
+
+    def save(
+        self,
+        writer: Writer,
+        conversation: Conversation,
+        path: str,
+        changes: Sequence[undo_log.Entry],
+        *,
+        old: str | None,
+        new: str,
+    ) -> None:
+        """Record the changes, and then replace the note's text. Raises `Changed`."""
+        changed_at = self._store.conversations[conversation].changed_at
+        for change in changes:
+            changed_at = max(time.time(), changed_at + 0.001)  # even if the clock was set back
+            undo_log.record(writer, conversation, change, changed_at)
+        writer.replace(path, new, expected=old)
+        with self._store.transaction():
+            filing = {"filed_in": posixpath.dirname(path)} if old is None else {}
+            self.remember(conversation, path, changed_at=changed_at, **filing)
+            self._indexer.mark_behind()
+
+    def confirm(self, conversation: Conversation, path: str) -> None:
+        """Catch up with a write that reached the note just before a crash."""
+        with self._store.transaction():
+            self.remember(conversation, path)
+            self._indexer.mark_behind()
+
+    def pin(self, conversation: Conversation, typed: str) -> str:
+        """Pin a topic, and move the note into its folder."""
+        topic = topics.from_typed(typed, topics.existing(self.vault.root))
+        if (folder := self.vault.path(topic)).is_file():
+            raise VaultError("topic.is_a_file", folder=folder)
+        if not self._has_note(conversation):
+            self._store.conversations.update(conversation, topic=topic)
+            return topic
+        with self.vault.writing() as writer:
+            path = self._existing(conversation).path
+            if path.partition("/")[0] != topic:
+                old_path, path = path, f"{topic}/{posixpath.basename(path)}"
+                self._indexer.mark_behind()
+                writer.move(old_path, path)
+            self.remember(conversation, path, topic=topic)
+        return topic
+
+    def undo(self, conversation: Conversation) -> None:
+        self._existing(conversation)  # before the lock, which would create the vault
+        with self.vault.writing() as writer:
+            self._indexer.mark_behind()
+            turn_id = undo_log.undo(writer, conversation, *self._existing(conversation))
+        self._store.queue.mark_undone(conversation, turn_id)
+
+    def require_gone(self, conversation: Conversation) -> None:
+        with suppress(Missing):
+            if found := self.open(conversation):
+                raise VaultError("new.note_exists", path=self.vault.root / found.path)
+
+    def let_go(self, conversation: Conversation) -> None:
+        """Forget a note that is gone, so that the next turn starts another."""
+        if self.last_seen(conversation):
+            self.confirm(conversation, "")
+
+    def _apply(
+        self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft, *, link: bool
+    ) -> None:
+        found = self.open(conversation)
+        path, note = found or self.begin(conversation, turn, draft)
+        if note.holder_of(turn, this_answer=True):
+            self.confirm(conversation, path)
+            return
+        change = compose.apply(note, turn, draft, way_back_to(conversation))
+        new = change.text
+        if link:
+            new = self._indexer.linker.with_links(path, new, only=change.section_id)
+        entries, old = [undo_log.entry_for(turn, change)], note.text if found else None
+        self.save(writer, conversation, path, entries, old=old, new=new)
+
+    def _has_note(self, conversation: Conversation) -> bool:
+        """A conversation that never had a note does not need the vault to be there."""
+        try:
+            return bool(self.open(conversation))
+        except Absent:
+            if self.last_seen(conversation):
+                raise
+            return False
+
+    def _existing(self, conversation: Conversation) -> FoundNote:
+        if found := self.open(conversation):
+            return found
+        raise VaultError("note.none_yet")
+
+    def _catalogued(self, conversation: Conversation, last_seen: str) -> str:
+        paths = self._catalogue.paths_of(conversation)
+        return copies.live_one(self.vault.root, paths, last_seen) if paths else last_seen
+
+    def _read(self, conversation: Conversation, path: str) -> FoundNote | None:
+        text = self.vault.read(path) if path else None
+        if text is None:
+            return None
+        note = parse(text, self.vault.root / path)
+        return FoundNote(path, note) if conversation_of(note.meta) == conversation else None
+
+
+def way_back_to(conversation: Conversation) -> WayBack:
+    if conversation.host not in HOSTS:
+        return WayBack()
+    host = host_named(conversation.host)
+    command = host.resume and f"{host.resume} {shlex.quote(conversation.id)}"
+    return WayBack(host.label, command, host.link.format(id=quote(conversation.id, safe="")))

@@ -1,0 +1,1 @@
+"""Giving and withdrawing consent to record, and finding the turns that it covers."""

@@ -1,0 +1,1 @@
+"""Choosing the turns that an import takes."""

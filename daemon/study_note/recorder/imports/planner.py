@@ -1,0 +1,194 @@
+"""Which turns of existing logs an import should take. Planning changes nothing."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.domain.values import Answerer, Conversation, Turn, in_order
+from study_note.drafting.chores import is_chore
+from study_note.drafting.routine import is_routine
+from study_note.hosts.contracts.source import Log, Reading, Transcript
+from study_note.hosts.registry import Hosts
+from study_note.notes.forgotten import Forgotten
+from study_note.notes.writer import NoteWriter
+from study_note.recorder.consent import coverage
+from study_note.recorder.imports.filter import ImportFilter
+from study_note.recorder.logs.admission import with_previous
+from study_note.state.store import Store
+from study_note.system.spool import Spool
+from study_note.text.errors import FORESEEN, explain
+from study_note.text.messages import Message
+
+
+class Planned(NamedTuple):
+    turn: Turn
+    previous: Turn | None  # it may hold the givens of a follow-up
+
+
+@dataclass(slots=True)
+class _Found:
+    """What the logs of one conversation hold."""
+
+    readings: list[int] = field(default_factory=list)  # their turns' places in the plan's spool
+    left_out: frozenset[str] = frozenset()
+    unpaired: int = 0
+    is_unreadable: bool = False
+    title: str = ""
+
+
+@dataclass
+class Plan:
+    """It counts the turns to take. Their text is put aside, since an export can be very large."""
+
+    spool: Spool[list[Turn]]
+    forgotten_keys: set[str] = field(default_factory=set)
+    logs_found: int = 0
+    unpaired: int = 0  # finished answers that gave no turn
+    conversations: list[Conversation] = field(default_factory=list)  # those with nothing new too
+    sizes: dict[Conversation, int] = field(default_factory=dict)  # of those with something new
+    answerers: Counter[tuple[str, Answerer]] = field(default_factory=Counter)  # by host
+    forgotten: set[Conversation] = field(default_factory=set)  # and therefore left out
+    overruled_marks: set[str] = field(default_factory=set)  # of those that the person named
+    problems: list[Message] = field(default_factory=list)
+    found: dict[Conversation, _Found] = field(default_factory=lambda: defaultdict(_Found))
+
+    @property
+    def size(self) -> int:
+        return sum(self.sizes.values())
+
+
+class ImportPlanner:
+    """`scratch` is the folder in which a large plan's text is put aside."""
+
+    def __init__(
+        self, hosts: Hosts, store: Store, notes: NoteWriter, forgotten: Forgotten, scratch: Path
+    ) -> None:
+        self._hosts, self._store, self._notes = hosts, store, notes
+        self._forgotten, self._scratch = forgotten, scratch
+
+    def plan(self, paths: Iterable[Path], wanted: ImportFilter) -> Plan:
+        """Find the turns that are new. One bad log does not stop the others."""
+        plan = Plan(Spool(self._scratch), set() if wanted.redo else self._forgotten.keys())
+        for path in paths:
+            for log, reading in self._hosts.read_under(path, plan.problems.append):
+                plan.logs_found += 1
+                if not log.subagent and _may_be_wanted(log, reading, wanted):
+                    self._gather(log, reading, plan, needs_title=bool(wanted.words))
+        for conversation, found in plan.found.items():
+            if found.is_unreadable:
+                continue
+            turns = _latest_turns(plan, conversation)
+            if not wanted.takes_content(found.title, turns):
+                continue
+            if conversation.key in plan.forgotten_keys:
+                plan.forgotten.add(conversation)
+                continue
+            plan.unpaired += found.unpaired
+            try:
+                self._count(plan, conversation, turns)
+            except FORESEEN as error:
+                plan.problems.append(explain(error))
+        for conversation in plan.sizes if wanted.redo else ():
+            plan.overruled_marks |= self._forgotten.names_of_marks(conversation)
+        return plan
+
+    def plan_turn(self, conversation: Conversation, turn: Turn) -> Plan:
+        """Plan one turn that the person has handed in, even if it was forgotten before."""
+        plan = Plan(Spool(self._scratch), logs_found=1)
+        plan.found[conversation].readings.append(plan.spool.put([turn]))
+        plan.overruled_marks = self._forgotten.names_of_marks(conversation)
+        self._count(plan, conversation, [turn])
+        return plan
+
+    def turns_of(self, plan: Plan, conversation: Conversation) -> list[Planned]:
+        """Return the turns of a planned conversation that are still to be taken."""
+        return self._new_among(conversation, _latest_turns(plan, conversation), plan)
+
+    def _count(self, plan: Plan, conversation: Conversation, turns: list[Turn]) -> None:
+        if new := self._new_among(conversation, turns, plan):
+            endpoint = self._store.consent.endpoint_of(conversation)
+            plan.sizes[conversation] = len(new)
+            plan.answerers.update((conversation.host, Answerer.of(t, endpoint)) for t, _ in new)
+        plan.conversations.append(conversation)
+
+    def _new_among(
+        self, conversation: Conversation, turns: list[Turn], plan: Plan
+    ) -> list[Planned]:
+        turns = [turn for turn in turns if not self._was_met_alone(conversation.host, turn, plan)]
+        covered = self._covered(conversation, turns, plan.found[conversation].left_out)
+        previous = {turn.id: before for turn, before in with_previous(covered)}
+        lessons = [turn for turn in covered if turn.chosen or not is_chore(turn)]
+        return [Planned(turn, previous[turn.id]) for turn in self._lacking(conversation, lessons)]
+
+    def _was_met_alone(self, host: str, turn: Turn, plan: Plan) -> bool:
+        """Whether a turn was imported or forgotten when it counted as a conversation of its own."""
+        if not turn.former_conversation:
+            return False
+        former = Conversation(host, turn.former_conversation)
+        return former.key in plan.forgotten_keys or not self._lacking(former, [turn])
+
+    def _untaken(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
+        """What was written to another vault is missing from this one, unless its note came too."""
+        vaults = self._store.conversations[conversation].notes
+        is_elsewhere = bool(vaults) and str(self._notes.vault.root) not in vaults
+        new_vault = is_elsewhere and not self._notes.open(conversation)
+        is_untaken = self._store.queue.is_untaken
+        return [turn for turn in turns if is_untaken(conversation, turn.id, new_vault=new_vault)]
+
+    def _gather(self, log: Log, reading: Reading, plan: Plan, *, needs_title: bool) -> None:
+        found = plan.found[log.conversation]
+        try:
+            turns = [turn for turn in in_order(reading.poll()) if not turn.carried]
+            found.readings.append(plan.spool.put(turns))
+            found.unpaired += reading.unpaired
+            found.left_out |= set(reading.rewound)
+            if needs_title:
+                found.title = self._hosts.title_of(log, reading)
+            if source := self._hosts.if_live(log.conversation.host):
+                state = self._store.conversations[log.conversation]
+                found.left_out |= coverage.while_off(state, source, log)
+        except FORESEEN as error:
+            found.is_unreadable = True
+            plan.problems.append(explain(error))
+        if reading.unfamiliar:
+            plan.problems.append(Message("log.unknown_records", path=log.path))
+
+    def _covered(
+        self, conversation: Conversation, turns: list[Turn], left_out: frozenset[str]
+    ) -> list[Turn]:
+        """Leave out routine, and what was said while recording was switched off."""
+        state, consent = self._store.conversations[conversation], self._store.consent
+        has_unsettled_off = consent.get(conversation, "off")
+        off_at = consent.switched_off_at(conversation) if has_unsettled_off else math.inf
+        covered: list[Turn] = []
+        for turn in sorted(turns, key=lambda turn: turn.place):
+            if turn.after_off or state.paused_at(turn.began_at) or turn.began_at >= off_at:
+                continue
+            if turn.inherited or turn.tutoring or turn.id in left_out:
+                continue
+            if turn.chosen or not is_routine(turn, follows_recorded_turn=bool(covered)):
+                covered.append(turn)
+        return covered
+
+    def _lacking(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
+        untaken = self._untaken(conversation, turns)
+        found = self._notes.open(conversation) if untaken else None
+        return [turn for turn in untaken if not (found and found.note.holder_of(turn))]
+
+
+def _latest_turns(plan: Plan, conversation: Conversation) -> list[Turn]:
+    """Read a conversation's turns back. A later answer replaces an earlier one."""
+    readings = map(plan.spool.get, plan.found[conversation].readings)
+    return list({turn.id: turn for turns in readings for turn in turns}.values())
+
+
+def _may_be_wanted(log: Log, reading: Reading, wanted: ImportFilter) -> bool:
+    """A conversation of an export is judged at once, so that years of others are not kept."""
+    if not wanted.takes_name(log.conversation):
+        return False
+    return not isinstance(reading, Transcript) or wanted.takes_content(reading.title, reading.turns)

@@ -1,0 +1,1 @@
+"""From a host's log to the queue."""

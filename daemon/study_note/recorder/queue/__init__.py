@@ -1,0 +1,1 @@
+"""From a queued turn to its section."""

@@ -1,0 +1,1 @@
+"""Study history: the events, their files, and what they add up to."""

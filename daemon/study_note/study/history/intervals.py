@@ -1,0 +1,58 @@
+"""When a card comes back. FSRS gives the interval, which is counted in study days and spread."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from functools import cache
+
+import fsrs
+
+from study_note.domain.values import digest
+from study_note.study.days import start_of
+from study_note.study.history.events import Event
+
+# Anki's spread: a day either way, and this share of the days that lie in each range.
+_SPREAD_FROM_DAYS = 2.5
+_SPREAD_SHARES = ((_SPREAD_FROM_DAYS, 7, 0.15), (7, 20, 0.1), (20, float("inf"), 0.05))
+_LONGEST_DAYS = 36500  # FSRS's own limit
+
+
+def after(memory: fsrs.Card | None, review: Event, days_passed: int, seed: str) -> fsrs.Card:
+    """Return a card's memory after a review, `days_passed` after the one before it.
+
+    A review with no `day` keeps the due time that it was first given, which had no spread.
+    """
+    moment = datetime.fromtimestamp(review.at, UTC)
+    before = fsrs.Card(card_id=1)
+    if memory:
+        before = replace(memory, last_review=moment - timedelta(days=days_passed))
+    new = _scheduler(review.retention).review_card(before, fsrs.Rating(review.rating), moment)[0]
+    if review.day and new.state == fsrs.State.Review:
+        due_on = review.day + timedelta(days=_spread((new.due - moment).days, seed))
+        new.due = datetime.fromtimestamp(start_of(due_on), UTC)
+    return new
+
+
+def days_between(earlier: Event, earlier_day: date, later: Event) -> int:
+    """Count study days, or for a review with no `day`, whole spans of 24 hours."""
+    days = (later.day - earlier_day).days if later.day else int((later.at - earlier.at) // 86400)
+    return max(days, 0)
+
+
+def _spread(days: int, seed: str) -> int:
+    """Move an interval a little, so that cards that were learned together come apart.
+
+    The seed decides how far, so every computer moves it to the same day.
+    """
+    if days < _SPREAD_FROM_DAYS:
+        return days
+    reach = 1 + sum(share * max(min(days, end) - start, 0) for start, end, share in _SPREAD_SHARES)
+    shortest, longest = round(days - reach), min(round(days + reach), _LONGEST_DAYS)
+    return shortest + int(digest(seed, 8), 16) * (longest - shortest + 1) // 16**8
+
+
+@cache
+def _scheduler(retention: float) -> fsrs.Scheduler:
+    """FSRS's own spread is off, because it is random."""
+    return fsrs.Scheduler(desired_retention=retention, enable_fuzzing=False)

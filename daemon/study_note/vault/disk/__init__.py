@@ -1,0 +1,1 @@
+"""The vault's folders and files: walking, reading and writing them safely."""

@@ -1,0 +1,278 @@
+"""Applying a draft to a note, as pure splices: bytes that are not ours never change."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import astuple, dataclass, replace
+from datetime import date
+from functools import cache, partial
+
+from study_note.domain import remarks
+from study_note.domain.values import (
+    Card,
+    Context,
+    Conversation,
+    Decision,
+    Draft,
+    Turn,
+    WayBack,
+    digest,
+)
+from study_note.vault.format import (
+    attribution,
+    card_items,
+    layout,
+    link_edits,
+    links,
+    markers,
+    tags,
+)
+from study_note.vault.format.markdown import content_hash
+from study_note.vault.format.note import (
+    Meta,
+    Note,
+    Section,
+    conversation_of,
+    parse,
+    place_of,
+    source_of,
+    with_lf,
+)
+
+_NO_WAY_BACK = WayBack()
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """One section written: the note's new text, and what undoing it needs."""
+
+    text: str
+    section_id: str
+    replaced: str  # the section as it was, with its markers and no links; empty if it is new
+    summary_before: str
+    linked_before: tuple[str, ...]  # the sections that it had been given links to
+
+
+def new_note(title: str, language: str, day: date, conversation: Conversation) -> Note:
+    identity = {"kind": "conversation", "conversation": str(conversation)}
+    return empty_note(identity, title, day, f"\n{layout.UNVERIFIED.words(language)}\n")
+
+
+def empty_note(identity: Meta, title: str, day: date, preface: str = "") -> Note:
+    meta: Meta = {"version": markers.FORMAT, **identity, "created": day.isoformat()}
+    meta |= {"title": " ".join(title.split()), "summary": ""}
+    return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{preface}", title)
+
+
+def context_of(note: Note) -> list[Context]:
+    """Describe the sections for the note model, oldest first."""
+    ordered = sorted(note.written_sections, key=lambda s: place_of((s.sources or [{}])[0]))
+    return [
+        Context(
+            id=section.id,
+            title=layout.title_of(section.body),
+            conclusion=layout.conclusion_of(section.body),
+            read=cache(partial(_as_context, section)),
+            touched_at=section.touched_at,
+            supplements=section.supplements,
+            unsupported=section.unsupported,
+            corrections=section.corrections if section.corrections and not section.edited else (),
+        )
+        for section in ordered
+    ]
+
+
+def apply(note: Note, turn: Turn, draft: Draft, way_back: WayBack = _NO_WAY_BACK) -> Change:
+    note = _upgraded(note)
+    decision = draft.decision
+    if not draft.extracted:
+        decision = attribution.with_remarks_shown(decision, draft.language)
+    # A later answer to a turn revises that turn's section, whatever the model chose.
+    target = note.holder_of(turn) or note.section(decision.section_id)
+    replaced = beside = None
+    if target:
+        replaced = _replaceable(note, target, turn, draft)
+        original = note.section(target.supplements) or target
+        beside = None if original is replaced else original
+
+    section_id = replaced.id if replaced else _unused_id(note, turn)
+    if replaced and draft.extracted and not replaced.holds(turn):
+        decision = layout.extended(replaced.body, decision, draft.language)
+    decision = replace(decision, cards=_cards(decision, replaced, beside, section_id + turn.id))
+    meta = _section_meta(turn, draft, replaced, beside)
+    beside_title = layout.title_of(beside.body) if beside else ""
+    body = layout.render(decision, meta, draft.language, way_back, beside_title)
+    block = section_block(section_id, meta, body, _footer(meta, replaced, draft.language))
+
+    if replaced:
+        text = _splice(note, replaced.start, replaced.end, block)
+    elif beside:
+        end = max(s.end for s in note.sections if beside.id in (s.id, s.supplements))
+        text = _splice(note, end, end, "\n\n" + block)
+    else:
+        text = append(note, block)
+    summary_before = str(note.meta.get("summary", ""))
+    summary = decision.summary or summary_before or remarks.unmarked(draft.decision.conclusion)
+    return Change(
+        text=_with_summary(parse(text, "the new note"), " ".join(summary.split())),
+        section_id=section_id,
+        replaced=link_edits.without_links(note, replaced) if replaced else "",
+        summary_before=summary_before,
+        linked_before=tuple(replaced.linked if replaced else ()),
+    )
+
+
+def revert(
+    note: Note, section: Section, replaced: str, summary: str, linked: Collection[str]
+) -> str:
+    """Put back what a change replaced. Of the section's links, those to `linked` stay."""
+    newer = [link for link in section.links if link.target not in linked and not link.has_own_words]
+    if replaced and newer:
+        text = link_edits.spliced(
+            note, {section.id: link_edits.changed(note, section, dict.fromkeys(newer))}
+        )
+        note = parse(text, "the restored note")
+        section = note.section(section.id) or section
+    start, end = section.start, section.end
+    if not replaced and note.text.endswith(note.newline * 2, 0, start):
+        start -= 2 * len(note.newline)  # the blank line that came with the section
+    restored = parse(_splice(note, start, end, with_lf(replaced)), "the restored note")
+    if section.linked and (old := restored.section(section.id)):
+        text = link_edits.added(restored, old, section.links, link_edits.facts_of(section))
+        restored = parse(link_edits.spliced(restored, {old.id: text}), "the restored note")
+    return _with_summary(restored, summary)
+
+
+def section_block(section_id: str, meta: Meta, body: str, footer: str = "") -> str:
+    start = markers.section_start(section_id, {"hash": content_hash(body), **meta})
+    return f"{start}\n\n{layout.before_source(body, footer)}\n\n{markers.section_end(section_id)}"
+
+
+def append(note: Note, block: str) -> str:
+    ending = with_lf(note.text[-4:])
+    line_ends = len(ending) - len(ending.rstrip("\n"))
+    gap = "\n" * max(2 - line_ends, 0)
+    return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
+
+
+def with_meta(note: Note, changes: Meta) -> str:
+    """Return a note's text, with these fields in its document marker."""
+    return _splice(note, *note.marker_span, markers.document(note.meta | changes))
+
+
+def _as_context(section: Section) -> str:
+    text = attribution.for_the_model(layout.prose_of(section.body))
+    return f"[Edited by the learner]\n{text}" if section.edited else text
+
+
+def _replaceable(note: Note, target: Section, turn: Turn, draft: Draft) -> Section | None:
+    """Choose the section to rewrite: the target, else its latest supplement, else none."""
+    supplements = [s for s in note.written_sections if s.supplements == target.id]
+    latest = sorted(supplements, key=lambda s: s.touched_at)[-1:]
+    for section in (target, *latest):
+        older = place_of(source_of(turn)) < section.touched_at
+        if section.id in draft.seen and not older and not section.edited:
+            return section
+    return None
+
+
+def _section_meta(
+    turn: Turn, draft: Draft, replaced: Section | None, beside: Section | None
+) -> Meta:
+    before = replaced.meta if replaced else {}
+    facts = {
+        "supplements": beside and beside.id,
+        "corrects": beside and (draft.decision.corrects or before.get("corrects")),
+        "cut": draft.cut or before.get("cut"),
+        "extracted": draft.extracted,
+        "unsupported": draft.decision.unsupported,
+        "project": turn.project or before.get("project"),
+        "corrections": [astuple(correction) for correction in draft.decision.corrections],
+    }
+    sources = [*before.get("sources", []), source_of(turn)]
+    meta = {"sources": sources} | {name: value for name, value in facts.items() if value}
+    meta |= _concepts_meta(draft.decision, replaced)
+    return meta | link_edits.facts_of(replaced) if replaced else meta
+
+
+def _concepts_meta(decision: Decision, replaced: Section | None) -> Meta:
+    """A tag that the person deleted is not offered again."""
+    deleted = replaced.deleted_tags if replaced else []
+    offered = decision.concepts or (replaced.concepts if replaced else [])
+    concepts = [name for name in offered if tags.named(name) not in ("", *deleted)]
+    if not concepts and not (replaced and "concepts" in replaced.meta):
+        return {}
+    return {"concepts": concepts} | ({"untagged": deleted} if deleted else {})
+
+
+def _footer(meta: Meta, replaced: Section | None, language: str) -> str:
+    """Write a section's tags, and carry over its links and the person's own tags."""
+    own_tags, kept_links = (replaced.own_tags, replaced.links) if replaced else ([], ())
+    shown = dict.fromkeys([*tags.of_concepts(meta.get("concepts", [])), *own_tags])
+    blocks = tags.line(shown, language), links.block(kept_links, meta.get("repeats", ""), language)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _cards(
+    decision: Decision, replaced: Section | None, beside: Section | None, seed: str
+) -> tuple[Card, ...]:
+    """Give each card an id, the old one if it is recognisably the same card."""
+    old = [placed.card for placed in card_items.cards_in(replaced.body)] if replaced else []
+    if not decision.cards:
+        return () if decision.corrects else tuple(old)
+    shown_beside = [placed.card for placed in card_items.cards_in(beside.body)] if beside else []
+    cards = []
+
+    def best_likeness(card: Card, others: list[Card]) -> float:
+        return max((card_items.likeness(card, other) for other in others), default=0)
+
+    for card in sorted(decision.cards, key=lambda card: -best_likeness(card, old)):
+        if not decision.corrects and any(card.front == each.front for each in shown_beside):
+            continue
+        twin = max(old, key=lambda other: card_items.likeness(card, other), default=None)
+        if twin and card_items.likeness(card, twin) >= card_items.SAME_CARD:
+            old.remove(twin)
+            cards.append(replace(card, id=twin.id))
+        else:
+            cards.append(replace(card, id=digest(f"{seed}{len(cards)}{card.front}", 12)))
+    return tuple(cards)
+
+
+def _unused_id(note: Note, turn: Turn) -> str:
+    # Derived from the turn, so that a write repeated after a crash gives the same bytes.
+    section_id = digest(f"{note.meta.get('conversation')} {turn.id} {turn.answer_id}", 16)
+    while any(section.id == section_id for section in note.sections):
+        section_id = digest(section_id, 16)
+    return section_id
+
+
+def _with_summary(note: Note, summary: str) -> str:
+    return with_meta(note, {"summary": summary})
+
+
+def _upgraded(note: Note) -> Note:
+    """Rewrite the markers, and nothing else, of a note that the plugin wrote."""
+    if note.meta["version"] == markers.FORMAT:
+        return note
+    document = {
+        "version": markers.FORMAT,
+        "kind": "conversation",
+        "conversation": str(conversation_of(note.meta)),
+        "created": str(note.meta.get("createdAt", ""))[:10],
+        "title": note.meta.get("title", ""),
+        "summary": note.meta.get("summary", ""),
+    }
+    splices = [(*note.marker_span, markers.document(document))]
+    for section in note.sections:
+        # An edited section keeps the hash that it no longer matches, and so stays protected.
+        fresh = {} if section.edited else {"hash": content_hash(section.body)}
+        marker = markers.section_start(section.id, section.meta | fresh)
+        splices.append((section.start, section.body_start, marker))
+    text = note.text
+    for start, end, marker in sorted(splices, reverse=True):
+        text = text[:start] + marker + text[end:]
+    return parse(text, "the upgraded note")
+
+
+def _splice(note: Note, start: int, end: int, new: str) -> str:
+    return note.text[:start] + new.replace("\n", note.newline) + note.text[end:]

@@ -1,0 +1,189 @@
+"""How a section reads: writing its Markdown, and finding its parts again after edits."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from study_note.domain.values import DOUBT, Decision, WayBack
+from study_note.vault.format import attribution, card_items, escaping, markers
+from study_note.vault.format.label import Label
+from study_note.vault.format.markdown import code_span, fence
+from study_note.vault.format.note import Meta
+
+UNVERIFIED = Label(
+    "*Made from an AI conversation and not verified. Edit freely: your edits are never replaced.*",
+    "*整理自 AI 对话，内容未经核实。可随意修改：你的改动不会被覆盖。*",
+)
+_QUESTION = Label("**Question:**", "**问题：**")
+_CONCLUSION = Label("**In short:**", "**结论：**")
+_FOLLOW_UP = Label("**Follow-up:**", "**追问：**")
+UNDERSTANDING = Label(
+    "**My understanding** (AI draft, to rewrite in your own words)",
+    "**我的理解**（AI 草稿，请用自己的话改写）",
+)
+OWN_UNDERSTANDING = Label("**My understanding**", "**我的理解**")
+_OPEN = Label("**Open questions**", "**遗留疑问**")
+_MISCONCEPTION = Label("**Where I went wrong:**", "**我的误区：**")
+_RECALL = Label("**Recall**", "**自测**")
+_SUPPLEMENT = Label("Supplement to “{}”.", "对“{}”的补充。")
+_CORRECTION = Label("Correction to “{}”.", "对“{}”的更正。")
+_CUT = Label(
+    "*The turn was too long and was cut: this section covers only its start.*",
+    "*原文过长，已截断：本节只涵盖开头部分。*",
+)
+_SOURCE = Label("Source: ", "来源：")
+_TURN, _TURNS = Label("turn {}", "第 {} 轮"), Label("turns {}", "第 {} 轮")
+_EVENTS = Label("events {}", "事件 {}")
+_EXTRACTED = Label("extracted without a model", "直接摘录，未使用模型")
+
+_SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*+\s*+\Z", re.M)
+_CONCLUSION_LINE = re.compile(
+    r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
+)
+_QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
+_EVERYWHERE = (
+    *(UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, UNDERSTANDING, _OPEN, _RECALL),
+    *(OWN_UNDERSTANDING, _MISCONCEPTION, *attribution.LABELS),
+)
+_LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
+
+
+def render(decision: Decision, meta: Meta, language: str, way_back: WayBack, beside: str) -> str:
+    """Write a section's body. `beside` is the title of the section that it supplements."""
+    body = _render(decision, meta, language, way_back, beside)
+    if escaping.is_inert(markers.CARD.sub("", body)):
+        return body
+    # Harmless parts combined into something live, so show them literally.
+    literal = replace(
+        decision,
+        question=fence(decision.question),
+        explanation=fence("\n\n".join([decision.explanation, decision.example]).strip()),
+        misconception="",
+        example="",
+        understanding="",
+        open_questions=(),
+        cards=(),
+    )
+    return _render(literal, meta, language, way_back, beside)
+
+
+def heading(level: int, title: str) -> str:
+    return "#" * level + " " + re.sub(r"(?<= )(?=#+$)", r"\\", escaping.line(title))
+
+
+def extended(body: str, follow_up: Decision, language: str) -> Decision:
+    """Add an extracted follow-up to a section; a model would have merged the two itself."""
+    said, question = _CONCLUSION_LINE.search(body), question_of(body)
+    if not said or not question:
+        return follow_up
+    earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL.words(language)}\n")[0]
+    added = [
+        escaping.labelled(_FOLLOW_UP.words(language), follow_up.question),
+        follow_up.conclusion,
+    ]
+    kept = [] if follow_up.corrects else [earlier.strip(), *added]
+    return replace(
+        follow_up,
+        title=title_of(body),
+        question=question,
+        conclusion=follow_up.conclusion if follow_up.corrects else said[1],
+        explanation="\n\n".join(filter(None, [*kept, follow_up.explanation])),
+    )
+
+
+def title_of(body: str) -> str:
+    match = re.search(r"^#{1,6}[ \t]+(.+)", body, re.M) or re.search(r"(\S.{0,80})", body)
+    return match[1].strip() if match else ""
+
+
+def question_of(body: str) -> str:
+    said = _CONCLUSION_LINE.search(body)
+    asked = _QUESTION_BLOCK.search(body[: said.start()]) if said else None
+    return asked[1].strip() if asked else ""
+
+
+def language_of(body: str) -> str:
+    """Tell the language that a section's labels are in."""
+    return "zh" if _QUESTION.zh in body or _SOURCE.zh in body else "en"
+
+
+def conclusion_of(body: str) -> str:
+    match = _CONCLUSION_LINE.search(body)
+    return " ".join((match[1] if match else prose_of(body).partition("\n")[2][:200]).split())
+
+
+def prose_of(body: str) -> str:
+    """The section without our bookkeeping."""
+    return _SOURCE_LINE.sub("", markers.CARD.sub("", body)).strip()
+
+
+def split_source(body: str) -> tuple[str, str]:
+    """Return a section without its source line, and that line."""
+    source = _SOURCE_LINE.search(body)
+    return (body[: source.start()], source[0].strip()) if source else (body, "")
+
+
+def before_source(body: str, block: str) -> str:
+    """Put a block at the end of a section that we have just written, but above its source line."""
+    text, source = split_source(body)
+    return f"{text}{block}\n\n{source}" if block else body
+
+
+def without_labels(text: str) -> str:
+    """Leave out the words that every section has, which no search should find."""
+    return _LABELS.sub("", prose_of(text))
+
+
+def _render(decision: Decision, meta: Meta, language: str, way_back: WayBack, beside: str) -> str:
+    relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT).words(language)
+    doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
+    unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
+    questions = "\n".join(escaping.item(escaping.block(text)) for text in unresolved)
+    cards = "\n".join(card_items.render(card, language) for card in decision.cards)
+    understanding = escaping.block(decision.understanding)
+    misconception = decision.misconception
+    blocks = [
+        heading(2, decision.title),
+        beside and relation.format(escaping.line(beside)),
+        escaping.labelled(_QUESTION.words(language), decision.question),
+        escaping.labelled(_CONCLUSION.words(language), decision.conclusion),
+        attribution.correction_notice(decision, language),
+        *(escaping.labelled(attribution.DOUBT.words(language), doubt) for doubt in doubts),
+        attribution.unsupported_block(decision, language),
+        escaping.block(decision.explanation),
+        escaping.block(decision.example),
+        attribution.corrections_block(decision, language),
+        misconception and escaping.labelled(_MISCONCEPTION.words(language), misconception),
+        understanding and f"{UNDERSTANDING.words(language)}\n\n{escaping.quoted(understanding)}",
+        questions and f"{_OPEN.words(language)}\n\n{questions}",
+        cards and f"{_RECALL.words(language)}\n\n{cards}",
+        _CUT.words(language) if meta.get("cut") else "",
+        _source_line(meta, language, way_back, attribution.legend(decision, language)),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _source_line(meta: Meta, language: str, way_back: WayBack, legend: str) -> str:
+    sources = meta["sources"]
+    comma = "、" if language == "zh" else ", "
+    numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))
+    events = list(dict.fromkeys(event for s in sources for event in s.get("events", [])))
+    parts = [datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat()]
+    if way_back.host:
+        parts.append(f"[{way_back.host}]({way_back.link})" if way_back.link else way_back.host)
+    if meta.get("project"):
+        parts.append(code_span(" ".join(meta["project"].split())))
+    if numbers:
+        label = _TURNS if len(numbers) > 1 else _TURN
+        parts.append(label.words(language).format(comma.join(numbers)))
+    if events:
+        parts.append(_EVENTS.words(language).format(comma.join(events)))
+    if way_back.command:
+        parts.append(code_span(way_back.command))
+    if meta.get("extracted"):
+        parts.append(_EXTRACTED.words(language))
+    if legend:
+        parts.append(legend)
+    return f"*{_SOURCE.words(language)}{escaping.line(' · '.join(parts))}*"

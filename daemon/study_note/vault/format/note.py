@@ -1,0 +1,318 @@
+"""Parsing a note. A `Note` is its whole text plus the places of our parts, so nothing is lost."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from study_note.domain.values import Card, Conversation, Correction, Turn, digest
+from study_note.text.messages import Message
+from study_note.vault.errors import Damaged
+from study_note.vault.format import links, markers, tags
+from study_note.vault.format.markdown import fenced_lines, matches_hash
+
+Meta = dict[str, Any]
+
+CONFLICT = Message("damage.conflict")
+_UNREADABLE = Message("damage.broken_marker")
+_NO_END = Message("damage.no_end")
+_NO_START = Message("damage.no_start")
+_REPEATED = Message("damage.repeated_marker")
+_NO_DOCUMENT = Message("damage.no_document")
+_NEWER = Message("damage.newer_format")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    id: str
+    meta: Meta
+    body: str  # between the markers, with LF line ends, and blank where its tags and links are
+    start: int  # of the start marker
+    body_start: int  # just past the start marker
+    end: int  # just past the end marker
+    tags: tuple[str, ...] = ()
+    links: tuple[links.Link, ...] = ()
+
+    @property
+    def concepts(self) -> list[str]:
+        """The note model's names for its subject, but for those whose tags were deleted."""
+        return [name for name in _texts(self.meta, "concepts") if tags.named(name) in self.tags]
+
+    @property
+    def own_tags(self) -> list[str]:
+        ours = tags.of_concepts(_texts(self.meta, "concepts"))
+        return [tag for tag in self.tags if tag not in ours]
+
+    @property
+    def deleted_tags(self) -> list[str]:
+        offered = [*_texts(self.meta, "untagged"), *tags.of_concepts(_texts(self.meta, "concepts"))]
+        return [tag for tag in dict.fromkeys(offered) if tag not in self.tags]
+
+    @property
+    def linked(self) -> list[str]:
+        """The sections that it was given links to, even if the person has deleted those."""
+        return _texts(self.meta, "linked")
+
+    @property
+    def repeats(self) -> str:
+        """The section in which the same thing was asked before, while the link to it stands."""
+        earlier = (link.target for link in self.links if link.address)
+        return next((target for target in earlier if target == self.meta.get("repeats")), "")
+
+    @property
+    def sources(self) -> list[Meta]:
+        return list(self.meta.get("sources", []))
+
+    @property
+    def supplements(self) -> str:
+        """The id of the section that this one stands beside."""
+        return str(self.meta.get("supplements", ""))
+
+    @property
+    def unsupported(self) -> tuple[str, ...]:
+        """What was marked as not being in the answer."""
+        return tuple(_texts(self.meta, "unsupported"))
+
+    @property
+    def corrections(self) -> tuple[Correction, ...]:
+        stored = self.meta.get("corrections")
+        pairs = stored if isinstance(stored, list) else []
+        return tuple(Correction(*map(str, p)) for p in pairs if isinstance(p, list) and len(p) == 2)
+
+    @property
+    def imported_card(self) -> Card | None:
+        """The question as it was imported, if it had to be written differently and is unedited."""
+        match self.meta.get("card"):
+            case {"front": str(front), "back": str(back), "id": str(card_id), "hints": list(hints)}:
+                return None if self.edited else Card(front, back, card_id, tuple(map(str, hints)))
+        return None
+
+    @property
+    def began_at(self) -> float:
+        return min((float(source.get("at", 0)) for source in self.sources), default=0)
+
+    @property
+    def touched_at(self) -> float:
+        return max(map(place_of, self.sources), default=0)
+
+    @property
+    def edited(self) -> bool:
+        recorded = str(self.meta.get("hash", ""))
+        if recorded.startswith("sha256:"):  # the plugin hashed the bytes
+            return recorded != "sha256:" + hashlib.sha256(self.body.encode()).hexdigest()
+        return not matches_hash(self.body, recorded)
+
+    def holds(self, turn: Turn, *, this_answer: bool = False) -> bool:
+        wanted = source_of(turn)
+        for source in self.sources:
+            if "turn" not in source:  # the plugin kept only the turn's number
+                if turn.number is not None and source.get("number") == turn.number:
+                    return True
+            elif source["turn"] == wanted["turn"] and (
+                not this_answer or source.get("answer") == wanted["answer"]
+            ):
+                return True
+        return False
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    text: str
+    meta: Meta
+    marker_span: tuple[int, int]
+    sections: tuple[Section, ...]
+
+    @property
+    def newline(self) -> str:
+        return newline_of(self.text)
+
+    @property
+    def written_sections(self) -> list[Section]:
+        """A pair of markers with nothing between them is a section that was deleted."""
+        return [section for section in self.sections if section.body.strip()]
+
+    def section(self, section_id: str) -> Section | None:
+        return next((s for s in self.written_sections if s.id == section_id), None)
+
+    def holder_of(self, turn: Turn, *, this_answer: bool = False) -> Section | None:
+        holders = [s for s in self.written_sections if s.holds(turn, this_answer=this_answer)]
+        return holders[-1] if holders else None
+
+
+def source_of(turn: Turn) -> Meta:
+    """Describe a turn for a section's marker. Digests keep the host's long ids off the page."""
+    source: Meta = {"turn": digest(turn.id, 10), "answer": digest(turn.answer_id, 6)}
+    source["at"] = round(turn.began_at, 3)
+    if turn.place > turn.began_at:
+        source["place"] = round(turn.place, 3)
+    if turn.number is not None:
+        source["number"] = turn.number
+    return source | {"events": [event[:8] for event in turn.events]}
+
+
+def place_of(source: Meta) -> float:
+    """A time that sorts a section's turn among the others."""
+    return float(source.get("place") or source.get("at", 0))
+
+
+def conversation_of(meta: Meta) -> Conversation | None:
+    if "sessionId" in meta:
+        return Conversation(markers.PLUGIN_HOST, str(meta["sessionId"]))
+    return Conversation.parse(str(meta["conversation"])) if "conversation" in meta else None
+
+
+def newline_of(text: str) -> str:
+    pairs = text.count("\r\n")
+    counts = {"\n": text.count("\n") - pairs, "\r\n": pairs, "\r": text.count("\r") - pairs}
+    return max(counts, key=counts.__getitem__)
+
+
+def without_bare_cr(text: str) -> str:
+    """A CR alone ends a line too. Every character keeps its offset."""
+    return re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def marker_lines(text: str, *, skip_code: bool) -> list[re.Match[str]]:
+    lines = list(markers.LINE.finditer(text))
+    if not skip_code:
+        return lines
+    code = fenced_lines(text.replace("\r", " "))
+    return [line for number, line in _numbered(lines) if number not in code]
+
+
+def conflicts_in(text: str) -> list[range]:
+    """Return the lines, from 0, of each merge conflict that is not quoted in a code block."""
+    if "<<<<<<< " not in text and ">>>>>>> " not in text:
+        return []
+    found, first = list[range](), None
+    for number, line in _numbered(marker_lines(without_bare_cr(text), skip_code=True)):
+        if line[0].lstrip("\ufeff").startswith("<<"):
+            found += [] if first is None else [range(first, first + 1)]
+            first = number
+        elif not line["marker"]:
+            found.append(range(number if first is None else first, number + 1))
+            first = None
+    return found if first is None else [*found, range(first, first + 1)]
+
+
+def _numbered(lines: Iterable[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:
+    number = position = 0
+    for line in lines:
+        number += line.string.count("\n", position, line.start())
+        position = line.start()
+        yield number, line
+
+
+def line_number(match: re.Match[str]) -> int:
+    return match.string.count("\n", 0, match.start()) + 1
+
+
+def parse(text: str, path: object) -> Note:
+    """Raises `Damaged`, naming `path`, the line and the fix."""
+    # A lesson may quote markers in a code block, and a person may leave a code block open.
+    # Each reading is right for one of these, and the wrong one never balances.
+    lines = without_bare_cr(text)
+    try:
+        note = _assemble(lines, marker_lines(lines, skip_code=False), path)
+    except Damaged:
+        note = _assemble(lines, marker_lines(lines, skip_code=True), path)
+    return replace(note, text=text)
+
+
+def _assemble(text: str, lines: list[re.Match[str]], path: object) -> Note:
+    if conflict := next((line for line in lines if not line["marker"]), None):
+        raise Damaged(path, line_number(conflict), CONFLICT)
+    found = [(line, markers.DOCUMENT.match(text, *line.span("marker"))) for line in lines]
+    documents = [match for _, match in found if match]
+    if len(documents) > 1:
+        raise Damaged(path, line_number(documents[1]), _REPEATED)
+    if not documents:
+        broken = next((line for line in lines if ":document" in line[0]), None)
+        raise Damaged(path, *((line_number(broken), _UNREADABLE) if broken else (1, _NO_DOCUMENT)))
+    meta = _meta(documents[0], path)
+    if not isinstance(meta.get("version"), int):
+        raise Damaged(path, line_number(documents[0]), _UNREADABLE)
+    if meta["version"] > markers.FORMAT:
+        raise Damaged(path, line_number(documents[0]), _NEWER)
+    try:
+        inherited = _plugin_sections(meta)
+    except (KeyError, TypeError):
+        raise Damaged(path, line_number(documents[0]), _UNREADABLE) from None
+    others = [line for line, match in found if not match]
+    return Note(text, meta, documents[0].span(), tuple(_sections(others, inherited, path)))
+
+
+def _sections(
+    lines: list[re.Match[str]], inherited: dict[str, Meta], path: object
+) -> Iterable[Section]:
+    opened: re.Match[str] | None = None
+    seen: set[str] = set()
+    for line in lines:
+        marker = markers.SECTION.match(line.string, *line.span("marker"))
+        if not marker:
+            raise Damaged(path, line_number(line), _UNREADABLE)
+        if opened and (marker["edge"], marker["id"]) != ("end", opened["id"]):
+            raise Damaged(path, line_number(opened), _NO_END)
+        if opened:
+            meta = _meta(opened, path) if opened["meta"] else inherited.get(opened["id"], {})
+            body = line.string[opened.end() : line.start()].replace("\r\n", "\n")
+            body = re.sub(r"\A[ \t]*\n", "", body)
+            section = Section(opened["id"], meta, body, opened.start(), opened.end(), marker.end())
+            yield _with_tags_and_links_apart(section)
+            opened = None
+        elif marker["edge"] == "end":
+            raise Damaged(path, line_number(marker), _NO_START)
+        elif marker["id"] in seen:
+            raise Damaged(path, line_number(marker), _REPEATED)
+        else:
+            opened = marker
+            seen.add(marker["id"])
+    if opened:
+        raise Damaged(path, line_number(opened), _NO_END)
+
+
+def _with_tags_and_links_apart(section: Section) -> Section:
+    """They are no part of the hash, and a link's title must never be sent to a model."""
+    if section.linked:
+        body, found = links.taken_from(section.body, section.linked)
+        section = replace(section, body=body, links=found)
+    if "concepts" in section.meta and (lines := tags.lines_in(section.body)):
+        body, line = section.body, lines[-1]
+        blanked = body[: line.start()] + "\n" * line[0].count("\n") + body[line.end() :]
+        section = replace(section, body=blanked, tags=tuple(tags.on_line(line)))
+    return section
+
+
+def _texts(meta: Meta, name: str) -> list[str]:
+    listed = meta.get(name)
+    return list(map(str, listed)) if isinstance(listed, list) else []
+
+
+def _meta(marker: re.Match[str], path: object) -> Meta:
+    try:
+        meta: Meta = json.loads(marker["meta"])
+        times = (s.get(name, 0) for s in meta.get("sources", []) for name in ("at", "place"))
+        if all(isinstance(time, int | float) for time in times):
+            return meta
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise Damaged(path, line_number(marker), _UNREADABLE)
+
+
+def _plugin_sections(meta: Meta) -> dict[str, Meta]:
+    """Format 1 kept every section's metadata in the document marker."""
+    sections = {}
+    for entry in meta.get("sections", []):
+        sources: list[Meta] = [{"number": number} for number in entry["turns"]]
+        if sources:
+            sources[-1]["events"] = [str(seq) for seq in entry["sourceSeqs"]]
+        sections[entry["id"]] = {"hash": f"sha256:{entry['hash']}", "sources": sources}
+    return sections

@@ -1,0 +1,1 @@
+"""The person's own Markdown that `include` names, and the cards in it."""
