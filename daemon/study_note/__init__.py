@@ -28,15 +28,9 @@ def call(
     """
     from study_note.app.recording.lookup import resolve
     from study_note.config.places import Places
-    from study_note.service import client
+    from study_note.control.delivery import ask_daemon, deliver
 
     target = resolve(Places(), session, log).address() if session or log else {}
-    request = client.request(command.lower(), argument, via="python", wait=True, **target)
-    try:
-        return client.send(request)
-    except client.NoDaemon:
-        if request["command"] != "off":
-            raise
-    from study_note.control.local import obey
-
-    return obey(request)
+    if command.lower() == "off":
+        return deliver("off", argument, None, via="python", wait=True, **target)
+    return ask_daemon(command.lower(), argument, via="python", wait=True, **target)

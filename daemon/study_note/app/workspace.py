@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import ExitStack
 
 from study_note.app.cleanup import tidy_up
-from study_note.app.resources import deck_of, open_recorder
+from study_note.app.resources import deck_of, open_library
 from study_note.config.places import Places
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.errors import FORESEEN, explain
@@ -19,7 +19,7 @@ _TIDY_SECONDS = 3600
 class Workspace:
     """Call `catch_up` before each use. Uses must not overlap."""
 
-    recorder: Recorder
+    library: Library
     deck: Deck
 
     def __init__(self, places: Places) -> None:
@@ -45,7 +45,7 @@ class Workspace:
         self.deck.catalogue.catch_up()
         self.deck.ledger.catch_up()
         if abs((now := self.deck.clock.now()) - self._tidied_at) > _TIDY_SECONDS:
-            tidy_up(self.places, self.recorder.settings, self.deck.catalogue, self.deck.clock)
+            tidy_up(self.places, self.library.settings, self.deck.catalogue, self.deck.clock)
             self._tidied_at = now
 
     def close(self) -> None:
@@ -55,9 +55,9 @@ class Workspace:
 
     def _reopen(self) -> None:
         with ExitStack() as opening:
-            recorder = opening.enter_context(open_recorder(self.places))
-            recorder.catalogue.watch_for_edits()
-            deck = deck_of(recorder.catalogue, self.places, recorder.settings, recorder.clock)
-            self.recorder, self.deck = recorder, opening.enter_context(deck)
+            library = opening.enter_context(open_library(self.places))
+            library.catalogue.watch_for_edits()
+            deck = deck_of(library)
+            self.recorder, self.deck = library, opening.enter_context(deck)
             self.close()
             self._open, self._tidied_at = opening.pop_all(), self.deck.clock.now()

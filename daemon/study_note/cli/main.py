@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 
+from study_note.system import native
 from study_note.text.errors import FORESEEN, UsageError, explain
 
 
@@ -15,7 +15,7 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # piped into `head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        native.discard_output()
         sys.exit(1)
     except FORESEEN as error:
         _report(error, as_json="--json" in sys.argv)
@@ -28,41 +28,41 @@ def _dispatch(words: list[str]) -> int:
     as_json = "--json" in words
     match [word for word in words if word != "--json"]:
         case ["status" | "reindex" as word]:
-            from study_note.cli.note import run
+            from study_note.cli.frequent.note import run
 
             return run(word, as_json=as_json)
         case ["search", *query] if query and not any(word.startswith("-") for word in query):
-            from study_note.cli.search import show
+            from study_note.cli.frequent.search import show
 
             show(" ".join(query), as_json=as_json)
-            return 0
         case ["hook", host]:
-            from study_note.cli.hook import answer
+            from study_note.control.hook_events import answer
 
-            return answer(host)
+            if output := answer(host, sys.stdin.buffer.read()):
+                print(output)
         case ["status-line", host]:
-            from study_note.cli import status_line
+            from study_note.control.hook_events import status_line
 
-            return status_line.show(host)
+            if (line := status_line(host, sys.stdin.buffer.read())) is not None:
+                print(line)
         case ["_manage"]:
-            from study_note.cli import manage_call
+            from study_note.cli.admin import _form_call
 
-            return manage_call.answer()
+            _form_call.answer()
         case ["run"] if not as_json:
-            from study_note.cli.serve import serve
+            from study_note.cli.frequent.serve import serve
 
             serve()
-            return 0
         case _:
-            from study_note.cli.commands import app
+            from study_note.cli.commands import application
             from study_note.cli.help import translated
 
-            translated(app)(words, prog_name="study-note")
-            return 0
+            translated(application(words[0] if words else ""))(words, prog_name="study-note")
+    return 0
 
 
 def _report(error: Exception, *, as_json: bool) -> None:
-    """Stdout is left empty, so that no program takes a failure for a result."""
+    """Print a failure on stderr only, so that no program takes it for a result."""
     from study_note.cli.output import failure_as_json, spoken
     from study_note.text.display import printable
 

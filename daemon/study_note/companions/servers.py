@@ -130,8 +130,9 @@ async def _count_tools(
 ) -> int:
     """The HTTP status of each response is added to `statuses`, because the client hides it."""
     import httpx2
-    from mcp import Client, StdioServerParameters, stdio_client
     from mcp.client.streamable_http import streamable_http_client
+
+    from mcp import Client, StdioServerParameters, stdio_client
 
     async def note(response: httpx2.Response) -> None:
         statuses.add(response.status_code)

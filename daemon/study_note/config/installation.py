@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from study_note.config.places import Places
+from study_note.system import native
 
 TUTOR = "tutor"  # an optional part that every host with an installer has
 MANAGE = "manage"  # the tools for skills and servers
@@ -42,5 +42,4 @@ class Installation:
 
     def shell_line(self, *words: str) -> str:
         """A hook may run in another terminal's environment, so the line names our places."""
-        variables = [f"{name}={shlex.quote(path)}" for name, path in self.places.variables.items()]
-        return " ".join([*variables, shlex.join([*self.program, *words])])
+        return native.shell_line([*self.program, *words], self.places.variables)

@@ -16,9 +16,12 @@ from study_note.app.resources import load_settings
 from study_note.config.language import of_locale
 from study_note.config.places import Places
 from study_note.config.settings import Settings
-from study_note.control import commands
+from study_note.control import dispatch
 from study_note.control.protocol import Answer, Command
 from study_note.control.server import Server
+from study_note.models.routes import Routes
+from study_note.models.service import Models
+from study_note.notes.library import Library
 from study_note.providers.relay import ConnectedRelays
 from study_note.recorder.logs.new_logs import NewLogs
 from study_note.recorder.logs.watcher import Watcher
@@ -117,17 +120,17 @@ class Daemon:
                 "service": SERVICE_MARK in self._environment,
             }
             return Answer([], about).reply("")
-        warnings = tuple(filter(None, (upgraded, self._settings_problem)))
+        warnings = self.recorder.warnings = tuple(filter(None, (upgraded, self._settings_problem)))
         if command.command == "_search" and (warnings or not self._shares_vault(command)):
             return Answer([_OLD_SETTINGS], ok=False).reply("")
-        task = asyncio.create_task(commands.obey(self.recorder, command, warnings))
+        task = asyncio.create_task(dispatch.obey(self.recorder, command))
         self._obeying.add(task)
         task.add_done_callback(self._obeying.discard)
         return await task
 
     def _shares_vault(self, command: Command) -> bool:
         """Whether the terminal's own settings would give the same results as ours."""
-        theirs = (command.model_extra or {}).get("variables")
+        theirs = command.extra.get("variables")
         return theirs == [self._environment.get(name) for name in SEARCH_VARIABLES]
 
     async def _renew(self) -> None:
@@ -167,13 +170,10 @@ class Daemon:
             with suppress(Exception):  # on a full disk they only wait a little longer
                 store.queue.unstall()
             try:
+                library = Library(self._places, self._settings, store, self._clock)
+                routes = Routes(self._settings, self._bridges, self._environment)
                 return Recorder(
-                    self._places,
-                    self._settings,
-                    store,
-                    self._bridges,
-                    clock=self._clock,
-                    environment=self._environment,
+                    library, Models(self._settings, routes, library.vault, store.usage, self._clock)
                 )
             except BaseException:
                 store.database.close()
@@ -197,10 +197,12 @@ class Daemon:
             due=self._due,
         )
         self._due.set()
-        recorder.catalogue.watch_for_edits()
+        recorder.library.catalogue.watch_for_edits()
         recorder.notify_watcher = self._watcher.notice
-        tidy = partial(tidy_up, places, self._settings, recorder.catalogue, self._clock)
-        chores = maintain(self._settings, recorder.store, recorder.catalogue, self._clock, tidy)
+        tidy = partial(tidy_up, places, self._settings, recorder.library.catalogue, self._clock)
+        chores = maintain(
+            self._settings, recorder.store, recorder.library.catalogue, self._clock, tidy
+        )
         self._chores = asyncio.create_task(chores)
         self._is_started = True
 
@@ -212,7 +214,7 @@ class Daemon:
         await self._watcher.close()
         await self.recorder.workers.close()
         await asyncio.gather(*self._obeying, return_exceptions=True)
-        self.recorder.close()
+        self.recorder.library.close()
 
 
 @contextmanager

@@ -6,25 +6,25 @@ import asyncio
 from typing import Any
 
 from study_note.app.cleanup import tidy_up
-from study_note.app.resources import open_recorder
+from study_note.app.resources import Recorder, open_recorder
 from study_note.config import language
 from study_note.config.places import Places
-from study_note.control import commands
+from study_note.control import dispatch
 from study_note.control.protocol import Answer, Command, parse
-from study_note.recorder.recorder import Recorder
+from study_note.domain.commands import COMMANDS
 from study_note.text.display import shown
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
-_MAKE_NO_FILE = ("status", "off", "turns")
 
-
-def obey(message: dict[str, Any]) -> dict[str, Any]:
-    command = parse(Command, message | {"sent_at": None})
+def obey(message: dict[str, Any], places: Places | None) -> dict[str, Any]:
+    command, places = parse(Command, message | {"sent_at": None}), places or Places()
+    known = COMMANDS.get(command.command)
     try:
-        with open_recorder(Places(), create=command.command not in _MAKE_NO_FILE) as recorder:
+        with open_recorder(places, create=not (known and known.changes_nothing)) as recorder:
             if command.command == "status":
-                tidy_up(recorder.places, recorder.settings, recorder.catalogue, recorder.clock)
+                library = recorder.library
+                tidy_up(places, library.settings, library.catalogue, library.clock)
             return asyncio.run(_work(recorder, command))
     except StudyNoteError as error:
         if command.command != "off":
@@ -32,11 +32,11 @@ def obey(message: dict[str, Any]) -> dict[str, Any]:
         # The client has withdrawn the consent already, and that is what counts.
         lines = [Message("off.done"), Message("warning") + error.message]
         answer = Answer(lines, {"confirmed": True})
-        return answer.reply(shown(answer.text(language.chosen())))
+        return answer.reply(shown(answer.text(command.language or language.chosen())))
 
 
 async def _work(recorder: Recorder, command: Command) -> dict[str, Any]:
     try:
-        return await commands.obey(recorder, command)
+        return await dispatch.obey(recorder, command)
     finally:
         await recorder.workers.close()

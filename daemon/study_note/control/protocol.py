@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from study_note.app.recording.switch import SwitchRequest
+from study_note.domain.commands import usage
 from study_note.domain.values import Conversation, well_formed
 from study_note.service.client import VERSION
 from study_note.text.errors import UsageError, explain
@@ -14,10 +17,11 @@ from study_note.text.messages import Message
 
 Text = Annotated[str, AfterValidator(well_formed), Field(max_length=4096)]
 Fields = TypeVar("Fields", bound=BaseModel)
+USAGE = Message("command.usage", commands=Message("verbatim", en=usage("en"), zh=usage("zh")))
 
 
 class Command(BaseModel):
-    """Unknown fields are no error, so that a newer bridge can talk to an older daemon."""
+    """One request. Unknown fields are kept in `extra`: some commands have fields of their own."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="allow")
 
@@ -38,6 +42,23 @@ class Command(BaseModel):
     @property
     def conversation(self) -> Conversation | None:
         return Conversation(self.host, self.session) if self.session else None
+
+    @property
+    def subject(self) -> Conversation:
+        """The conversation, for a command that needs one."""
+        if not self.conversation:
+            raise UsageError("conversation.not_named")
+        return self.conversation
+
+    @property
+    def extra(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+    def switch_request(self) -> SwitchRequest:
+        sent_at = self.sent_at or time.time()
+        return SwitchRequest(
+            self.subject, self.via, sent_at, self.log, self.subagent, self.endpoint, self.folder
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import socket
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
 
@@ -29,7 +28,7 @@ class Server:
         self._obey, self._bridges, self._on_bridge = obey, bridges, on_bridge
         self._clients: set[asyncio.Task[None]] = set()
 
-    async def start(self, listener: socket.socket) -> None:
+    async def start(self, listener: native.Listener) -> None:
         self._server = await asyncio.start_server(self._accept, sock=listener, limit=MAX_LINE_BYTES)
 
     async def close(self) -> None:
@@ -43,7 +42,7 @@ class Server:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
-            if not native.is_same_user(writer.get_extra_info("socket")):
+            if not native.is_same_user(writer):
                 raise UsageError("socket.not_owner")
             if message := await _receive(reader, _SILENCE_SECONDS):
                 await self._dispatch(message, reader, writer)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -208,3 +209,7 @@ class Usage:
 class Reply:
     text: str
     usage: Usage = Usage()
+
+
+# How a front shows long work. Given the number of steps, it yields what to call after each.
+Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]

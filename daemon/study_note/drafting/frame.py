@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from study_note.domain.values import Context, Exchange, Request, Turn
+from study_note.domain.values import Context, Exchange, Turn
 from study_note.drafting.prompt import schema, system_prompt
 from study_note.text.errors import StudyNoteError
 from study_note.text.terms import terms
@@ -40,8 +40,6 @@ class Framing:
     additions: bool
     new_topics: bool = False
     input_bytes: int
-    output_bytes: int
-    output_tokens: int
     full_sections: int
     message_chars: int | None  # with none, only `input_bytes` cuts a turn
 
@@ -61,7 +59,9 @@ class Brief:
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    request: Request
+    system: str
+    message: dict[str, object]
+    schema: dict[str, object]
     seen: tuple[str, ...]  # the sections that went whole
     cut: bool
     additions: bool
@@ -79,7 +79,7 @@ def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame
         if (size := _least_size(brief, each, most)) <= framing.input_bytes:
             return _frame(brief, each, most, redact)
     # A turn that is cut anyway gains little from the short prompt, unless the limit is low.
-    chosen = framing if 4 * _wire_size(framing.prompt) < framing.input_bytes else plain
+    chosen = framing if 4 * wire_size(framing.prompt) < framing.input_bytes else plain
     lengths = range(min(most, framing.input_bytes))
     most = (
         bisect_right(lengths, chosen.input_bytes, key=lambda n: _least_size(brief, chosen, n)) - 1
@@ -90,7 +90,7 @@ def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame
 
 
 def _least_size(brief: Brief, framing: Framing, most: int) -> int:
-    return _wire_size(framing.prompt) + _wire_size(_encode(_bare_message(brief, most)))
+    return wire_size(framing.prompt) + wire_size(encode(_bare_message(brief, most)))
 
 
 def _bare_message(brief: Brief, most: int) -> dict[str, object]:
@@ -113,21 +113,15 @@ def _frame(brief: Brief, framing: Framing, most: int, redact: Callable[[str], st
     room = framing.input_bytes - _least_size(brief, framing, most)
     # No character takes more than four bytes, unless it is escaped.
     for name, extra in _extras(brief, framing.message_chars or room // 4):
-        if (needed := _wire_size(_encode({name: extra}))) <= room:
+        if (needed := wire_size(encode({name: extra}))) <= room:
             message[name], room = extra, room - needed
     usual, largest = max(_USUAL_MESSAGE, 2 * turn_bytes), max(_LARGEST_MESSAGE, 3 * turn_bytes)
     context = _ChosenSections(redact, wire_room=room, used=_size(message))
     seen = context.fill(brief, framing, usual, largest)
     message["sections"] = [context.entries[s.id] for s in brief.sections if s.id in context.entries]
-    request = Request(
-        system=framing.prompt,
-        user=_encode(message),
-        schema=schema(may_skip=not brief.must_keep, additions=framing.additions),
-        max_tokens=framing.output_tokens,
-        max_bytes=framing.output_bytes,
-    )
+    reply_schema = schema(may_skip=not brief.must_keep, additions=framing.additions)
     is_cut = max(len(turn.question), len(turn.answer)) > most
-    return Frame(request, seen, is_cut, framing.additions)
+    return Frame(framing.prompt, message, reply_schema, seen, is_cut, framing.additions)
 
 
 def _extras(brief: Brief, most: int) -> Iterator[tuple[str, object]]:
@@ -184,11 +178,11 @@ class _ChosenSections:
     def _add(self, section: Context, limit: int, **content: str) -> bool:
         title = self._redact(section.title)[:_MAX_OUTLINE_CHARS]
         entry = {"id": section.id, "title": title, **content}
-        size, wire_size = _size(entry), _wire_size(_encode(entry))
-        if self._used + size > limit or wire_size > self._wire_room:
+        size, sent = _size(entry), wire_size(encode(entry))
+        if self._used + size > limit or sent > self._wire_room:
             return False
         self.entries[section.id] = entry
-        self._used, self._wire_room = self._used + size, self._wire_room - wire_size
+        self._used, self._wire_room = self._used + size, self._wire_room - sent
         return True
 
 
@@ -228,14 +222,14 @@ def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}\n[cut: the rest was too long to send]"
 
 
-def _encode(value: object) -> str:
+def encode(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _size(value: object) -> int:
-    return len(_encode(value).encode()) + 1  # and a comma
+    return len(encode(value).encode()) + 1  # and a comma
 
 
-def _wire_size(text: str) -> int:
-    """A text travels as a JSON string, so its escapes count too."""
-    return len(_encode(text).encode())
+def wire_size(text: str) -> int:
+    """Count the bytes that a text takes in a request, where it is a JSON string with escapes."""
+    return len(encode(text).encode())

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.domain.provider import Relays
 from study_note.domain.values import Conversation, Draft, Turn, Usage
@@ -15,15 +14,16 @@ from study_note.drafting.frame import Brief
 from study_note.drafting.routine import is_routine
 from study_note.evaluation.dialogues import Action, Dialogue
 from study_note.hosts import every_host, host_named
-from study_note.models.routes import host_for_any_provider
+from study_note.models.routes import Routes, host_for_any_provider
+from study_note.models.service import Models
+from study_note.notes.library import Library
 from study_note.recorder.logs.admission import with_previous
-from study_note.recorder.queue.drafter import Drafter, Permit
+from study_note.recorder.queue.drafter import Drafter, TurnPermit
 from study_note.recorder.queue.job_runner import JobRunner
 from study_note.recorder.queue.workers import Workers
 from study_note.recorder.recorder import Recorder
 from study_note.state.consent import Grant
 from study_note.state.queue import Job
-from study_note.state.store import Store
 from study_note.state.usage import DailyUsage
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
@@ -83,15 +83,15 @@ class Trial:
     """`usage` is the person's real one: these requests count towards the daily limit too."""
 
     def __init__(
-        self, scratch: Path, settings: Settings, host: str, relays: Relays, usage: DailyUsage
+        self, library: Library, host: str, relays: Relays, usage: DailyUsage, prompt: str
     ) -> None:
-        places, self._host = Places(scratch), host
-        self.recorder = ours = Recorder(places, settings, Store(places), relays)
-        self.drafter = _Observed(settings, ours.routes, ours.vault, usage, ours.clock)
-        jobs = JobRunner(
-            ours.store, ours.forgotten, self.drafter, ours.notes, ours.indexer, ours.clock
+        settings, self._host = library.settings, host
+        models = Models(
+            settings, Routes(settings, relays, os.environ), library.vault, usage, library.clock
         )
-        self._workers = Workers(ours.store, jobs.work, ours.clock, imports=True)
+        self.recorder, self.drafter = Recorder(library, models), _Observed(settings, models, prompt)
+        jobs = JobRunner(library, self.drafter)
+        self._workers = Workers(library.store, jobs.work, library.clock, imports=True)
 
     async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:
         """Make one request at a time, so that no turn's time includes another's."""
@@ -104,7 +104,7 @@ class Trial:
                     yield await self._result(grant, dialogue, turn, str(dialogue.id or position))
         finally:
             await self._workers.close()
-            self.recorder.indexer.catch_up()
+            self.recorder.library.indexer.catch_up()
 
     async def _result(self, grant: Grant, dialogue: Dialogue, turn: Turn, name: str) -> Result:
         conversation, queue, number = grant.conversation, self.recorder.store.queue, int(turn.id)
@@ -116,7 +116,7 @@ class Trial:
         problem = next(iter(queue.drop_imports(conversation)), None)
         if is_stuck:
             raise Stopped(problem or Message("eval.interrupted"))
-        attempts = audit.usage_of(self.recorder.vault, conversation, turn)
+        attempts = audit.usage_of(self.recorder.library.vault, conversation, turn)
         draft, label = self.drafter.made, dialogue.label_of(number - 1)
         updates = dialogue.history[number - 1].updates
         is_right = False
@@ -140,7 +140,7 @@ class Trial:
 
     def _is_about(self, conversation: Conversation, section_id: str, number: int | None) -> bool:
         """Say whether a section holds the turn of that number, if one is asked for."""
-        found = self.recorder.notes.open(conversation)
+        found = self.recorder.library.notes.open(conversation)
         section = found.note.section(section_id) if found else None
         sources = section.sources if section else []
         return number is None or any(source["number"] == number for source in sources)
@@ -150,7 +150,7 @@ class _Observed(Drafter):
     brief: Brief | None = None
     made: Draft | None = None
 
-    async def draft(self, job: Job, brief: Brief, permit: Permit) -> Draft:
+    async def draft(self, job: Job, brief: Brief, permit: TurnPermit) -> Draft:
         self.brief = brief
         self.made = await super().draft(job, brief, permit)
         return self.made

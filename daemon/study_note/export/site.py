@@ -15,10 +15,10 @@ from markupsafe import Markup
 
 from study_note.domain import cloze
 from study_note.domain.values import digest
-from study_note.export.progress import progress_of
 from study_note.export.selection import Selection
 from study_note.render.blocks import blocks_of, source_of
 from study_note.render.html import inline_html, to_html
+from study_note.study import progress
 from study_note.text import language
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import count
@@ -57,7 +57,7 @@ def export(selection: Selection, out: str) -> str:
         ],
         notes=len(selection.pages),
         cards=len(selection.cards),
-        progress=progress_of(selection),
+        progress=_progress(selection),
         address=_address,
         searchable=[entry for page in selection.pages for entry in _searchable(page)],
         script=Markup(script),
@@ -111,3 +111,12 @@ def _searchable(page: Page) -> Iterator[list[str]]:
             text += "".join(f" #{tag}" for tag in (passage.section.tags if passage.section else ()))
             address = f"{_address(page)}#s{passage.id}"
             yield [address, escaping.restored(passage.title), page.topic, " ".join(text.split())]
+
+
+def _progress(selection: Selection) -> dict[str, object]:
+    deck, cards = selection.deck, {card.id for card in selection.cards}
+    return {
+        "reviews": progress.past_days(deck, 28, cards),
+        "coming": progress.coming_days(deck, 14, cards),
+        "weak": progress.weak_topics(deck, cards),
+    }

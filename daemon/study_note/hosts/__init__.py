@@ -9,6 +9,10 @@ from __future__ import annotations
 from study_note.hosts.host import Host, module_named
 from study_note.text.errors import UsageError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from study_note.hosts.host import Ability
+
 HOSTS = {
     "dsh": "study_note.hosts.agents.dsh",
     "claude-code": "study_note.hosts.agents.claude_code",
@@ -34,7 +38,7 @@ def host_named(name: str) -> Host:
     return host
 
 
-def every_host(offering: str = "") -> list[Host]:
+def every_host(offering: Ability | None = None) -> list[Host]:
     """List the hosts, or only those that have an ability."""
     hosts = map(host_named, HOSTS)
     return [host for host in hosts if not offering or host.offers(offering)]

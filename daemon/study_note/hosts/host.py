@@ -7,17 +7,37 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal, overload
 
+    from study_note.hosts.contracts.archive import Archive
+    from study_note.hosts.contracts.companion import Companion
+    from study_note.hosts.contracts.demo import DemoLog
+    from study_note.hosts.contracts.export import ExportSource
+    from study_note.hosts.contracts.extensions import Extensions
+    from study_note.hosts.contracts.hook import Hook
+    from study_note.hosts.contracts.installer import Installer
+    from study_note.hosts.contracts.login import Login
+    from study_note.hosts.contracts.source import Source
     from study_note.text.messages import Message
+
+    Ability = Literal[
+        "source",
+        "export",
+        "installer",
+        "hook",
+        "login",
+        "archive",
+        "extensions",
+        "companion",
+        "demo",
+    ]
 
 
 class Host:
     """A host offers only the abilities that it has. Each is loaded when it is first used.
 
     `abilities` maps an ability to its class, which is in the module of that name in `package`.
-    The module of the same name in `hosts/` has the contract: `source`, `export`, `installer`,
-    `hook`, `login`, `archive`, `extensions`, `companion` or `demo`.
+    The module of the same name in `hosts/contracts/` says what that class must do.
     """
 
     def __init__(
@@ -26,7 +46,7 @@ class Host:
         package: str,
         *,
         label: str,
-        abilities: dict[str, str],
+        abilities: dict[Ability, str],
         program: str = "",
         home_variable: str = "",
         default_home: str = "",
@@ -60,7 +80,7 @@ class Host:
         home = os.path.join(value, self.home_below) if value else self.default_home
         return os.path.expanduser(home)
 
-    def offers(self, ability: str) -> bool:
+    def offers(self, ability: Ability) -> bool:
         return ability in self._abilities
 
     @property
@@ -68,7 +88,28 @@ class Host:
         """Whether we can start its program for a note. One that relays must be running already."""
         return self.offers("login") and not self.relays
 
-    def load(self, ability: str) -> Any:
+    if TYPE_CHECKING:
+
+        @overload
+        def load(self, ability: Literal["source"]) -> type[Source]: ...
+        @overload
+        def load(self, ability: Literal["export"]) -> type[ExportSource]: ...
+        @overload
+        def load(self, ability: Literal["installer"]) -> type[Installer]: ...
+        @overload
+        def load(self, ability: Literal["hook"]) -> type[Hook]: ...
+        @overload
+        def load(self, ability: Literal["login"]) -> type[Login]: ...
+        @overload
+        def load(self, ability: Literal["archive"]) -> type[Archive]: ...
+        @overload
+        def load(self, ability: Literal["extensions"]) -> type[Extensions]: ...
+        @overload
+        def load(self, ability: Literal["companion"]) -> type[Companion]: ...
+        @overload
+        def load(self, ability: Literal["demo"]) -> type[DemoLog]: ...
+
+    def load(self, ability: Ability) -> Any:
         """Return the class that gives an ability."""
         return getattr(module_named(f"{self._package}.{ability}"), self._abilities[ability])
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from study_note.domain.values import Conversation
-from study_note.hosts import every_host, host_named
+from study_note.domain.values import Conversation, WayBack
+from study_note.hosts import HOSTS, every_host, host_named
 from study_note.hosts.contracts.source import (
-    MISSHAPEN,
     LiveSource,
     Log,
     LogError,
@@ -22,13 +19,10 @@ from study_note.hosts.contracts.source import (
     Transcript,
 )
 from study_note.hosts.host import Host
-from study_note.text.errors import FORESEEN, UsageError, explain
+from study_note.hosts.reading.files import ConversationFiles
+from study_note.system import native
+from study_note.text.errors import UsageError
 from study_note.text.messages import Message
-
-if TYPE_CHECKING:
-    from study_note.hosts.contracts.export import ExportSource
-
-_ACCOUNT_FILES = {"user.json", "users.json", "memories.json"}  # of an unpacked export
 
 
 class Hosts:
@@ -59,38 +53,9 @@ class Hosts:
             raise UsageError(problem)
         return source
 
-    def if_live(self, name: str) -> LiveSource | None:
-        source = self._source(name) if name in self._source_homes else None
-        return source if isinstance(source, LiveSource) else None
-
-    def all_live(self) -> dict[str, LiveSource]:
-        return {name: source for name in self._source_homes if (source := self.if_live(name))}
-
-    def read_named(self, path: Path) -> Iterator[tuple[Log, Reading]]:
-        """Yield the conversations in a file that a person named. Anything else is an error."""
-        is_a_log = False
-        for conversation in _read(path.absolute(), self._sources_for(path)):
-            is_a_log = True
-            yield conversation
-        if is_a_log:
-            return
-        if not path.exists():
-            raise LogError("log.no_such_file", path=path)
-        if path.is_dir():
-            raise LogError("log.is_folder", path=path)
-        readable = (h for h in every_host() if h.offers("source") or h.offers("export"))
-        names = ", ".join(host.label for host in readable)
-        raise LogError(self.advice_on(path) or Message("log.not_a_log", path=path, names=names))
-
-    def read_under(
-        self, path: Path, report: Callable[[Message], None], *, exports_only: bool = False
-    ) -> Iterator[tuple[Log, Reading]]:
-        """Yield the conversations in a file or a folder. One bad file or chat stops no other."""
-        for log, reading in self._read_under(path, report, exports_only):
-            if isinstance(reading, Transcript) and reading.problem:
-                report(reading.problem)
-            else:
-                yield log, reading
+    @property
+    def files(self) -> ConversationFiles:
+        return ConversationFiles(self._every_source)
 
     def title_of(self, log: Log, reading: Reading) -> str:
         if isinstance(reading, Transcript):
@@ -98,14 +63,15 @@ class Hosts:
         source = self.if_live(log.conversation.host)
         return source.preview(log).title if source else ""
 
-    def advice_on(self, path: Path) -> Message | None:
-        """Say why a download gave no conversation, and what to fetch instead."""
-        files = filter(_may_be_an_export, _files_under(path)) if path.is_dir() else ()
-        for each in (path, *files):
-            for export in self._exports:
-                if found := (each.is_file() and export.damage_in(each)) or export.advice(each):
-                    return found
-        return None
+    def if_live(self, name: str) -> LiveSource | None:
+        source = self._source(name) if name in self._source_homes else None
+        return source if isinstance(source, LiveSource) else None
+
+    def all_live(self) -> dict[str, LiveSource]:
+        return {name: source for name in self._source_homes if (source := self.if_live(name))}
+
+    def _every_source(self) -> Iterator[Source]:
+        return map(self._source, self._source_homes)
 
     def _source(self, name: str) -> Source:
         """The daemon loads only the readers of the hosts that are in use."""
@@ -113,46 +79,12 @@ class Hosts:
             self._loaded[name] = host_named(name).load("source")(name, self._source_homes[name])
         return self._loaded[name]
 
-    @cached_property
-    def _exports(self) -> list[ExportSource]:
-        """The daemon never loads these."""
-        return [host.load("export")(host.name, Path()) for host in every_host(offering="export")]
-
-    def _sources_for(self, path: Path) -> Iterator[Source]:
-        """An export is one huge line, in which a log's reader would long look for the end."""
-        if _may_be_an_export(path):
-            yield from self._exports
-        yield from map(self._source, self._source_homes)
-        if not _may_be_an_export(path):
-            yield from self._exports
-
-    def _read_under(
-        self, path: Path, report: Callable[[Message], None], exports_only: bool
-    ) -> Iterator[tuple[Log, Reading]]:
-        if not path.is_dir():
-            yield from _read(path, self._exports) if exports_only else self.read_named(path)
-            return
-        of_logs = [] if exports_only else list(map(self._source, self._source_homes))
-        for file in _files_under(path.absolute()):
-            try:
-                exports = self._exports if _may_be_an_export(file) else []
-                conversations = _read(file, [*exports, *of_logs])
-                if first := next(conversations, None):
-                    yield from chain([first], conversations)
-                elif damage := next(filter(None, (e.damage_in(file) for e in exports)), None):
-                    report(damage)
-            except FORESEEN as error:
-                report(explain(error))
-
-    def logs_in(self, path: Path) -> list[Log]:
-        return [log for log, _ in self.read_named(path)]
-
     def resolve(self, session: str | None, path: str | None, also: Iterable[Log] = ()) -> Log:
         """Find the conversation that `--session HOST:ID` or `--log PATH` names."""
         wanted = Conversation.parse(session or "")
         if not wanted.id:  # a bare id, which any host may own
             wanted = Conversation("", session or "")
-        logs = self.logs_in(Path(path).expanduser()) if path else self._candidates(wanted, also)
+        logs = self._logs_in(path) if path else self._candidates(wanted, also)
         matches = {log.conversation: log for log in logs if self._begins_with(log, wanted.id)}
         if wanted in matches:
             return self.as_its_content_says(matches[wanted])
@@ -170,6 +102,9 @@ class Hosts:
         source = self.if_live(log.conversation.host)
         in_file = source.recognise(log.path) if source and log.path.is_file() else []
         return next((found for found in in_file if found.conversation == log.conversation), log)
+
+    def _logs_in(self, path: str) -> list[Log]:
+        return [log for log, _ in self.files.read_file(Path(path).expanduser())]
 
     def _candidates(self, wanted: Conversation, also: Iterable[Log]) -> list[Log]:
         """Listing a host's logs is slow, so that is done only if the id is not known whole."""
@@ -195,24 +130,10 @@ class Hosts:
         return Message("conversation.in_home", home=self.live(wanted.host).home, host=wanted.host)
 
 
-def _read(path: Path, sources: Iterable[Source]) -> Iterator[tuple[Log, Reading]]:
-    """Yield the conversations in a file; none if it is no source's."""
-    for source in sources if path.is_file() else ():
-        try:
-            conversations = source.read(path)
-            if first := next(conversations, None):
-                yield first
-                yield from conversations
-                return
-        except MISSHAPEN:
-            raise LogError("log.unknown_records", path=path) from None
-
-
-def _files_under(path: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(set(subfolders) - {".git", "node_modules"})
-        yield from (Path(folder, name) for name in sorted(set(names) - _ACCOUNT_FILES))
-
-
-def _may_be_an_export(file: Path) -> bool:
-    return file.suffix.lower() in (".json", ".zip")
+def way_back_to(conversation: Conversation) -> WayBack:
+    """Say how a reader gets from a section to the conversation that it came from."""
+    if conversation.host not in HOSTS:
+        return WayBack()
+    host = host_named(conversation.host)
+    command = host.resume and f"{host.resume} {native.shell_line([conversation.id])}"
+    return WayBack(host.label, command, host.link.format(id=quote(conversation.id, safe="")))

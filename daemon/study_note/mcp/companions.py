@@ -17,11 +17,10 @@ from mcp.types import ElicitRequest, ElicitRequestFormParams, InputRequiredResul
 
 from study_note import __version__
 from study_note.app.admin import companions
+from study_note.app.admin.companions import Call
 from study_note.config import language
 from study_note.config.installation import MANAGE
 from study_note.config.places import Places
-from study_note.hosts import host_named
-from study_note.hosts.contracts.companion import Call
 from study_note.mcp import manage
 from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message
@@ -43,7 +42,7 @@ def serve(tools: str) -> None:
         kind: Any = manage.ManageTools
         names, instructions = manage.TOOLS, manage.INSTRUCTIONS
     else:
-        kind = host_named(tools).load("companion")
+        kind = companions.class_of(tools)
         names, instructions = kind.tools, kind.instructions
 
     def instance(call: Call, agrees: Callable[[Message, bool], bool]) -> object:

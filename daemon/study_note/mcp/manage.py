@@ -1,16 +1,15 @@
 """The twelve tools that manage skills and servers. A host's settings forms call them too."""
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from study_note.app.admin.extensions import Done, Facts, Listing, Manager, removal_question
-from study_note.companions.servers import Change
+from study_note.app.admin.extensions import Change, Done, Facts, Listing, Manager, removal_question
 from study_note.config import language
 from study_note.config.places import Places
+from study_note.system import native
 from study_note.text.display import tilde
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
@@ -127,7 +126,7 @@ TOOLS = [name for name in vars(ManageTools) if not name.startswith("_")]
 
 def _launch_question(manager: Manager, name: str, change: Change, *, is_new: bool) -> Message:
     launch = manager.after(None if is_new else name, change)
-    what = launch.url or shlex.join([launch.command, *launch.args])
+    what = launch.url or native.shell_line([launch.command, *launch.args])
     changed = ", ".join([*change.env, *change.headers]) or "-"
     return Message("servers.question", name=name, what=what, changed=changed)
 

@@ -12,11 +12,9 @@ from pydantic import Field
 
 from study_note import __version__
 from study_note.app.library.queries import Filters
-from study_note.app.review.tutor_tools import Result, Tutoring
+from study_note.app.review.tutor_tools import GapKind, Result, Tutoring, Verdict
 from study_note.config import language
 from study_note.config.places import Places
-from study_note.study.history.records import GapKind
-from study_note.study.tutor import Verdict
 from study_note.text.display import tilde
 from study_note.text.errors import FORESEEN, explain
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from study_note.config.settings import HostSettings, Profile, Settings
-from study_note.domain.provider import Provider, Relays, Unreachable
+from study_note.domain.provider import Provider, ProviderError, Relays, Unreachable
 from study_note.domain.values import Answerer
 from study_note.hosts import every_host, host_named
 from study_note.hosts.host import Host
 from study_note.providers.offline import Offline
+from study_note.text.messages import Message
 
 _NOT_YET_KNOWN = Answerer()
 
@@ -24,7 +25,9 @@ class Route:
 
 class Routes:
     def __init__(self, settings: Settings, relays: Relays, environment: Mapping[str, str]) -> None:
-        self._settings, self._relays, self._environment = settings, relays, environment
+        self._settings, self.relays = settings, relays
+        # A copy, since loading an SDK removes its variables from the real one.
+        self._environment = dict(environment)
         self._apis: dict[tuple[str, str], Provider] = {}
         self._lender: Host | None = None
         self._lenders_model = ""
@@ -32,6 +35,13 @@ class Routes:
     def borrow_login(self, host: Host, model: str) -> None:
         """Have this agent write for the hosts that have no login, as the person just chose."""
         self._lender, self._lenders_model = host, model
+
+    def label_for(self, host_name: str) -> Message:
+        """Say, for a person, who writes this host's notes, or why nobody can."""
+        try:
+            return self.choose(host_name).provider.label
+        except ProviderError as error:
+            return Message("route.none") + error.message
 
     def is_offline(self, host_name: str) -> bool:
         is_chosen = self._settings.choice_for(host_name).provider == "offline"
@@ -60,7 +70,7 @@ class Routes:
 
     def _login(self, host: Host, wanted: Answerer) -> Route:
         own = self._settings.hosts.get(host.name, HostSettings())
-        login = host.load("login")(host, wanted, own, self._environment, self._relays)
+        login = host.load("login")(host, wanted, own, self._environment, self.relays)
         name = f"{host.name} {wanted.endpoint} {wanted.provider} {wanted.credential}"
         return Route(name, login, self._settings.max_input_bytes)
 

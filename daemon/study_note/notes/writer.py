@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
-from urllib.parse import quote
 
 from study_note.catalogue.files import Catalogue
 from study_note.domain.values import Conversation, Draft, Turn, WayBack
-from study_note.hosts import HOSTS, host_named
 from study_note.notes.indexer import Indexer
 from study_note.state.store import Store
 from study_note.vault.disk import copies, plugin_state, topics, undo_log
@@ -86,15 +83,20 @@ class NoteWriter:
         return found
 
     def write(
-        self, conversation: Conversation, turn: Turn, draft: Draft, permit: Callable[[], object]
+        self,
+        conversation: Conversation,
+        turn: Turn,
+        draft: Draft,
+        way_back: WayBack,
+        permit: Callable[[], object],
     ) -> None:
         """Apply a draft to the note as it is now, so that an edit made meanwhile is kept."""
         link = not self._trusts_catalogue and self._indexer.prepare_links(conversation)
         with self.vault.writing(permit) as writer:
             for _ in range(_WRITE_TRIES - 1):
                 with suppress(Changed):
-                    return self._apply(writer, conversation, turn, draft, link=link)
-            return self._apply(writer, conversation, turn, draft, link=link)
+                    return self._apply(writer, conversation, turn, draft, way_back, link=link)
+            return self._apply(writer, conversation, turn, draft, way_back, link=link)
 
     def begin(self, conversation: Conversation, turn: Turn, draft: Draft) -> FoundNote:
         """Make the empty note, not yet saved, in which a conversation's first section will go."""
@@ -169,14 +171,21 @@ class NoteWriter:
             self.confirm(conversation, "")
 
     def _apply(
-        self, writer: Writer, conversation: Conversation, turn: Turn, draft: Draft, *, link: bool
+        self,
+        writer: Writer,
+        conversation: Conversation,
+        turn: Turn,
+        draft: Draft,
+        way_back: WayBack,
+        *,
+        link: bool,
     ) -> None:
         found = self.open(conversation)
         path, note = found or self.begin(conversation, turn, draft)
         if note.holder_of(turn, this_answer=True):
             self.confirm(conversation, path)
             return
-        change = compose.apply(note, turn, draft, way_back_to(conversation))
+        change = compose.apply(note, turn, draft, way_back)
         new = change.text
         if link:
             new = self._indexer.linker.with_links(path, new, only=change.section_id)
@@ -207,11 +216,3 @@ class NoteWriter:
             return None
         note = parse(text, self.vault.root / path)
         return FoundNote(path, note) if conversation_of(note.meta) == conversation else None
-
-
-def way_back_to(conversation: Conversation) -> WayBack:
-    if conversation.host not in HOSTS:
-        return WayBack()
-    host = host_named(conversation.host)
-    command = host.resume and f"{host.resume} {shlex.quote(conversation.id)}"
-    return WayBack(host.label, command, host.link.format(id=quote(conversation.id, safe="")))

@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import os
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from study_note.catalogue.files import Catalogue
-from study_note.config.places import Places
-from study_note.config.settings import Settings
-from study_note.domain.provider import Relays
 from study_note.domain.values import Conversation
 from study_note.hosts.registry import Hosts
-from study_note.models.routes import Routes
-from study_note.notes.forgotten import Forgotten
-from study_note.notes.indexer import Indexer
-from study_note.notes.writer import NoteWriter
+from study_note.models.service import Models
+from study_note.notes.library import Library
 from study_note.recorder.consent.opt_in import OptIn
 from study_note.recorder.consent.rule_cover import StandingConsent
 from study_note.recorder.consent.switch_order import SwitchOrder
@@ -27,9 +19,8 @@ from study_note.recorder.logs.reader import LogReader
 from study_note.recorder.queue.drafter import Drafter
 from study_note.recorder.queue.job_runner import JobRunner
 from study_note.recorder.queue.workers import Workers
-from study_note.state.store import Store
-from study_note.system.clock import Clock
 from study_note.system.threads import in_thread
+from study_note.text.messages import Message
 
 T = TypeVar("T")
 
@@ -37,46 +28,20 @@ _MOMENT_SECONDS = 1.0  # how long a conversation is kept waiting for a reply
 
 
 class Recorder:
-    """Each stage is given only the parts that it uses. Closing this closes the store too."""
+    """The stages from a host's log to a note. Only recording and importing need these."""
 
-    def __init__(
-        self,
-        places: Places,
-        settings: Settings,
-        store: Store,
-        relays: Relays,
-        *,
-        clock: Clock | None = None,
-        environment: Mapping[str, str] | None = None,
-        for_import: bool = False,
-    ) -> None:
-        self.places, self.settings, self.store, self.relays = places, settings, store, relays
-        self.clock = clock = clock or Clock()
-        self.hosts = Hosts(settings.homes)
-        # A copy, because loading an SDK removes its variables from the real one.
-        self.routes = Routes(settings, relays, dict(environment or os.environ))
-        root = settings.notes_dir
-        was_used = partial(store.conversations.have_a_note_in, str(root))
-        self.catalogue = Catalogue.of(places, settings, was_used, create=bool(store.database.path))
-        self.vault = self.catalogue.vault
-        self.forgotten = Forgotten(store, self.vault)
-        self.indexer = Indexer(self.catalogue, store)
-        self.notes = NoteWriter(
-            self.catalogue,
-            store,
-            self.indexer,
-            trusts_catalogue=for_import,
-            creates_topics=settings.create_topics,
-        )
-        self.admission = Admission(settings, store, clock)
-        self.reader = LogReader(self.admission, self.hosts, store, self.notes, clock)
-        self.drafter = Drafter(settings, self.routes, self.vault, store.usage, clock)
-        self.jobs = JobRunner(store, self.forgotten, self.drafter, self.notes, self.indexer, clock)
-        self.workers = Workers(store, self.jobs.work, clock, imports=False)
-        self.opt_in = OptIn(store, self.forgotten, self.hosts, self.reader, self.notes, clock)
-        self.standing = StandingConsent(store, self.forgotten, self.hosts, clock)
+    def __init__(self, library: Library, models: Models) -> None:
+        self.library, self.models, self.store = library, models, library.store
+        self.hosts = Hosts(library.settings.homes)
+        self.admission = Admission(library.settings, library.store, library.clock)
+        self.reader = LogReader(library, self.hosts, self.admission)
+        jobs = JobRunner(library, Drafter(library.settings, models))
+        self.workers = Workers(library.store, jobs.work, library.clock, imports=False)
+        self.opt_in = OptIn(library, self.hosts)
+        self.standing = StandingConsent(library, self.hosts)
         self.switches = SwitchOrder()
         self.notify_watcher: Callable[[Conversation], None] | None = None  # only a daemon has one
+        self.warnings: tuple[Message, ...] = ()  # about the daemon itself; every reply has them
         self._reading: dict[Conversation, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._unfinished: set[asyncio.Future[Any]] = set()
         self._overdue: dict[str, asyncio.Future[Any]] = {}
@@ -126,7 +91,3 @@ class Recorder:
         if not (await asyncio.wait([task], timeout=seconds))[0]:
             self._overdue[name] = task
         return task.result() if task.done() else None
-
-    def close(self) -> None:
-        self.catalogue.close()
-        self.store.database.close()

@@ -8,13 +8,13 @@ import time
 
 from study_note import __version__
 from study_note.config import folders, language
+from study_note.domain.commands import COMMANDS
 from study_note.system import native
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from _socket import socket
     from typing import Any
 
     from study_note.config.places import Places
@@ -29,7 +29,6 @@ PATIENCE_SECONDS = 8.0
 SEARCH_VARIABLES = [
     f"STUDY_NOTE_{key}" for key in ("NOTES_DIR", "INCLUDE", "EMBEDDING_MODEL", "LANGUAGE")
 ]
-_SLOW_COMMANDS = ("sync", "last", "turns", "keep", "reindex")
 _OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
 _OFF_UNCONFIRMED = Message("off.unconfirmed")
 
@@ -53,17 +52,18 @@ def encode(message: Line) -> bytes:
     return json.dumps(message).encode() + b"\n"  # ASCII: some readers split lines at U+2028
 
 
-def send(message: Line, places: Places | None = None) -> Line:
+def send(message: Line, places: Places | None = None, seconds: float = PATIENCE_SECONDS) -> Line:
     """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
     if message["command"] != "off" or not message.get("session"):
-        slow = message.get("wait") and message["command"] in _SLOW_COMMANDS
-        return exchange(message, places, None if slow else PATIENCE_SECONDS)
+        command = COMMANDS.get(message["command"])
+        is_slow = message.get("wait") and command and command.is_slow
+        return _exchange(message, places, None if is_slow else seconds)
 
     from study_note.state.switch import switch_off
 
     switch_off(_in_state(places, folders.CONSENT), f"{message['host']}:{message['session']}")
     try:
-        return exchange(message, places, _OFF_SECONDS)
+        return _exchange(message, places, _OFF_SECONDS)
     except NoAnswer:
         text = _OFF_UNCONFIRMED.words(language.chosen())
         return {"version": VERSION, "ok": True, "text": text, "data": {"confirmed": False}}
@@ -77,7 +77,15 @@ def about(places: Places) -> Line | None:
         return None
 
 
-def connect(places: Places | None, timeout: float | None) -> socket:
+def is_running(places: Places) -> bool:
+    """Whether a daemon answers within a second."""
+    try:
+        return bool(send(request("help"), places, 1)["ok"])
+    except (NoDaemon, NoAnswer):
+        return False
+
+
+def connect(places: Places | None, timeout: float | None) -> native.Connection:
     try:
         return native.connect(_in_state(places, folders.SOCKET), timeout)
     except (FileNotFoundError, ConnectionRefusedError):
@@ -90,15 +98,10 @@ def _in_state(places: Places | None, name: str) -> str:
     return os.path.join(places.state if places else folders.own("STATE"), name)
 
 
-def exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
-    connection, line = connect(places, timeout), b""
+def _exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
+    connection = connect(places, timeout)
     try:
-        connection.sendall(encode(message))
-        while not line.endswith(b"\n") and (more := connection.recv(1 << 16)):
-            line += more
-        reply: Line = json.loads(line)
+        reply: Line = json.loads(native.exchange_line(connection, encode(message)))
     except (OSError, ValueError):
         raise NoAnswer from None
-    finally:
-        connection.close()
     return reply

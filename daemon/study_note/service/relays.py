@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import socket
 from collections.abc import AsyncGenerator
 
 from study_note.config.places import Places
@@ -12,6 +11,7 @@ from study_note.domain.provider import Unreachable
 from study_note.providers.relay import Line
 from study_note.service import client
 from study_note.service.client import MAX_LINE_BYTES, PATIENCE_SECONDS, encode
+from study_note.system import native
 
 
 class RemoteRelays:
@@ -24,11 +24,10 @@ class RemoteRelays:
 
     async def exchange(self, endpoint: str, request: Line) -> AsyncGenerator[Line]:
         try:
-            descriptor = client.connect(self._places, PATIENCE_SECONDS).detach()
+            connection = client.connect(self._places, PATIENCE_SECONDS)
         except (client.NoDaemon, client.NoAnswer) as error:
             raise Unreachable(error.message) from None
-        connection = socket.socket(fileno=descriptor)
-        reader, writer = await asyncio.open_connection(sock=connection, limit=MAX_LINE_BYTES)
+        reader, writer = await native.as_streams(connection, MAX_LINE_BYTES)
         try:
             writer.write(encode(client.request("_forward", endpoint=endpoint, request=request)))
             async for line in reader:

@@ -101,7 +101,7 @@ class Deck:
         """Return the new cards that today's limit leaves out."""
         return self.cards.other_than(self._plan(EVERY_CARD).accounted_for)
 
-    def coming_due(self, days: int) -> dict[date, int]:
+    def coming_due(self, days: int, only: Collection[str] | None = None) -> dict[date, int]:
         """Count, for today and so many more days, the cards that are not due yet but will be."""
         today, due_now = self.today, {card.id for card in self.due()}
         ends = [start_of(today + timedelta(days=ahead + 1)) for ahead in range(days + 1)]
@@ -111,7 +111,7 @@ class Deck:
         for card, due in coming:
             while due >= ends[ahead]:
                 ahead += 1
-            if card in in_vault and card not in left_out:
+            if card in in_vault and card not in left_out and (only is None or card in only):
                 counts[ahead if due > now else 1] += 1  # one that is due waits for its twin
         return {today + timedelta(days=ahead): counts[ahead] for ahead in sorted(counts)}
 

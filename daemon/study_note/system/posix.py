@@ -12,10 +12,13 @@ from study_note.text.errors import StudyNoteError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import socket
-    from asyncio import AbstractEventLoop
-    from collections.abc import Callable
+    from asyncio import AbstractEventLoop, StreamReader, StreamWriter
+    from collections.abc import Callable, Iterable, Mapping
     from pathlib import Path
-    from typing import Any
+    from typing import IO, Any, TextIO
+
+    Connection = _socket.socket
+    Listener = socket.socket
 
 IS_LINUX = sys.platform == "linux"
 IS_MACOS = sys.platform == "darwin"
@@ -64,6 +67,16 @@ def open_unless_link(path: str) -> int:
     return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
 
 
+def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
+    """Read without moving the file's position, at which a child process may be writing."""
+    return os.pread(file.fileno(), size, offset)
+
+
+def create_private(path: str) -> TextIO:
+    """Create or empty a text file that only this user can read."""
+    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8")
+
+
 def put_in_place_unless_taken(new: Path, path: Path) -> None:
     """Give a finished file its name, in one step. Raises `FileExistsError`."""
     os.link(new, path)
@@ -96,7 +109,7 @@ def renamed_at(path: Path) -> float:
 # Sockets
 
 
-def connect(path: str, timeout: float | None) -> _socket.socket:
+def connect(path: str, timeout: float | None) -> Connection:
     connection = _socket.socket(_socket.AF_UNIX)
     connection.settimeout(timeout)
     try:
@@ -107,7 +120,27 @@ def connect(path: str, timeout: float | None) -> _socket.socket:
     return connection
 
 
-def listen(path: Path) -> socket.socket:
+def exchange_line(connection: Connection, line: bytes) -> bytes:
+    """Send one line, wait for one, and close the connection."""
+    received = b""
+    try:
+        connection.sendall(line)
+        while not received.endswith(b"\n") and (more := connection.recv(1 << 16)):
+            received += more
+    finally:
+        connection.close()
+    return received
+
+
+async def as_streams(connection: Connection, limit: int) -> tuple[StreamReader, StreamWriter]:
+    import asyncio
+    import socket
+
+    whole = socket.socket(fileno=connection.detach())
+    return await asyncio.open_connection(sock=whole, limit=limit)
+
+
+def listen(path: Path) -> Listener:
     """Listen for this user alone, in place of whatever socket a dead process left."""
     import socket
 
@@ -119,12 +152,22 @@ def listen(path: Path) -> socket.socket:
     return listener
 
 
-def is_same_user(peer: socket.socket) -> bool:
+def listen_on_loopback(port: int) -> Listener:
+    """Listen for TCP connections from this computer alone. Port 0 takes any free one."""
+    import socket
+
+    listener = socket.create_server(("127.0.0.1", port))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def is_same_user(client: StreamWriter) -> bool:
     import socket
     import struct
 
     if sys.platform != "linux":
         return True  # the socket's mode decides
+    peer = client.get_extra_info("socket")
     _, user, _ = struct.unpack("iII", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
     return bool(user == os.geteuid())
 
@@ -145,7 +188,7 @@ def _at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
 # The service manager
 
 
-def inherited_socket() -> socket.socket | None:
+def inherited_socket() -> Listener | None:
     """Return the socket on which systemd has been listening for us."""
     import socket
 
@@ -221,7 +264,29 @@ def release_free_memory() -> None:
         trim(0)
 
 
+# The shell
+
+
+def shell_line(words: Iterable[str], variables: Mapping[str, str] | None = None) -> str:
+    """Write a command as this system's shell reads it."""
+    import shlex
+
+    assignments = (f"{name}={shlex.quote(value)}" for name, value in (variables or {}).items())
+    return " ".join([*assignments, shlex.join(words)])
+
+
+def shell_words(line: str) -> list[str]:
+    import shlex
+
+    return shlex.split(line)
+
+
 # The terminal and the desktop
+
+
+def discard_output() -> None:
+    """Send standard output nowhere, so that Python does not report a closed pipe as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def read_key() -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from starlette.responses import Response
 
 from study_note.app.recording import conversation_details, erasure
+from study_note.control.delivery import deliver
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
@@ -12,12 +13,12 @@ from study_note.web.visit import Visit
 
 def conversations(visit: Visit) -> Response:
     return visit.page(
-        "conversations.html", all=conversation_details.conversations(visit.workspace.recorder)
+        "conversations.html", all=conversation_details.conversations(visit.workspace.library)
     )
 
 
 def conversation(visit: Visit) -> Response:
-    details = conversation_details.details(visit.workspace.recorder, visit["id"])
+    details = conversation_details.details(visit.workspace.library, visit["id"])
     return visit.page("conversation.html", it=details)
 
 
@@ -47,21 +48,17 @@ def forget(visit: Visit) -> Response:
 
 
 def _carry_out(visit: Visit) -> Message | None:
-    order = conversation_details.Orders(visit.workspace.places, visit["id"], visit.language)
-    match visit["action"]:
-        case "on":
-            order.switch_on()
-            return Message("web.switched_on")
-        case "off":
-            order.switch_off()
-            return Message("off.done")
-        case "topic":
-            order.pin_topic(visit["topic"])
-            return Message("web.saved")
-        case "keep":
-            order.keep_turn(visit.number("number"))
-            return Message("web.keeping")
-        case "retry":
-            order.retry()
-            return Message("web.retrying")
-    return None
+    """Give the note command that a button stands for, and return what to say of it."""
+    orders = {
+        "on": ("on", "", Message("web.switched_on")),
+        "off": ("off", "", Message("off.done")),
+        "topic": ("topic", visit["topic"], Message("web.saved")),
+        "keep": ("keep", visit["number"], Message("web.keeping")),
+        "retry": ("sync", "", Message("web.retrying")),
+    }
+    if visit["action"] not in orders:
+        return None
+    (word, argument, done), places = orders[visit["action"]], visit.workspace.places
+    address = conversation_details.log_named(places, visit["id"]).address()
+    reply = deliver(word, argument, places, via="web", language=visit.language, **address)
+    return done if reply["ok"] else Message("verbatim", en=reply["text"], zh=reply["text"])

@@ -42,11 +42,14 @@ def cost(visit: Visit) -> Response:
     found = background_import.estimate(
         visit.workspace.places, _picked(visit), _writer(visit), visit["topic"]
     )
+    visit.site.estimated = visit.fields, found.planning
     return visit.page("cost.html", estimate=found, fields=visit.fields)
 
 
 def start(visit: Visit) -> Response:
-    return _start(visit, _picked(visit))
+    """Run the plan whose cost was shown. If the page is older than that, plan again."""
+    (fields, planning), visit.site.estimated = visit.site.estimated, ({}, None)
+    return _start(visit, planning if planning and fields == visit.fields else _picked(visit))
 
 
 def save(visit: Visit) -> Response:
@@ -57,7 +60,7 @@ def save(visit: Visit) -> Response:
             visit.workspace.places, planning, _writer(visit), visit["topic"]
         )
         if found.can_start or _is_under_way(visit):
-            return _start(visit, planning)
+            return _start(visit, found.planning)
         return _add_page(visit, found.problems or found.lines)
     except FORESEEN as error:
         return _add_page(visit, [explain(error)])

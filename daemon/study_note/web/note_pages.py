@@ -98,7 +98,7 @@ def save(visit: Visit) -> Response:
 
 
 def undo(visit: Visit) -> Response:
-    problem = section_edits.undo_revision(visit.workspace.recorder, visit["path"], visit["change"])
+    problem = section_edits.undo_revision(visit.workspace.library, visit["path"], visit["change"])
     return visit.go_to("/note", problem or Message("undo.done"), path=visit["path"])
 
 

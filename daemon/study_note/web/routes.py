@@ -62,7 +62,7 @@ def application(site: Site) -> Starlette:
 
 def _today(visit: Visit) -> Response:
     workspace = visit.workspace
-    return visit.page("today.html", today=today.today(workspace.recorder, workspace.deck))
+    return visit.page("today.html", today=today.today(workspace.library, workspace.deck))
 
 
 def _latest(visit: Visit) -> Response:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import socket
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -11,18 +10,16 @@ import uvicorn
 
 from study_note.app.workspace import Workspace
 from study_note.config.places import Places
+from study_note.system import native
 from study_note.text.errors import StudyNoteError, cause_of
 from study_note.web.gate import Gate
 from study_note.web.routes import application
 from study_note.web.visit import Site
 
-_LOOPBACK = "127.0.0.1"
-
 
 def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
     """`announce` is given the one-time link, once a request to it would be answered."""
     listener = _listen(places, port)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener, closing(Workspace(places)) as workspace:
         site = Site(workspace)
         threading.Thread(target=site.get_ready, daemon=True).start()
@@ -40,15 +37,15 @@ def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
         uvicorn.Server(config).run([listener])
 
 
-def _listen(places: Places, port: int) -> socket.socket:
+def _listen(places: Places, port: int) -> native.Listener:
     """Listen on a port. For 0, prefer the last one: a browser keeps unsaved text by address."""
     try:
-        listener = socket.create_server((_LOOPBACK, port or int(places.web_port.read_text())))
+        listener = native.listen_on_loopback(port or int(places.web_port.read_text()))
     except (OSError, ValueError, OverflowError) as error:
         if port:
             reason = cause_of(error) if isinstance(error, OSError) else str(error)
             raise StudyNoteError("web.port_taken", port=port, reason=reason) from None
-        listener = socket.create_server((_LOOPBACK, 0))
+        listener = native.listen_on_loopback(0)
     with suppress(OSError):
         places.state.mkdir(0o700, parents=True, exist_ok=True)
         places.web_port.touch(0o600)

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from study_note.app.imports.background_import import BackgroundImport
+from study_note.app.imports.background_import import BackgroundImport, Planning
 from study_note.app.library.note_views import NotFound
 from study_note.app.review.session import ReviewSession
 from study_note.app.review.today import today
@@ -38,6 +38,10 @@ class Site:
     saved_drafts: list[str] = field(default_factory=list)  # the next page has the browser drop them
     language: str = "auto"
     latest_import: BackgroundImport | None = None
+    estimated: tuple[dict[str, str], Planning | None] = (
+        {},
+        None,
+    )  # a cost page's form, and its plan
     latest_import_form: dict[str, str] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_ready: threading.Event = field(default_factory=threading.Event)
@@ -47,7 +51,7 @@ class Site:
         try:
             with self.lock, suppress(*FORESEEN):  # each page reports that
                 _catch_up(self)
-                today(self.workspace.recorder, self.workspace.deck)
+                today(self.workspace.library, self.workspace.deck)
         finally:
             self.is_ready.set()
 
@@ -138,4 +142,4 @@ def refusal(site: Site) -> Callable[[Request, Exception], Response]:
 
 def _catch_up(site: Site) -> None:
     site.workspace.catch_up()
-    site.language = site.workspace.recorder.settings.language
+    site.language = site.workspace.library.settings.language

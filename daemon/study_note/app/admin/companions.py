@@ -22,6 +22,8 @@ from study_note.system.edits import Edit, SetupError, read
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault.disk.folder import Vault
 
+__all__ = ["Call"]
+
 Chosen = dict[str, dict[str, str]]  # the variables of each set of tools
 _MEMO = "companions/{}"  # in the settings folder, by host
 
@@ -30,11 +32,16 @@ def of(
     places: Places, name: str, call: Call, variables: Mapping[str, str] | None = None
 ) -> Companion:
     settings, environment = load_settings(places), {**os.environ, **(variables or {})}
-    kind = host_named(name).load("companion")
-    companion: Companion = kind(
-        settings.homes.get(name), environment, call, _Pages(places, settings)
-    )
-    return companion
+    return class_of(name)(settings.homes.get(name), environment, call, _Pages(places, settings))
+
+
+def class_of(name: str) -> type[Companion]:
+    return host_named(name).load("companion")
+
+
+def tool_set_names() -> list[str]:
+    """Name the sets of tools that `study-note mcp` can serve."""
+    return list(tool_sets())
 
 
 def chosen_for(places: Places, host: str, wishes: Mapping[str, bool] | None = None) -> Chosen:
@@ -49,10 +56,7 @@ def chosen_for(places: Places, host: str, wishes: Mapping[str, bool] | None = No
         if wish is False:
             chosen.pop(name, None)
         elif wish:
-            needs = (
-                {} if name == MANAGE else host_named(name).load("companion").variables(os.environ)
-            )
-            chosen[name] = needs
+            chosen[name] = {} if name == MANAGE else class_of(name).variables(os.environ)
     return chosen
 
 

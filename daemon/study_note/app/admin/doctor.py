@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations
+from typing import Any
 
 from study_note.app.admin import companions
-from study_note.app.admin.health import Finding, check_recording
+from study_note.app.admin.health import Finding
 from study_note.app.admin.setup import installer_of, optional_parts
-from study_note.app.resources import load_settings, open_recorder
+from study_note.app.resources import load_settings
 from study_note.catalogue.search.encoder import Encoder
 from study_note.config.installation import Installation
 from study_note.config.places import Places
@@ -29,17 +29,20 @@ from study_note.text.messages import Message
 from study_note.vault.disk import index
 from study_note.vault.disk.folder import PRIVATE, Vault
 
+# How a front gets a command answered: by the daemon, or without one in this process.
+Deliver = Callable[[str, str, Places], dict[str, Any]]
 
-def examine(places: Places) -> list[Finding]:
-    """People paste the result into bug reports, so anything like a secret is masked."""
+
+def examine(places: Places, deliver: Deliver) -> list[Finding]:
+    """Run every check. People paste the result into bug reports, so secrets are masked in it."""
     mask = Redactor()
     return [
         finding._replace(message=finding.message.with_texts(lambda _, text: mask(text)))
-        for finding in _findings(places)
+        for finding in _findings(places, deliver)
     ]
 
 
-def _findings(places: Places) -> Iterator[Finding]:
+def _findings(places: Places, deliver: Deliver) -> Iterator[Finding]:
     try:
         settings = load_settings(places)
     except FORESEEN as error:
@@ -73,7 +76,7 @@ def _findings(places: Places) -> Iterator[Finding]:
             f"{h.name} tools": _tools(places, h, installed)
             for h in every_host(offering="companion")
         },
-        "recording": _recording(places, routed),
+        "recording": _recording(places, routed, deliver),
     }
     for name, findings in checks.items():
         try:
@@ -174,13 +177,8 @@ def _tools(places: Places, companion: Host, agents: list[Host]) -> Iterator[Find
         yield Finding(f"{companion.name} tools", True, found)
 
 
-def _recording(places: Places, hosts: list[str]) -> Iterator[Finding]:
-    try:
-        reply = client.send(client.request("_health", " ".join(hosts)), places)
-    except client.NoDaemon:
-        with open_recorder(places, create=False) as recorder:
-            yield from asyncio.run(check_recording(recorder, hosts))
-        return
+def _recording(places: Places, hosts: list[str], deliver: Deliver) -> Iterator[Finding]:
+    reply = deliver("_health", " ".join(hosts), places)
     if reply["data"].get("error") == "usage":
         raise StudyNoteError("doctor.old_code")
     if not reply["ok"]:

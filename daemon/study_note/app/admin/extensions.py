@@ -22,6 +22,9 @@ from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
 from study_note.text.messages import Message
 from study_note.vault.page import read_page
 
+__all__ = ["Change"]
+
+MAX_SKILL_BYTES = skills.MAX_BYTES
 Facts = dict[str, Any]
 Thing = TypeVar("Thing", Skill, Server)
 

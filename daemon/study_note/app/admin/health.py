@@ -22,9 +22,9 @@ class Finding(NamedTuple):
 async def check_recording(recorder: Recorder, hosts: list[str]) -> list[Finding]:
     """Try the hosts' routes as far as they go with no request, and name the present problems."""
     routes = {f"route for {host}": host for host in hosts}
-    if recorder.settings.provider and not hosts:
+    if recorder.library.settings.provider and not hosts:
         routes = {"route": host_for_any_provider()}
-    checks = [_route(recorder.routes, check, host) for check, host in routes.items()]
+    checks = [_route(recorder.models.routes, check, host) for check, host in routes.items()]
     of_routes, problems = await asyncio.gather(asyncio.gather(*checks), _problems(recorder))
     return [*of_routes, *problems]
 

@@ -7,21 +7,26 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import aclosing, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from study_note.app.resources import load_settings
 from study_note.config.places import Places
 from study_note.drafting.prompt import system_prompt
 from study_note.evaluation import dialogues, pairs
 from study_note.evaluation.dialogues import Dialogue
+from study_note.evaluation.score import score
 from study_note.evaluation.trial import Result, Stopped, Trial, route_for, turns_of
+from study_note.notes.library import Library
 from study_note.service.relays import RemoteRelays
 from study_note.state.store import Store
 from study_note.system import logs
+from study_note.system.clock import Clock
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
 _BYTES_PER_TOKEN = 4  # a rough figure, for the estimate alone
+
+ACTIONS: tuple[str, ...] = get_args(dialogues.Action)
 
 
 class Choice(NamedTuple):
@@ -42,7 +47,7 @@ class Prepared(NamedTuple):
     input_tokens: int  # an estimate
 
     def require_room(self) -> None:
-        if self.requests > (room := self.trial.drafter.room_for_imports()):
+        if self.requests > (room := self.trial.recorder.models.limit.room_for_bulk()):
             raise StudyNoteError("eval.no_room", room=room)
 
 
@@ -79,10 +84,10 @@ def prepare(
     with closing(store.database), tempfile.TemporaryDirectory(prefix="study-note-") as scratch:
         vault = keep.absolute() if keep else Path(scratch, "notes")
         settings = settings.model_copy(update={"notes_dir": vault})
-        trial = Trial(Path(scratch), settings, host, RemoteRelays(places), store.usage)
-        trial.drafter.own_prompt = prompt
-        with closing(trial.recorder):
-            route = trial.recorder.routes.choose(host).provider.label
+        own = Places(Path(scratch))
+        with closing(Library(own, settings, Store(own), Clock())) as library:
+            trial = Trial(library, host, RemoteRelays(places), store.usage, prompt)
+            route = trial.recorder.models.routes.choose(host).provider.label
             yield Prepared(trial, chosen, route, len(turns), requests, sent // _BYTES_PER_TOKEN)
 
 
@@ -110,8 +115,12 @@ def evaluate(
 def pair_up(prepared: Prepared, versus: Path) -> tuple[Path, int]:
     """Set the trial's notes beside another's. Return the judge's folder and the number of pairs."""
     return pairs.write_pairs(
-        prepared.dialogues, prepared.trial.recorder.vault.root, versus.absolute()
+        prepared.dialogues, prepared.trial.recorder.library.vault.root, versus.absolute()
     )
+
+
+def figures_of(results: list[Result], language: str) -> dict[str, Any]:
+    return score(results, language)
 
 
 def count_verdicts(vault: Path) -> pairs.Tally:

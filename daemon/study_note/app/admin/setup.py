@@ -124,6 +124,14 @@ def installer_of(hosts: Hosts, host: Host) -> Installer | None:
     return host.load("installer")(hosts.home_of(host)) if host.offers("installer") else None
 
 
+def hosts_flags() -> dict[str, str]:
+    """Return the flags that the hosts add to `setup`, each with its help."""
+    flags = {part: text for host in every_host() for part, text in host.optional_parts.items()}
+    for host in every_host(offering="companion"):
+        flags[host.name] = f"Give agents {host.label}'s tools. A yes is remembered."
+    return flags
+
+
 def optional_parts(host: Host) -> list[str]:
     return [*host.optional_parts, TUTOR]
 

@@ -29,6 +29,7 @@ class Estimate(NamedTuple):
     lines: list[Message]
     problems: list[Message]
     can_start: bool
+    planning: Planning  # gives the same plan again, without reading its files
 
 
 def agents(places: Places) -> list[Host]:
@@ -51,7 +52,8 @@ def estimate(places: Places, planning: Planning, writer: NoteModel, topic: str) 
         plan = planning(recorder)
         cost = asyncio.run(import_plans.cost_of(recorder, plan))
         lines = list(import_plans.estimate(recorder, plan, cost, topic))
-    return Estimate(lines, [*cost.obstacles, *plan.problems], plan.size > 0 and not cost.obstacles)
+    can_start = plan.size > 0 and not cost.obstacles
+    return Estimate(lines, [*cost.obstacles, *plan.problems], can_start, lambda _: plan)
 
 
 class BackgroundImport:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from study_note.domain.values import Conversation
-from study_note.hosts.contracts.source import Log, Reading
 from study_note.hosts.registry import Hosts
 from study_note.recorder.imports.filter import ImportFilter
-from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
+from study_note.recorder.imports.reading import ImportReader, LogContent
+from study_note.text import dates
+from study_note.text.errors import FORESEEN, UsageError
 from study_note.text.messages import Message
+
+__all__ = ["ImportFilter"]
 
 _TITLE_LENGTH = 100
 
@@ -65,8 +68,8 @@ def filter_of(
     return ImportFilter(
         sessions=tuple(sessions or ()),
         words=match or "",
-        since=_start_of(since) if since else -math.inf,
-        before=_start_of(until, days_later=1) if until else math.inf,
+        since=_span_of(since).start if since else -math.inf,
+        before=_span_of(until).end if until else math.inf,
         redo=redo,
     )
 
@@ -75,42 +78,30 @@ def list_importable(
     paths: list[Path], wanted: ImportFilter, *, exports_only: bool = False
 ) -> Listing:
     hosts, offers, problems = Hosts(), dict[Conversation, Offer](), list[Message]()
-    has_any = False
-    for path in paths:
-        for log, reading in hosts.read_under(path, problems.append, exports_only=exports_only):
-            has_any = True
-            try:
-                offer = _offer(hosts, log, reading, wanted)
-            except FORESEEN as error:
-                problems.append(explain(error))
-                continue
-            if offer and offer.turns >= offers.get(log.conversation, offer).turns:
-                offers[log.conversation] = offer
-    if not (has_any or problems or exports_only):
-        raise nothing_found(hosts, paths)
+    reader = ImportReader(hosts, wanted, problems)
+    for content in reader.read(paths, exports_only=exports_only):
+        conversation = content.log.conversation
+        try:
+            offer = _offer(content, hosts.title_of(content.log, content.reading), wanted)
+        except FORESEEN as error:
+            reader.fail(conversation, error)
+            continue
+        if offer and offer.turns >= offers.get(conversation, offer).turns:
+            offers[conversation] = offer
+    if not exports_only:
+        reader.require_any(paths)
     return Listing(sorted(offers.values(), key=lambda offer: -offer.started_at), problems)
 
 
-def nothing_found(hosts: Hosts, paths: list[Path]) -> StudyNoteError:
-    advice = next(filter(None, map(hosts.advice_on, paths)), None)
-    return StudyNoteError(advice or Message("import.no_log", paths=", ".join(map(str, paths))))
-
-
-def _offer(hosts: Hosts, log: Log, reading: Reading, wanted: ImportFilter) -> Offer | None:
-    if log.subagent or not wanted.takes_name(log.conversation):
-        return None
-    turns = list({turn.id: turn for turn in reading.poll() if not turn.inherited}.values())
-    title = hosts.title_of(log, reading)
+def _offer(content: LogContent, title: str, wanted: ImportFilter) -> Offer | None:
+    turns = list({turn.id: turn for turn in content.turns if not turn.inherited}.values())
     if not (turns and wanted.takes_content(title, turns)):
         return None
-    started_at = min(turn.began_at for turn in turns)
-    question = turns[0].question[:_TITLE_LENGTH]
-    return Offer(log.conversation, title[:_TITLE_LENGTH], question, len(turns), started_at)
+    started_at, question = min(turn.began_at for turn in turns), turns[0].question[:_TITLE_LENGTH]
+    return Offer(content.log.conversation, title[:_TITLE_LENGTH], question, len(turns), started_at)
 
 
-def _start_of(typed: str, days_later: int = 0) -> float:
-    try:
-        day = date.fromisoformat(typed) + timedelta(days_later)
-        return datetime.combine(day, time()).timestamp()
-    except (ValueError, OverflowError):
-        raise UsageError("import.bad_date", typed=typed) from None
+def _span_of(typed: str) -> dates.Span:
+    if not (span := dates.span_of(typed)):
+        raise UsageError("import.bad_date", typed=typed)
+    return span

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.app.imports.import_offers import nothing_found
 from study_note.app.resources import load_settings, open_recorder
 from study_note.config.places import Places
 from study_note.domain.provider import ProviderError
@@ -22,6 +21,8 @@ from study_note.recorder.recorder import Recorder
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
 from study_note.text.messages import Message
 from study_note.vault.disk import topics
+
+__all__ = ["Plan"]  # a front holds one between showing its cost and running it
 
 MAX_SAVED_BYTES = 1 << 20
 
@@ -56,15 +57,13 @@ def open_for_import(places: Places, writer: NoteModel, *, dry_run: bool) -> Iter
     agent = _agent_for(writer)
     with open_recorder(places, settings, create=not dry_run, for_import=True) as recorder:
         if agent:
-            recorder.routes.borrow_login(agent, writer.model)
+            recorder.models.routes.borrow_login(agent, writer.model)
         yield recorder
 
 
 def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: ImportFilter) -> Plan:
     _get_ready(recorder, topic)
     plan = planner_of(recorder).plan(paths, wanted)
-    if not plan.logs_found and not plan.problems:
-        raise nothing_found(recorder.hosts, paths)
     taken = {
         name for each in (*plan.conversations, *plan.forgotten) for name in (str(each), each.id)
     }
@@ -85,7 +84,7 @@ def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> P
     _get_ready(recorder, topic)
     question = well_formed(question).strip() or answer.splitlines()[0].strip("#* ")[:200] or "?"
     name = digest(f"{question}\n{answer}", 16)
-    turn = Turn(name, name, question, answer, recorder.clock.now(), chosen=True)
+    turn = Turn(name, name, question, answer, recorder.library.clock.now(), chosen=True)
     return planner_of(recorder).plan_turn(Conversation(NO_PROGRAM, name), turn)
 
 
@@ -93,7 +92,7 @@ async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
     requests, obstacles = Counter[Message](), list[Message]()
     for (host, answerer), number in plan.answerers.items():
         try:
-            provider = recorder.routes.choose(host, answerer).provider
+            provider = recorder.models.routes.choose(host, answerer).provider
             requests[provider.label] += number if provider.sends_text else 0
             await provider.prepare()
         except ProviderError as error:
@@ -103,7 +102,7 @@ async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
                 obstacles += [
                     Message("import.or_agent", name=a.name, label=a.label) for a in agents
                 ]
-    return Cost(requests, list(dict.fromkeys(obstacles)), recorder.drafter.room_for_imports())
+    return Cost(requests, list(dict.fromkeys(obstacles)), recorder.models.limit.room_for_bulk())
 
 
 def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator[Message]:
@@ -122,7 +121,10 @@ def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator
             yield Message("import.nothing_new")
         return
     yield Message(
-        "import.size", turns=plan.size, conversations=len(plan.sizes), vault=recorder.vault.root
+        "import.size",
+        turns=plan.size,
+        conversations=len(plan.sizes),
+        vault=recorder.library.vault.root,
     )
     for where, number in cost.requests.items():
         yield Message("import.requests", number=number, where=where)
@@ -136,9 +138,9 @@ def notes_outside(
     """Return those whose notes `--topic` moves, and those that were filed by hand and stay."""
     moving, staying = list[Conversation](), list[Conversation]()
     if topic:
-        topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
+        topic = topics.from_typed(topic, topics.existing(recorder.library.vault.root))
     for conversation in plan.conversations if topic else ():
-        path = next(iter(recorder.catalogue.paths_of(conversation)), "")
+        path = next(iter(recorder.library.catalogue.paths_of(conversation)), "")
         if path and topics.of_path(path) != topic:
             filed_in = recorder.store.conversations[conversation].filed_in
             (staying if topics.was_filed_by_hand(path, filed_in) else moving).append(conversation)
@@ -158,9 +160,8 @@ def _get_ready(recorder: Recorder, topic: str) -> None:
     if topic:
         topics.from_typed(topic, [])  # refuses a bad name before anything is read
     with suppress(*FORESEEN):  # each conversation that needs the vault reports this
-        recorder.catalogue.refresh()
+        recorder.library.catalogue.refresh()
 
 
 def planner_of(recorder: Recorder) -> ImportPlanner:
-    parts = recorder.hosts, recorder.store, recorder.notes, recorder.forgotten
-    return ImportPlanner(*parts, scratch=recorder.places.state)
+    return ImportPlanner(recorder.library, recorder.hosts)

@@ -10,6 +10,8 @@ from contextlib import suppress
 from study_note.app.imports.import_plans import notes_outside, planner_of
 from study_note.domain.values import Conversation, Turn
 from study_note.recorder.imports.planner import Plan
+from study_note.recorder.queue.drafter import Drafter
+from study_note.recorder.queue.job_runner import JobRunner
 from study_note.recorder.queue.offline_batch import OfflineBatch
 from study_note.recorder.queue.workers import SIDE_BY_SIDE, Workers
 from study_note.recorder.recorder import Recorder
@@ -33,28 +35,30 @@ async def run_import(
     """Return how many turns were written, skipped or left. `plan.problems` gains the reasons."""
     run = _Run(recorder, plan, topic, advance)
     try:
+        with suppress(*FORESEEN):  # the plan may be older than a note; each turn reports a failure
+            await in_thread(recorder.library.catalogue.refresh)
         await in_thread(_move_notes, recorder, plan, topic)
         await run.all()
         if run.outcomes["written"]:
             await in_thread(_link, recorder, run.begun)
     finally:
-        index_problem = recorder.indexer.catch_up()
+        index_problem = recorder.library.indexer.catch_up()
     plan.problems += [index_problem] if index_problem else []
     return run.outcomes
 
 
 def _link(recorder: Recorder, conversations: list[Conversation]) -> None:
-    catalogue = recorder.catalogue
+    catalogue = recorder.library.catalogue
     with suppress(*FORESEEN):  # the index reports what is wrong with the vault
         catalogue.refresh()
         notes = [path for each in conversations for path in catalogue.paths_of(each)[:1]]
-        recorder.indexer.linker.link_all(notes)
+        recorder.library.indexer.linker.link_all(notes)
 
 
 def _move_notes(recorder: Recorder, plan: Plan, topic: str) -> None:
     for conversation in notes_outside(recorder, plan, topic)[0]:
         try:
-            folder = recorder.notes.pin(conversation, topic)
+            folder = recorder.library.notes.pin(conversation, topic)
             recorder.store.conversations.update(conversation, filed_in=folder)
         except FORESEEN as error:
             plan.problems.append(explain(error))
@@ -70,7 +74,9 @@ class _Run:
         self.begun: list[Conversation] = []
         self._recorder, self._store = recorder, recorder.store
         self._plan, self._topic, self._advance = plan, topic, advance
-        self._workers = Workers(recorder.store, self._work, recorder.clock, imports=True)
+        self._drafter = Drafter(recorder.library.settings, recorder.models)
+        self._jobs = JobRunner(recorder.library, self._drafter)
+        self._workers = Workers(recorder.store, self._work, recorder.library.clock, imports=True)
         self._waiting = iter(plan.sizes)
         self._offs_before = 0
 
@@ -81,19 +87,19 @@ class _Run:
                 group.create_task(self._take_conversations())
 
     async def _take_conversations(self) -> None:
-        drafter = self._recorder.drafter
+        models = self._recorder.models
         for conversation in self._waiting:
-            if self._recorder.routes.is_offline(conversation.host) or drafter.room_for_imports():
+            if models.routes.is_offline(conversation.host) or models.limit.room_for_bulk():
                 await self._take(conversation)
                 continue
             self.outcomes["left"] += self._plan.sizes[conversation]
-            if (limit := drafter.limit_of_imports()) not in self._plan.problems[-1:]:
+            if (limit := models.limit.why_reached(is_bulk=True)) not in self._plan.problems[-1:]:
                 self._plan.problems.append(limit)
 
     async def _take(self, conversation: Conversation) -> None:
         try:
             turns = await in_thread(self._enqueue, conversation)
-            if self._recorder.routes.is_offline(conversation.host):
+            if self._recorder.models.routes.is_offline(conversation.host):
                 await self._write_at_once(conversation)
             await self._workers.settle(conversation)
         finally:
@@ -109,14 +115,13 @@ class _Run:
 
     async def _write_at_once(self, conversation: Conversation) -> None:
         """If this fails, the workers take the turns one by one, and report what is wrong."""
-        recorder = self._recorder
-        batch = OfflineBatch(self._store, recorder.forgotten, recorder.drafter, recorder.notes)
+        batch = OfflineBatch(self._recorder.library, self._drafter)
         with suppress(Withdrawn, *FORESEEN):
             async with locks.holding_in_turn(self._store.consent.lock_file(conversation)):
                 await batch.run(conversation, self._advance)
 
     async def _work(self, job: Job) -> None:
-        await self._recorder.jobs.work(job)
+        await self._jobs.work(job)
         if self._state(job.conversation, job.turn) != "waiting":
             self._advance()
 
@@ -140,8 +145,8 @@ class _Run:
             planned = planner_of(recorder).turns_of(self._plan, conversation)
             with store.transaction():
                 store.consent.require(conversation, "once", grant.since)
-                if self._topic and not recorder.catalogue.paths_of(conversation):
-                    recorder.notes.pin(conversation, self._topic)
+                if self._topic and not recorder.library.catalogue.paths_of(conversation):
+                    recorder.library.notes.pin(conversation, self._topic)
                 for turn, previous in planned:
                     recorder.admission.admit(grant, turn, "import", previous)
         except Withdrawn:
@@ -153,7 +158,7 @@ class _Run:
         return [turn for turn, _ in planned]
 
     def _is_forgotten(self, conversation: Conversation) -> bool:
-        marks = self._recorder.forgotten.names_of_marks(conversation)
+        marks = self._recorder.library.forgotten.names_of_marks(conversation)
         return bool(marks - self._plan.overruled_marks)
 
     def _state(self, conversation: Conversation, turn: Turn) -> str:

@@ -19,7 +19,7 @@ def turns_in(
     hosts, problems, has_any = Hosts(), list[Message](), False
     wanted = ImportFilter(sessions=(session,) if session else ())
     unpaired = 0
-    for log, reading in hosts.read_under(path, problems.append, exports_only=path.is_dir()):
+    for log, reading in hosts.files.read_under(path, problems.append, exports_only=path.is_dir()):
         if wanted.takes_name(log.conversation):
             has_any = True
             if not log.subagent:
@@ -28,7 +28,7 @@ def turns_in(
     if not has_any and session:
         raise LogError("import.not_there", sessions=session)
     if not has_any:
-        cause = problems[0] if problems else hosts.advice_on(path)
+        cause = problems[0] if problems else hosts.files.advice_on(path)
         raise LogError(cause or Message("log.is_folder", path=path))
     if unpaired:
         warn(Message("log.unpaired", path=path, unpaired=unpaired))

@@ -11,19 +11,20 @@ from typing import NamedTuple
 
 from study_note.catalogue.cards.note_cards import answer_digest
 from study_note.catalogue.files import Catalogue
-from study_note.config.settings import Settings
 from study_note.domain.values import Card, digest
 from study_note.drafting.redaction import Redactor
-from study_note.notes.indexer import Indexer
+from study_note.notes.library import Library
 from study_note.notes.writer import FoundNote
 from study_note.study import questions
-from study_note.study.questions.result import STRAY, QuestionSet
+from study_note.study.questions.result import STRAY, QuestionSet, Unused
 from study_note.text import language
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 from study_note.vault.disk import topics
 from study_note.vault.format import question_notes
 from study_note.vault.format.note import Note, parse
+
+__all__ = ["Unused"]
 
 MAX_FILE_BYTES = 1 << 20
 _AGREEING_PER_CHANGE = 20  # a file that was moved may have had a few answers mended too
@@ -58,15 +59,15 @@ def read_questions(file: Path) -> QuestionSet:
 
 
 def import_questions(
-    catalogue: Catalogue,
-    indexer: Indexer,
-    settings: Settings,
-    file: Path,
-    found: QuestionSet,
-    typed_topic: str,
+    library: Library, file: Path, found: QuestionSet, typed_topic: str
 ) -> Imported:
     """Write the questions of a file into their notes."""
-    vault, folder = catalogue.vault, file.resolve().parent
+    catalogue, settings, vault, folder = (
+        library.catalogue,
+        library.settings,
+        library.vault,
+        file.resolve().parent,
+    )
     spoken: str = settings.language
     if spoken == "auto":
         spoken = language.detect(*(card.front for card in found.cards[:20]))
@@ -97,8 +98,8 @@ def import_questions(
                 writer.move(path, new_path)
         paths.append(vault.root / new_path)
         renewed += changed
-    indexer.mark_behind()
-    indexer.catch_up()
+    library.indexer.mark_behind()
+    library.indexer.catch_up()
     remarks += [Message("questions.renewed", number=renewed)] if renewed else []
     return Imported(paths, remarks)
 

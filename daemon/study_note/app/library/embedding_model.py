@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 
+from study_note.catalogue.files import Catalogue
+from study_note.catalogue.search.embeddings import Meanings
 from study_note.catalogue.search.encoder import TOKENIZER, WEIGHTS, NoModel
 from study_note.config.places import Places
 from study_note.config.settings import Settings
+from study_note.domain.values import Progress
 from study_note.system.files import make_private_folder
 from study_note.text.errors import StudyNoteError, UsageError
 
@@ -38,3 +41,12 @@ def fetch(places: Places, name: str) -> None:
 
     if not (has_fetched(TOKENIZER) and any(map(has_fetched, WEIGHTS))):
         raise StudyNoteError("meaning.no_onnx", name=name)
+
+
+def read_notes(catalogue: Catalogue, progress: Progress) -> None:
+    """Have the model read the sections that it has not read yet."""
+    catalogue.catch_up()
+    meanings = Meanings(catalogue)
+    if unread := meanings.count_unread():
+        with progress(unread) as advance:
+            meanings.read(advance=advance)

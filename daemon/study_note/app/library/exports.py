@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 from study_note.app.library.queries import best_hit, note_named, search
 from study_note.catalogue.files import Catalogue
-from study_note.config.settings import Settings
 from study_note.export import TARGETS, archives
 from study_note.export.selection import Selection
+from study_note.hosts import every_host
 from study_note.study.deck import Deck
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
+
+
+def targets() -> list[str]:
+    return [*TARGETS, *(host.name for host in every_host(offering="archive"))]
 
 
 class Exported(NamedTuple):
@@ -24,7 +28,6 @@ class Exported(NamedTuple):
 
 def export(
     deck: Deck,
-    settings: Settings,
     target: str,
     out: str,
     *,
@@ -36,7 +39,7 @@ def export(
     """`note` is a path, or words to search for. With it, only that note is exported."""
     if bool(out) == bool(kb) or (kb and target in TARGETS):
         raise UsageError("export.out_or_kb")
-    catalogue = deck.catalogue
+    catalogue, settings = deck.catalogue, deck.settings
     topic = catalogue.topic_named(topic)
     paths = [_path_of(catalogue, note)] if note else catalogue.paths(topic)
     selection = Selection(deck, settings, paths, topic=topic, one_note=bool(note), force=force)

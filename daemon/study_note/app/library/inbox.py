@@ -14,7 +14,7 @@ from study_note.catalogue.links.closeness import Closeness
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.catalogue.search.words import terms_of
 from study_note.domain.values import Conversation
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.language import HAN
 from study_note.text.messages import Message
@@ -60,12 +60,12 @@ class _Note(NamedTuple):
     kindred: set[str]
 
 
-def plan(recorder: Recorder) -> Plan:
+def plan(library: Library) -> Plan:
     """Prefer a topic that exists. A new one needs two notes, and bears a name that they share."""
-    catalogue, root = recorder.catalogue, recorder.vault.root
+    catalogue, root = library.catalogue, library.vault.root
     catalogue.refresh(thorough=True)
     PassageIndex(catalogue).read_new_notes()
-    notes = {page.path: _described(catalogue, page) for page in _unfiled(recorder)}
+    notes = {page.path: _described(catalogue, page) for page in _unfiled(library)}
     known = [topic for topic in topics.existing(root) if topic != topics.INBOX]
     chosen = {path: topic for path, note in notes.items() if (topic := _existing(note, known))}
     while group := _largest_group([note for path, note in notes.items() if path not in chosen]):
@@ -86,41 +86,41 @@ def plan(recorder: Recorder) -> Plan:
     return Plan(proposals, len(notes) - len(chosen))
 
 
-def carry_out(recorder: Recorder, proposals: list[Proposal]) -> tuple[int, list[Message]]:
+def carry_out(library: Library, proposals: list[Proposal]) -> tuple[int, list[Message]]:
     """Return how many notes were moved, and why any was not."""
     moved, problems = 0, []
     for topic, _, notes in proposals:
         for note in notes:
             try:
-                _move(recorder, note, topic)
+                _move(library, note, topic)
                 moved += 1
             except FORESEEN as error:
                 problems.append(explain(error))
-    return moved, problems + list(filter(None, [recorder.indexer.catch_up()]))
+    return moved, problems + list(filter(None, [library.indexer.catch_up()]))
 
 
-def renamed(recorder: Recorder, proposal: Proposal, typed: str) -> Proposal:
-    known = topics.existing(recorder.vault.root)
+def renamed(library: Library, proposal: Proposal, typed: str) -> Proposal:
+    known = topics.existing(library.vault.root)
     topic = topics.from_typed(typed, known)
     return proposal._replace(topic=topic, is_new=topic not in known)
 
 
-def _move(recorder: Recorder, note: Move, topic: str) -> None:
+def _move(library: Library, note: Move, topic: str) -> None:
     target = f"{topic}/{posixpath.basename(note.path)}"
-    with recorder.vault.writing() as writer:
-        recorder.indexer.mark_behind()
+    with library.vault.writing() as writer:
+        library.indexer.mark_behind()
         writer.move(note.path, target)
         if note.conversation:
-            recorder.notes.remember(Conversation.parse(note.conversation), target)
+            library.notes.remember(Conversation.parse(note.conversation), target)
 
 
-def _unfiled(recorder: Recorder) -> Iterator[Page]:
+def _unfiled(library: Library) -> Iterator[Page]:
     """A note whose topic was pinned is where its owner wants it."""
-    for path in recorder.catalogue.paths(topics.INBOX):
+    for path in library.catalogue.paths(topics.INBOX):
         with suppress(VaultError, OSError):  # the catalogue has this among its problems
-            page = read_page(recorder.vault, path) if "/" in path else None
+            page = read_page(library.vault, path) if "/" in path else None
             owner = Conversation.parse(page.head.conversation) if page else None
-            if page and owner and recorder.store.conversations[owner].topic != topics.INBOX:
+            if page and owner and library.store.conversations[owner].topic != topics.INBOX:
                 yield page
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,11 +11,16 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.search.embeddings import Meanings
 from study_note.catalogue.search.encoder import NoModel
 from study_note.catalogue.search.finder import Hit, Scope, Search
+from study_note.hosts import every_host
+from study_note.text import dates
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 from study_note.vault.format import tags
 
+__all__ = ["Hit"]
+
 USUAL_LIMIT = 20
+_MOST_IN_A_CONVERSATION = 5
 _MOST_READ_FOR_MEANING = 2000  # by one search; more would keep a person waiting for minutes
 
 
@@ -68,6 +72,15 @@ def search(
     return Found(catalogue.vault.root, hits, close, catalogue.problems() + problems)
 
 
+def search_from_a_conversation(catalogue: Catalogue, words: str, via: str) -> Found:
+    """Search for a reply that quotes notes, which only a host that shows it to no model may get."""
+    if not any(via in host.private_vias for host in every_host()):
+        raise UsageError("search.not_private")
+    if not words.strip():
+        raise UsageError("search.no_words")
+    return search(catalogue, words, limit=_MOST_IN_A_CONVERSATION)
+
+
 def best_hit(found: Found) -> Hit:
     if not (hits := found.hits or found.similar):
         raise StudyNoteError("open.no_match")
@@ -98,11 +111,9 @@ def _scope(catalogue: Catalogue, filters: Filters) -> Scope:
     tag = tags.as_typed(filters.tag)
     if filters.tag and not tag:
         raise UsageError("search.bad_tag", typed=filters.tag)
-    try:
-        since = datetime.fromisoformat(filters.since.strip()).timestamp() if filters.since else 0
-    except (ValueError, OverflowError):
-        raise UsageError("search.bad_date", typed=filters.since) from None
-    return Scope(catalogue.topic_named(filters.topic), tag, since)
+    if not (span := dates.span_of(filters.since) if filters.since else dates.Span(0, 0)):
+        raise UsageError("search.bad_date", typed=filters.since)
+    return Scope(catalogue.topic_named(filters.topic), tag, span.start)
 
 
 def _by_meaning(catalogue: Catalogue, words: str) -> tuple[dict[int, float], list[Message]]:

@@ -11,7 +11,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.closeness import Closeness
 from study_note.catalogue.links.link_index import LinkIndex
 from study_note.catalogue.search.passages import PassageIndex, Place
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.text.errors import StudyNoteError
 from study_note.vault.format import escaping, links
 from study_note.vault.format.note import Section
@@ -48,9 +48,9 @@ def related(catalogue: Catalogue, typed: str) -> Neighbourhood:
     return Neighbourhood(hit.title if hit else page.head.title, list(found.values()))
 
 
-def link_old_notes(recorder: Recorder, paths: list[str], advance: Callable[[], None]) -> int:
+def link_old_notes(library: Library, paths: list[str], advance: Callable[[], None]) -> int:
     """Return how many notes gained links."""
-    return recorder.indexer.linker.link_all(paths, advance)
+    return library.indexer.linker.link_all(paths, advance)
 
 
 def links_of(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:

@@ -12,7 +12,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.link_index import LinkIndex
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.domain.values import Conversation, digest
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import UNSPACED
 from study_note.text.messages import Message
@@ -138,14 +138,14 @@ def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
     return revisions
 
 
-def undo_revision(recorder: Recorder, path: str, name: str) -> Message | None:
+def undo_revision(library: Library, path: str, name: str) -> Message | None:
     """Undo a follow-up, and return why the index is behind, if it is. Twice is as once."""
-    page = _page_of(recorder.catalogue, path)
+    page = _page_of(library.catalogue, path)
     conversation = Conversation.parse(page.head.conversation)
-    revisions = latest_revisions(recorder.vault, page).values()
+    revisions = latest_revisions(library.vault, page).values()
     if any(each.name == name and each.can_be_undone for each in revisions):
-        return note_changes.undo(recorder.notes, recorder.indexer, conversation)
-    if not undo_log.was_undone(recorder.vault, conversation, name):
+        return note_changes.undo(library, conversation)
+    if not undo_log.was_undone(library.vault, conversation, name):
         raise StudyNoteError("web.not_the_latest_change")
     return None
 

@@ -7,20 +7,21 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from study_note.catalogue.files import Catalogue
+from study_note.config.settings import Settings
 from study_note.domain.values import Conversation
 from study_note.drafting.redaction import Redactor
 from study_note.hosts import host_named
 from study_note.hosts.contracts.source import Log
 from study_note.hosts.registry import Hosts
+from study_note.notes.library import Library
 from study_note.recorder.recorder import Recorder
-from study_note.state.consent import Consent
 from study_note.text import language
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.vault.errors import Absent
 
 _TITLE_CHARS = 80
+_COMPLETED = 50
 
 
 class Listed(NamedTuple):
@@ -32,10 +33,10 @@ class Listed(NamedTuple):
     active_at: float
 
 
-def list_conversations(
-    hosts: Hosts, catalogue: Catalogue, consent: Consent, mask: Redactor, limit: int
-) -> tuple[list[Listed], list[Message]]:
+def list_conversations(library: Library, limit: int) -> tuple[list[Listed], list[Message]]:
     """Return the newest first, and the problems of any host that could not be listed."""
+    hosts, mask = Hosts(library.settings.homes), Redactor(library.settings.secret_patterns)
+    catalogue, consent = library.catalogue, library.store.consent
     with suppress(Absent):
         catalogue.refresh()
     logs, problems = recent_logs(hosts, limit)
@@ -52,6 +53,12 @@ def list_conversations(
         for log, active_at in logs
     ]
     return listed, problems
+
+
+def names_for_completion(settings: Settings, typed: str) -> list[str]:
+    """Name the recent conversations that begin with what was typed."""
+    names = (str(log.conversation) for log, _ in recent_logs(Hosts(settings.homes), _COMPLETED)[0])
+    return [name for name in names if name.startswith(typed)]
 
 
 def recent_logs(hosts: Hosts, limit: int) -> tuple[list[tuple[Log, float]], list[Message]]:

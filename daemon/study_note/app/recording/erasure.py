@@ -7,13 +7,13 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from study_note.app.cleanup import finish_forgetting
-from study_note.app.resources import deck_of, open_recorder
+from study_note.app.resources import deck_of, open_library
 from study_note.catalogue.files import Catalogue
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.config.places import Places
 from study_note.domain.values import Conversation
 from study_note.hosts.contracts.source import Log
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.service import client
 from study_note.state.queue import Backlog
 from study_note.study.history import erasure
@@ -35,10 +35,10 @@ class Erased(NamedTuple):
 
 
 def what_is_stored(places: Places, conversation: Conversation, *, note: bool) -> Stored:
-    with open_recorder(places, create=False) as recorder:
-        paths = _files_of(recorder.catalogue, conversation, note=note)
-        backlog = recorder.store.queue.backlogs().get(conversation, Backlog())
-        root, copies = recorder.vault.root, index.copies(recorder.vault) if note else []
+    with open_library(places, create=False) as library:
+        paths = _files_of(library.catalogue, conversation, note=note)
+        backlog = library.store.queue.backlogs().get(conversation, Backlog())
+        root, copies = library.vault.root, index.copies(library.vault) if note else []
         turns = backlog.waiting + backlog.failed
         return Stored([root / path for path in paths], turns, [root / path for path in copies])
 
@@ -49,35 +49,32 @@ def forget(places: Places, log: Log, *, note: bool) -> Erased:
     The digest goes into the vault first, so that a crash leaves the rest to the next command.
     """
     conversation = log.conversation
-    with open_recorder(places) as recorder:
-        _stop_work(recorder, log)
-        left = _erase_cards(recorder, conversation) if note else []
-        with recorder.vault.writing() as writer:
-            paths = _files_of(recorder.catalogue, conversation, note=note)
+    with open_library(places) as library:
+        _stop_work(library, log)
+        left = _erase_cards(library, conversation) if note else []
+        with library.vault.writing() as writer:
+            paths = _files_of(library.catalogue, conversation, note=note)
             forget_marks.add(writer, conversation, with_note=note)
             _remove(writer, paths)
             left += _empty_index_copies(writer) if note else []
-        recorder.forgotten.take_up()
+        library.forgotten.take_up()
         if note:
-            left += _erase_mentions(recorder, conversation)
-            finish_forgetting(places, recorder.catalogue, recorder.clock)
+            left += _erase_mentions(library, conversation)
+            finish_forgetting(places, library.catalogue, library.clock)
         kept = [*places.state.glob(f"{places.database.name}.corrupt-*")]
         left += [Message("forget.left_in_file", path=path) for path in kept]
-        return Erased([recorder.vault.root / path for path in paths], left + _not_ours(log, note))
+        return Erased([library.vault.root / path for path in paths], left + _not_ours(log, note))
 
 
-def _stop_work(recorder: Recorder, log: Log) -> None:
-    """Withdraw consent. A daemon is told too, because it may have a request open."""
-    if not recorder.hosts.if_live(log.conversation.host):
-        recorder.store.consent.switch_off(log.conversation)
-        return
+def _stop_work(library: Library, log: Log) -> None:
+    """Withdraw consent, as `off` does. A daemon also cancels the request that it has open."""
     with suppress(client.NoDaemon):
-        client.send(client.request("off", via="terminal", **log.address()), recorder.places)
+        client.send(client.request("off", via="terminal", **log.address()), library.places)
 
 
-def _erase_cards(recorder: Recorder, conversation: Conversation) -> list[Message]:
-    places = recorder.places
-    with deck_of(recorder.catalogue, places, recorder.settings, recorder.clock) as deck:
+def _erase_cards(library: Library, conversation: Conversation) -> list[Message]:
+    places = library.places
+    with deck_of(library) as deck:
         in_note = deck.cards.ids_in(str(conversation))
     unchanged = erasure.erase_cards(places.study, conversation.key, also=in_note)
     return [Message("forget.left_in_file", path=path) for path in unchanged]
@@ -113,13 +110,13 @@ def _empty_index_copies(writer: Writer) -> list[Message]:
     return left
 
 
-def _erase_mentions(recorder: Recorder, conversation: Conversation) -> list[Message]:
+def _erase_mentions(library: Library, conversation: Conversation) -> list[Message]:
     """Take the note out of the index and of other notes' links. Name what may still hold it."""
-    catalogue, root = recorder.catalogue, recorder.vault.root
+    catalogue, root = library.catalogue, library.vault.root
     catalogue.refresh(thorough=True)
     PassageIndex(catalogue).read_new_notes()  # to find every link to it
-    recorder.indexer.mark_behind()
-    problem = recorder.indexer.catch_up(thorough=True)
+    library.indexer.mark_behind()
+    problem = library.indexer.catch_up(thorough=True)
     unread = catalogue.others_named(topics.name_ending(conversation.key))
     left = [Message("forget.left_in_file", path=root / path) for path in unread]
     if catalogue.problems() and catalogue.has_seen_a_link():

@@ -6,8 +6,7 @@ A change stands even if the index cannot be written, so that failure is returned
 from __future__ import annotations
 
 from study_note.domain.values import Conversation
-from study_note.notes.indexer import Indexer
-from study_note.notes.writer import NoteWriter
+from study_note.notes.library import Library
 from study_note.recorder.recorder import Recorder
 from study_note.system.threads import in_thread
 from study_note.text.errors import UsageError
@@ -15,23 +14,24 @@ from study_note.text.messages import Message
 
 
 def pin_topic(
-    notes: NoteWriter, indexer: Indexer, conversation: Conversation, typed: str
+    library: Library, conversation: Conversation, typed: str
 ) -> tuple[str, Message | None]:
     """Move the note into a topic's folder, and return the topic as that folder is named."""
     if not typed.strip():
         raise UsageError("topic.not_named")
-    topic = notes.pin(conversation, typed)
-    return topic, indexer.catch_up()
+    topic = library.notes.pin(conversation, typed)
+    return topic, library.indexer.catch_up()
 
 
-def undo(notes: NoteWriter, indexer: Indexer, conversation: Conversation) -> Message | None:
-    notes.undo(conversation)
-    return indexer.catch_up(thorough=True)  # which also drops the links to a section that is gone
+def undo(library: Library, conversation: Conversation) -> Message | None:
+    """Take back the latest automatic change, and the links to a section that is gone with it."""
+    library.notes.undo(conversation)
+    return library.indexer.catch_up(thorough=True)
 
 
 async def reindex(recorder: Recorder, *, wait: bool) -> int | None:
     """Return the number of notes, or None if the work is still going on."""
-    work = in_thread(recorder.indexer.write, thorough=True)
+    work = in_thread(recorder.library.indexer.write, thorough=True)
     notes = await recorder.start(work, wait=wait)
     if notes is not None:
         await recorder.unstall()

@@ -9,7 +9,7 @@ from study_note.app.resources import deck_of
 from study_note.app.review import card_actions
 from study_note.domain import cloze
 from study_note.domain.values import Conversation, digest
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.render.blocks import blocks_of
 from study_note.render.html import inline_html, to_html
 from study_note.text.errors import FORESEEN
@@ -27,15 +27,15 @@ class Panel(NamedTuple):
     card: dict[str, str] | None
 
 
-def panel_for(recorder: Recorder, conversation: Conversation, known_version: str) -> Panel:
+def panel_for(library: Library, conversation: Conversation, known_version: str) -> Panel:
     page = None
     with suppress(*FORESEEN):  # the status says what is wrong with the note
-        found = recorder.notes.open(conversation)
-        page = read_page(recorder.vault, found.path) if found else None
+        found = library.notes.open(conversation)
+        page = read_page(library.vault, found.path) if found else None
     version = digest(page.text, 16) if page else "none"
     written = [passage for passage in page.passages if passage.id] if page else []
     sections = None if version == known_version else list(map(_section, written))
-    with deck_of(recorder.catalogue, recorder.places, recorder.settings, recorder.clock) as deck:
+    with deck_of(library) as deck:
         due, gaps = deck.due()[:1], card_actions.open_gaps(deck, "")[:_MOST_GAPS]
     cards = (
         {"id": c.id, "front": to_html(c.card.front), "back": to_html(cloze.revealed(c.card))}

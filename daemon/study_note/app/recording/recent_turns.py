@@ -10,8 +10,10 @@ from study_note.domain.values import Conversation, Turn, in_order
 from study_note.drafting.redaction import Redactor
 from study_note.drafting.routine import is_routine
 from study_note.hosts.contracts.source import QUIET_SECONDS, LogError, Tail
+from study_note.hosts.registry import Hosts
+from study_note.notes.library import Library
 from study_note.recorder.consent.opt_in import SwitchRequest
-from study_note.recorder.logs.reader import Taken
+from study_note.recorder.logs.reader import Taken, locate_log
 from study_note.recorder.recorder import Recorder
 from study_note.system.threads import in_thread
 from study_note.text.errors import FORESEEN, UsageError
@@ -26,19 +28,21 @@ class RecentTurn(NamedTuple):
     is_in_note: bool
 
 
-def recent_turns(recorder: Recorder, conversation: Conversation, log_hint: str) -> list[RecentTurn]:
+def recent_turns(
+    library: Library, hosts: Hosts, conversation: Conversation, log_hint: str
+) -> list[RecentTurn]:
     """A turn keeps its number while the conversation goes on. Nothing is stored or sent."""
-    tail, latest = _tail_of(recorder, conversation, log_hint), dict[int, Turn]()
+    tail, latest = _tail_of(library, hosts, conversation, log_hint), dict[int, Turn]()
     for number, turn in _numbered(tail):
         if not is_routine(turn, follows_recorded_turn=True):
             latest[number] = turn
         if len(latest) > 10 * _RECENT:  # some may yet be taken back
             del latest[min(latest)]
     try:
-        found = recorder.notes.open(conversation)
+        found = library.notes.open(conversation)
     except FORESEEN:  # `status` reports that
         found = None
-    mask, recent = Redactor(recorder.settings.secret_patterns), []
+    mask, recent = Redactor(library.settings.secret_patterns), []
     for number, turn in sorted(latest.items()):
         question = " ".join(mask(turn.question[:30_000]).split())
         if len(question) > _QUESTION_CHARS:
@@ -56,22 +60,26 @@ async def keep_turn(
     async with recorder.switches.locks[conversation]:
         request = await admitted(recorder, request)
         await in_thread(recorder.opt_in.checked_log, request)
-    turn = await in_thread(_turn_numbered, _tail_of(recorder, conversation, request.log), number)
+    turn = await in_thread(
+        _turn_numbered,
+        _tail_of(recorder.library, recorder.hosts, conversation, request.log),
+        number,
+    )
     async with recorder.switches.locks[conversation]:
         recorder.switches.require_no_later_off(conversation, request.sent_at)
         grant = await in_thread(
             recorder.opt_in.once, conversation, via=request.via, endpoint=request.endpoint
         )
         taken = await in_thread(recorder.reader.queue_named, grant, [turn])
-    recorder.drafter.resume_routes()
+    recorder.models.resume_routes()
     recorder.watch(conversation)
     return taken, await progress_of(recorder, conversation, wait=wait)
 
 
-def _tail_of(recorder: Recorder, conversation: Conversation, log_hint: str) -> Tail:
-    if not (log := recorder.reader.locate(conversation, log_hint)):
+def _tail_of(library: Library, hosts: Hosts, conversation: Conversation, log_hint: str) -> Tail:
+    if not (log := locate_log(hosts, library.store, conversation, log_hint)):
         raise LogError("last.no_turn")
-    return recorder.hosts.live(conversation.host).tail(log)
+    return hosts.live(conversation.host).tail(log)
 
 
 def _turn_numbered(tail: Tail, wanted: int) -> Turn:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from study_note.app.recording import switch
+from study_note.config.places import Places
 from study_note.hosts.contracts.source import LiveSource
 from study_note.recorder.consent.opt_in import SwitchRequest
 from study_note.recorder.recorder import Recorder
@@ -15,6 +16,8 @@ from study_note.state.rules import Rule
 from study_note.system.threads import in_thread
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault.disk import topics
+
+__all__ = ["Rule"]
 
 
 class Ended(NamedTuple):
@@ -38,15 +41,19 @@ def add_rule(
     if host and type(recorder.hosts.live(host)).beginning is LiveSource.beginning:
         raise UsageError("always.host_has_no_folders", host=host)
     if topic.strip():
-        topic = topics.from_typed(topic, topics.existing(recorder.vault.root))
+        topic = topics.from_typed(topic, topics.existing(recorder.library.vault.root))
     if os.path.commonpath([folder, _resolved("~")]) == folder:
         confirm(folder)
     return recorder.standing.add_rule(folder, host, topic.strip())
 
 
-def end_rules(consent: Consent, folder: str, *, host: str = "") -> Ended:
+def rules(places: Places) -> list[Rule]:
+    return Consent(places.consent).rules.all()
+
+
+def end_rules(places: Places, folder: str, *, host: str = "") -> Ended:
     """End the rules of just this folder. It needs no daemon, settings or database."""
-    folder = _resolved(folder)
+    consent, folder = Consent(places.consent), _resolved(folder)
     own = [rule for rule in consent.rules.all() if rule.is_for(folder) and host in ("", rule.host)]
     if not own and (over := consent.rules.over(folder, host)):
         raise UsageError("always.other_rule", folder=folder, other=over[0].folder)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from study_note.app.cleanup import finish_forgetting
 from study_note.app.resources import deck_of
 from study_note.catalogue.cards.card_index import Repeat
-from study_note.domain.provider import ProviderError
+from study_note.config.settings import Settings
 from study_note.domain.values import Conversation
 from study_note.hosts.reading.batches import MAX_RECORD_BYTES
 from study_note.models.routes import Routes, host_for_any_provider
-from study_note.notes.writer import NoteWriter
+from study_note.notes.library import Library
 from study_note.recorder.recorder import Recorder
 from study_note.state.consent import Grant
 from study_note.state.queue import Backlog
@@ -26,6 +26,8 @@ from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.vault.disk import copies
 from study_note.vault.format import escaping, layout
+
+__all__ = ["Grant"]
 
 _NOTICE_SECONDS = 86400
 
@@ -46,9 +48,7 @@ class ConversationStatus:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
-    is_running: bool
     notes_dir: Path
-    route: Message
     spent: Spent
     daily_limit: int
     cards_due: int
@@ -88,8 +88,9 @@ class News(NamedTuple):
     latest_title: str
 
 
-def latest_news(store: Store, notes: NoteWriter, conversation: Conversation) -> News:
+def latest_news(library: Library, conversation: Conversation) -> News:
     """Say how one conversation stands, cheaply enough to be asked every few seconds."""
+    store, notes = library.store, library.notes
     backlog = store.queue.backlogs().get(conversation, Backlog())
     has_problem = bool(backlog.problem or store.conversations[conversation].log_problem)
     try:
@@ -108,38 +109,32 @@ async def status(recorder: Recorder, conversation: Conversation | None) -> Statu
     if conversation:
         await recorder.start(recorder.read(conversation))
         recorder.watch(conversation)
-    count = partial(in_thread, look_at_vault, recorder)
+    count = partial(in_thread, look_at_vault, recorder.library)
     in_vault = await recorder.start_once("status", count, seconds=_COUNTING_SECONDS)
-    return await in_thread(gather, recorder, conversation, in_vault or _STILL_COUNTING)
+    return await in_thread(gather, recorder.library, conversation, in_vault or _STILL_COUNTING)
 
 
-def route_label(routes: Routes, host: str) -> Message:
-    try:
-        return routes.choose(host).provider.label
-    except ProviderError as error:
-        return Message("route.none") + error.message
+def route_of(routes: Routes, settings: Settings, conversation: Conversation | None) -> Message:
+    """Say who writes one conversation's notes, or with None, everyone's."""
+    if not (conversation or settings.provider):
+        return Message("route.each_hosts_own")
+    return routes.label_for(conversation.host if conversation else host_for_any_provider())
 
 
-def gather(recorder: Recorder, only: Conversation | None, in_vault: InVault) -> Status:
-    store, settings = recorder.store, recorder.settings
+def gather(library: Library, only: Conversation | None, in_vault: InVault) -> Status:
+    store, settings = library.store, library.settings
     backlogs = store.queue.backlogs()
-    concerned = [only] if only else _worth_reporting(store, backlogs, recorder.clock.now())
+    concerned = [only] if only else _worth_reporting(store, backlogs, library.clock.now())
     problems = [
-        problem for problem in (store.message("notice"), recorder.indexer.problem) if problem
+        problem for problem in (store.message("notice"), library.indexer.problem) if problem
     ]
     problems += in_vault.problems
     if not only:  # a conversation's host may upload the reply, so it is told of no other note
-        problems += in_vault.of_files + _copies(recorder, besides=concerned)
+        problems += in_vault.of_files + _copies(library, besides=concerned)
 
-    if only or settings.provider:
-        route = route_label(recorder.routes, only.host if only else host_for_any_provider())
-    else:
-        route = Message("route.each_hosts_own")
     return Status(
-        is_running=recorder.is_daemon,
         notes_dir=settings.notes_dir,
-        route=route,
-        spent=store.usage.on(recorder.clock.today()),
+        spent=store.usage.on(library.clock.today()),
         daily_limit=settings.daily_request_limit,
         cards_due=in_vault.cards_due,
         cards_waiting=list(in_vault.cards_waiting),
@@ -147,7 +142,7 @@ def gather(recorder: Recorder, only: Conversation | None, in_vault: InVault) -> 
         problems=_each_once(problems),
         rules=[] if only else store.consent.rules.all(),
         conversations=[
-            _of_conversation(recorder, each, backlogs.get(each, Backlog()), inspect=bool(only))
+            _of_conversation(library, each, backlogs.get(each, Backlog()), inspect=bool(only))
             for each in concerned
         ],
     )
@@ -161,12 +156,11 @@ def _worth_reporting(
     return sorted({*on, *backlogs, *with_a_notice}, key=str)
 
 
-def look_at_vault(recorder: Recorder) -> InVault:
+def look_at_vault(library: Library) -> InVault:
     """Count the due cards, and find what was asked again or cannot be read."""
-    places, settings = recorder.places, recorder.settings
     try:
-        finish_forgetting(places, recorder.catalogue, recorder.clock)
-        with deck_of(recorder.catalogue, places, settings, recorder.clock, briefly=True) as deck:
+        finish_forgetting(library.places, library.catalogue, library.clock)
+        with deck_of(library, briefly=True) as deck:
             due = len(deck.due())
             waiting = () if due else tuple(deck.waiting().messages())
             return InVault(due, deck.asked_again(), [], deck.problems(), waiting)
@@ -174,8 +168,8 @@ def look_at_vault(recorder: Recorder) -> InVault:
         return InVault(0, [], [explain(error)], [])
 
 
-def _copies(recorder: Recorder, besides: list[Conversation]) -> list[Message]:
-    catalogue, root, warnings = recorder.catalogue, recorder.vault.root, []
+def _copies(library: Library, besides: list[Conversation]) -> list[Message]:
+    catalogue, root, warnings = library.catalogue, library.vault.root, []
     for identity in sorted(set(catalogue.copied()) - set(map(str, besides))):
         note, *others = (f"{root}/{path}" for path in catalogue.paths_of(identity))
         warnings.append(copies.warning(note, others))
@@ -183,16 +177,16 @@ def _copies(recorder: Recorder, besides: list[Conversation]) -> list[Message]:
 
 
 def _of_conversation(
-    recorder: Recorder, conversation: Conversation, backlog: Backlog, *, inspect: bool
+    library: Library, conversation: Conversation, backlog: Backlog, *, inspect: bool
 ) -> ConversationStatus:
     """Opening the note to `inspect` it is too slow to do for every conversation."""
-    store, root = recorder.store, recorder.vault.root
+    store, root = library.store, library.vault.root
     grant, state = store.consent.get(conversation), store.conversations[conversation]
     problems = [each for each in (state.notice, state.log_problem, backlog.problem) if each]
-    note, paths = state.notes.get(str(root), ""), recorder.catalogue.paths_of(conversation)
+    note, paths = state.notes.get(str(root), ""), library.catalogue.paths_of(conversation)
     if inspect and (grant or note or paths):
         try:
-            found = recorder.notes.open(conversation)
+            found = library.notes.open(conversation)
             note = found.path if found else ""
         except FORESEEN as error:
             problems.append(explain(error))

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.app.recording.status import route_label
 from study_note.domain.values import Conversation
 from study_note.hosts import host_named
 from study_note.hosts.contracts.source import QUIET_SECONDS
@@ -20,6 +19,8 @@ from study_note.system.threads import in_thread
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
 from study_note.text.messages import Message
 from study_note.vault.disk.folder import Vault
+
+__all__ = ["SwitchRequest"]
 
 MAX_LAST = 1000
 
@@ -47,12 +48,14 @@ async def switch_on(
     async with recorder.switches.locks[conversation]:
         request = await admitted(recorder, request)
         grant = await in_thread(recorder.opt_in.on, request, topic, rule)
-    warning = await in_thread(recorder.indexer.catch_up)
-    warning = warning or await in_thread(_vault_problem, recorder.vault)
+    warning = await in_thread(recorder.library.indexer.catch_up)
+    warning = warning or await in_thread(_vault_problem, recorder.library.vault)
     await recorder.unstall()
     recorder.watch(conversation)
-    folder = recorder.vault.root / recorder.store.conversations[conversation].topic
-    return SwitchedOn(folder, route_label(recorder.routes, conversation.host), grant.blank, warning)
+    folder = recorder.library.vault.root / recorder.store.conversations[conversation].topic
+    return SwitchedOn(
+        folder, recorder.models.routes.label_for(conversation.host), grant.blank, warning
+    )
 
 
 async def switch_off(recorder: Recorder, request: SwitchRequest) -> Message | None:
@@ -74,7 +77,7 @@ async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) ->
 
     async def hurry() -> None:
         await recorder.read(conversation, hurry=True)
-        recorder.drafter.resume_routes()
+        recorder.models.resume_routes()
         await in_thread(recorder.store.queue.retry_now, conversation)
         await recorder.unstall()
         recorder.watch(conversation)
@@ -97,10 +100,10 @@ async def record_last(
         request = await admitted(recorder, request)
         recorder.reader.taken.pop(conversation, None)  # first, as the watcher may serve it at once
         await in_thread(recorder.opt_in.last, request, turns)
-    recorder.drafter.resume_routes()
+    recorder.models.resume_routes()
     turn_is_open = await recorder.start(recorder.read(conversation), wait=wait)
     if wait and turn_is_open:
-        await recorder.clock.pause(QUIET_SECONDS, asyncio.Event())
+        await recorder.library.clock.pause(QUIET_SECONDS, asyncio.Event())
         await recorder.read(conversation)
     recorder.watch(conversation)
     taken = recorder.reader.taken.get(conversation)
@@ -110,10 +113,10 @@ async def record_last(
 
 async def start_new_note(recorder: Recorder, request: SwitchRequest) -> Message | None:
     """Switch off, and forget a note that was deleted. Return why the index is behind, if it is."""
-    await in_thread(recorder.notes.require_gone, request.conversation)
+    await in_thread(recorder.library.notes.require_gone, request.conversation)
     await switch_off(recorder, request)
-    await in_thread(recorder.notes.let_go, request.conversation)
-    return await in_thread(recorder.indexer.catch_up)
+    await in_thread(recorder.library.notes.let_go, request.conversation)
+    return await in_thread(recorder.library.indexer.catch_up)
 
 
 async def admitted(recorder: Recorder, request: SwitchRequest) -> SwitchRequest:
@@ -124,7 +127,7 @@ async def admitted(recorder: Recorder, request: SwitchRequest) -> SwitchRequest:
     endpoint = request.endpoint or recorder.store.consent.endpoint_of(conversation)
     if not endpoint and host_named(conversation.host).relays:
         # A terminal does not know the endpoint, but with one bridge connected there is no doubt.
-        connected = await recorder.relays.endpoints()
+        connected = await recorder.models.routes.relays.endpoints()
         endpoint = connected[0] if len(connected) == 1 else ""
     return replace(request, endpoint=endpoint)
 
@@ -140,7 +143,7 @@ async def progress_of(recorder: Recorder, conversation: Conversation, *, wait: b
     if wait:
         await recorder.workers.settle(conversation)
     store = recorder.store
-    index_problem = await in_thread(recorder.indexer.catch_up)
+    index_problem = await in_thread(recorder.library.indexer.catch_up)
     backlogs = await in_thread(store.queue.backlogs)
     return Progress(
         backlog=backlogs.get(conversation, Backlog()),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from study_note.catalogue.cards.card_index import Subset
 from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.domain.values import Card
+from study_note.export.data import gap_as_json
 from study_note.study import card_edits
 from study_note.study.card_edits import CardEdit
 from study_note.study.deck import Deck, Rated
@@ -36,6 +37,9 @@ class CardChanged(StudyNoteError):
 class OpenGap(NamedTuple):
     gap: Gap
     right_days: int  # since its card was last missed
+
+    def to_json(self) -> dict[str, object]:
+        return gap_as_json(self.gap)
 
 
 def grade_for(rating: int, words: str) -> Grade:
@@ -96,6 +100,10 @@ def undo_change(deck: Deck, edit: CardEdit) -> None:
     deck.catalogue.catch_up()
     card_edits.undo(deck.cards, edit)
     deck.catalogue.refresh()
+
+
+def suspended_cards(deck: Deck) -> list[StudyCard]:
+    return deck.cards.among(deck.ledger.suspended())
 
 
 def resume_card(deck: Deck, card_id: str) -> None:

@@ -12,6 +12,8 @@ from study_note.catalogue.search.passages import PassageIndex, Place
 from study_note.study.days import start_of_week
 from study_note.study.deck import Deck
 
+__all__ = ["Place"]
+
 _DAYS_AHEAD = 7
 
 

@@ -7,20 +7,13 @@ from datetime import date, timedelta
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from study_note.app.review.card_actions import OpenGap, latest_gaps
+from study_note.app.review.card_actions import OpenGap, latest_gaps, suspended_cards
 from study_note.catalogue.cards.note_cards import StudyCard
-from study_note.study.days import start_of
 from study_note.study.deck import Deck
 from study_note.study.history.records import Day
+from study_note.study.progress import MONTH, WeakTopic, coming_days, days_from, weak_topics
 
-_WEEKS, _MONTH = 26, 30
-_WEAKEST, _MOST_LISTED = 5, 20
-
-
-class WeakTopic(NamedTuple):
-    name: str
-    missed: int
-    reviews: int
+_WEEKS, _MOST_LISTED = 26, 20
 
 
 class Progress(NamedTuple):
@@ -40,44 +33,26 @@ class Progress(NamedTuple):
 def progress(deck: Deck) -> Progress:
     today, ledger = deck.today, deck.ledger
     first_monday = today - timedelta(days=today.weekday(), weeks=_WEEKS - 1)
-    month_began = today - timedelta(days=_MONTH - 1)
+    month_began = today - timedelta(days=MONTH - 1)
     days = ledger.days(date.min)
     lately = [counts for day, counts in days.items() if month_began <= day <= today]
-    coming = Counter(deck.coming_due(_MONTH - 1)) + Counter({today: len(deck.due())})
+    calendar = days_from(first_monday, (today - first_monday).days + 1)
     return Progress(
-        calendar={day: days.get(day, Day()).reviews for day in _days(first_monday, today)},
+        calendar={day: days.get(day, Day()).reviews for day in calendar},
         streak=_streak(days, today),
         tested=sum(counts.tested for counts in lately),
         recalled=sum(counts.recalled for counts in lately),
         target=deck.settings.desired_retention,
-        coming={day: coming[day] for day in _days(today, today + timedelta(days=_MONTH - 1))},
-        weak=_weak_topics(deck, month_began),
+        coming={each.day: each.total for each in coming_days(deck, MONTH)},
+        weak=weak_topics(deck),
         gaps=latest_gaps(deck, _MOST_LISTED),
         open_gaps=deck.count_open_gaps(),
         often_missed=Counter(deck.often_missed()).most_common(_MOST_LISTED),
-        suspended=deck.cards.among(ledger.suspended()),
+        suspended=suspended_cards(deck),
     )
-
-
-def _days(first: date, last: date) -> list[date]:
-    return [first + timedelta(days=number) for number in range((last - first).days + 1)]
 
 
 def _streak(days: dict[date, Day], today: date) -> int:
     """Today does not break it until it is over."""
     earlier = (today - timedelta(days=back) for back in count(1))
     return (today in days) + len(list(takewhile(days.__contains__, earlier)))
-
-
-def _weak_topics(deck: Deck, since: date) -> list[WeakTopic]:
-    outcomes = deck.ledger.outcomes_since(start_of(since))
-    in_vault = deck.cards.outline() if outcomes else {}
-    counts = Counter(
-        (in_vault[card].topic, is_a_miss) for card, _, is_a_miss in outcomes if card in in_vault
-    )
-    weak = [
-        WeakTopic(topic, missed, missed + counts[topic, False])
-        for (topic, is_a_miss), missed in counts.items()
-        if is_a_miss
-    ]
-    return sorted(weak, key=lambda topic: (-topic.missed / topic.reviews, topic.name))[:_WEAKEST]

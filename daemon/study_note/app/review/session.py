@@ -18,6 +18,8 @@ from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 from study_note.vault.format import tags
 
+__all__ = ["StudyCard"]
+
 # Which of a topic's or a tag's cards: all, or only the due ones; or the gaps; or the new cards
 # that the day's limit leaves out.
 Kind = Literal["", "due", "gaps", "new"]

@@ -10,7 +10,7 @@ from study_note.app.recording.conversation_details import is_daemon_running
 from study_note.app.review.digest import Digest, digest
 from study_note.catalogue.files import Catalogue
 from study_note.catalogue.search.passages import PassageIndex, Place
-from study_note.recorder.recorder import Recorder
+from study_note.notes.library import Library
 from study_note.study.deck import Deck, Waiting
 from study_note.text.messages import Message
 from study_note.vault.disk import topics
@@ -39,11 +39,11 @@ class Today(NamedTuple):
     problems: list[Message]
 
 
-def today(recorder: Recorder, deck: Deck) -> Today:
+def today(library: Library, deck: Deck) -> Today:
     due = deck.due()
-    report = status.gather(recorder, None, status.InVault(len(due), [], [], deck.problems()))
+    report = status.gather(library, None, status.InVault(len(due), [], [], deck.problems()))
     problems = [*report.problems, *(p for each in report.conversations for p in each.problems)]
-    if any(each.grant for each in report.conversations) and not is_daemon_running(recorder.places):
+    if any(each.grant for each in report.conversations) and not is_daemon_running(library.places):
         problems.append(Message("status.no_daemon"))
     return Today(
         is_empty=not deck.catalogue.topics(),

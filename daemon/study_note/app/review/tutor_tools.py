@@ -19,6 +19,8 @@ from study_note.study.tutor import Tutor, Verdict
 from study_note.text.display import printable, tilde
 from study_note.text.errors import UsageError
 
+__all__ = ["GapKind", "Verdict"]
+
 Result = dict[str, Any]
 
 _MAX_SECTION_CHARS = 30_000

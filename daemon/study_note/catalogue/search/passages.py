@@ -11,6 +11,7 @@ from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.links.subject import Subject
 from study_note.catalogue.search import words
 from study_note.domain.values import digest
+from study_note.vault.disk import topics
 from study_note.vault.format import escaping, front_matter, layout, tags
 from study_note.vault.format.front_matter import FrontMatter
 from study_note.vault.page import Page, Passage
@@ -27,6 +28,15 @@ class Place(NamedTuple):
     section: str
     line: int  # from 0
     title: str
+
+    @property
+    def topic(self) -> str:
+        return topics.of_path(self.path)
+
+    @property
+    def plain_title(self) -> str:
+        """The title without the escapes that the note's Markdown needs."""
+        return escaping.restored(self.title)
 
 
 class Texts(NamedTuple):

@@ -9,14 +9,6 @@ if TYPE_CHECKING:
 
     Stage = Literal["starts", "starts_after_clear", "is_cleared", "goes_on", ""]
 
-_COMMAND = r"""(?x)
-    [/#$](?i:note(?:\ +(?P<marked>(?:on|off|status|sync|topic|last|turns|keep|undo|new|reindex|help
-                          |search|always)\b.*))?)
-  | note(?:\ +(?P<bare>(?:on|topic)\ +[\w+#-]+ | (?:last|keep)\ +\d+ | search(?:\ +\S+){1,8}
-                    | always\ +(?:on|off|list)
-                    | on|off|status|sync|last|turns|undo|new|reindex|always))?
-"""
-
 
 class Hook:
     """It runs while a person waits, so its module must import nothing slow."""
@@ -63,12 +55,17 @@ class Hook:
 
 
 def command_in(prompt: str) -> str | None:
-    """For a hook that sees every prompt: "note on the other hand, ..." must pass through."""
+    """Return what follows `note` if a prompt is a note command, and None if it is not."""
     prompt = prompt.strip()
     if "note" not in prompt[:5].lower():
         return None
     import re
 
-    if not (command := re.fullmatch(_COMMAND, prompt)):
+    from study_note.domain.commands import TYPED
+
+    marked = "|".join(command.word for command in TYPED)
+    bare = "|".join(command.word + command.bare_argument for command in TYPED)
+    pattern = rf"[/#$](?i:note(?: +(?P<marked>(?:{marked})\b.*))?)|note(?: +(?P<bare>{bare}))?"
+    if not (command := re.fullmatch(pattern, prompt)):
         return None
     return command["marked"] or command["bare"] or ""

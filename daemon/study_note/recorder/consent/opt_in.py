@@ -9,12 +9,10 @@ from dataclasses import dataclass, replace
 from study_note.domain.values import Conversation
 from study_note.hosts.contracts.source import Log, LogError
 from study_note.hosts.registry import Hosts
-from study_note.notes.forgotten import Forgotten
-from study_note.notes.writer import NoteWriter
-from study_note.recorder.logs.reader import LogReader
+from study_note.notes.library import Library
+from study_note.recorder.logs.reader import locate_log
 from study_note.state.consent import Grant
-from study_note.state.store import Store
-from study_note.system.clock import Clock, as_logs_count
+from study_note.system.clock import as_logs_count
 from study_note.text.errors import StudyNoteError
 from study_note.vault.errors import Absent
 
@@ -35,17 +33,9 @@ class SwitchRequest:
 class OptIn:
     """Its methods block."""
 
-    def __init__(
-        self,
-        store: Store,
-        forgotten: Forgotten,
-        hosts: Hosts,
-        reader: LogReader,
-        notes: NoteWriter,
-        clock: Clock,
-    ) -> None:
-        self._store, self._hosts, self._reader = store, hosts, reader
-        self._forgotten, self._notes, self._clock = forgotten, notes, clock
+    def __init__(self, library: Library, hosts: Hosts) -> None:
+        self._store, self._notes, self._hosts = library.store, library.notes, hosts
+        self._forgotten, self._clock = library.forgotten, library.clock
 
     def on(self, request: SwitchRequest, topic: str, rule: str = "") -> Grant:
         """Consent is stored last, so that whatever fails leaves recording off.
@@ -129,7 +119,7 @@ class OptIn:
         self._forgotten.take_up()
         conversation = request.conversation
         source = self._hosts.live(conversation.host)
-        log = self._reader.locate(conversation, request.log)
+        log = locate_log(self._hosts, self._store, conversation, request.log)
         if request.subagent or (log and self._hosts.as_its_content_says(log).subagent):
             raise StudyNoteError("on.subagent")
         if log:

@@ -19,12 +19,11 @@ from study_note.hosts.contracts.source import (
     LogError,
 )
 from study_note.hosts.registry import Hosts
-from study_note.notes.forgotten import Forgotten
+from study_note.notes.library import Library
 from study_note.recorder.consent.opt_in import SwitchRequest
 from study_note.state.consent import Grant
 from study_note.state.rules import Rule
-from study_note.state.store import Store
-from study_note.system.clock import Clock, as_logs_count
+from study_note.system.clock import as_logs_count
 
 VIA = "always"
 _SYNCED_WITHIN_SECONDS = 86400
@@ -33,9 +32,9 @@ _SYNCED_WITHIN_SECONDS = 86400
 class StandingConsent:
     """Its methods block."""
 
-    def __init__(self, store: Store, forgotten: Forgotten, hosts: Hosts, clock: Clock) -> None:
-        self._store, self._hosts, self._clock = store, hosts, clock
-        self._forgotten, self._one_at_a_time = forgotten, threading.Lock()
+    def __init__(self, library: Library, hosts: Hosts) -> None:
+        self._store, self._hosts, self._clock = library.store, hosts, library.clock
+        self._forgotten, self._one_at_a_time = library.forgotten, threading.Lock()
 
     def add_rule(self, folder: str, host: str, topic: str) -> Rule:
         """Store a rule that covers no conversation which is there now, whatever the clock says."""

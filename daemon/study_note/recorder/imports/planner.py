@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.domain.values import Answerer, Conversation, Turn, in_order
+from study_note.domain.values import Answerer, Conversation, Turn
 from study_note.drafting.chores import is_chore
 from study_note.drafting.routine import is_routine
-from study_note.hosts.contracts.source import Log, Reading, Transcript
 from study_note.hosts.registry import Hosts
-from study_note.notes.forgotten import Forgotten
-from study_note.notes.writer import NoteWriter
+from study_note.notes.library import Library
 from study_note.recorder.consent import coverage
 from study_note.recorder.imports.filter import ImportFilter
+from study_note.recorder.imports.reading import ImportReader, LogContent
 from study_note.recorder.logs.admission import with_previous
-from study_note.state.store import Store
 from study_note.system.spool import Spool
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
@@ -37,7 +34,6 @@ class _Found:
     readings: list[int] = field(default_factory=list)  # their turns' places in the plan's spool
     left_out: frozenset[str] = frozenset()
     unpaired: int = 0
-    is_unreadable: bool = False
     title: str = ""
 
 
@@ -47,7 +43,6 @@ class Plan:
 
     spool: Spool[list[Turn]]
     forgotten_keys: set[str] = field(default_factory=set)
-    logs_found: int = 0
     unpaired: int = 0  # finished answers that gave no turn
     conversations: list[Conversation] = field(default_factory=list)  # those with nothing new too
     sizes: dict[Conversation, int] = field(default_factory=dict)  # of those with something new
@@ -63,24 +58,22 @@ class Plan:
 
 
 class ImportPlanner:
-    """`scratch` is the folder in which a large plan's text is put aside."""
+    def __init__(self, library: Library, hosts: Hosts) -> None:
+        self._hosts, self._store, self._notes = hosts, library.store, library.notes
+        self._forgotten, self._scratch = library.forgotten, library.places.state
 
-    def __init__(
-        self, hosts: Hosts, store: Store, notes: NoteWriter, forgotten: Forgotten, scratch: Path
-    ) -> None:
-        self._hosts, self._store, self._notes = hosts, store, notes
-        self._forgotten, self._scratch = forgotten, scratch
-
-    def plan(self, paths: Iterable[Path], wanted: ImportFilter) -> Plan:
+    def plan(self, paths: list[Path], wanted: ImportFilter) -> Plan:
         """Find the turns that are new. One bad log does not stop the others."""
         plan = Plan(Spool(self._scratch), set() if wanted.redo else self._forgotten.keys())
-        for path in paths:
-            for log, reading in self._hosts.read_under(path, plan.problems.append):
-                plan.logs_found += 1
-                if not log.subagent and _may_be_wanted(log, reading, wanted):
-                    self._gather(log, reading, plan, needs_title=bool(wanted.words))
+        reader = ImportReader(self._hosts, wanted, plan.problems)
+        for content in reader.read(paths):
+            try:
+                self._put_aside(content, plan, needs_title=bool(wanted.words))
+            except FORESEEN as error:
+                reader.fail(content.log.conversation, error)
+        reader.require_any(paths)
         for conversation, found in plan.found.items():
-            if found.is_unreadable:
+            if conversation in reader.unreadable:
                 continue
             turns = _latest_turns(plan, conversation)
             if not wanted.takes_content(found.title, turns):
@@ -99,7 +92,7 @@ class ImportPlanner:
 
     def plan_turn(self, conversation: Conversation, turn: Turn) -> Plan:
         """Plan one turn that the person has handed in, even if it was forgotten before."""
-        plan = Plan(Spool(self._scratch), logs_found=1)
+        plan = Plan(Spool(self._scratch))
         plan.found[conversation].readings.append(plan.spool.put([turn]))
         plan.overruled_marks = self._forgotten.names_of_marks(conversation)
         self._count(plan, conversation, [turn])
@@ -140,23 +133,19 @@ class ImportPlanner:
         is_untaken = self._store.queue.is_untaken
         return [turn for turn in turns if is_untaken(conversation, turn.id, new_vault=new_vault)]
 
-    def _gather(self, log: Log, reading: Reading, plan: Plan, *, needs_title: bool) -> None:
+    def _put_aside(self, content: LogContent, plan: Plan, *, needs_title: bool) -> None:
+        log, reading, turns = content
         found = plan.found[log.conversation]
-        try:
-            turns = [turn for turn in in_order(reading.poll()) if not turn.carried]
-            found.readings.append(plan.spool.put(turns))
-            found.unpaired += reading.unpaired
-            found.left_out |= set(reading.rewound)
-            if needs_title:
-                found.title = self._hosts.title_of(log, reading)
-            if source := self._hosts.if_live(log.conversation.host):
-                state = self._store.conversations[log.conversation]
-                found.left_out |= coverage.while_off(state, source, log)
-        except FORESEEN as error:
-            found.is_unreadable = True
-            plan.problems.append(explain(error))
+        found.readings.append(plan.spool.put(turns))
+        found.unpaired += reading.unpaired
+        found.left_out |= set(reading.rewound)
         if reading.unfamiliar:
             plan.problems.append(Message("log.unknown_records", path=log.path))
+        if needs_title:
+            found.title = self._hosts.title_of(log, reading)
+        if source := self._hosts.if_live(log.conversation.host):
+            state = self._store.conversations[log.conversation]
+            found.left_out |= coverage.while_off(state, source, log)
 
     def _covered(
         self, conversation: Conversation, turns: list[Turn], left_out: frozenset[str]
@@ -185,10 +174,3 @@ def _latest_turns(plan: Plan, conversation: Conversation) -> list[Turn]:
     """Read a conversation's turns back. A later answer replaces an earlier one."""
     readings = map(plan.spool.get, plan.found[conversation].readings)
     return list({turn.id: turn for turns in readings for turn in turns}.values())
-
-
-def _may_be_wanted(log: Log, reading: Reading, wanted: ImportFilter) -> bool:
-    """A conversation of an export is judged at once, so that years of others are not kept."""
-    if not wanted.takes_name(log.conversation):
-        return False
-    return not isinstance(reading, Transcript) or wanted.takes_content(reading.title, reading.turns)

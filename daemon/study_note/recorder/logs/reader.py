@@ -21,12 +21,11 @@ from study_note.hosts.contracts.source import (
     Tail,
 )
 from study_note.hosts.registry import Hosts
-from study_note.notes.writer import NoteWriter
+from study_note.notes.library import Library
 from study_note.recorder.consent import coverage
 from study_note.recorder.logs.admission import Admission, with_previous
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.store import OFFS, Store
-from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.text.errors import explain
 from study_note.text.messages import Message
@@ -68,11 +67,9 @@ class _Looking:
 class LogReader:
     """Its methods block. Calls for one conversation must not overlap."""
 
-    def __init__(
-        self, admission: Admission, hosts: Hosts, store: Store, notes: NoteWriter, clock: Clock
-    ) -> None:
-        self._admission, self._hosts, self._store = admission, hosts, store
-        self._notes, self._clock = notes, clock
+    def __init__(self, library: Library, hosts: Hosts, admission: Admission) -> None:
+        self._admission, self._hosts, self._store = admission, hosts, library.store
+        self._notes, self._clock = library.notes, library.clock
         self._readings: dict[Conversation, _Reading] = {}
         self._lookings: dict[Conversation, _Looking] = {}
         self.taken: dict[Conversation, Taken] = {}
@@ -106,9 +103,7 @@ class LogReader:
         return Taken(len(turns), len(lacking))
 
     def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
-        known = hint or self._store.conversations[conversation].log
-        source = self._hosts.if_live(conversation.host)  # an export has no log to follow
-        return source.locate(conversation, Path(known) if known else None) if source else None
+        return locate_log(self._hosts, self._store, conversation, hint)
 
     def signs_of_life(self, conversation: Conversation) -> tuple[list[Path], float]:
         """Return the paths that change when its log does, and when the log last did."""
@@ -303,6 +298,14 @@ class LogReader:
     def _stillness(self, log: Log) -> float:
         # A change that seems to lie ahead was made before the clock was set back.
         return abs(self._clock.now() - self._source_of(log.conversation).last_active(log))
+
+
+def locate_log(
+    hosts: Hosts, store: Store, conversation: Conversation, hint: str = ""
+) -> Log | None:
+    """Find a conversation's log, from `hint` or from where it was last seen. An export has none."""
+    known, source = hint or store.conversations[conversation].log, hosts.if_live(conversation.host)
+    return source.locate(conversation, Path(known) if known else None) if source else None
 
 
 def _dropped(number: int, reach: int) -> Message:

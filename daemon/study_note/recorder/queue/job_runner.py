@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from study_note.domain.values import Draft
 from study_note.drafting.frame import Brief
+from study_note.hosts.registry import way_back_to
 from study_note.notes.forgotten import Forgotten
-from study_note.notes.indexer import Indexer
-from study_note.notes.writer import NoteWriter
+from study_note.notes.library import Library
 from study_note.recorder.queue import retry
-from study_note.recorder.queue.drafter import Drafter, Permit
+from study_note.recorder.queue.drafter import Drafter, TurnPermit
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.queue import Job, Outcome
 from study_note.state.store import Store
-from study_note.system.clock import Clock
 from study_note.system.logs import log, log_failure
 from study_note.system.threads import in_thread
 from study_note.vault.disk import topics
@@ -20,17 +19,9 @@ from study_note.vault.format import compose
 
 
 class JobRunner:
-    def __init__(
-        self,
-        store: Store,
-        forgotten: Forgotten,
-        drafter: Drafter,
-        notes: NoteWriter,
-        indexer: Indexer,
-        clock: Clock,
-    ) -> None:
-        self._store, self._drafter, self._notes = store, drafter, notes
-        self._forgotten, self._indexer, self._clock = forgotten, indexer, clock
+    def __init__(self, library: Library, drafter: Drafter) -> None:
+        self._store, self._notes, self._indexer = library.store, library.notes, library.indexer
+        self._forgotten, self._clock, self._drafter = library.forgotten, library.clock, drafter
 
     async def work(self, job: Job) -> None:
         """Make one attempt, and store what came of it."""
@@ -43,7 +34,7 @@ class JobRunner:
             later, problem, failed = retry.judge(job, error, self._clock.now())
             await in_thread(self._store.queue.put_back, later, problem, failed=failed)
 
-    async def _attempt(self, job: Job, permit: Permit) -> None:
+    async def _attempt(self, job: Job, permit: TurnPermit) -> None:
         brief = await in_thread(self._brief, job, permit)
         if brief is None:
             return
@@ -52,7 +43,7 @@ class JobRunner:
             await in_thread(self._store.queue.keep_draft, job, draft)
         await in_thread(self._write, job, draft, permit)
 
-    def _brief(self, job: Job, permit: Permit) -> Brief | None:
+    def _brief(self, job: Job, permit: TurnPermit) -> Brief | None:
         """Return None if the note shows that no request is needed."""
         permit()
         conversation, turn = job.conversation, job.turn
@@ -84,11 +75,13 @@ class JobRunner:
         outcomes = self._store.queue.states(job.conversation, previous.turn_id).values()
         return set(outcomes) <= {"skipped"}
 
-    def _write(self, job: Job, draft: Draft, permit: Permit) -> None:
+    def _write(self, job: Job, draft: Draft, permit: TurnPermit) -> None:
         if draft.decision.action == "skip":
             self._finish(job, "skipped")
         else:
-            self._notes.write(job.conversation, job.turn, draft, permit)
+            self._notes.write(
+                job.conversation, job.turn, draft, way_back_to(job.conversation), permit
+            )
             self._finish(job, "written")
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
@@ -105,7 +98,7 @@ class JobRunner:
         self._store.queue.finish(job, "dropped")
 
 
-def permit_for(job: Job, store: Store, forgotten: Forgotten) -> Permit:
+def permit_for(job: Job, store: Store, forgotten: Forgotten) -> TurnPermit:
     def permit() -> Grant:
         forgotten.require_no_new_mark(job.conversation)
         return store.consent.require(job.conversation, job.consent_kind, job.granted_at)

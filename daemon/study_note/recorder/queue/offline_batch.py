@@ -10,12 +10,11 @@ from collections.abc import Callable
 
 from study_note.domain.values import Conversation
 from study_note.drafting.frame import Brief
-from study_note.notes.forgotten import Forgotten
-from study_note.notes.writer import NoteWriter, way_back_to
+from study_note.hosts.registry import way_back_to
+from study_note.notes.library import Library
 from study_note.recorder.queue.drafter import Drafter
 from study_note.recorder.queue.job_runner import permit_for
 from study_note.state.queue import Job
-from study_note.state.store import Store
 from study_note.system.threads import in_thread
 from study_note.vault.disk import topics, undo_log
 from study_note.vault.disk.folder import MAX_NOTE_BYTES
@@ -57,11 +56,9 @@ class _GrowingNote:
 
 
 class OfflineBatch:
-    def __init__(
-        self, store: Store, forgotten: Forgotten, drafter: Drafter, notes: NoteWriter
-    ) -> None:
-        self._store, self._drafter, self._notes = store, drafter, notes
-        self._forgotten = forgotten
+    def __init__(self, library: Library, drafter: Drafter) -> None:
+        self._store, self._notes, self._drafter = library.store, library.notes, drafter
+        self._forgotten = library.forgotten
 
     async def run(self, conversation: Conversation, advance: Callable[[], None]) -> None:
         """Write the turns that an import has queued. On any failure, all of them still wait."""

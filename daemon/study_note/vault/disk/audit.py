@@ -27,7 +27,12 @@ class AuditFile:
     """One attempt at one request."""
 
     def __init__(
-        self, conversation: Conversation, turn: Turn, route: Mapping[str, object], request: Request
+        self,
+        conversation: Conversation,
+        item: str,
+        events: tuple[str, ...],
+        route: Mapping[str, object],
+        request: Request,
     ) -> None:
         now = datetime.now(UTC)
         self._path = (
@@ -37,8 +42,8 @@ class AuditFile:
             "version": 1,
             "recorded_at": now.isoformat(timespec="milliseconds"),
             "conversation": str(conversation),
-            "turn": turn.id,
-            "source_events": turn.events,
+            "turn": item,
+            "source_events": events,
             "route": route,
             "system": request.system,
             "messages": [{"role": "user", "content": request.user}],

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 from study_note.config.installation import Installation
+from study_note.domain.commands import usage
 from study_note.hosts.agents.claude_code import status_line
 from study_note.hosts.contracts.installer import Installer, our_servers
 from study_note.system.edits import Edit, SetupError
@@ -16,11 +17,11 @@ _FOLDER = "skills/study-note"
 _OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
 _MANIFEST = {"name": "study-note", "description": "Turns this conversation into study notes."}
 # The model reads this only if the hook did not run.
-_NOTE_SKILL = """\
+_NOTE_SKILL = f"""\
 ---
 name: note
 description: Keep study notes of this conversation
-argument-hint: on [topic] | off | always | status | search WORDS | topic NAME | last [N] | undo
+argument-hint: {usage()}
 disable-model-invocation: true
 ---
 Tell the user that study-note's hook did not run, so their /note command had no effect, and that

@@ -184,9 +184,8 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _end_of(file: IO[bytes], most: int) -> str:
-    """Read without moving the offset, which the program writes at."""
     size = os.fstat(file.fileno()).st_size
-    return os.pread(file.fileno(), min(size, most), max(size - most, 0)).decode(errors="replace")
+    return native.read_at(file, max(size - most, 0), most).decode(errors="replace")
 
 
 def _packed(files: Mapping[str, str]) -> bytes:

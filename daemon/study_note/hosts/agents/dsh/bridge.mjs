@@ -41,7 +41,7 @@ export function apply(ctx, config) {
     ctx.commands.register({
       name: 'note',
       description: say('Keep study notes of this conversation', '把本对话记成学习笔记'),
-      input: { hint: 'on [topic] | off | always | status | sync | topic NAME | last [N] | turns | keep N | undo | new | reindex' },
+      input: { hint: config.usage },
       handler: ({ agent, rawInput }) => note(ctx, config, agent.session, rawInput),
     }),
   )

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import json
 import re
-import shlex
 from importlib.resources import files
 from pathlib import Path
 
 from study_note.config.installation import Installation
+from study_note.domain.commands import usage
 from study_note.hosts.agents.dsh import panel_files, patch_file
 from study_note.hosts.agents.dsh.patch_file import Block, PatchFile, patches
 from study_note.hosts.contracts.installer import OWN_NAME, SLOW_CALL_SECONDS, Installer, our_servers
+from study_note.system import native
 from study_note.system.edits import Edit, SetupError, read
 from study_note.text.messages import Message
 
@@ -53,7 +54,8 @@ class DshInstaller(Installer):
 def _rows(home: Path, installation: Installation, *, has_panel: bool) -> list[object]:
     places = installation.places
     config = {"socket": str(places.socket), "consent": str(places.consent)}
-    rows: list[object] = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": config}]
+    bridge = {**config, "usage": usage()}
+    rows: list[object] = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": bridge}]
     if has_panel:
         reach = {**config, "program": installation.program, "variables": places.variables}
         rows.append({"id": "note-panel", "name": str(home / PANEL / "index.mjs"), "config": reach})
@@ -69,7 +71,9 @@ def _refuse_old_plugin(home: Path) -> None:
     """Refuse while the plugin is loaded, since both would answer /note and write notes."""
     has_row = re.compile(rf"^[^#\n]*\bname: *[^\s#]*{PLUGIN}(?![\w-])", re.MULTILINE)
     fixes = [
-        Message("dsh.remove_bundle", profile=shlex.quote(manifest.parent.name), plugin=PLUGIN)
+        Message(
+            "dsh.remove_bundle", profile=native.shell_line([manifest.parent.name]), plugin=PLUGIN
+        )
         for manifest in sorted(home.glob("profiles/*/package.json"))
         if PLUGIN in _bundles(manifest)
     ]

@@ -1,0 +1,1 @@
+"""What runs many times a day, and therefore without typer and pydantic."""

@@ -1,0 +1,3 @@
+"""The commands that bring in chats, questions and reviews."""
+
+HEADING = "Bring in what you already have"

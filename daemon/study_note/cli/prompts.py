@@ -1,0 +1,64 @@
+"""Asking the person, reading what they give, and showing progress."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import typer
+
+from study_note.cli.output import words
+from study_note.system import native
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
+
+
+@contextmanager
+def progress_bar(label: Message, total: int) -> Iterator[Callable[[], None]]:
+    """Yield what advances it. Meanwhile SIGTERM and SIGHUP interrupt as Ctrl-C does."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    native.treat_stop_requests_as_ctrl_c()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True)) as progress:
+        bar = progress.add_task(words(label), total=total)
+        yield lambda: progress.advance(bar)
+
+
+def agrees(question: Message, *, yes: bool) -> bool:
+    if yes:
+        return True
+    try:
+        return typer.confirm(words(question), err=True)
+    except typer.Abort:
+        raise StudyNoteError("prompt.no_answer") from None
+
+
+def typed_answer(question: Message, *, otherwise: Message | None = None) -> str:
+    try:
+        return str(typer.prompt(words(question), "", show_default=False, err=True)).strip()
+    except typer.Abort:
+        raise StudyNoteError(otherwise or Message("prompt.no_answer")) from None
+
+
+def require_agreement(question: Message, *, yes: bool) -> None:
+    if not agrees(question, yes=yes):
+        raise StudyNoteError("prompt.declined")
+
+
+def text_of(file: str, *, most_bytes: int, too_long: StudyNoteError) -> str:
+    """Read a text file, or standard input if its name is `-`."""
+    is_piped = file == "-"
+    with (
+        nullcontext(sys.stdin.buffer) if is_piped else Path(file).expanduser().open("rb") as source
+    ):
+        data = source.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise too_long
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise type(too_long)("file.not_utf8", file="stdin" if is_piped else file) from None

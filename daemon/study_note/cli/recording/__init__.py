@@ -1,0 +1,3 @@
+"""The commands that record conversations."""
+
+HEADING = "Record conversations"

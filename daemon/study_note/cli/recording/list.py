@@ -1,0 +1,67 @@
+"""`study-note list`."""
+
+from __future__ import annotations
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from study_note.app.recording.conversations import Listed, list_conversations
+from study_note.app.resources import open_library
+from study_note.cli.options import Json
+from study_note.cli.output import print_json, say, words
+from study_note.config.places import Places
+from study_note.text.display import printable
+from study_note.text.messages import Message
+
+_HEADINGS = (
+    Message("list.session"),
+    Message("list.active"),
+    Message("list.title"),
+    Message("list.note"),
+)
+
+
+def command(
+    limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20, json: Json = False
+) -> None:
+    """Show the recent conversations of every host, with their switch and note."""
+    with open_library(Places(), create=False) as library:
+        rows, problems = list_conversations(library, limit)
+    say(*problems, aside=True)
+    if json:
+        print_json([_facts(row, library.vault.root) for row in rows])
+        return
+    if not rows:
+        say(Message("list.none"))
+        return
+    session, active, title, note = map(words, _HEADINGS)
+    table = Table(Column(session, no_wrap=True), active, "", title, note, box=None)
+    for row in rows:
+        when = f"{datetime.fromtimestamp(row.active_at):%m-%d %H:%M}"
+        switch = words(Message("list.on") if row.is_on else Message("list.off"))
+        cells = (row.short_name, when, switch, _title(row), row.note)
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    Console(width=None if sys.stdout.isatty() else 500).print(table)
+
+
+def _facts(row: Listed, vault: Path) -> dict[str, object]:
+    active_at = datetime.fromtimestamp(row.active_at).astimezone()
+    return {
+        "id": str(row.log.conversation),
+        "title": _title(row),
+        "on": row.is_on,
+        "note": f"{vault}/{row.note}" if row.note else None,
+        "log": str(row.log.path),
+        "active_at": active_at.isoformat(timespec="seconds"),
+    }
+
+
+def _title(row: Listed) -> str:
+    return words(Message("list.unreadable")) if row.title is None else row.title

@@ -1,0 +1,3 @@
+"""The commands for studying."""
+
+HEADING = "Study"

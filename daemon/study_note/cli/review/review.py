@@ -1,0 +1,235 @@
+"""`study-note review`: recall, reveal, and rate with one key."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.padding import Padding
+from rich.rule import Rule
+from rich.text import Text
+
+from study_note.app.resources import Deck, open_deck
+from study_note.app.review import card_actions
+from study_note.app.review.session import Kind, ReviewSession, StudyCard, Turn
+from study_note.cli.editor import launch
+from study_note.cli.options import Topic
+from study_note.cli.output import warn, words
+from study_note.config.places import Places
+from study_note.domain import cloze
+from study_note.render.plain_formulas import readable
+from study_note.system import native
+from study_note.text.display import printable
+from study_note.text.errors import StudyNoteError
+from study_note.text.messages import Message
+
+_GRADES = {
+    "0": (card_actions.NO_IDEA, Message("key.no_idea")),
+    "1": (card_actions.WRONG, Message("key.wrong")),
+    "2": (card_actions.VAGUE, Message("key.vague")),
+    "h": (card_actions.HARD, Message("key.hard")),
+    "3": (card_actions.RIGHT, Message("key.right")),
+    "4": (card_actions.EASY, Message("key.easy")),
+}
+_GRADING = {key: label for key, (_, label) in _GRADES.items()}
+_REVEALING = {" ": Message("key.reveal"), "t": Message("key.type")}
+_TENDING = {"e": Message("key.edit"), "d": Message("key.drop"), "o": Message("key.open")}
+_MERGING = {"m": Message("key.merge")}
+_SUSPENDING = {"x": Message("key.suspend")}
+_UNDO = {"u": Message("key.undo")}
+_LEAVING = {"s": Message("key.skip"), "q": Message("key.quit")}
+_KEYS_IN_A_LINE = 7
+
+
+def command(
+    topic: Topic = "",
+    tag: Annotated[str, typer.Option(help="Only sections with this tag.")] = "",
+    gaps: Annotated[bool, typer.Option("--gaps", help="Drill the open gaps, due or not.")] = False,
+    suspended: Annotated[
+        bool,
+        typer.Option("--suspended", help="Go through the suspended cards, to bring some back."),
+    ] = False,
+) -> None:
+    """Go through the cards that are due; with --topic, through all of that topic's."""
+    kind: Kind = "gaps" if gaps else ""
+    with open_deck(Places()) as deck:
+        warn(deck.problems())
+        screen = _Screen(deck, ReviewSession(deck, topic, tag, kind=kind, via="review"))
+        if suspended:
+            screen.offer_suspended()
+        else:
+            screen.run()
+
+
+class _Screen:
+    def __init__(self, deck: Deck, session: ReviewSession) -> None:
+        self._deck, self._session = deck, session
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        self._console.width = min(self._console.width, 88)
+
+    def run(self) -> None:
+        with suppress(EOFError, KeyboardInterrupt):
+            while (turn := self._session.current()) or self._undo_at_the_end():
+                if turn:
+                    (self._settle if turn.is_corrected else self._ask)(turn)
+        self._sum_up()
+
+    def offer_suspended(self) -> None:
+        """Show each suspended card, and bring back those that the person wants."""
+        wanted = self._session.wanted.topic
+        cards = [c for c in card_actions.suspended_cards(self._deck) if wanted in ("", c.topic)]
+        with suppress(EOFError, KeyboardInterrupt):
+            for left, card in zip(range(len(cards), 0, -1), cards, strict=True):
+                self._heading(Message("review.to_go", topic=card.topic, left=left), "dim")
+                self._show(card.card.front, "bold")
+                if self._choose({"b": Message("key.bring_back")} | _LEAVING) == "b":
+                    card_actions.resume_card(self._deck, card.id)
+                    self._remark(Message("review.suspend_undone"))
+        if not cards:
+            self._remark(Message("review.none_suspended"))
+
+    def _ask(self, turn: Turn) -> None:
+        """Return once the card is done with, or has changed."""
+        card, session = turn.card, self._session
+        typed, hints, is_revealed, twin = "", list(card.card.hints), False, None
+        self._heading(Message("review.to_go", topic=card.topic, left=session.left), "dim")
+        self._show(card.card.front, "bold")
+        if turn.misses:
+            self._remark(Message("review.often_missed", days=turn.misses), "yellow")
+        while True:
+            before = _REVEALING | ({"h": Message("key.hint")} if hints else {})
+            others = _tending_for(card) | (_SUSPENDING if card.path else {})
+            others |= _MERGING if twin else {}
+            others |= _UNDO if session.can_undo else {}
+            key = self._choose((_GRADING if is_revealed else before) | others | _LEAVING)
+            if is_revealed and key in _GRADES:
+                grade, label = _GRADES[key]
+                self._remark(Message("review.rated", grade=label, when=session.rate(grade, typed)))
+                return
+            if key == "h":
+                self._show(hints.pop(0), "yellow")
+            elif key in _REVEALING:
+                typed = self._type(Message("review.your_answer")) if key == "t" else typed
+                self._show(cloze.revealed(card.card) or words(Message("review.no_answer")), "green")
+                is_revealed, twin = True, self._show_twin()
+            elif key == "m" and twin:
+                self._tend(card, key, twin)
+                twin = self._show_twin()
+            else:
+                self._tend(card, key)
+                return
+
+    def _settle(self, turn: Turn) -> None:
+        card = turn.card
+        self._heading(Message("review.corrected"), "yellow")
+        self._show(card.card.front, "bold")
+        self._show(card.card.back, "green")
+        correction = card_actions.correction_of(self._deck, card)
+        self._show(words(Message("review.correction")) + correction, "yellow")
+        others = _TENDING | (_UNDO if self._session.can_undo else {}) | _LEAVING
+        self._tend(card, self._choose({"k": Message("key.keep")} | others))
+
+    def _undo_at_the_end(self) -> bool:
+        """The last step can be taken back too. A script has no key left to give for that."""
+        choices = _UNDO | {" ": Message("key.finish")}
+        if not (self._session.can_undo and sys.stdin.isatty() and self._choose(choices) == "u"):
+            return False
+        self._remark(self._session.undo())
+        return True
+
+    def _show_twin(self) -> StudyCard | None:
+        if twin := self._session.twin():
+            self._show(words(Message("review.twin", path=twin.path)), "dim")
+            self._show(f"{twin.card.front}\n\n{twin.card.back}", "dim")
+        return twin
+
+    def _tend(self, card: StudyCard, key: str, twin: StudyCard | None = None) -> None:
+        session = self._session
+        try:
+            if key in "sk":
+                {"s": session.skip, "k": session.keep}[key]()
+            elif key == "u":
+                self._remark(session.undo())
+            elif key == "x":
+                session.suspend()
+                self._remark(Message("review.suspended"))
+            elif twin:
+                session.merge(twin.id, twin.version)
+                self._remark(Message("review.merged"))
+            elif key == "e":
+                self._remark(Message("review.enter_keeps"))
+                front = self._type(Message("review.question")) or card.card.front
+                back = self._type(Message("review.answer")) or card.card.back
+                session.edit(card.id, card.version, front, back)
+            elif key == "o":
+                self._deck.remember(card)  # so that its history outlives an edit made there
+                launch(self._deck.catalogue.vault.root / card.path, card.line)
+                self._deck.catalogue.refresh(thorough=True)
+            elif self._choose({"y": Message("key.take_out"), "n": Message("key.keep_it")}) == "y":
+                session.drop(card.version)
+                self._remark(Message("review.dropped"))
+        except StudyNoteError as error:
+            self._remark(error.message, "red")
+            self._deck.catalogue.refresh(thorough=True)
+
+    def _heading(self, message: Message, style: str) -> None:
+        self._console.print("", Rule(Text(words(message), style), style="dim"))
+
+    def _remark(self, message: Message, style: str = "dim") -> None:
+        self._console.print(f"  {words(message)}", style=style)
+
+    def _show(self, text: str, style: str) -> None:
+        # Markdown would take a formula's signs for emphasis, and hide HTML.
+        is_plain = any(sign in text for sign in "$<\\")
+        text = readable(text)
+        body = Text(printable(text), style) if is_plain else Markdown(printable(text), style=style)
+        self._console.print(Padding(body, (1, 2, 0, 2), expand=False))
+
+    def _choose(self, choices: dict[str, Message]) -> str:
+        menu = Text("\n ")
+        for key, label in choices.items():
+            if key == "e" and len(choices) > _KEYS_IN_A_LINE:
+                menu.append("\n ")
+            name = key.strip() or words(Message("key.space"))
+            menu += Text.assemble(" ", (name, "bold cyan"), (f" {words(label)} ", "dim"))
+        self._console.print(menu)
+        key = ""
+        while key not in choices:
+            typed = (native.read_key() or "q") if sys.stdin.isatty() else input()
+            key = typed.strip().lower() or " "
+            if key == "q":
+                raise EOFError
+        if self._console.is_terminal:  # the menu has served, so erase its lines
+            lines = len(menu.wrap(self._console, self._console.width))
+            print(f"\033[{lines}A\033[J", end="", flush=True)
+        return key
+
+    def _type(self, prompt: Message) -> str:
+        if sys.stdin.isatty():
+            native.enable_line_editing()
+        return input(f"  {words(prompt)}").strip()
+
+    def _sum_up(self) -> None:
+        summary, parts = self._session.summary(), []
+        if summary.asked:
+            parts.append(Message("review.done", cards=summary.asked, right=summary.right_at_once))
+        if summary.still_due:
+            parts.append(Message("review.still_due", cards=summary.still_due))
+        else:
+            parts.append(Message("review.nothing_due"))
+            parts += summary.waiting.messages()
+            if summary.next_due:
+                parts.append(Message("review.next_card", when=summary.next_due))
+        if summary.open_gaps:
+            parts.append(Message("review.gaps", gaps=summary.open_gaps))
+        self._console.print("\n" + " ".join(map(words, parts)))
+
+
+def _tending_for(card: StudyCard) -> dict[str, Message]:
+    if card.is_in_our_note:
+        return _TENDING
+    return {"o": _TENDING["o"]} if card.path else {}

@@ -1,0 +1,1 @@
+"""The answers to the note commands. `domain/commands.py` says which module answers which."""

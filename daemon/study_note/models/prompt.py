@@ -1,0 +1,37 @@
+"""What a use case hands to `Models.ask`: what to say, and what the request is for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from study_note.domain.values import Answerer, Conversation
+
+T = TypeVar("T")
+
+# It is called before and during a request, and raises once the person's consent is gone.
+Permit = Callable[[], object]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prompt(Generic[T]):
+    """Fixed instructions, one JSON message, and the way to read the reply."""
+
+    system: str
+    message: Mapping[str, object]  # each of its texts is masked before it is sent
+    schema: dict[str, object]  # of the reply
+    read: Callable[[str], T]  # raises `InvalidReply`
+    outcome_of: Callable[[T], str] = lambda _: "answered"  # a word for the audit file
+    id_fields: frozenset[str] = frozenset()  # these hold our own ids, which masking could spoil
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Purpose:
+    """What a request is about. That decides its route, its limit and its audit file."""
+
+    conversation: Conversation  # its host's settings choose the route, and `forget` goes by it
+    item: str  # such as a turn's id
+    events: tuple[str, ...] = ()  # the host's ids for where the text came from
+    answerer: Answerer = field(default_factory=Answerer)  # with no settings, it is asked again
+    is_bulk: bool = False  # one of many, which leave a share of the day's requests to others
