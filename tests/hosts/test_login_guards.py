@@ -264,7 +264,7 @@ def test_claude_a_gateways_headers_in_one_terminal_make_turns_wait(idle, claude)
 
 def test_opencode_1_does_not_write_for_an_answer_of_version_2(idle, claude):
     claude()
-    (script := idle.home / "bin/opencode").write_text("#!/bin/sh\necho 1.19.5\n")
+    (script := idle.home / "bin/opencode").write_text("#!/bin/sh\necho --pure\n")
     script.chmod(0o755)
     chat = idle.recording(kind=OpenCode2Log)
     chat.turn("One?")

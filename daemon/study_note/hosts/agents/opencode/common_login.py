@@ -17,6 +17,7 @@ _IN_BOTH_VERSIONS = ("baseURL", "apiKey")
 class CommonLogin(ProgramLogin):
     version: ClassVar[int]
     variables = VARIABLES
+    help_words = ("run", "--help")
     not_inherited = ("OPENCODE", "OPENCODE_PID", "OPENCODE_CONFIG_CONTENT", "OPENCODE_SESSION_ID")
 
     def set_up(self) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 from collections.abc import Mapping
 
@@ -24,8 +23,9 @@ class OpenCodeLogin(Login):
 
     async def prepare(self) -> None:
         program = self._chosen.program
-        version = (await self._chosen.remembered("--version")).output if program else ""
-        if re.match(r"\D*[2-9]\.", version):
+        # Its help tells the version, and is needed anyway. Each start of it takes seconds.
+        usage = (await self._chosen.remembered(*CommonLogin.help_words)).output if program else ""
+        if all(flag in usage for flag in LoginV2.isolation_flags):
             self._chosen = self._login(LoginV2)
             self._chosen.program = program
         elif self.answerer.credential == IN_DATABASE or not program:

@@ -22,7 +22,6 @@ _LOGGED_FAILURE = re.compile(r'^timestamp=\S+ level=ERROR .*? error(?:\.error)?=
 
 class LoginV1(CommonLogin):
     version = 1
-    help_words = ("run", "--help")
     isolation_flags = ("--pure", "--print-logs")
     complains_in_output = True  # only its log says that it is about to try again
 

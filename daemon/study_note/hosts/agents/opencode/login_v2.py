@@ -22,7 +22,6 @@ _PLUGIN = [Path(__file__).with_name(name) for name in ("request.js", "providers.
 
 class LoginV2(CommonLogin):
     version = 2
-    help_words = ("api", "--help")
     isolation_flags = ("--standalone",)
 
     def variables_in(self, folder: str) -> Mapping[str, str]:
