@@ -89,10 +89,9 @@ def test_a_failure_has_the_same_code_in_both_languages(world):
     assert raised.value.code == "conversation.no_match"
 
 
-def test_help_leads_with_a_few_commands_and_shows_no_python_type(capsys):
+def test_help_leads_with_a_few_commands_and_shows_no_python_type():
     def shown(*words):
-        cli(*words, "--help")
-        return capsys.readouterr().out
+        return cli(*words, "--help").stdout
 
     first_group = shown().split("Start here")[1].split("╰")[0]
     assert re.findall(r"│ (\w+)  ", first_group) == ["demo", "setup", "web", "search", "doctor"]

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from study_note.domain.values import Card, Conversation, Correction, Turn, digest
@@ -119,14 +120,14 @@ class Section:
         return False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Note:
     text: str
     meta: Meta
     marker_span: tuple[int, int]
     sections: tuple[Section, ...]
 
-    @property
+    @cached_property
     def newline(self) -> str:
         return newline_of(self.text)
 

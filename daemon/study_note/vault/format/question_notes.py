@@ -50,10 +50,10 @@ def renewed(note: Note, cards: Iterable[Card], language: str) -> tuple[Note, int
     """Bring the questions that a note has up to date, unless edited. Count those that changed."""
     by_section, texts = {section_id_of(card): card for card in cards}, {}
     for section in note.sections:
-        if card := by_section.get(section.id):
+        card = by_section.get(section.id)
+        if card and card_in(section) != card and not section.edited:
             block = _block(card, language).replace("\n", note.newline)
-            is_same = block == note.text[section.start : section.end] or card_in(section) == card
-            if not is_same and not section.edited:
+            if block != note.text[section.start : section.end]:
                 texts[section.id] = block
     return parse(link_edits.spliced(note, texts), "the question set") if texts else note, len(texts)
 
