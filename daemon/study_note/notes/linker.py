@@ -16,7 +16,8 @@ from study_note.catalogue.search.passages import PassageIndex
 from study_note.vault.errors import VaultError
 from study_note.vault.format import link_edits, links, markers
 from study_note.vault.format.links import Link
-from study_note.vault.format.note import Meta, Note, Section, conversation_of, parse
+from study_note.vault.format.metadata import SectionMeta
+from study_note.vault.format.note import Note, Section, conversation_of, parse
 
 _NOTES_AT_A_TIME = 20
 
@@ -78,9 +79,9 @@ class Linker:
             with suppress(VaultError, OSError):  # it stays unchecked, and is tried again
                 self._fix(path, list(its_links))
 
-    def _links_for(self, section: Section, path: str, note: str) -> tuple[list[Link], Meta]:
+    def _links_for(self, section: Section, path: str, note: str) -> tuple[list[Link], SectionMeta]:
         new: dict[str, Link] = {}
-        repeats: Meta = {}
+        repeats: SectionMeta = {}
         for each in self._closeness.links_for(section, note):
             target, title = each.place.section, each.place.title
             address = links.address_of(each.place.path, title, seen_from=path)

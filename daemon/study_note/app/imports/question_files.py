@@ -22,6 +22,7 @@ from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 from study_note.vault.disk import topics
 from study_note.vault.format import question_notes
+from study_note.vault.format.metadata import NoteMeta
 from study_note.vault.format.note import Note, parse
 
 __all__ = ["Unused"]
@@ -89,7 +90,7 @@ def import_questions(
         path, note = part or _new_part(title, number, topic)
         note, changed = question_notes.renewed(note, cards if part else (), spoken)
         new_path = _place_for(path, note, topic, remarks) if typed_topic else path
-        facts = {"filed_in": topic} if new_path != path or not part else {}
+        facts: NoteMeta = {"filed_in": topic} if new_path != path or not part else {}
         text = question_notes.filled(note, waiting, spoken, _mark_of(folder), facts)
         with vault.writing() as writer:
             if not part or text != part.note.text:

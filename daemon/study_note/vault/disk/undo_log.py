@@ -9,7 +9,8 @@ from study_note.domain.values import Conversation, Turn, digest
 from study_note.vault.disk.folder import PRIVATE, Vault, Writer
 from study_note.vault.errors import VaultError
 from study_note.vault.format import compose, markers, tags
-from study_note.vault.format.note import Meta, Note, Section, source_of
+from study_note.vault.format.metadata import ChangeMeta
+from study_note.vault.format.note import Note, Section, source_of
 
 FOLDER = f"{PRIVATE}/history"
 _UNDONE = ".undone.md"
@@ -18,13 +19,13 @@ _UNDONE = ".undone.md"
 @dataclass(frozen=True, slots=True)
 class Entry:
     name: str
-    meta: Meta
+    meta: ChangeMeta
     replaced: str
 
 
 def entry_for(turn: Turn, change: compose.Change) -> Entry:
     """An entry is named for the answer, so a write that is repeated replaces its entry."""
-    meta = {
+    meta: ChangeMeta = {
         "section": change.section_id,
         "turn_id": turn.id,
         "source": source_of(turn),

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass, replace
 from datetime import date
 from functools import cache, partial
+from typing import cast
 
 from study_note.domain import remarks
 from study_note.domain.values import (
@@ -28,8 +29,8 @@ from study_note.vault.format import (
     tags,
 )
 from study_note.vault.format.markdown import content_hash
+from study_note.vault.format.metadata import NoteMeta, SectionMeta
 from study_note.vault.format.note import (
-    Meta,
     Note,
     Section,
     conversation_of,
@@ -54,12 +55,12 @@ class Change:
 
 
 def new_note(title: str, language: str, day: date, conversation: Conversation) -> Note:
-    identity = {"kind": "conversation", "conversation": str(conversation)}
+    identity: NoteMeta = {"kind": "conversation", "conversation": str(conversation)}
     return empty_note(identity, title, day, f"\n{layout.UNVERIFIED.words(language)}\n")
 
 
-def empty_note(identity: Meta, title: str, day: date, preface: str = "") -> Note:
-    meta: Meta = {"version": markers.FORMAT, **identity, "created": day.isoformat()}
+def empty_note(identity: NoteMeta, title: str, day: date, preface: str = "") -> Note:
+    meta: NoteMeta = {"version": markers.FORMAT, **identity, "created": day.isoformat()}
     meta |= {"title": " ".join(title.split()), "summary": ""}
     return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{preface}", title)
 
@@ -143,7 +144,7 @@ def revert(
     return _with_summary(restored, summary)
 
 
-def section_block(section_id: str, meta: Meta, body: str, footer: str = "") -> str:
+def section_block(section_id: str, meta: SectionMeta, body: str, footer: str = "") -> str:
     start = markers.section_start(section_id, {"hash": content_hash(body), **meta})
     return f"{start}\n\n{layout.before_source(body, footer)}\n\n{markers.section_end(section_id)}"
 
@@ -155,7 +156,7 @@ def append(note: Note, block: str) -> str:
     return _splice(note, len(note.text), len(note.text), f"{gap}{block}\n")
 
 
-def with_meta(note: Note, changes: Meta) -> str:
+def with_meta(note: Note, changes: NoteMeta) -> str:
     """Return a note's text, with these fields in its document marker."""
     return _splice(note, *note.marker_span, markers.document(note.meta | changes))
 
@@ -178,34 +179,34 @@ def _replaceable(note: Note, target: Section, turn: Turn, draft: Draft) -> Secti
 
 def _section_meta(
     turn: Turn, draft: Draft, replaced: Section | None, beside: Section | None
-) -> Meta:
-    before = replaced.meta if replaced else {}
-    facts = {
-        "supplements": beside and beside.id,
-        "corrects": beside and (draft.decision.corrects or before.get("corrects")),
-        "cut": draft.cut or before.get("cut"),
+) -> SectionMeta:
+    before: SectionMeta = replaced.meta if replaced else {}
+    facts: SectionMeta = {
+        "sources": [*before.get("sources", []), source_of(turn)],
+        "supplements": beside.id if beside else "",
+        "corrects": bool(beside and (draft.decision.corrects or before.get("corrects"))),
+        "cut": draft.cut or before.get("cut", False),
         "extracted": draft.extracted,
         "unsupported": draft.decision.unsupported,
-        "project": turn.project or before.get("project"),
+        "project": turn.project or before.get("project", ""),
         "corrections": [astuple(correction) for correction in draft.decision.corrections],
     }
-    sources = [*before.get("sources", []), source_of(turn)]
-    meta = {"sources": sources} | {name: value for name, value in facts.items() if value}
+    meta = cast(SectionMeta, {name: value for name, value in facts.items() if value})
     meta |= _concepts_meta(draft.decision, replaced)
     return meta | link_edits.facts_of(replaced) if replaced else meta
 
 
-def _concepts_meta(decision: Decision, replaced: Section | None) -> Meta:
+def _concepts_meta(decision: Decision, replaced: Section | None) -> SectionMeta:
     """A tag that the person deleted is not offered again."""
     deleted = replaced.deleted_tags if replaced else []
     offered = decision.concepts or (replaced.concepts if replaced else [])
     concepts = [name for name in offered if tags.named(name) not in ("", *deleted)]
     if not concepts and not (replaced and "concepts" in replaced.meta):
         return {}
-    return {"concepts": concepts} | ({"untagged": deleted} if deleted else {})
+    return {"concepts": concepts, "untagged": deleted} if deleted else {"concepts": concepts}
 
 
-def _footer(meta: Meta, replaced: Section | None, language: str) -> str:
+def _footer(meta: SectionMeta, replaced: Section | None, language: str) -> str:
     """Write a section's tags, and carry over its links and the person's own tags."""
     own_tags, kept_links = (replaced.own_tags, replaced.links) if replaced else ([], ())
     shown = dict.fromkeys([*tags.of_concepts(meta.get("concepts", [])), *own_tags])
@@ -265,7 +266,7 @@ def _upgraded(note: Note) -> Note:
     splices = [(*note.marker_span, markers.document(document))]
     for section in note.sections:
         # An edited section keeps the hash that it no longer matches, and so stays protected.
-        fresh = {} if section.edited else {"hash": content_hash(section.body)}
+        fresh: SectionMeta = {} if section.edited else {"hash": content_hash(section.body)}
         marker = markers.section_start(section.id, section.meta | fresh)
         splices.append((section.start, section.body_start, marker))
     text = note.text

@@ -10,7 +10,7 @@ from study_note.domain.values import DOUBT, Decision, WayBack
 from study_note.vault.format import attribution, card_items, escaping, markers
 from study_note.vault.format.label import Label
 from study_note.vault.format.markdown import code_span, fence
-from study_note.vault.format.note import Meta
+from study_note.vault.format.metadata import SectionMeta
 
 UNVERIFIED = Label(
     "*Made from an AI conversation and not verified. Edit freely: your edits are never replaced.*",
@@ -50,7 +50,9 @@ _EVERYWHERE = (
 _LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
 
-def render(decision: Decision, meta: Meta, language: str, way_back: WayBack, beside: str) -> str:
+def render(
+    decision: Decision, meta: SectionMeta, language: str, way_back: WayBack, beside: str
+) -> str:
     """Write a section's body. `beside` is the title of the section that it supplements."""
     body = _render(decision, meta, language, way_back, beside)
     if escaping.is_inert(markers.CARD.sub("", body)):
@@ -136,7 +138,9 @@ def without_labels(text: str) -> str:
     return _LABELS.sub("", prose_of(text))
 
 
-def _render(decision: Decision, meta: Meta, language: str, way_back: WayBack, beside: str) -> str:
+def _render(
+    decision: Decision, meta: SectionMeta, language: str, way_back: WayBack, beside: str
+) -> str:
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT).words(language)
     doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
     unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
@@ -165,7 +169,7 @@ def _render(decision: Decision, meta: Meta, language: str, way_back: WayBack, be
     return "\n\n".join(filter(None, blocks))
 
 
-def _source_line(meta: Meta, language: str, way_back: WayBack, legend: str) -> str:
+def _source_line(meta: SectionMeta, language: str, way_back: WayBack, legend: str) -> str:
     sources = meta["sources"]
     comma = "、" if language == "zh" else ", "
     numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))

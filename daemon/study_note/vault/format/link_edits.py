@@ -7,21 +7,26 @@ from collections.abc import Mapping, Sequence
 
 from study_note.vault.format import layout, links, markers
 from study_note.vault.format.links import Link
-from study_note.vault.format.note import Meta, Note, Section, with_lf
+from study_note.vault.format.metadata import SectionMeta
+from study_note.vault.format.note import Note, Section, with_lf
 
-_FACTS = ("linked", "repeats")
 _LINE_END = r"(?:\r\n|\r|\n)"
 _ANY_LABEL = "|".join(map(re.escape, sorted(links.LABELS)))
 _ITEM = rf"[^\r\n]*<!-- {markers.PREFIX}link:"
 _LABEL_ALONE = re.compile(rf"(?<=[\r\n])(?:{_ANY_LABEL})[ \t]*+(?:{_LINE_END}[ \t]*+)++(?!{_ITEM})")
 
 
-def facts_of(section: Section) -> Meta:
-    """What a section's marker says of its links. It outlives an update and an undo."""
-    return {name: section.meta[name] for name in _FACTS if name in section.meta}
+def facts_of(section: Section) -> SectionMeta:
+    """Return what a section's marker says of its links, which outlives an update and an undo."""
+    facts: SectionMeta = {}
+    if "linked" in section.meta:
+        facts["linked"] = section.meta["linked"]
+    if "repeats" in section.meta:
+        facts["repeats"] = section.meta["repeats"]
+    return facts
 
 
-def added(note: Note, section: Section, new: Sequence[Link], facts: Meta) -> str:
+def added(note: Note, section: Section, new: Sequence[Link], facts: SectionMeta) -> str:
     """Return the text of a section that has no links, with these."""
     marker = markers.section_start(section.id, section.meta | facts)
     inner = note.text[section.body_start : section.end]
@@ -64,8 +69,10 @@ def spliced(note: Note, texts: Mapping[str, str]) -> str:
     return "".join([*pieces, note.text[position:]])
 
 
-def _forgetting(section: Section, gone: set[str]) -> Meta:
-    meta = {name: value for name, value in section.meta.items() if name not in _FACTS}
+def _forgetting(section: Section, gone: set[str]) -> SectionMeta:
+    meta = section.meta.copy()
+    meta.pop("linked", None)
+    meta.pop("repeats", None)
     if linked := [target for target in section.linked if target not in gone]:
         meta["linked"] = linked
     if section.meta.get("repeats") in linked:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from collections.abc import Mapping
 
 FORMAT = 2  # the plugin wrote format 1
 PREFIX = "dsh-study-note:"
@@ -29,11 +29,11 @@ LINK = re.compile(rf"<!-- {PREFIX}link:(?P<id>[0-9a-f]{{16}}) -->")
 CHANGE = re.compile(rf"<!-- {PREFIX}change (?P<meta>\{{.*\}}) -->\r?\n")
 
 
-def document(meta: dict[str, Any]) -> str:
+def document(meta: Mapping[str, object]) -> str:
     return f"<!-- {PREFIX}document {_encode(meta)} -->"
 
 
-def section_start(section_id: str, meta: dict[str, Any]) -> str:
+def section_start(section_id: str, meta: Mapping[str, object]) -> str:
     return f"<!-- {PREFIX}section:{section_id}:start {_encode(meta)} -->"
 
 
@@ -49,11 +49,11 @@ def link(section_id: str) -> str:
     return f"<!-- {PREFIX}link:{section_id} -->"
 
 
-def change(meta: dict[str, Any]) -> str:
+def change(meta: Mapping[str, object]) -> str:
     return f"<!-- {PREFIX}change {_encode(meta)} -->\n"
 
 
-def _encode(meta: dict[str, Any]) -> str:
+def _encode(meta: Mapping[str, object]) -> str:
     """Write JSON that cannot end the comment that holds it."""
     text = json.dumps(meta, ensure_ascii=False, separators=(",", ":"))
     return re.sub("[<>\u2028\u2029]|(?<=-)-", lambda m: f"\\u{ord(m[0]):04x}", text)

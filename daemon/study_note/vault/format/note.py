@@ -15,8 +15,7 @@ from study_note.text.messages import Message
 from study_note.vault.errors import Damaged
 from study_note.vault.format import links, markers, tags
 from study_note.vault.format.markdown import fenced_lines, matches_hash
-
-Meta = dict[str, Any]
+from study_note.vault.format.metadata import NoteMeta, SectionMeta, Source
 
 CONFLICT = Message("damage.conflict")
 _UNREADABLE = Message("damage.broken_marker")
@@ -30,7 +29,7 @@ _NEWER = Message("damage.newer_format")
 @dataclass(frozen=True, slots=True)
 class Section:
     id: str
-    meta: Meta
+    meta: SectionMeta
     body: str  # between the markers, with LF line ends, and blank where its tags and links are
     start: int  # of the start marker
     body_start: int  # just past the start marker
@@ -65,7 +64,7 @@ class Section:
         return next((target for target in earlier if target == self.meta.get("repeats")), "")
 
     @property
-    def sources(self) -> list[Meta]:
+    def sources(self) -> list[Source]:
         return list(self.meta.get("sources", []))
 
     @property
@@ -123,7 +122,7 @@ class Section:
 @dataclass(frozen=True)
 class Note:
     text: str
-    meta: Meta
+    meta: NoteMeta
     marker_span: tuple[int, int]
     sections: tuple[Section, ...]
 
@@ -144,9 +143,9 @@ class Note:
         return holders[-1] if holders else None
 
 
-def source_of(turn: Turn) -> Meta:
+def source_of(turn: Turn) -> Source:
     """Describe a turn for a section's marker. Digests keep the host's long ids off the page."""
-    source: Meta = {"turn": digest(turn.id, 10), "answer": digest(turn.answer_id, 6)}
+    source: Source = {"turn": digest(turn.id, 10), "answer": digest(turn.answer_id, 6)}
     source["at"] = round(turn.began_at, 3)
     if turn.place > turn.began_at:
         source["place"] = round(turn.place, 3)
@@ -155,12 +154,12 @@ def source_of(turn: Turn) -> Meta:
     return source | {"events": [event[:8] for event in turn.events]}
 
 
-def place_of(source: Meta) -> float:
+def place_of(source: Source) -> float:
     """A time that sorts a section's turn among the others."""
     return float(source.get("place") or source.get("at", 0))
 
 
-def conversation_of(meta: Meta) -> Conversation | None:
+def conversation_of(meta: NoteMeta) -> Conversation | None:
     if "sessionId" in meta:
         return Conversation(markers.PLUGIN_HOST, str(meta["sessionId"]))
     return Conversation.parse(str(meta["conversation"])) if "conversation" in meta else None
@@ -252,7 +251,7 @@ def _assemble(text: str, lines: list[re.Match[str]], path: object) -> Note:
 
 
 def _sections(
-    lines: list[re.Match[str]], inherited: dict[str, Meta], path: object
+    lines: list[re.Match[str]], inherited: dict[str, SectionMeta], path: object
 ) -> Iterable[Section]:
     opened: re.Match[str] | None = None
     seen: set[str] = set()
@@ -292,14 +291,14 @@ def _with_tags_and_links_apart(section: Section) -> Section:
     return section
 
 
-def _texts(meta: Meta, name: str) -> list[str]:
+def _texts(meta: SectionMeta, name: str) -> list[str]:
     listed = meta.get(name)
     return list(map(str, listed)) if isinstance(listed, list) else []
 
 
-def _meta(marker: re.Match[str], path: object) -> Meta:
+def _meta(marker: re.Match[str], path: object) -> Any:
     try:
-        meta: Meta = json.loads(marker["meta"])
+        meta = json.loads(marker["meta"])
         times = (s.get(name, 0) for s in meta.get("sources", []) for name in ("at", "place"))
         if all(isinstance(time, int | float) for time in times):
             return meta
@@ -308,11 +307,11 @@ def _meta(marker: re.Match[str], path: object) -> Meta:
     raise Damaged(path, line_number(marker), _UNREADABLE)
 
 
-def _plugin_sections(meta: Meta) -> dict[str, Meta]:
+def _plugin_sections(meta: NoteMeta) -> dict[str, SectionMeta]:
     """Format 1 kept every section's metadata in the document marker."""
-    sections = {}
+    sections: dict[str, SectionMeta] = {}
     for entry in meta.get("sections", []):
-        sources: list[Meta] = [{"number": number} for number in entry["turns"]]
+        sources: list[Source] = [{"number": number} for number in entry["turns"]]
         if sources:
             sources[-1]["events"] = [str(seq) for seq in entry["sourceSeqs"]]
         sections[entry["id"]] = {"hash": f"sha256:{entry['hash']}", "sources": sources}

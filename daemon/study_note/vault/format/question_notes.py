@@ -11,7 +11,8 @@ from study_note.domain.values import Card, digest
 from study_note.text.messages import Message
 from study_note.vault.disk.folder import MAX_NOTE_BYTES
 from study_note.vault.format import card_items, compose, layout, link_edits
-from study_note.vault.format.note import Meta, Note, Section, parse
+from study_note.vault.format.metadata import NoteMeta, SectionMeta
+from study_note.vault.format.note import Note, Section, parse
 
 MOST_PARTS = 100
 _FULL_BYTES = MAX_NOTE_BYTES // 2  # the other half is left for edits
@@ -23,7 +24,7 @@ def identity_of(title: str, part: int) -> str:
 
 
 def new_note(title: str, part: int, day: date) -> Note:
-    identity = {"kind": "questions", "id": identity_of(title, part)}
+    identity: NoteMeta = {"kind": "questions", "id": identity_of(title, part)}
     return compose.empty_note(identity, title if part == 1 else f"{title} ({part})", day)
 
 
@@ -58,7 +59,7 @@ def renewed(note: Note, cards: Iterable[Card], language: str) -> tuple[Note, int
     return parse(link_edits.spliced(note, texts), "the question set") if texts else note, len(texts)
 
 
-def filled(note: Note, waiting: deque[Card], language: str, folder: str, facts: Meta) -> str:
+def filled(note: Note, waiting: deque[Card], language: str, folder: str, facts: NoteMeta) -> str:
     """Return a note's text, with as many of the waiting questions as it has room for.
 
     Its marker gains the `folder` that they come from, and the other `facts`.
@@ -71,12 +72,12 @@ def filled(note: Note, waiting: deque[Card], language: str, folder: str, facts: 
         note = parse(compose.append(note, "\n\n".join(blocks)), "the question set")
     summary = Message("questions.summary", size=len(note.written_sections)).words(language)
     folders = list(dict.fromkeys([*folders_of(note), folder]))
-    return compose.with_meta(note, {"summary": summary, "folders": folders} | facts)
+    return compose.with_meta(note, {"summary": summary, "folders": folders, **facts})
 
 
 def _block(card: Card, language: str) -> str:
     body = f"{heading_of(card)}\n\n{card_items.render(card, language)}"
     # Text that would upset a note is written a little differently. The card keeps its own words.
     is_exact = [card_items.restored(placed.card) for placed in card_items.cards_in(body)] == [card]
-    meta = {} if is_exact else {"card": asdict(card)}
+    meta: SectionMeta = {} if is_exact else {"card": asdict(card)}
     return compose.section_block(section_id_of(card), meta, body)

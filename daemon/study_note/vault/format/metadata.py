@@ -1,0 +1,62 @@
+"""The JSON in a note's markers. People can edit it, so what reads it still checks each value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+
+class Source(TypedDict, total=False):
+    """A turn that a section was written from."""
+
+    turn: str  # a digest of its id; the plugin kept only its `number`
+    answer: str  # a digest of its answer's id
+    at: float
+    place: float  # the time that sorts it among the others, if that is not `at`
+    number: int
+    events: list[str]
+
+
+class SectionMeta(TypedDict, total=False):
+    hash: str  # of the text as we wrote it, by which an edit is told
+    sources: list[Source]
+    supplements: str  # the id of the section that this one stands beside
+    corrects: bool  # that section
+    cut: bool  # the turn was too long to be sent whole
+    extracted: bool  # no model wrote it
+    unsupported: Sequence[str]
+    project: str
+    corrections: list[tuple[str, ...]]
+    concepts: list[str]
+    untagged: list[str]  # tags that the person deleted
+    linked: list[str]  # the ids of the sections that it was given links to
+    repeats: str  # the one of those in which the same thing was asked before
+    card: dict[str, Any]  # an imported question, if the section could not hold its exact words
+
+
+class NoteMeta(TypedDict, total=False):
+    version: int
+    kind: str  # "conversation" or "questions"
+    conversation: str
+    id: str  # of a set of questions
+    created: str
+    title: str
+    summary: str
+    folders: list[str]  # digests of the folders that a set of questions came from
+    filed_in: str  # the topic that we put it in, by which a move by hand is told
+    # Only in the plugin's format:
+    sessionId: str
+    createdAt: str
+    sections: list[dict[str, Any]]
+
+
+class ChangeMeta(TypedDict, total=False):
+    """An automatic change, as the undo log keeps it."""
+
+    version: int
+    at: float
+    section: str
+    turn_id: str
+    source: Source
+    summary_before: str
+    linked_before: Sequence[str]
