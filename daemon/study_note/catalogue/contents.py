@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from study_note.catalogue.files import Catalogue, stored_problem
 from study_note.catalogue.schema import lacking
+from study_note.domain.values import VaultPath
 from study_note.vault.disk.walk import SMALL_VAULT
 from study_note.vault.errors import Damaged, VaultError
 from study_note.vault.format.note import CONFLICT, conflicts_in
@@ -64,7 +65,7 @@ def is_nearly_read(catalogue: Catalogue) -> bool:
     return not catalogue.database.value(sql, SMALL_VAULT)
 
 
-def page_at(catalogue: Catalogue, path: str) -> Page | None:
+def page_at(catalogue: Catalogue, path: VaultPath) -> Page | None:
     """Read one of our notes, or a file that `include` names. Raises `VaultError` or `OSError`."""
     page = read_page(catalogue.vault, path)
     if page or not catalogue.includes(path):
@@ -75,7 +76,7 @@ def page_at(catalogue: Catalogue, path: str) -> Page | None:
 
 
 def _derived(
-    catalogue: Catalogue, path: str, derive: Callable[[Page], T]
+    catalogue: Catalogue, path: VaultPath, derive: Callable[[Page], T]
 ) -> tuple[T | None, str | None]:
     try:
         page = page_at(catalogue, path)

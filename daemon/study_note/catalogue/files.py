@@ -14,6 +14,7 @@ from study_note.catalogue import schema
 from study_note.catalogue.edit_watch import EditWatch
 from study_note.config.places import Places
 from study_note.config.settings import Settings
+from study_note.domain.values import VaultPath
 from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, discard
 from study_note.text.errors import UsageError, explain
@@ -167,7 +168,7 @@ class Catalogue:
         return bool(self.database.value("SELECT 1 FROM files LIMIT 1 OFFSET ?", files))
 
     @rebuilding
-    def paths_of(self, identity: object) -> list[str]:
+    def paths_of(self, identity: object) -> list[VaultPath]:
         """Return the note of a conversation or a question set, followed by any copies of it."""
         return self._paths_of(str(identity))
 
@@ -177,18 +178,18 @@ class Catalogue:
         return self.database.column(f"SELECT identity FROM files WHERE {_OURS}")
 
     @rebuilding
-    def others_named(self, part: str) -> list[str]:
+    def others_named(self, part: str) -> list[VaultPath]:
         """List the files that have this in their names, and are not known to be notes."""
         sql = "SELECT path FROM files WHERE identity IS NULL AND instr(name, ?) ORDER BY path"
         return self.database.column(sql, part)
 
     @rebuilding
-    def copies_of(self, path: str) -> list[str]:
+    def copies_of(self, path: VaultPath) -> list[VaultPath]:
         sql = "SELECT identity FROM files WHERE folder = ? AND name = ?"
         return self._paths_of(self.database.value(sql, *posixpath.split(path)))[1:]
 
     @rebuilding
-    def paths(self, topic: str = "") -> list[str]:
+    def paths(self, topic: str = "") -> list[VaultPath]:
         """List our notes, without the files that `include` names."""
         sql = f"SELECT path FROM files WHERE {_OURS} AND ? COLLATE NOCASE IN ('', topic)"
         return self.database.column(f"{sql} ORDER BY topic COLLATE NOCASE, path", topic)
@@ -204,7 +205,7 @@ class Catalogue:
         return dict(sorted(self.database.rows(sql), key=lambda row: row[0].casefold()))
 
     @rebuilding
-    def newest(self, topic: str, most: int, skipped: int) -> list[str]:
+    def newest(self, topic: str, most: int, skipped: int) -> list[VaultPath]:
         """List notes and included files. A note's name begins with its date."""
         chosen = "SELECT id FROM files INDEXED BY by_topic WHERE listed AND ? IN ('', topic)"
         return self.database.column(
@@ -214,10 +215,10 @@ class Catalogue:
         )
 
     @rebuilding
-    def path_named(self, name: str) -> str:
+    def path_named(self, name: str) -> VaultPath:
         """Find a file as a wikilink names it: by the end of its path, in any case."""
         sql = "SELECT path FROM files WHERE listed AND substr('/' || path, -length(?1)) = ?1"
-        return str(
+        return VaultPath(
             self.database.value(f"{sql} COLLATE NOCASE ORDER BY length(path)", f"/{name}") or ""
         )
 
@@ -230,7 +231,7 @@ class Catalogue:
         )
 
     @rebuilding
-    def lists(self, path: str) -> bool:
+    def lists(self, path: VaultPath) -> bool:
         """Whether this is one of our notes, or a file that `include` names."""
         sql = "SELECT listed FROM files WHERE folder = ? AND name = ?"
         return bool(self.database.value(sql, *posixpath.split(path)))
@@ -245,7 +246,7 @@ class Catalogue:
         unread = f"SELECT 1 FROM {schema.lacking('has_words')}"
         return bool(self.database.value(f"SELECT EXISTS ({unchecked}) OR EXISTS ({unread})"))
 
-    def includes(self, path: str) -> bool:
+    def includes(self, path: VaultPath) -> bool:
         if not self._include:
             return False
         from study_note.vault.included import own_files
@@ -287,7 +288,7 @@ class Catalogue:
         self.database.run("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")
         self.database.scrub()
 
-    def _paths_of(self, identity: object) -> list[str]:
+    def _paths_of(self, identity: object) -> list[VaultPath]:
         sql = "SELECT path FROM files WHERE identity = ? ORDER BY listed DESC, path"
         return self.database.column(sql, identity)
 
@@ -348,7 +349,10 @@ class Catalogue:
         old = dict(self.database.rows("SELECT name, stamp FROM files WHERE folder = ?", folder))
         gone = old.keys() - files.keys()
         changed = sorted(files.items() - old.items())
-        rows = {name: self._read(posixpath.join(folder, name), stamp) for name, stamp in changed}
+        rows = {
+            name: self._read(VaultPath(posixpath.join(folder, name)), stamp)
+            for name, stamp in changed
+        }
         if rows or gone or not is_same_folder:
             with self.database.transaction():
                 known = set(self.database.column("SELECT name FROM files WHERE folder = ?", folder))
@@ -361,7 +365,7 @@ class Catalogue:
                     self.database.run("INSERT INTO folders VALUES (?, ?)", folder, listing.stamp)
         return all(row.stamp != _UNREAD for row in rows.values())
 
-    def _read(self, path: str, stamp: str) -> _Row:
+    def _read(self, path: VaultPath, stamp: str) -> _Row:
         file = f"{self.vault.root}/{path}"
         try:
             if stamp == EVICTED:

@@ -6,9 +6,16 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NewType
 
 DOUBT = "⚠"  # begins an open question in which the note model doubts the answer
+
+# How a front shows long work. Given the number of steps, it yields what to call after each.
+Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
+
+# A note's or an included file's path below the vault's root, with `/` on every system.
+VaultPath = NewType("VaultPath", str)
+NO_PATH = VaultPath("")
 
 
 def digest(text: str, length: int) -> str:
@@ -209,7 +216,3 @@ class Usage:
 class Reply:
     text: str
     usage: Usage = Usage()
-
-
-# How a front shows long work. Given the number of steps, it yields what to call after each.
-Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]

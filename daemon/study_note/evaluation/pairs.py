@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from study_note.domain.values import VaultPath
 from study_note.evaluation.dialogues import Dialogue
 from study_note.text.errors import StudyNoteError
 from study_note.vault.disk.folder import Vault
@@ -42,7 +43,7 @@ def notes_in(vault: Path) -> dict[int, str]:
     """Map each dialogue's position, from 1, to the note that a trial made of it."""
     notes = {}
     for path in _paths_in(vault):
-        if page := read_page(Vault(vault), path):
+        if page := read_page(Vault(vault), VaultPath(path)):
             name, _, position = page.head.identity.rpartition("-")
             if name.endswith(":eval") and position.isdecimal():
                 notes[int(position)] = page.markdown

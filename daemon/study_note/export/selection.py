@@ -7,6 +7,7 @@ from pathlib import Path
 
 from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.config.settings import Settings
+from study_note.domain.values import VaultPath
 from study_note.export.own_files import OwnFiles
 from study_note.study.deck import Deck
 from study_note.text.messages import Message
@@ -19,7 +20,7 @@ class Selection:
         self,
         deck: Deck,
         settings: Settings,
-        paths: list[str],
+        paths: list[VaultPath],
         *,
         topic: str,
         one_note: bool,

@@ -13,6 +13,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.closeness import Closeness
 from study_note.catalogue.links.link_index import LinkIndex, Stale
 from study_note.catalogue.search.passages import PassageIndex
+from study_note.domain.values import VaultPath
 from study_note.vault.errors import VaultError
 from study_note.vault.format import link_edits, links, markers
 from study_note.vault.format.links import Link
@@ -40,7 +41,7 @@ class Linker:
                 return True
         return False
 
-    def with_links(self, path: str, text: str, only: str = "") -> str:
+    def with_links(self, path: VaultPath, text: str, only: str = "") -> str:
         """Return a note's text with links in the sections that never had any, or in `only` one."""
         note = parse(text, self._vault.root / path)
         if note.meta["version"] != markers.FORMAT or not (owner := conversation_of(note.meta)):
@@ -53,7 +54,9 @@ class Linker:
                     additions[section.id] = link_edits.added(note, section, new, facts)
         return link_edits.spliced(note, additions)
 
-    def link_all(self, paths: Iterable[str], advance: Callable[[], None] = lambda: None) -> int:
+    def link_all(
+        self, paths: Iterable[VaultPath], advance: Callable[[], None] = lambda: None
+    ) -> int:
         """Return how many notes gained links. One that cannot be changed now is passed over."""
         self._passages.read_new_notes()
         changed = 0
@@ -79,7 +82,9 @@ class Linker:
             with suppress(VaultError, OSError):  # it stays unchecked, and is tried again
                 self._fix(path, list(its_links))
 
-    def _links_for(self, section: Section, path: str, note: str) -> tuple[list[Link], SectionMeta]:
+    def _links_for(
+        self, section: Section, path: VaultPath, note: str
+    ) -> tuple[list[Link], SectionMeta]:
         new: dict[str, Link] = {}
         repeats: SectionMeta = {}
         for each in self._closeness.links_for(section, note):
@@ -101,7 +106,7 @@ class Linker:
         is_a_copy = link.leads_to in self._catalogue.copies_of(link.now_at.path)
         return is_a_copy or not os.path.isfile(self._vault.root / link.leads_to)
 
-    def _fix(self, path: str, stale: list[Stale]) -> None:
+    def _fix(self, path: VaultPath, stale: list[Stale]) -> None:
         with self._vault.writing() as writer:
             old = self._vault.read(path) or ""
             note = parse(old, self._vault.root / path)

@@ -10,7 +10,7 @@ from datetime import date
 from typing import NamedTuple
 
 from study_note.catalogue.files import Catalogue
-from study_note.domain.values import Conversation, Draft, Turn, WayBack
+from study_note.domain.values import NO_PATH, Conversation, Draft, Turn, VaultPath, WayBack
 from study_note.notes.indexer import Indexer
 from study_note.state.store import Store
 from study_note.vault.disk import copies, plugin_state, topics, undo_log
@@ -27,7 +27,7 @@ class Missing(VaultError):
 
 
 class FoundNote(NamedTuple):
-    path: str
+    path: VaultPath
     note: Note
 
 
@@ -58,10 +58,10 @@ class NoteWriter:
             return state.notes[root]
         topic, path = plugin_state.remembered(self.vault, conversation)
         if topic or path:
-            self.remember(conversation, path, topic=state.topic or topic)
+            self.remember(conversation, VaultPath(path), topic=state.topic or topic)
         return path
 
-    def remember(self, conversation: Conversation, path: str, **more: object) -> None:
+    def remember(self, conversation: Conversation, path: VaultPath, **more: object) -> None:
         with self._store.transaction():
             notes = self._store.conversations[conversation].notes | {str(self.vault.root): path}
             self._store.conversations.update(conversation, notes=notes, **more)
@@ -104,7 +104,7 @@ class NoteWriter:
         chosen = topics.proposed(decision.topic, self.vault.root, may_be_new=self._creates_topics)
         topic = self._store.conversations[conversation].topic or chosen
         title = decision.document_title or decision.title
-        path = f"{topic}/{topics.note_name(title, conversation.key, day)}"
+        path = topics.path_in(topic, topics.note_name(title, conversation.key, day))
         if (taken := self.vault.read(path)) is not None:
             parse(taken, self.vault.root / path)  # most likely ours, and damaged: this says how
         return FoundNote(path, compose.new_note(title, draft.language, day, conversation))
@@ -113,7 +113,7 @@ class NoteWriter:
         self,
         writer: Writer,
         conversation: Conversation,
-        path: str,
+        path: VaultPath,
         changes: Sequence[undo_log.Entry],
         *,
         old: str | None,
@@ -130,7 +130,7 @@ class NoteWriter:
             self.remember(conversation, path, changed_at=changed_at, **filing)
             self._indexer.mark_behind()
 
-    def confirm(self, conversation: Conversation, path: str) -> None:
+    def confirm(self, conversation: Conversation, path: VaultPath) -> None:
         """Catch up with a write that reached the note just before a crash."""
         with self._store.transaction():
             self.remember(conversation, path)
@@ -147,7 +147,7 @@ class NoteWriter:
         with self.vault.writing() as writer:
             path = self._existing(conversation).path
             if path.partition("/")[0] != topic:
-                old_path, path = path, f"{topic}/{posixpath.basename(path)}"
+                old_path, path = path, topics.path_in(topic, path)
                 self._indexer.mark_behind()
                 writer.move(old_path, path)
             self.remember(conversation, path, topic=topic)
@@ -168,7 +168,7 @@ class NoteWriter:
     def let_go(self, conversation: Conversation) -> None:
         """Forget a note that is gone, so that the next turn starts another."""
         if self.last_seen(conversation):
-            self.confirm(conversation, "")
+            self.confirm(conversation, NO_PATH)
 
     def _apply(
         self,
@@ -206,11 +206,11 @@ class NoteWriter:
             return found
         raise VaultError("note.none_yet")
 
-    def _catalogued(self, conversation: Conversation, last_seen: str) -> str:
+    def _catalogued(self, conversation: Conversation, last_seen: str) -> VaultPath:
         paths = self._catalogue.paths_of(conversation)
-        return copies.live_one(self.vault.root, paths, last_seen) if paths else last_seen
+        return copies.live_one(self.vault.root, paths, last_seen) if paths else VaultPath(last_seen)
 
-    def _read(self, conversation: Conversation, path: str) -> FoundNote | None:
+    def _read(self, conversation: Conversation, path: VaultPath) -> FoundNote | None:
         text = self.vault.read(path) if path else None
         if text is None:
             return None

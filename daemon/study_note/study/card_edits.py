@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from study_note.catalogue.cards.card_index import CardIndex
 from study_note.catalogue.cards.note_cards import StudyCard
-from study_note.domain.values import Card
+from study_note.domain.values import Card, VaultPath
 from study_note.text import language
 from study_note.vault.errors import Changed
 from study_note.vault.format import card_items, question_notes
@@ -54,7 +54,7 @@ def undo(index: CardIndex, edit: CardEdit) -> None:
     rewrite(index, replace(edit.old, path=path, card=edit.new), edit.old.card)
 
 
-def write_ids(index: CardIndex, path: str, cards: Collection[StudyCard]) -> None:
+def write_ids(index: CardIndex, path: VaultPath, cards: Collection[StudyCard]) -> None:
     """Give a person's own cards in one note their markers, so that every computer knows them."""
     with _lines_of(index, path) as (page, lines):
         unchanged = {now.card: now.line for now in index.in_page(page)}
@@ -65,7 +65,7 @@ def write_ids(index: CardIndex, path: str, cards: Collection[StudyCard]) -> None
 
 
 @contextmanager
-def _lines_of(index: CardIndex, path: str) -> Iterator[tuple[Page, list[str]]]:
+def _lines_of(index: CardIndex, path: VaultPath) -> Iterator[tuple[Page, list[str]]]:
     """Yield a note and its lines with their ends, and save what is done to those."""
     vault = index.catalogue.vault
     with vault.writing() as writer:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from study_note.catalogue.cards.card_index import Subset
 from study_note.catalogue.cards.note_cards import StudyCard
+from study_note.domain.values import VaultPath
 from study_note.study.deck import Deck
 from study_note.study.history.records import GapKind, Rating
 from study_note.text.errors import UsageError
@@ -38,7 +39,7 @@ class Tutor:
         self._asked: dict[str, _Asked] = {}
         self._last_asked_at = 0.0
 
-    def withholds(self, path: str, section: str) -> bool:
+    def withholds(self, path: VaultPath, section: str) -> bool:
         """Whether reading this section would give away a question that is still open."""
         unanswered = (asked.card for asked in self._asked.values() if asked.words is None)
         return any((card.path, card.section) == (path, section) for card in unanswered)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import itemgetter
 
 from study_note.domain import cloze
-from study_note.domain.values import Card
+from study_note.domain.values import Card, VaultPath
 from study_note.vault.disk import topics
 from study_note.vault.disk.folder import Vault
 from study_note.vault.errors import Damaged
@@ -55,7 +55,7 @@ class Passage:
 class Page:
     """One of our notes, or a file that `include` names."""
 
-    path: str
+    path: VaultPath
     head: Head
     text: str
     passages: tuple[Passage, ...]
@@ -72,7 +72,7 @@ class Page:
         return "\n\n".join([f"# {self.head.title}", *texts]) + "\n"
 
 
-def read_page(vault: Vault, path: str) -> Page | None:
+def read_page(vault: Vault, path: VaultPath) -> Page | None:
     """Return None if the file is not one of our notes. Raises `VaultError` or `OSError`."""
     try:
         head = read_head(str(vault.path(path)))

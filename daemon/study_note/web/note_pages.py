@@ -8,6 +8,7 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from study_note.app.library import note_views, queries, section_edits
+from study_note.domain.values import VaultPath
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
@@ -46,7 +47,7 @@ def notes(visit: Visit) -> Response:
 
 def note(visit: Visit) -> Response:
     return visit.page(
-        "note.html", note=note_views.note(visit.workspace.deck.catalogue, visit["path"])
+        "note.html", note=note_views.note(visit.workspace.deck.catalogue, VaultPath(visit["path"]))
     )
 
 
@@ -85,7 +86,7 @@ def save(visit: Visit) -> Response:
     try:
         path = section_edits.save(
             catalogue,
-            *(visit["path"], section_id, _part(visit), visit["version"], typed),
+            *(VaultPath(visit["path"]), section_id, _part(visit), visit["version"], typed),
             is_sure=visit["action"] == "delete",
         )
     except FORESEEN as error:  # what was typed comes back, whatever went wrong
@@ -98,8 +99,10 @@ def save(visit: Visit) -> Response:
 
 
 def undo(visit: Visit) -> Response:
-    problem = section_edits.undo_revision(visit.workspace.library, visit["path"], visit["change"])
-    return visit.go_to("/note", problem or Message("undo.done"), path=visit["path"])
+    problem = section_edits.undo_revision(
+        visit.workspace.library, VaultPath(visit["path"]), visit["change"]
+    )
+    return visit.go_to("/note", problem or Message("undo.done"), path=VaultPath(visit["path"]))
 
 
 def _part(visit: Visit) -> section_edits.Part:
@@ -108,7 +111,9 @@ def _part(visit: Visit) -> section_edits.Part:
 
 def _editable(visit: Visit) -> section_edits.Editable:
     catalogue = visit.workspace.deck.catalogue
-    return section_edits.editable(catalogue, visit["path"], visit["section"], _part(visit))
+    return section_edits.editable(
+        catalogue, VaultPath(visit["path"]), visit["section"], _part(visit)
+    )
 
 
 def _editor(
@@ -124,7 +129,7 @@ def _editor(
     return visit.page(
         "edit.html",
         409 if error else 200,
-        path=section.path if section else visit["path"],
+        path=section.path if section else VaultPath(visit["path"]),
         id=visit["section"],
         part=_part(visit),
         section=section,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from study_note.catalogue.cards.note_cards import answer_digest
 from study_note.catalogue.files import Catalogue
-from study_note.domain.values import Card, digest
+from study_note.domain.values import Card, VaultPath, digest
 from study_note.drafting.redaction import Redactor
 from study_note.notes.library import Library
 from study_note.notes.writer import FoundNote
@@ -159,11 +159,11 @@ def _mark_of(folder: Path) -> str:
 def _new_part(title: str, number: int, topic: str) -> FoundNote:
     note = question_notes.new_note(title, number, today := date.today())
     return FoundNote(
-        f"{topic}/{topics.note_name(note.meta['title'], note.meta['id'], today)}", note
+        topics.path_in(topic, topics.note_name(note.meta["title"], note.meta["id"], today)), note
     )
 
 
-def _place_for(path: str, note: Note, topic: str, remarks: list[Message]) -> str:
+def _place_for(path: VaultPath, note: Note, topic: str, remarks: list[Message]) -> VaultPath:
     """Return a note's path under a topic, and say so. One that was filed by hand stays."""
     if topics.of_path(path) == topic:
         return path
@@ -171,7 +171,7 @@ def _place_for(path: str, note: Note, topic: str, remarks: list[Message]) -> str
         remarks.append(Message("questions.stays", path=path))
         return path
     remarks.append(Message("import.moves", notes=1, topic=topic))
-    return f"{topic}/{posixpath.basename(path)}"
+    return topics.path_in(topic, path)
 
 
 def _without_keys(cards: list[Card], mask: Redactor) -> tuple[list[Card], list[Message]]:

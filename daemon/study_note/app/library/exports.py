@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from study_note.app.library.queries import best_hit, note_named, search
 from study_note.catalogue.files import Catalogue
+from study_note.domain.values import VaultPath
 from study_note.export import TARGETS, archives
 from study_note.export.selection import Selection
 from study_note.hosts import every_host
@@ -52,5 +53,5 @@ def export(
     return Exported(where, len(selection.pages), len(selection.cards), selection.remarks)
 
 
-def _path_of(catalogue: Catalogue, note: str) -> str:
+def _path_of(catalogue: Catalogue, note: str) -> VaultPath:
     return note_named(catalogue, note) or best_hit(search(catalogue, note, similar=False)).path

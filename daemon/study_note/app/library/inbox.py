@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.closeness import Closeness
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.catalogue.search.words import terms_of
-from study_note.domain.values import Conversation
+from study_note.domain.values import Conversation, VaultPath
 from study_note.notes.library import Library
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.language import HAN
@@ -36,7 +35,7 @@ _NO_FIELD = frozenset(
 
 
 class Move(NamedTuple):
-    path: str
+    path: VaultPath
     title: str
     conversation: str
 
@@ -56,8 +55,8 @@ class _Note(NamedTuple):
     move: Move
     names: set[str]  # what its subject or its field might be called
     tags: set[str]  # those of the names that the note model chose
-    close: Counter[str]  # the paths of the notes that it would link to, with their closeness
-    kindred: set[str]
+    close: Counter[VaultPath]  # the paths of the notes that it would link to, with their closeness
+    kindred: set[VaultPath]
 
 
 def plan(library: Library) -> Plan:
@@ -106,7 +105,7 @@ def renamed(library: Library, proposal: Proposal, typed: str) -> Proposal:
 
 
 def _move(library: Library, note: Move, topic: str) -> None:
-    target = f"{topic}/{posixpath.basename(note.path)}"
+    target = topics.path_in(topic, note.path)
     with library.vault.writing() as writer:
         library.indexer.mark_behind()
         writer.move(note.path, target)
@@ -126,7 +125,7 @@ def _unfiled(library: Library) -> Iterator[Page]:
 
 def _described(catalogue: Catalogue, page: Page) -> _Note:
     sections = [passage.section for passage in page.passages if passage.section]
-    close, kindred = Counter[str](), set()
+    close, kindred = Counter[VaultPath](), set()
     for section in sections[:_SECTIONS_COMPARED]:
         for each in Closeness(catalogue).neighbours(section, page.head.identity):
             if each.is_close:
@@ -150,7 +149,7 @@ def _words_in(text: str) -> Iterator[str]:
 
 
 def _existing(note: _Note, known: list[str]) -> str:
-    votes, named = Counter[str](), set(terms_of(" ".join(note.names)))
+    votes, named = Counter[VaultPath](), set(terms_of(" ".join(note.names)))
     for path, closeness in note.close.items():
         votes[topics.of_path(path)] += closeness
     for topic in known:
@@ -159,7 +158,7 @@ def _existing(note: _Note, known: list[str]) -> str:
     return next((topic for topic, _ in votes.most_common() if topic in known), "")
 
 
-def _largest_group(notes: list[_Note]) -> tuple[str, list[str]] | None:
+def _largest_group(notes: list[_Note]) -> tuple[str, list[VaultPath]] | None:
     """Find the name that most notes share in one sense. Of two, prefer a tag, then the longer."""
     bearers = defaultdict(list)
     for note in notes:

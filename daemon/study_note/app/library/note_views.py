@@ -17,7 +17,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.tag_index import ConceptIndex
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.domain import cloze
-from study_note.domain.values import Card
+from study_note.domain.values import Card, VaultPath
 from study_note.render.blocks import blocks_of, source_of, style_sheet
 from study_note.render.html import Addresses, inline_html, to_html
 from study_note.render.obsidian import IMAGE_SUFFIXES
@@ -42,7 +42,7 @@ class NotFound(StudyNoteError):
 
 
 class NoteSummary(NamedTuple):
-    path: str
+    path: VaultPath
     topic: str
     title: str
     summary: str
@@ -65,7 +65,7 @@ class SectionView(NamedTuple):
 
 
 class NoteView(NamedTuple):
-    path: str
+    path: VaultPath
     topic: str
     title: str
     language: str
@@ -89,7 +89,7 @@ def notes_in(catalogue: Catalogue, topic: str, page: int) -> list[NoteSummary]:
     return found
 
 
-def note(catalogue: Catalogue, path: str) -> NoteView:
+def note(catalogue: Catalogue, path: VaultPath) -> NoteView:
     page = _page(catalogue, path)
     PassageIndex(catalogue).read_new_notes()
     revisions = latest_revisions(catalogue.vault, page)
@@ -116,9 +116,9 @@ def follow(
     if is_a_wikilink:
         path = catalogue.path_named(f"{name.removesuffix('.md')}.md") if name else origin
     else:
-        path = links.path_in(name, seen_from=origin)
+        path = VaultPath(links.path_in(name, seen_from=origin))
         path = path if catalogue.lists(path) else catalogue.path_named(unquote(name))
-    passages = _page(catalogue, path or name).passages
+    passages = _page(catalogue, VaultPath(path or name)).passages
     wanted = _letters(unquote(heading))
     named = (each.id for each in passages if each.id and _letters(each.title) == wanted)
     return path, next(named, "")
@@ -147,7 +147,7 @@ def _places_for(catalogue: Catalogue, origin: str, name: str) -> Iterator[str]:
         yield from (posixpath.join(folder, name) for folder in catalogue.folders())
 
 
-def _page(catalogue: Catalogue, path: str) -> Page:
+def _page(catalogue: Catalogue, path: VaultPath) -> Page:
     """Only what the catalogue lists is read, so no other path gets anything."""
     if not (page := page_at(catalogue, path) if catalogue.lists(path) else None):
         raise NotFound("web.no_note", path=path)

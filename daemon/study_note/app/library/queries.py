@@ -11,6 +11,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.search.embeddings import Meanings
 from study_note.catalogue.search.encoder import NoModel
 from study_note.catalogue.search.finder import Hit, Scope, Search
+from study_note.domain.values import NO_PATH, VaultPath
 from study_note.hosts import every_host
 from study_note.text import dates
 from study_note.text.errors import StudyNoteError, UsageError
@@ -87,15 +88,15 @@ def best_hit(found: Found) -> Hit:
     return hits[0]
 
 
-def note_named(catalogue: Catalogue, typed: str) -> str:
+def note_named(catalogue: Catalogue, typed: str) -> VaultPath:
     """Return the path in the vault of the file that was typed, or nothing if there is none."""
     root = catalogue.vault.root
     for path in (os.path.expanduser(typed), os.path.join(root, typed)):
         if os.path.isfile(path):
             if not (real := Path(path).resolve()).is_relative_to(root.resolve()):
                 raise StudyNoteError("export.outside_vault", path=path, root=root)
-            return str(real.relative_to(root.resolve()))
-    return ""
+            return VaultPath(real.relative_to(root.resolve()).as_posix())
+    return NO_PATH
 
 
 def latest_note(catalogue: Catalogue) -> Path:

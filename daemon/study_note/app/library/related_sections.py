@@ -11,6 +11,7 @@ from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.closeness import Closeness
 from study_note.catalogue.links.link_index import LinkIndex
 from study_note.catalogue.search.passages import PassageIndex, Place
+from study_note.domain.values import VaultPath
 from study_note.notes.library import Library
 from study_note.text.errors import StudyNoteError
 from study_note.vault.format import escaping, links
@@ -48,7 +49,7 @@ def related(catalogue: Catalogue, typed: str) -> Neighbourhood:
     return Neighbourhood(hit.title if hit else page.head.title, list(found.values()))
 
 
-def link_old_notes(library: Library, paths: list[str], advance: Callable[[], None]) -> int:
+def link_old_notes(library: Library, paths: list[VaultPath], advance: Callable[[], None]) -> int:
     """Return how many notes gained links."""
     return library.indexer.linker.link_all(paths, advance)
 

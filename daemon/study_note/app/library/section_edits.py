@@ -11,7 +11,7 @@ from study_note.app.recording import note_changes
 from study_note.catalogue.files import Catalogue
 from study_note.catalogue.links.link_index import LinkIndex
 from study_note.catalogue.search.passages import PassageIndex
-from study_note.domain.values import Conversation, digest
+from study_note.domain.values import Conversation, VaultPath, digest
 from study_note.notes.library import Library
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import UNSPACED
@@ -38,7 +38,7 @@ class WouldDelete(StudyNoteError):
 
 
 class Editable(NamedTuple):
-    path: str
+    path: VaultPath
     title: str
     text: str  # all that is between a section's markers, or only its understanding
     version: str
@@ -67,7 +67,7 @@ class Revision(NamedTuple):
                 yield "added", "".join(new[c:d])
 
 
-def editable(catalogue: Catalogue, path: str, section_id: str, part: Part) -> Editable:
+def editable(catalogue: Catalogue, path: VaultPath, section_id: str, part: Part) -> Editable:
     """Find the text to edit, even if its note has been renamed."""
     path, note, section = _find(catalogue, path, section_id)
     text = _part_of(_text_of(note, section), part)
@@ -76,7 +76,7 @@ def editable(catalogue: Catalogue, path: str, section_id: str, part: Part) -> Ed
 
 def save(
     catalogue: Catalogue,
-    path: str,
+    path: VaultPath,
     section_id: str,
     part: Part,
     version: str,
@@ -138,7 +138,7 @@ def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
     return revisions
 
 
-def undo_revision(library: Library, path: str, name: str) -> Message | None:
+def undo_revision(library: Library, path: VaultPath, name: str) -> Message | None:
     """Undo a follow-up, and return why the index is behind, if it is. Twice is as once."""
     page = _page_of(library.catalogue, path)
     conversation = Conversation.parse(page.head.conversation)
@@ -161,13 +161,15 @@ def _require_sound(text: str, like: Note) -> None:
         raise StudyNoteError("web.would_damage")
 
 
-def _page_of(catalogue: Catalogue, path: str) -> Page:
+def _page_of(catalogue: Catalogue, path: VaultPath) -> Page:
     if not (page := read_page(catalogue.vault, path) if catalogue.lists(path) else None):
         raise EditedMeanwhile("web.no_note", path=path)
     return page
 
 
-def _find(catalogue: Catalogue, path: str, section_id: str) -> tuple[str, Note, Section]:
+def _find(
+    catalogue: Catalogue, path: VaultPath, section_id: str
+) -> tuple[VaultPath, Note, Section]:
     if not catalogue.lists(path):
         PassageIndex(catalogue).read_new_notes()
         path = place.path if (place := LinkIndex(catalogue).place_of(section_id)) else path

@@ -13,6 +13,7 @@ from study_note.app.resources import load_settings, open_catalogue, open_deck
 from study_note.catalogue.contents import page_at
 from study_note.config import language
 from study_note.config.places import Places
+from study_note.domain.values import VaultPath
 from study_note.drafting.redaction import Redactor
 from study_note.study.history.records import GapKind
 from study_note.study.tutor import Tutor, Verdict
@@ -51,7 +52,8 @@ class Tutoring:
         problems = [tilde(problem.words(language.chosen())) for problem in found.problems]
         return self._masked(({"problems": problems} if problems else {}) | {"results": results})
 
-    def read_section(self, path: str, section: str) -> Result:
+    def read_section(self, typed: str, section: str) -> Result:
+        path = VaultPath(typed)
         with open_catalogue(self._places, load_settings(self._places)) as catalogue:
             catalogue.refresh(thorough=True)
             page = page_at(catalogue, path) if catalogue.lists(path) else None

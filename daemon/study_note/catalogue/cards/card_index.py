@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from study_note.catalogue.cards.note_cards import KnownCards, StudyCard, cards_of
 from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
-from study_note.domain.values import Card, digest
+from study_note.domain.values import Card, VaultPath, digest
 from study_note.system.sqlite import Database
 from study_note.vault.page import Page
 
@@ -38,7 +38,7 @@ class Repeat(NamedTuple):
     """A section that asks what an earlier one, in another note, had asked."""
 
     note: str
-    path: str
+    path: VaultPath
     section: str
     title: str
     earlier: str  # that section's id

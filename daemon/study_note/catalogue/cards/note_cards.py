@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from study_note.domain.values import Card, digest
+from study_note.domain.values import NO_PATH, Card, VaultPath, digest
 from study_note.text.terms import telling_words
 from study_note.vault.format import card_items
 from study_note.vault.format.head import INCLUDED
@@ -25,7 +25,7 @@ class StudyCard:
     card: Card
     note: str  # the note's identity
     topic: str
-    path: str = ""
+    path: VaultPath = NO_PATH
     section: str = ""
     line: int = 0  # of the file, from 0
     end: int = 0

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.search.passages import Place
+from study_note.domain.values import VaultPath
 from study_note.vault.format import links
 
 _PLACES = "SELECT path, section, line, title FROM passages JOIN files ON files.id = file"
@@ -18,7 +19,7 @@ _PLACES = "SELECT path, section, line, title FROM passages JOIN files ON files.i
 class Stale(NamedTuple):
     """A link that no longer leads to its section."""
 
-    path: str
+    path: VaultPath
     section: str
     target: str
     address: str

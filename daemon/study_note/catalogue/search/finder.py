@@ -11,6 +11,7 @@ from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.search import words
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.catalogue.search.query import AnyWord, EveryWord
+from study_note.domain.values import VaultPath
 from study_note.text.display import MATCH_END, MATCH_START
 from study_note.vault.format import escaping
 
@@ -24,7 +25,7 @@ _JOINED = "CROSS JOIN passages ON passages.id = {} CROSS JOIN files ON files.id 
 
 
 class Hit(NamedTuple):
-    path: str
+    path: VaultPath
     section: str
     line: int
     title: str

@@ -10,7 +10,7 @@ from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.links.subject import Subject
 from study_note.catalogue.search import words
-from study_note.domain.values import digest
+from study_note.domain.values import VaultPath, digest
 from study_note.vault.disk import topics
 from study_note.vault.format import escaping, front_matter, layout, tags
 from study_note.vault.format.front_matter import FrontMatter
@@ -24,7 +24,7 @@ _FROM_TURNS = (
 
 
 class Place(NamedTuple):
-    path: str
+    path: VaultPath
     section: str
     line: int  # from 0
     title: str

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from study_note.domain.values import Conversation
+from study_note.domain.values import NO_PATH, Conversation, VaultPath
 from study_note.drafting.frame import Brief
 from study_note.hosts.registry import way_back_to
 from study_note.notes.library import Library
@@ -67,7 +67,7 @@ class OfflineBatch:
             return
         permit = permit_for(jobs[0], self._store, self._forgotten)
         found = await in_thread(self._notes.open, conversation)
-        path, note = (found.path, _GrowingNote(found.note)) if found else ("", None)
+        path, note = (found.path, _GrowingNote(found.note)) if found else (NO_PATH, None)
         known_topics = topics.existing(self._notes.vault.root)
         pinned = self._store.conversations[conversation].topic
         done: dict[int, undo_log.Entry] = {}
@@ -91,7 +91,12 @@ class OfflineBatch:
             await in_thread(self._save, jobs, done, path, old, note.whole_text())
 
     def _save(
-        self, jobs: list[Job], done: dict[int, undo_log.Entry], path: str, old: str | None, new: str
+        self,
+        jobs: list[Job],
+        done: dict[int, undo_log.Entry],
+        path: VaultPath,
+        old: str | None,
+        new: str,
     ) -> None:
         with self._notes.vault.writing(permit_for(jobs[0], self._store, self._forgotten)) as writer:
             entries = list(done.values())

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from study_note.domain.values import VaultPath
 from study_note.text.messages import Message
 from study_note.vault.disk.folder import MAX_NOTE_BYTES, Vault
 from study_note.vault.errors import VaultError
@@ -17,15 +18,17 @@ _SET_ASIDE = re.compile(
 _TIME_OF_A_TURN = re.compile(rb'"(?:at|place)":(\d+(?:\.\d+)?)')
 
 
-def live_one(root: Path, paths: Collection[str], last_written: str = "", listed: str = "") -> str:
+def live_one(
+    root: Path, paths: Collection[VaultPath], last_written: str = "", listed: str = ""
+) -> VaultPath:
     """Choose the file that is the note. If their content does not tell, `listed` stays so."""
     originals = [path for path in paths if not any(_is_named_after(path, p) for p in paths)]
     if len(originals) == 1:
         return originals[0]
     if last_written in originals:
-        return last_written
+        return VaultPath(last_written)
 
-    def rank(path: str) -> tuple[object, ...]:
+    def rank(path: VaultPath) -> tuple[object, ...]:
         folder, name = posixpath.split(path)
         content = _content(root, path)
         latest = max(map(float, _TIME_OF_A_TURN.findall(content)), default=0)
@@ -41,14 +44,14 @@ def warning(note: str, copies: Collection[str]) -> Message:
     return Message("note.has_copy", note=note, others=others)
 
 
-def _is_named_after(path: str, other: str) -> bool:
+def _is_named_after(path: VaultPath, other: str) -> bool:
     """Sync tools keep a file's folder and name, and add words before its suffix."""
     stem, other_stem = path[: -len(".md")], other[: -len(".md")]
     added = stem.removeprefix(other_stem)
     return added not in ("", stem) and "/" not in added
 
 
-def _content(root: Path, path: str) -> bytes:
+def _content(root: Path, path: VaultPath) -> bytes:
     try:
         return Vault(root).read_bytes(path, limit=MAX_NOTE_BYTES) or b""
     except (OSError, VaultError):

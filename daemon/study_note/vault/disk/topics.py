@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
+from study_note.domain.values import VaultPath
 from study_note.text.errors import UsageError
 from study_note.vault.disk.walk import is_markdown
 
@@ -52,6 +53,11 @@ def proposed(name: str, root: Path, *, may_be_new: bool) -> str:
     is_broad = topic.count("-") < _MOST_WORDS and len(topic.encode()) <= _MAX_NEW_NAME_BYTES
     is_free = topic not in _NOT_TOPICS | _NO_SUBJECT and not os.path.lexists(root / topic)
     return topic if may_be_new and is_broad and is_free else INBOX
+
+
+def path_in(topic: str, note: str) -> VaultPath:
+    """Return the path that a note has in a topic's folder, given its name or its present path."""
+    return VaultPath(f"{topic}/{note.rpartition('/')[2]}")
 
 
 def of_path(path: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from study_note.domain.values import Conversation, Turn, digest
+from study_note.domain.values import Conversation, Turn, VaultPath, digest
 from study_note.vault.disk.folder import PRIVATE, Vault, Writer
 from study_note.vault.errors import VaultError
 from study_note.vault.format import compose, markers, tags
@@ -42,7 +42,7 @@ def record(writer: Writer, conversation: Conversation, entry: Entry, at: float) 
     writer.put(_path_of(conversation, entry), marker + entry.replaced)
 
 
-def undo(writer: Writer, conversation: Conversation, path: str, note: Note) -> str:
+def undo(writer: Writer, conversation: Conversation, path: VaultPath, note: Note) -> str:
     """Take back the latest change that is still in the note, and return its turn's id."""
     for entry in newest_first(writer.vault, conversation):
         section = note.section(entry.meta["section"])

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from study_note.domain.values import digest
+from study_note.domain.values import VaultPath, digest
 from study_note.text.prose import formula_blocks
 from study_note.vault.disk.folder import Vault
 from study_note.vault.format import front_matter, tags
@@ -23,12 +23,12 @@ from study_note.vault.included.card_syntax import CardSyntax
 from study_note.vault.page import Page, Passage
 
 
-def matches(patterns: Iterable[str], path: str) -> bool:
+def matches(patterns: Iterable[str], path: VaultPath) -> bool:
     """`*` stays within a folder, and `**` crosses any number. A folder's name takes all of it."""
     return any(_matches(_parts(pattern), _parts(path)) for pattern in patterns)
 
 
-def read_page(vault: Vault, path: str) -> Page | None:
+def read_page(vault: Vault, path: VaultPath) -> Page | None:
     """Each heading begins a passage. Raises `VaultError` or `OSError`."""
     if (raw := vault.read(path)) is None:
         return None
