@@ -1,5 +1,7 @@
 """In a real browser, no reload, restart, conflict or double click costs a word or a rating."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -92,7 +94,24 @@ def test_the_card_editor_shows_both_texts_if_the_file_has_changed(note, page, we
     assert (page.input_value("[name=back]"), "A: Theirs" in note.read_text()) == ("Mine", True)
     assert "Theirs" in page.inner_text("main")
     press(page, ["Control+Enter"])
-    assert "A: Mine" in note.read_text()
+    assert re.search(r"A: Theirs\s+Mine", note.read_text())
+
+
+def test_a_card_editor_that_was_closed_does_not_come_back_to_take_the_keys(idle, note, page, web):
+    page.goto(f"{web.url}/review")
+    page.keyboard.press("e")
+    page.fill("[name=back]", "Mine")
+    page.keyboard.press("Escape")
+    page.reload()
+    expect(page.get_by_text("not saved")).to_be_visible()
+    press(page, [" ", "3"])
+    assert ratings(idle) == [3]
+
+
+def test_leaving_only_a_sections_heading_asks_first(note, page, web):
+    page.fill("textarea", open_editor(page, web).partition("\n")[0])
+    press(page, ["Control+Enter"])
+    assert "Nothing was saved" in page.inner_text("main") and "First line." in note.read_text()
 
 
 def test_a_card_that_has_changed_is_not_dropped_unseen(note, page, web):

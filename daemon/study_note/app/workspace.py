@@ -12,6 +12,7 @@ from study_note.study.deck import Deck
 from study_note.system import native
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
+from study_note.vault.disk import forget_marks
 
 _TIDY_SECONDS = 3600
 
@@ -28,10 +29,11 @@ class Workspace:
         self._open: ExitStack | None = None
         self._settings_stamp: object = None
         self._tidied_at = 0.0
+        self._marks: set[forget_marks.Mark] = set()  # of what was forgotten, here or elsewhere
 
     def catch_up(self) -> None:
         """Take up every change. Settings that cannot be used leave the earlier ones in force."""
-        if self._open and self.recorder.store.is_lost:
+        if self._open and self.library.store.is_lost:
             self.close()
         stamp = native.stamp(self.places.config_file)
         if not self._open or stamp != self._settings_stamp or self.problems:
@@ -44,9 +46,10 @@ class Workspace:
                 self.problems = [explain(error) + Message("web.keeps_settings")]
         self.deck.catalogue.catch_up()
         self.deck.ledger.catch_up()
-        if abs((now := self.deck.clock.now()) - self._tidied_at) > _TIDY_SECONDS:
+        now, marks = self.deck.clock.now(), forget_marks.marks(self.library.vault)
+        if abs(now - self._tidied_at) > _TIDY_SECONDS or marks != self._marks:
             tidy_up(self.places, self.library.settings, self.deck.catalogue, self.deck.clock)
-            self._tidied_at = now
+            self._tidied_at, self._marks = now, marks
 
     def close(self) -> None:
         if self._open:
@@ -57,7 +60,6 @@ class Workspace:
         with ExitStack() as opening:
             library = opening.enter_context(open_library(self.places))
             library.catalogue.watch_for_edits()
-            deck = deck_of(library)
-            self.recorder, self.deck = library, opening.enter_context(deck)
+            self.library, self.deck = library, opening.enter_context(deck_of(library))
             self.close()
             self._open, self._tidied_at = opening.pop_all(), self.deck.clock.now()

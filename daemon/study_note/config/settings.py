@@ -303,6 +303,14 @@ def load(file: Path, host_names: Collection[str]) -> Settings:
     return settings
 
 
+_EXPECTED = {
+    "int": Message("settings.needs_whole_number"),
+    "float": Message("settings.needs_number"),
+    "bool": Message("settings.needs_true_or_false"),
+    "string": Message("settings.needs_text"),
+}
+
+
 def _read_table(file: Path) -> dict[str, Any]:
     try:
         written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
@@ -339,6 +347,8 @@ def _fix(mistake: ErrorDetails, path: list[str]) -> Message:
         return ours.message
     if mistake["type"] == "missing":
         return Message("settings.missing_key")
+    if expected := _EXPECTED.get(mistake["type"].removesuffix("_parsing").removesuffix("_type")):
+        return expected
     if mistake["type"] != "extra_forbidden":
         return Message("settings.wrong_value", reason=mistake["msg"].removeprefix("Value error, "))
     if path[-1] in Settings.model_fields:

@@ -181,13 +181,14 @@ class Queue:
             ((str(conversation), turn_id) for turn_id in turn_ids),
         )
 
-    def is_untaken(self, conversation: Conversation, turn_id: str, *, new_vault: bool) -> bool:
+    def is_untaken(self, conversation: Conversation, turn: Turn, *, new_vault: bool) -> bool:
         """Whether a turn has no outcome that an import must respect, and no other worker."""
         return not self._db.value(
             "SELECT 1 FROM turns WHERE conversation = ? AND turn_id = ? "
-            "AND state NOT IN ('dropped', ?) "
+            "AND state NOT IN ('dropped', ?, ?) "
             "AND (turn IS NULL OR state = 'waiting' AND origin != 'import')",
-            *(str(conversation), turn_id, "written" if new_vault else ""),
+            *(str(conversation), turn.id, "written" if new_vault else ""),
+            "undone" if turn.chosen else "",  # the person has handed it in again
         )
 
     def drop_imports(self, conversation: Conversation) -> list[Message]:

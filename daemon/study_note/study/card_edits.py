@@ -12,12 +12,17 @@ from study_note.catalogue.cards.card_index import CardIndex
 from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.domain.values import Card, VaultPath
 from study_note.text import language
+from study_note.text.errors import StudyNoteError
 from study_note.vault.errors import Changed
 from study_note.vault.format import card_items, question_notes
-from study_note.vault.format.note import newline_of
+from study_note.vault.format.note import newline_of, parse
 from study_note.vault.page import Page, read_page
 
 _AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
+
+
+class EditedSince(StudyNoteError):
+    """A card was changed in its file after the edit that was to be undone."""
 
 
 class CardEdit(NamedTuple):
@@ -51,6 +56,8 @@ def undo(index: CardIndex, edit: CardEdit) -> None:
         if not edit.new:
             _put_back(index, edit, page, lines)
             return
+        if all(replace(now.card, id=edit.new.id) != edit.new for now in index.in_page(page)):
+            raise EditedSince("review.edited_since")
     rewrite(index, replace(edit.old, path=path, card=edit.new), edit.old.card)
 
 
@@ -98,12 +105,28 @@ def _own_heading(page: Page, card: StudyCard, lines: list[str]) -> int | None:
 
 
 def _put_back(index: CardIndex, edit: CardEdit, page: Page, lines: list[str]) -> None:
-    """Write a dropped card after its section's other cards, or else at the note's end."""
+    """Write a dropped card where it was, or as near to that as the note now allows."""
     cards, newline = index.in_page(page), newline_of(page.text)
     if any(card.id == edit.old.id for card in cards):
         return
-    ends = [card.end for card in cards if card.section == edit.old.section]
-    at, before = (max(ends), []) if ends else (len(lines), [""])
+    before, after, now = (
+        _span_of(text, edit.old.section) for text in (edit.text_before, edit.text_after, page.text)
+    )
+    if before and after and now and page.text[now] == edit.text_after[after]:
+        lines[:] = [page.text[: now.start], edit.text_before[before], page.text[now.stop :]]
+        return
+    if ends := [card.end for card in cards if card.section == edit.old.section]:
+        at, new = max(ends), _rendered(edit.old.card)
+    elif now:  # above the section's end marker
+        at = len(_AFTER_A_LINE_END.findall(page.text, 0, now.stop))
+        new = ["", *_rendered(edit.old.card), ""]
+    else:
+        at, new = len(lines), ["", *_rendered(edit.old.card)]
     if not "".join(lines[:at]).endswith(("\n", "\r")):
-        before = ["", *before]
-    lines[at:at] = [line + newline for line in (*before, *_rendered(edit.old.card))]
+        new = ["", *new]
+    lines[at:at] = [line + newline for line in new]
+
+
+def _span_of(text: str, section_id: str) -> slice | None:
+    sections = parse(text, "the note").sections
+    return next((slice(s.start, s.end) for s in sections if s.id == section_id), None)

@@ -16,6 +16,7 @@ from study_note.text.terms import givens, have_other_givens, telling_words
 _MOST_CHARS = 2000
 _FEWEST_TERMS = 4  # two shorter answers can agree by chance, as "O(log n)" does
 _PIECE = re.compile(r"[!#%-+\--_a-~]+")  # a run of ASCII, up to a space, comma, quote or `$`
+_NEGATION = re.compile(r"(?i)\b(?:not|never|without|cannot)\b|n['’]t\b|不|没有|无法")
 _PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]{2,}|[aAI]|[A-Za-z]+(?:['-][A-Za-z]+)+)\)?")
 
 
@@ -36,6 +37,8 @@ class Twins:
             return False
         if is_one_front:
             return _answer_alike(one.card.back, other.card.back)
+        if _ask_the_opposite(one.card, other.card):
+            return False
         if _narrows(one.card, other.card) or _narrows(other.card, one.card):
             return False
         backs = _terms(one.card.back), _terms(other.card.back)
@@ -99,6 +102,15 @@ def _answer_alike(one: str, other: str) -> bool:
         return False
     backs = _terms(one), _terms(other)
     return all(backs) and _are_nested(*backs) and _likeness(*backs) >= 0.4
+
+
+def _ask_the_opposite(one: Card, other: Card) -> bool:
+    """Whether one front denies the other, or swaps its roles, as "int to str" does "str to int"."""
+    if bool(_NEGATION.search(one.front)) != bool(_NEGATION.search(other.front)):
+        return True
+    orders = [list(dict.fromkeys(terms_of(card.front[:_MOST_CHARS]))) for card in (one, other)]
+    is_reordered = orders[0] != orders[1] and set(orders[0]) == set(orders[1])
+    return is_reordered and _plain(one.back) != _plain(other.back)
 
 
 def _narrows(one: Card, other: Card) -> bool:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from study_note.app.library import note_views
+from study_note.app.library.section_edits import combined
 from study_note.app.review import card_actions
 from study_note.app.review.session import Kind, ReviewSession, Turn
 from study_note.text.errors import FORESEEN, explain
@@ -43,7 +44,7 @@ def act(visit: Visit) -> Response:
         is_current = visit["step"] == _step_of(session, session.current())
     else:
         name, session, is_current = _take_over(visit)
-    if visit["action"] == "edit":
+    if visit["action"] in ("edit", "combine"):
         return _save_card(visit, name, session)
     try:
         if is_current:
@@ -123,6 +124,9 @@ def _back_to(
 def _save_card(visit: Visit, name: str, session: ReviewSession) -> Response:
     front, back = visit["front"].strip(), visit["back"].strip()
     try:
+        if visit["action"] == "combine":
+            theirs = card_actions.card_named(session.deck, visit["card"]).card
+            front, back = combined(theirs.front, front), combined(theirs.back, back)
         session.edit(visit["card"], visit["version"], front, back)
     except FORESEEN as error:  # what was typed comes back, whatever went wrong
         now = next(iter(session.deck.cards.among([visit["card"]])), None)

@@ -1,11 +1,13 @@
 """Which note a file of questions goes into, and what importing it again changes."""
 
 import json
+import re
 
 import pytest
 
 from kit.world import cli
 from study_note.app.resources import open_deck
+from study_note.app.review.session import ReviewSession
 from study_note.vault.format import question_notes
 
 FRENCH, SPANISH = "dog,chien\ncat,chat\nno,non\n", "dog,perro\ncat,gato\nno,no\n"
@@ -78,3 +80,34 @@ def test_the_heading_follows_its_card_and_a_dropped_one_does_not_come_back(idle,
     take("vocab.csv", FRENCH)
     headings = [line for line in note.read_text().split("\n") if line.startswith("## ")]
     assert (headings, backs(idle)) == (["## hound", "## no"], ["chien", "non"])
+
+
+def test_files_of_one_title_in_one_folder_are_two_sets(idle, take):
+    take("french.md", "# Words\n\nQ: dog\nA: chien\n")
+    assert "Words (spanish)" in take("spanish.md", "# Words\n\nQ: dog\nA: perro\n")
+    take("it.csv", "dog,cane\n")
+    take("it.tsv", "dog\tcagna\n")
+    assert backs(idle) == ["cagna", "cane", "chien", "perro"]
+
+
+@pytest.mark.parametrize("in_its_section", [False, True])
+def test_a_dropped_card_returns_to_its_section_after_the_note_has_changed(
+    idle, take, in_its_section
+):
+    take("vocab.csv", FRENCH)
+    (note,) = idle.notes
+    before = note.read_text()
+    with open_deck(idle.places) as deck:
+        session = ReviewSession(deck, "", via="test")
+        card = session.current().card
+        session.drop(card.version)
+        text = note.read_text()
+        note.write_text(
+            re.sub("(:start .*\n)", r"\1Mine.\n", text, count=1)
+            if in_its_section
+            else text + "Mine.\n"
+        )
+        session.undo()
+        assert deck.cards.among([card.id])[0].section == card.section
+    assert "Mine." in note.read_text()
+    assert in_its_section or note.read_text() == before + "Mine.\n"

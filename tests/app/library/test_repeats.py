@@ -140,6 +140,12 @@ def test_a_question_that_only_looks_alike_is_no_repeat(world, first, second):
             ("什么条件下降价能增加收入？", "需求弹性大于一"),
             2,
         ),
+        (
+            ("How do you convert a string to an int in Python?", "Call int(s)"),
+            ("How do you convert an int to a string in Python?", "Call str(n)"),
+            2,
+        ),
+        (("Is Python thread safe?", "Yes"), ("Is Python not thread safe?", "Yes"), 2),
         (("What is 2 + 3?", "5"), ("What is 2 * 3?", "6"), 2),
     ],
 )

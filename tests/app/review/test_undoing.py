@@ -101,3 +101,22 @@ def test_topic_and_undo_take_a_saved_answer(idle, has_daemon):
     assert idle.notes[0].parent.name == "net"
     assert cli("undo", "--session", name).returncode == 0
     assert "keeps order" not in idle.notes[0].read_text()
+    cli("save", "--question", "What is TCP?", input="A protocol that keeps order.")
+    assert "keeps order" in idle.notes[0].read_text()
+    assert not (idle.vault / "inbox").exists()  # its name would be sent with later turns
+
+
+def test_an_edit_made_by_hand_since_stands_and_earlier_steps_can_still_be_undone(idle, session):
+    card = take(session, "edit")
+    edit(idle.vault / card.path, "Another back", "My own back")
+    assert session.undo().code == "review.edited_since"
+    session.undo()
+    assert session.deck.ledger.reviews() == []
+    assert "My own back" in (idle.vault / card.path).read_text()
+
+
+def test_undoing_a_rating_gives_the_typed_answer_back(session):
+    session.current()
+    session.rate(card_actions.EASY, "My try")
+    session.undo()
+    assert session.current().words == "My try"

@@ -63,18 +63,13 @@ def import_questions(
     library: Library, file: Path, found: QuestionSet, typed_topic: str
 ) -> Imported:
     """Write the questions of a file into their notes."""
-    catalogue, settings, vault, folder = (
-        library.catalogue,
-        library.settings,
-        library.vault,
-        file.resolve().parent,
-    )
+    catalogue, settings, vault = library.catalogue, library.settings, library.vault
     spoken: str = settings.language
     if spoken == "auto":
         spoken = language.detect(*(card.front for card in found.cards[:20]))
     topic = topics.from_typed(typed_topic or topics.INBOX, topics.existing(vault.root))
     catalogue.refresh(thorough=True)
-    title, parts = _set_for(catalogue, found, folder)
+    title, parts = _set_for(catalogue, found, file.resolve())
     cards, remarks = _without_keys(found.cards_under(title), Redactor(settings.secret_patterns))
     if title != found.title and not parts:
         remarks.append(Message("questions.other_set", title=found.title, new_title=title))
@@ -91,7 +86,7 @@ def import_questions(
         note, changed = question_notes.renewed(note, cards if part else (), spoken)
         new_path = _place_for(path, note, topic, remarks) if typed_topic else path
         facts: NoteMeta = {"filed_in": topic} if new_path != path or not part else {}
-        text = question_notes.filled(note, waiting, spoken, _mark_of(folder), facts)
+        text = question_notes.filled(note, waiting, spoken, _mark_of(file), facts)
         with vault.writing() as writer:
             if not part or text != part.note.text:
                 writer.replace(path, text, expected=part.note.text if part else None)
@@ -106,13 +101,15 @@ def import_questions(
 
 
 def _set_for(
-    catalogue: Catalogue, found: QuestionSet, folder: Path
+    catalogue: Catalogue, found: QuestionSet, file: Path
 ) -> tuple[str, dict[int, FoundNote]]:
     """Find the set that a file belongs to, or else a title that is free, and its notes.
 
-    A title names one set within a folder. From another folder, the content must agree too.
+    The file that a set came from may change it freely. Another file of the same title belongs to
+    it only if the content agrees, as when the file was moved.
     """
-    qualified = (f"{found.title} ({folder.name}{f' {n}' if n > 1 else ''})" for n in count(1))
+    place = file.parent.name if file.stem == found.title else file.stem
+    qualified = (f"{found.title} ({place}{f' {n}' if n > 1 else ''})" for n in count(1))
     taken: dict[str, dict[int, FoundNote]] = {}
     for title in chain([found.title], qualified):
         if not (parts := _parts_of(catalogue, title)) and (taken or title != found.title):
@@ -120,7 +117,7 @@ def _set_for(
         taken[title] = parts
     known = {name: parts for name, parts in taken.items() if parts}
     for name, parts in known.items():
-        if any(_mark_of(folder) in question_notes.folders_of(part.note) for part in parts.values()):
+        if any(_mark_of(file) in question_notes.files_of(part.note) for part in parts.values()):
             return name, parts
     for name, parts in known.items():
         if _agrees(found.cards_under(name), [part.note for part in parts.values()]):
@@ -146,14 +143,14 @@ def _agrees(cards: list[Card], notes: list[Note]) -> bool:
             is_same = stored and answer_digest(stored.back) == answer_digest(card.back)
             same += bool(is_same)
             other += not is_same and not section.edited
-    if not any(map(question_notes.folders_of, notes)):  # it is not known where they came from
+    if not any(map(question_notes.files_of, notes)):  # it is not known where they came from
         return same > 0 and same >= other
     return 2 * same > min(len(cards), len(sections)) and other * _AGREEING_PER_CHANGE <= same
 
 
-def _mark_of(folder: Path) -> str:
-    """A note names no path of this computer."""
-    return digest(ascii(str(folder)), 8)
+def _mark_of(file: Path) -> str:
+    """Return a digest of a file's path, since a note names no path of this computer."""
+    return digest(ascii(str(file.resolve())), 8)
 
 
 def _new_part(title: str, number: int, topic: str) -> FoundNote:

@@ -149,7 +149,7 @@ def _words_in(text: str) -> Iterator[str]:
 
 
 def _existing(note: _Note, known: list[str]) -> str:
-    votes, named = Counter[VaultPath](), set(terms_of(" ".join(note.names)))
+    votes, named = Counter[str](), set(terms_of(" ".join(note.names)))
     for path, closeness in note.close.items():
         votes[topics.of_path(path)] += closeness
     for topic in known:

@@ -98,7 +98,7 @@ def save(
             return path
         if digest(now, 16) != version:
             raise EditedMeanwhile("web.edited_meanwhile")
-        if not (typed.strip() or is_sure or is_a_draft):
+        if _is_empty(typed) and not (_is_empty(now) or is_sure or is_a_draft):
             raise WouldDelete("web.would_delete")
         new = f"\n\n{typed}\n\n" if part == "section" else understanding.with_words(old, typed)
         start, end = section.body_start, note.text.rindex("<!--", 0, section.end)
@@ -148,6 +148,11 @@ def undo_revision(library: Library, path: VaultPath, name: str) -> Message | Non
     if not undo_log.was_undone(library.vault, conversation, name):
         raise StudyNoteError("web.not_the_latest_change")
     return None
+
+
+def _is_empty(text: str) -> bool:
+    """Whether a text has nothing but headings."""
+    return not re.sub(r"(?m)^#{1,6}(?: .*)?$", "", text).strip()
 
 
 def _require_sound(text: str, like: Note) -> None:

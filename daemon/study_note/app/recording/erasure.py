@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from study_note.app.cleanup import finish_forgetting
@@ -91,12 +91,11 @@ def _files_of(catalogue: Catalogue, conversation: Conversation, *, note: bool) -
 
 
 def _remove(writer: Writer, paths: list[str]) -> None:
-    """A topic's folder goes with its last note, since its name would be sent with later turns."""
+    """Remove files, and a topic's folder with its last note: its name would still be sent."""
     for path in paths:
         writer.remove(path)
     for path in (path for path in paths if not path.startswith(".")):
-        for folder in PurePosixPath(path).parents[:-1]:
-            writer.remove_if_empty(str(folder))
+        writer.remove_folders_of(path)
 
 
 def _empty_index_copies(writer: Writer) -> list[Message]:

@@ -10,7 +10,7 @@ from study_note.app.review import card_actions
 from study_note.app.review.card_actions import Grade
 from study_note.catalogue.cards.card_index import Subset
 from study_note.catalogue.cards.note_cards import StudyCard
-from study_note.study.card_edits import CardEdit
+from study_note.study.card_edits import CardEdit, EditedSince
 from study_note.study.days import day_of, start_of
 from study_note.study.deck import Deck, Waiting
 from study_note.study.history.records import Rating
@@ -35,6 +35,7 @@ class Turn(NamedTuple):
     is_second_try: bool
     misses: int  # if it keeps being missed, and should be rewritten
     last_review: float
+    words: str  # what was typed for an answer that has just been undone
 
 
 class Summary(NamedTuple):
@@ -57,6 +58,7 @@ class _Step(NamedTuple):
     edit: CardEdit | None = None
     grade: Grade | None = None
     was_corrected: bool = False
+    words: str = ""  # the answer that was typed
 
 
 class ReviewSession:
@@ -75,6 +77,7 @@ class ReviewSession:
         self._corrected = {card.id for card in self._queue}
         self._learning: dict[str, tuple[float, StudyCard]] = {}  # with when each is due
         self._has_begun = False
+        self._taken_back: _Step | None = None
         self._known_reviews: dict[str, float] = {}
 
     @property
@@ -96,7 +99,10 @@ class ReviewSession:
                 self._queue[0] = card
                 misses = self.deck.often_missed(card.id).get(card, 0)
                 is_corrected, last_review = card.id in self._corrected, self._last_review(card)
-                return Turn(card, is_corrected, self._was_answered(card), misses, last_review)
+                undone = self._taken_back
+                words = undone.words if undone and undone.shown.id == card.id else ""
+                is_second_try = self._was_answered(card)
+                return Turn(card, is_corrected, is_second_try, misses, last_review, words)
             self._queue.popleft()
         return None
 
@@ -126,7 +132,9 @@ class ReviewSession:
         now = self.deck.clock.now()
         if due - now <= _LEARN_AHEAD_SECONDS and not _is_a_whole_day(due):
             self._learning[card.id] = due, card
-        self._go_on(_Step(card, Message("review.answer_undone"), card, events, grade=grade))
+        self._go_on(
+            _Step(card, Message("review.answer_undone"), card, events, grade=grade, words=words)
+        )
         return in_words(due, now)
 
     def undo(self) -> Message:
@@ -135,11 +143,15 @@ class ReviewSession:
             raise UsageError("review.nothing_to_undo")
         step = self._steps[-1]
         if step.edit:
-            card_actions.undo_change(self.deck, step.edit)
+            try:
+                card_actions.undo_change(self.deck, step.edit)
+            except EditedSince as error:  # the later words stand, and earlier steps stay in reach
+                step = step._replace(undone=error.message)
         self.deck.actions.undo(step.changed, step.events)
         self._steps.pop()
         self._corrected |= {step.shown.id} if step.was_corrected else set()
         self._bring_up(step.shown)
+        self._taken_back = step
         self.moves += 1
         return step.undone
 
@@ -213,7 +225,7 @@ class ReviewSession:
 
     def _go_on(self, step: _Step | None) -> None:
         """Leave the card that is up. One whose learning step has run out comes next."""
-        card = self._queue.popleft()
+        card, self._taken_back = self._queue.popleft(), None
         if step:
             self._steps.append(step._replace(was_corrected=card.id in self._corrected))
         self._corrected.discard(card.id)

@@ -35,6 +35,8 @@ def command(
         items.append(Message("forget.cards"))
     items += [Message("forget.index_copy", path=path) for path in index_copies]
     left: list[Message] = []
+    if not (files or turns):  # the name may be mistyped
+        say(Message("forget.nothing_stored", conversation=found.conversation), aside=json)
     say(Message("forget.will_erase", conversation=found.conversation), aside=json)
     say(*(Message("indented", text=item) for item in items), aside=json)
     if not dry_run:

@@ -95,7 +95,7 @@ class _Screen:
     def _ask(self, turn: Turn) -> None:
         """Return once the card is done with, or has changed."""
         card, session = turn.card, self._session
-        typed, hints, is_revealed, twin = "", list(card.card.hints), False, None
+        typed, hints, is_revealed, twin = turn.words, list(card.card.hints), False, None
         self._heading(Message("review.to_go", topic=card.topic, left=session.left), "dim")
         self._show(card.card.front, "bold")
         if turn.misses:

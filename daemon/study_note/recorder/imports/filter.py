@@ -13,6 +13,7 @@ from study_note.hosts import host_named
 from study_note.text.language import UNSPACED
 
 _LETTER = rf"[^\W{UNSPACED}]"  # of a script that has spaces between its words
+_AROUND_A_WORD = "\"'“”‘’,;，、；"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +38,9 @@ class ImportFilter:
         began_at = min((turn.began_at for turn in turns), default=0)
         if not self.since <= began_at < self.before:
             return False
-        if not (words := _folded(self.words).split()):
+        if not (typed := _folded(self.words).split()):
             return True
+        words = [word.strip(_AROUND_A_WORD) or word for word in typed]
         text = _folded(" ".join([title, *(f"{turn.question} {turn.answer}" for turn in turns)]))
         return all(word in text and _whole(word).search(text) for word in words)
 

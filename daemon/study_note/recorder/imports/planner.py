@@ -131,7 +131,7 @@ class ImportPlanner:
         is_elsewhere = bool(vaults) and str(self._notes.vault.root) not in vaults
         new_vault = is_elsewhere and not self._notes.open(conversation)
         is_untaken = self._store.queue.is_untaken
-        return [turn for turn in turns if is_untaken(conversation, turn.id, new_vault=new_vault)]
+        return [turn for turn in turns if is_untaken(conversation, turn, new_vault=new_vault)]
 
     def _put_aside(self, content: LogContent, plan: Plan, *, needs_title: bool) -> None:
         log, reading, turns = content

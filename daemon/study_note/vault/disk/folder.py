@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from study_note.system import locks, native
 from study_note.system.files import make_private_folder, write_atomically
@@ -126,6 +126,7 @@ class Writer:
         self._write(relative, data, check_unchanged)
 
     def move(self, source: str, target: str) -> None:
+        """Move a note. A folder that this empties goes, or its name would be sent as a topic."""
         old, new = self.vault.path(source), self.vault.path(target)
         if new.exists():
             raise VaultError("vault.exists", new=new)
@@ -133,6 +134,7 @@ class Writer:
         os.rename(old, new)
         native.sync_folder(new.parent)
         native.sync_folder(old.parent)
+        self.remove_folders_of(source)
 
     def remove(self, relative: str) -> None:
         path = self.vault.path(relative)
@@ -148,6 +150,11 @@ class Writer:
                 for name in names:
                     (path / name).unlink()
                 path.rmdir()
+
+    def remove_folders_of(self, relative: str) -> None:
+        """Remove the folders above a file that is gone, as far as they are empty."""
+        for folder in PurePosixPath(relative).parents[:-1]:
+            self.remove_if_empty(str(folder))
 
     def _write(self, relative: str, data: bytes, check: Callable[[], object]) -> None:
         path = self.vault.path(relative)

@@ -42,7 +42,7 @@ class NoteMeta(TypedDict, total=False):
     created: str
     title: str
     summary: str
-    folders: list[str]  # digests of the folders that a set of questions came from
+    files: list[str]  # digests of the paths that a set of questions came from
     filed_in: str  # the topic that we put it in, by which a move by hand is told
     # Only in the plugin's format:
     sessionId: str

@@ -41,9 +41,9 @@ def card_in(section: Section) -> Card | None:
     return section.imported_card or next(cards, None)
 
 
-def folders_of(note: Note) -> list[str]:
-    """Return digests of the folders that the set was imported from."""
-    stored = note.meta.get("folders")
+def files_of(note: Note) -> list[str]:
+    """Return digests of the files that the set was imported from."""
+    stored = note.meta.get("files")
     return list(map(str, stored)) if isinstance(stored, list) else []
 
 
@@ -59,10 +59,10 @@ def renewed(note: Note, cards: Iterable[Card], language: str) -> tuple[Note, int
     return parse(link_edits.spliced(note, texts), "the question set") if texts else note, len(texts)
 
 
-def filled(note: Note, waiting: deque[Card], language: str, folder: str, facts: NoteMeta) -> str:
+def filled(note: Note, waiting: deque[Card], language: str, file: str, facts: NoteMeta) -> str:
     """Return a note's text, with as many of the waiting questions as it has room for.
 
-    Its marker gains the `folder` that they come from, and the other `facts`.
+    Its marker gains the `file` that they come from, and the other `facts`.
     """
     blocks, size = list[str](), len(note.text.encode())
     while waiting and size < _FULL_BYTES:
@@ -71,8 +71,8 @@ def filled(note: Note, waiting: deque[Card], language: str, folder: str, facts: 
     if blocks:
         note = parse(compose.append(note, "\n\n".join(blocks)), "the question set")
     summary = Message("questions.summary", size=len(note.written_sections)).words(language)
-    folders = list(dict.fromkeys([*folders_of(note), folder]))
-    return compose.with_meta(note, {"summary": summary, "folders": folders, **facts})
+    files = list(dict.fromkeys([*files_of(note), file]))
+    return compose.with_meta(note, {"summary": summary, "files": files, **facts})
 
 
 def _block(card: Card, language: str) -> str:

@@ -28,14 +28,16 @@ function restoreDraft(form) {
   })
   const notice = Object.assign(document.createElement('p'), { className: 'quiet', role: 'status' })
   notice.append(document.body.dataset.restored, ' ', discard)
-  form.append(notice)
-  if (form.hidden) openPanel(form)
+  // A panel that the person had closed stays closed, or it would take the keys of the review.
+  if (form.hidden && sessionStorage.openDraft === form.dataset.draft) openPanel(form)
+  form.hidden ? form.before(notice) : form.append(notice)
 }
 
 function keepDraft(form) {
   form.append(Object.assign(document.createElement('input'), { type: 'hidden', name: 'draft', value: form.dataset.draft }))
   if ('isPosted' in form.dataset) storeDraft(form) // the page came back with the typed text in it
   else restoreDraft(form)
+  if (form.id === 'editing') addEventListener('pagehide', () => (sessionStorage.openDraft = form.hidden ? '' : form.dataset.draft))
   form.addEventListener('input', () => storeDraft(form))
   form.querySelector('[data-discard]')?.addEventListener('click', () => localStorage.removeItem(draftName(form.dataset.draft)))
 }
