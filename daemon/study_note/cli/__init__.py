@@ -1,1 +1,1 @@
-"""The command line: a thin front. `main` serves the frequent commands, and `app` all the rest."""
+"""The command line: a thin front. `main` dispatches frequent commands, `commands` the rest."""

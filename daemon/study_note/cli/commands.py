@@ -52,7 +52,7 @@ def application(wanted: str = "") -> typer.Typer:
 
 
 class _InOurOrder(typer.core.TyperGroup):
-    """Typer would list the commands that have subcommands last."""
+    """Lists the commands in our order. Typer would put those with subcommands last."""
 
     def list_commands(self, ctx: Any) -> list[str]:
         return [entry.name for entry in _entries() if entry.name in self.commands]

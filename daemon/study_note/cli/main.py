@@ -1,4 +1,4 @@
-"""The entry point. What runs all day is dispatched here, before typer and pydantic load."""
+"""The entry point. Frequent commands are dispatched here, before typer and pydantic load."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ def words(message: Message) -> str:
 
 
 def say(*messages: Message, aside: bool = False) -> None:
-    """Print `aside`, to stderr, what must not be mixed with a command's JSON."""
+    """Print messages. `aside` sends them to stderr, to keep them out of a command's JSON."""
     for message in messages:
         print(words(message), file=sys.stderr if aside else sys.stdout, flush=True)
 

@@ -17,7 +17,10 @@ from study_note.text.messages import Message
 
 @contextmanager
 def progress_bar(label: Message, total: int) -> Iterator[Callable[[], None]]:
-    """Yield what advances it. Meanwhile SIGTERM and SIGHUP interrupt as Ctrl-C does."""
+    """Show a progress bar, and yield a function that advances it.
+
+    From then on, SIGTERM and SIGHUP interrupt as Ctrl-C does.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

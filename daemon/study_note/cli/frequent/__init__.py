@@ -1,1 +1,1 @@
-"""What runs many times a day, and therefore without typer and pydantic."""
+"""The commands that run many times a day, and so avoid importing typer and pydantic."""

@@ -29,7 +29,7 @@ def run(
             fields = conversation_of_shell() or fields
         reply = deliver(word, argument, None, **fields)
     except FORESEEN as error:
-        if as_json:  # as for a command that the daemon refuses
+        if as_json:  # also on stdout, like a refusal from the daemon
             from study_note.cli.output import failure_as_json
 
             print(failure_as_json(error))

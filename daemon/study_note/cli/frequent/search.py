@@ -1,4 +1,4 @@
-"""`study-note search`. It runs all day, so it asks the daemon, which has everything loaded."""
+"""`study-note search`. It is used often, so it asks the daemon, which has everything loaded."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 def show(
     query: str, *, limit: int = 20, similar: bool = False, as_json: bool, **filters: str
 ) -> None:
-    """Print the results. People always get the similar sections, and programs only if they ask."""
+    """Search, and print the results. JSON includes similar sections only with `similar`."""
     similar = similar or not as_json
     found = searched_by_daemon(query, limit=limit, similar=similar, **filters)
-    found = found or _from_here(query, filters, limit, similar)  # which reports any failure
+    found = found or _from_here(query, filters, limit, similar)  # this one reports failures
     warn(map(Message.from_json, found["problems"]))
     root, hits, close = found["root"], found["hits"], found["similar"]
     if as_json:
@@ -33,7 +33,7 @@ def show(
     print_hits(root, hits)
     if close:
         heading = Message("search.also_similar") if hits else Message("search.only_similar")
-        # Reading the settings again for their language would take a sixth of the time.
+        # Use the reply's language: reading the settings again would take a sixth of the time.
         print(heading.words(language.of_setting(found["language"])), end="\n\n")
         print_hits(root, close)
     elif not hits:

@@ -43,7 +43,7 @@ class Options(NamedTuple):
 def carry_out(
     make_plan: Callable[[Recorder], Plan], options: Options, *, named: bool = False
 ) -> int:
-    """Plan, ask and import. With `named`, also say by what name the one conversation is known."""
+    """Plan, ask and import, and return the exit code. `named` also prints the conversation's id."""
     writer, topic, yes, dry_run, as_json = options
     outcomes = Counter[str]()
     with (

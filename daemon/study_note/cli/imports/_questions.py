@@ -1,4 +1,4 @@
-"""`study-note import` for question files. No model is asked, so it does not ask either."""
+"""`study-note import` for question files. It sends nothing, so it needs no confirmation."""
 
 from __future__ import annotations
 

@@ -93,7 +93,7 @@ class _Screen:
             self._remark(Message("review.none_suspended"))
 
     def _ask(self, turn: Turn) -> None:
-        """Return once the card is done with, or has changed."""
+        """Ask one card, and return once it is rated, skipped or changed."""
         card, session = turn.card, self._session
         typed, hints, is_revealed, twin = turn.words, list(card.card.hints), False, None
         self._heading(Message("review.to_go", topic=card.topic, left=session.left), "dim")
@@ -134,7 +134,7 @@ class _Screen:
         self._tend(card, self._choose({"k": Message("key.keep")} | others))
 
     def _undo_at_the_end(self) -> bool:
-        """The last step can be taken back too. A script has no key left to give for that."""
+        """Offer to undo the last step, and return whether it was undone. Only at a terminal."""
         choices = _UNDO | {" ": Message("key.finish")}
         if not (self._session.can_undo and sys.stdin.isatty() and self._choose(choices) == "u"):
             return False
@@ -203,7 +203,7 @@ class _Screen:
             key = typed.strip().lower() or " "
             if key == "q":
                 raise EOFError
-        if self._console.is_terminal:  # the menu has served, so erase its lines
+        if self._console.is_terminal:  # erase the menu
             lines = len(menu.wrap(self._console, self._console.width))
             print(f"\033[{lines}A\033[J", end="", flush=True)
         return key

@@ -31,6 +31,6 @@ def command(
             # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
-    load_settings(Places())  # a mistake in them is better reported here than in a browser
+    load_settings(Places())  # report bad settings here, not in the browser
     with suppress(KeyboardInterrupt):
         serve(Places(), port, announce)
