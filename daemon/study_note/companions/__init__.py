@@ -1,1 +1,1 @@
-"""What can act outside the vault, and so is there only for those who ask: skills and servers."""
+"""Managing agents' skills and MCP servers. This acts outside the vault, so it is opt-in."""

@@ -11,7 +11,10 @@ from study_note.system.files import make_private_folder
 
 
 def keep_copy(original: Path, within: Path, *, follow_link: bool) -> Path:
-    """Only its owner can enter the copy's folder, since settings hold keys."""
+    """Copy a file or folder into a new folder, and return the copy's path.
+
+    The folder is owner-only, since settings hold keys.
+    """
     make_private_folder(within)
     folder = tempfile.mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=within)
     copy = Path(folder, original.name)

@@ -22,7 +22,7 @@ class Draft(NamedTuple):
 
 
 def draft(topic: str, pages: list[Page]) -> Draft:
-    """Each section gives its conclusion. The latest notes go first."""
+    """Draft a skill from the conclusions of a topic's sections, latest notes first."""
     corrected = {passage.corrects for page in pages for passage in page.passages}
     lessons = []
     for page in sorted(pages, key=lambda page: page.path, reverse=True):

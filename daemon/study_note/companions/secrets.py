@@ -70,7 +70,10 @@ def _masked(found: re.Match[str]) -> str:
 
 
 def _restore(new: str, old: str) -> str:
-    """A secret is known by the word before it, such as its flag, and then by its whole argument."""
+    """Replace each mask in `new` with its secret from `old`. Raises `UsageError` if ambiguous.
+
+    A mask is matched by the word before it, such as its flag, and by its whole argument.
+    """
     if MASK not in new or new == old:
         return new
     shown = _hide(old)

@@ -28,7 +28,7 @@ _SIDE_BY_SIDE = 4
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """What is left out stays. None as the value of a variable or a header removes it."""
+    """An edit of a server. An omitted field is kept, and None removes a variable or header."""
 
     command: str | None = None
     args: list[str] | None = None
@@ -54,7 +54,7 @@ class Change:
         if self.url and not re.match(r"https?://\S+$", self.url):
             raise UsageError("servers.bad_url")
         if not all(map(_VARIABLE.fullmatch, [*self.env, *self.headers])):
-            raise UsageError("servers.bad_pair")  # its text may be the secret
+            raise UsageError("servers.bad_pair")  # not quoted, since it may be a secret
         texts = [new.command, *new.args, *new.env.values(), *new.headers.values()]
         if any("\0" in text or text.encode(errors="ignore").decode() != text for text in texts):
             raise UsageError("servers.not_text")
@@ -87,7 +87,7 @@ def plan_changing(extensions: Extensions, server: Server, change: Change) -> Edi
 
 
 def remove(extensions: Extensions, server: Server, copies: Path) -> Path:
-    """Return the copy of its settings file."""
+    """Remove a server, and return the path of a backup of its settings file."""
     _refuse_our_own(server.name)
     edit = extensions.remove_server(server)
     copy = keep_copy(server.path, copies, follow_link=True)
@@ -115,8 +115,8 @@ async def _health(launch: Launch, folder: str | None, seconds: float, complaints
     try:
         async with asyncio.timeout(seconds) as deadline:
             return Health(True, await _count_tools(launch, folder, complaints, statuses))
-    except Exception as error:  # what it said may hold a secret
-        if statuses & _WANTS_A_LOGIN:  # the agent keeps its logins to itself
+    except Exception as error:  # its message is not shown, since it may hold a secret
+        if statuses & _WANTS_A_LOGIN:  # only the agent has the login
             return Health(None, problem=Message("servers.wants_login"))
         if deadline.expired():
             return Health(None, problem=Message("servers.silent", seconds=format(seconds, "g")))
@@ -128,7 +128,10 @@ async def _health(launch: Launch, folder: str | None, seconds: float, complaints
 async def _count_tools(
     launch: Launch, folder: str | None, complaints: TextIO, statuses: set[int]
 ) -> int:
-    """The HTTP status of each response is added to `statuses`, because the client hides it."""
+    """Connect to a server and count its tools.
+
+    Each response's HTTP status is added to `statuses`, because the MCP client hides it.
+    """
     import httpx2
     from mcp.client.streamable_http import streamable_http_client
 

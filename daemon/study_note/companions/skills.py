@@ -32,7 +32,7 @@ class Skill(NamedTuple):
 
 
 def roots_of(extensions: Extensions) -> list[SkillRoot]:
-    """In the home folder, a project's root is the user's too, and is named once."""
+    """List a host's skill roots, without a project root that is also a user root."""
     roots = extensions.skill_roots()
     lasting = {root.path for root in roots if root.kind != "project"}
     return [root for root in roots if root.kind != "project" or root.path not in lasting]
@@ -64,7 +64,7 @@ def body_of(text: str) -> str:
 
 
 def plan_adding(extensions: Extensions, name: str, description: str, body: str, root: str) -> Edit:
-    """`body` may be a whole skill file, whose other settings then stay."""
+    """Plan a new skill. `body` may be a whole skill file, whose other settings are kept."""
     if not _NAME.fullmatch(name):
         raise UsageError("skills.bad_name", name=name[:70])
     _refuse_our_own(name)
@@ -94,7 +94,7 @@ def plan_changing(skill: Skill, description: str | None, body: str | None) -> Ed
 
 
 def remove(skill: Skill, copies: Path) -> Path:
-    """Return the copy. Of a link, only the link goes."""
+    """Remove a skill, and return the path of its backup. A link's target is left alone."""
     _require_changeable(skill)
     whole = skill.path if skill.path.parent == skill.root.path else skill.path.parent
     copy = keep_copy(whole, copies, follow_link=False)
@@ -115,7 +115,7 @@ def _skill_at(path: Path, root: SkillRoot) -> Skill:
 
 
 def _fields(text: str) -> dict[str, str]:
-    """Each is read alone, since hosts put up with front matter that is not YAML as a whole."""
+    """Read the name and description, each alone: hosts accept front matter that is invalid YAML."""
     front, fields = _FRONT_MATTER.match(text), {}
     for key in ("name", "description"):
         if entry := front and _entry(key, front[1]):
