@@ -1,4 +1,4 @@
-"""The XDG folders, as plain strings: a hook has no time to load pathlib."""
+"""The XDG folders, as plain strings, since pathlib is too slow to import in a hook."""
 
 import os
 

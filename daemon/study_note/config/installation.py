@@ -34,12 +34,18 @@ class Installation:
         return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
 
     def mcp_server(self, tools: str) -> dict[str, object]:
-        """Hosts start a server with almost no environment, so this names our places."""
+        """Return the settings that start our MCP server.
+
+        They include our folders' variables, since hosts start a server with almost no environment.
+        """
         command, *arguments = self.program
         arguments += ["mcp"] if tools == TUTOR else ["mcp", "--tools", tools]
         variables = {**self.places.variables, **self.companions.get(tools, {})}
         return {"command": command, "args": arguments, "env": variables}
 
     def shell_line(self, *words: str) -> str:
-        """A hook may run in another terminal's environment, so the line names our places."""
+        """Return a shell command that runs study-note with our folders' variables set.
+
+        A hook may run in another terminal's environment.
+        """
         return native.shell_line([*self.program, *words], self.places.variables)

@@ -17,7 +17,7 @@ def of_locale(name: str) -> str:
 
 
 def chosen() -> str:
-    """Follow the setting, or else the locale. This works when other settings are broken too."""
+    """Return the language from the setting, or else the locale. Other settings may be invalid."""
     import tomllib
 
     setting = os.environ.get("STUDY_NOTE_LANGUAGE")

@@ -11,7 +11,7 @@ from study_note.config import folders
 
 
 class Places:
-    """The XDG folders, or `STUDY_NOTE_HOME` for all of them. Naming a place creates nothing."""
+    """The paths of our files, in the XDG folders or `STUDY_NOTE_HOME`. Nothing is created."""
 
     def __init__(self, home: Path | None = None) -> None:
         self.config = home or Path(folders.own("CONFIG"))
@@ -28,13 +28,13 @@ class Places:
         self.rules = self.state / folders.RULES
 
     def catalogue(self, vault: Path, version: int, include: Sequence[str] = ()) -> Path:
-        """Each vault has its own, so commands with different settings do not undo each other."""
+        """Return the catalogue's path, which is separate for each vault, version and `include`."""
         patterns = f"-{zlib.crc32(repr(sorted(include)).encode()):08x}" if include else ""
         name = f"catalogue-{version}-{zlib.crc32(os.fsencode(vault)):08x}{patterns}.db"
         return self.state / name
 
     def model(self, name: str) -> Path:
-        """Return the folder of an embedding model. An absolute path names itself."""
+        """Return the folder of an embedding model. An absolute path is returned as it is."""
         return self.data / "models" / name
 
     def caches(self) -> list[Path]:

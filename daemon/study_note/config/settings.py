@@ -57,7 +57,7 @@ class SettingsError(StudyNoteError):
 
 
 class _Invalid(StudyNoteError, ValueError):
-    """pydantic collects only a `ValueError`."""
+    """An invalid setting. It is a `ValueError` because pydantic collects only those."""
 
 
 def _absolute(path: Path) -> Path:
@@ -334,7 +334,7 @@ def _read_table(file: Path) -> dict[str, Any]:
 
 
 def _describe(file: Path, mistake: ErrorDetails) -> Message:
-    """The value is left out, since it may be a pasted key."""
+    """Describe an invalid setting and its fix. The value is omitted, since it may be a key."""
     path = [str(part) for part in mistake["loc"]]
     variables = [ENV_PREFIX + key.upper() for key in path[:1] or ["provider", "model"]]
     source = ", ".join(name for name in variables if name in os.environ) or str(file)
