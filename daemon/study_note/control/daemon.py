@@ -1,4 +1,4 @@
-"""The daemon's life: one instance, its socket, renewing itself, and a clean stop."""
+"""The daemon: its single instance, its socket, reloading its settings, and a clean stop."""
 
 from __future__ import annotations
 
@@ -150,7 +150,10 @@ class Daemon:
                 await self._start_or_fall_back(before)
 
     async def _start_or_fall_back(self, earlier: Settings) -> None:
-        """If even the earlier settings fail, each tick and each command tries again."""
+        """Start with the new settings, or with the earlier ones if the new ones fail.
+
+        If both fail, this raises, and the next tick or command tries again.
+        """
         try:
             await self._start()
         except Exception as error:
@@ -160,14 +163,14 @@ class Daemon:
             try:
                 await self._start()
             except Exception:
-                self._settings = refused  # they were not to blame
+                self._settings = refused  # the new settings were not the cause
                 raise
             self._settings_problem = explain(error) + _OLD_SETTINGS
 
     async def _start(self) -> None:
         def assemble() -> Recorder:
             store = Store(self._places, verify=True)
-            with suppress(Exception):  # on a full disk they only wait a little longer
+            with suppress(Exception):  # if this fails, stalled turns only wait longer
                 store.queue.unstall()
             try:
                 library = Library(self._places, self._settings, store, self._clock)

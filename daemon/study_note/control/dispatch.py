@@ -45,7 +45,7 @@ async def _answer(recorder: Recorder, command: Command) -> Answer:
     if conversation and known and known.about == "note":
         host_named(conversation.host)  # refuses an unknown one
     elif conversation:
-        recorder.hosts.live(conversation.host)  # refuses any other
+        recorder.hosts.live(conversation.host)  # refuses a host whose logs are not followed
     if not known or (command.argument.strip() and not known.accepts_argument):
         raise UsageError(USAGE)
     if conversation and known.about == "vault":

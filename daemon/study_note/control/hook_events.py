@@ -47,7 +47,10 @@ def answer(name: str, data: bytes) -> str | None:
 
 
 def status_line(host: str, data: bytes) -> str | None:
-    """Say what was saved. Hosts ask again and again, so without consent it costs two `stat`s."""
+    """Return the text of a host's status line, or None if the conversation is not recorded.
+
+    Hosts call this very often, so without consent it costs only two `stat` calls.
+    """
     from study_note.state.switch import has_consent
 
     try:
@@ -97,7 +100,7 @@ def _greeting(hook: Hook, event: dict[str, Any], fields: dict[str, Any], rules: 
     endpoint = hook.endpoint(os.environ, event)
     try:
         return str(deliver("_start", argument, endpoint=endpoint, **fields)["text"])
-    except FORESEEN:  # the daemon will go by the log, so the person must still be told
+    except FORESEEN:  # the daemon will still record it, so the person must be told
         return "" if argument else _words(Message("always.may_be_recorded"))
 
 

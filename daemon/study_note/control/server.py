@@ -88,7 +88,7 @@ class Server:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
-        """Lend a bridge to an import, which runs in a process of its own, until it hangs up."""
+        """Relay one request from another process through a bridge, until that process hangs up."""
 
         async def carry() -> None:
             async with aclosing(self._bridges.exchange(endpoint, request)) as messages:

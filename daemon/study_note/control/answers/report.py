@@ -123,7 +123,7 @@ def _via(grant: Grant, status: ConversationStatus) -> Message | str:
 
 
 def _problems(status: Status, *, named: bool) -> Iterator[Message]:
-    """A problem that several conversations have is said once."""
+    """Yield the warnings. A problem that several conversations share is reported once."""
     yield from (Message("warning") + problem for problem in status.problems)
     affected: dict[Message, list[str]] = {}
     for each in status.conversations:

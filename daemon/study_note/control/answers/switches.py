@@ -34,7 +34,7 @@ async def always(recorder: Recorder, command: Command) -> Answer:
     word, rest = [*command.argument.split(maxsplit=1), "", ""][:2]
     if word.lower() == "off":
         return rules.ended(await in_thread(standing_rules.end_rules_from_inside, recorder, request))
-    if word.lower() in ("list", "status"):  # its host may upload the reply, so no other is named
+    if word.lower() in ("list", "status"):  # only this folder's: the host may upload the reply
         folder = await in_thread(standing_rules.folder_of, recorder, request)
         return rules.listed(recorder.store.consent.rules.over(folder, command.subject.host))
     topic = rest if word.lower() == "on" else command.argument
@@ -54,7 +54,7 @@ async def new(recorder: Recorder, command: Command) -> Answer:
 
 
 async def _start(recorder: Recorder, command: Command) -> Answer:
-    """Greet a conversation that a rule records. A hook that sees every prompt sends `once`."""
+    """Tell a conversation that a rule records it. A hook that sees every prompt sends `once`."""
     request, only_once = command.switch_request(), command.argument == "once"
     if not (rule := await in_thread(standing_rules.greet, recorder, request, only_once=only_once)):
         return Answer([])

@@ -51,7 +51,7 @@ async def keep(recorder: Recorder, command: Command) -> Answer:
 
 
 def _number(typed: str) -> int:
-    """Return 0, which every command refuses, for what is no number."""
+    """Parse a number. Anything else gives 0, which every command refuses."""
     typed = typed.strip()
     return int(typed) if typed.isdecimal() and len(typed) < 9 else 0
 
