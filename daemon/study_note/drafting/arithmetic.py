@@ -34,14 +34,14 @@ _LONGEST_SIDE = 120
 
 
 def is_a_count(claim: Claim, *texts: str) -> bool:
-    """Say whether it counts things, of which one of the texts lists just so many."""
+    """Whether a number counts things, and one of the texts has a list of that length."""
     if not claim.text.isdecimal() or not _COUNTED_THING.match(claim.after.lstrip("*")):
         return False
     return any(int(claim.text) in _sizes_of_lists(text) for text in texts)
 
 
 def is_a_sum(claim: Claim, source: str) -> bool:
-    """Say whether it is called a total, and some numbers in a row in the source add up to it."""
+    """Whether a number is called a total, and consecutive numbers in the source add up to it."""
     if not (_TOTAL_BEFORE.search(claim.before) or _TOTAL_AFTER.match(claim.after)):
         return False
     total = Fraction(notation.value_of(claim.text.lstrip("-−")))
@@ -55,7 +55,7 @@ def is_a_sum(claim: Claim, source: str) -> bool:
 
 
 def result_of(formula: str, known: Collection[str]) -> str | None:
-    """If it is a true calculation that starts from known values, return what it comes to."""
+    """Return a formula's result if it is a true calculation from `known` values, else None."""
     spelt = notation.with_product_signs(notation.spelt_as_formula(formula))
     sides = spelt.split("=")
     operands = [re.findall(r"[\d.]*\d", side) for side in (sides[0], sides[-1])]

@@ -1,4 +1,4 @@
-"""Plain chores: an order, and a report that explains nothing. They are not worth a request.
+"""Recognising chores: an order, and a report that explains nothing. They cost no request.
 
 Any sign of a lesson leaves the turn to the note model, since dropping one is the worse mistake.
 """
@@ -15,7 +15,7 @@ _CURIOUS = (
     r"\b(?:why|how|what'?s?|explain|teach|understand|learn|remember|note|difference|best|vs)\b"
     r"|为什么|为啥|怎么|如何|什么|解释|讲|区别|原理|记住|记下"
 )
-# The cause of a fault is often worth knowing, so its report has to be plainer still.
+# The cause of a fault is often worth a note, so such a report may have no other prose at all.
 _FAULT = (
     r"\b(?:fix|slow|faster|speed|optimi[sz]e|safe|secure|flaky|leak\w*|race|broken|bug|errors?"
     r"|fail\w*|crash\w*|hangs?|keeps|warning|not|doesn'?t|isn'?t|aren'?t|won'?t|can'?t)\b"
@@ -73,7 +73,7 @@ def is_chore(turn: Turn) -> bool:
 
 
 def _only_reports(answer: str, most_other_prose: int) -> bool:
-    """Say whether it begins with what was done, and says little else."""
+    """Whether an answer begins with what was done, and says little else."""
     pieces = re.split(r"(?<=[.!?;])\s+|[。！；\n]", re.sub(r"`[^`]*`", "x", answer))
     sentences = [piece for piece in pieces if re.search(r"\w", piece)]
     if not any(_has(_REPORT, sentence) for sentence in sentences[:2]):

@@ -55,7 +55,7 @@ _WORD = re.compile(r"(?<![A-Za-z])(?!log\b|sqrt\b)[A-Za-z][a-z]{2,}(?![A-Za-z(])
 
 
 class Claim(NamedTuple):
-    """A number or a sign says little without what stands `before` and `after` it in its line."""
+    """A checkable piece of text. A number or sign also keeps the text around it in its line."""
 
     kind: Kind
     text: str
@@ -64,7 +64,7 @@ class Claim(NamedTuple):
 
     @property
     def phrase(self) -> str:
-        """With enough of its surroundings to be found in the note."""
+        """The claim with enough of its surroundings to be found in the note."""
         before = re.search(rf"(?:[{HAN}]{{1,4}} ?|(?:[^\s{HAN}]+ ?){{0,2}})$", self.before[-20:])
         after = re.match(rf"(?: ?[{HAN}]{{1,2}}| ?[^\s{HAN}]+)?", self.after)
         assert before and after
@@ -118,5 +118,5 @@ def _in_its_line(kind: Kind, match: re.Match[str]) -> Claim:
 
 
 def _is_more_than_a_term(quoted: str) -> bool:
-    """Writers put a word or two in quotation marks without quoting anybody."""
+    """Whether quoted text is a quotation. One or two words in quotes are only a term."""
     return len(re.findall(rf"[^\W{HAN}]+", quoted)) + len(re.findall(f"[{HAN}]", quoted)) / 2 >= 3

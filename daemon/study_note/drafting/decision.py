@@ -66,7 +66,10 @@ def parse(
     source: str,
     redact: Callable[[str], str],
 ) -> Decision:
-    """Raises `InvalidReply`. `source` is what the model read, to tell LaTeX from JSON escapes."""
+    """Validate a model's reply, and return its decision, masked. Raises `InvalidReply`.
+
+    `source` is the message that the model read. It helps to tell LaTeX from JSON escapes.
+    """
     fields = {name: value for name, value in _object_in(reply).items() if value is not None}
     if fields.get("action") == "skip":
         if not may_skip:
@@ -106,7 +109,7 @@ def parse(
 
 
 def as_a_strict_record(decision: Decision) -> Decision:
-    """Take out what a model added though it was told not to. A correction becomes a doubt."""
+    """Remove a model's additions when they are switched off. Corrections become open questions."""
 
     def without_additions(kind: str, words: str) -> str:
         return "" if kind == remarks.ADDED else remarks.tagged(kind, words)

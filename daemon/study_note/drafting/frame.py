@@ -1,4 +1,4 @@
-"""Building the request: the fixed prompt, and one JSON message that fits the framing."""
+"""Building the request: the fixed prompt, and one JSON message that fits the size limits."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ _MAX_TOPICS = 200
 # In bytes, for a turn of ordinary length. A longer turn gets more.
 _USUAL_MESSAGE = 9_700
 _LARGEST_MESSAGE = 15_700
-_ALWAYS_WHOLE = 2  # so many sections may take a message from its usual size to its largest
+_ALWAYS_WHOLE = 2  # this many sections may use the largest message size, not the usual
 _FOR_OUTLINES = 800
-_WITH_A_CONCLUSION = 6  # of the latest sections, besides the related ones
+_WITH_A_CONCLUSION = 6  # this many latest sections, and the relevant ones, show a conclusion
 _MAX_TOPIC_BYTES = 2_000
 # In characters.
-_SHORTEST_CUT = 500  # less of an answer makes no note
-_START_OF_A_SECTION = 12_000  # goes in place of one that is too long for the message
+_SHORTEST_CUT = 500  # a shorter piece of an answer is not worth a note
+_START_OF_A_SECTION = 12_000  # how much is sent of a section that is too long
 
 
 class TooLarge(StudyNoteError):
@@ -34,7 +34,7 @@ class TooLarge(StudyNoteError):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Framing:
-    """What the settings say of every request."""
+    """The settings that apply to every request: the prompt and the size limits."""
 
     prompt: str
     additions: bool
@@ -94,7 +94,7 @@ def _least_size(brief: Brief, framing: Framing, most: int) -> int:
 
 
 def _bare_message(brief: Brief, most: int) -> dict[str, object]:
-    """Return the message with no context, and `most` characters of its question and answer."""
+    """Return the message with no context, its question and answer cut to `most` characters."""
     message: dict[str, object] = {
         # The parts that change least come first, where providers can cache them.
         "topics": _topics(brief),
@@ -132,7 +132,7 @@ def _extras(brief: Brief, most: int) -> Iterator[tuple[str, object]]:
 
 
 def _topics(brief: Brief) -> list[str]:
-    """Of too many topics, keep those that share a word with the turn."""
+    """Return the topics that fit the size limit, preferring those with a word of the turn."""
     if _size(topics := list(brief.topics[:_MAX_TOPICS])) <= _MAX_TOPIC_BYTES:
         return topics
     subject = terms(f"{brief.turn.question[:2000]} {brief.turn.answer[:2000]}")
@@ -144,14 +144,14 @@ def _topics(brief: Brief) -> list[str]:
 
 
 class _ChosenSections:
-    """What is sent of the note. The relevant sections go whole, and then outlines, newest first."""
+    """The sections to send: the relevant ones whole, then outlines of others, newest first."""
 
     def __init__(self, redact: Callable[[str], str], *, wire_room: int, used: int) -> None:
         self._redact, self._wire_room, self._used = redact, wire_room, used
         self.entries: dict[str, dict[str, str]] = {}
 
     def fill(self, brief: Brief, framing: Framing, usual: int, largest: int) -> tuple[str, ...]:
-        """Return the ids of the sections that went whole."""
+        """Choose the sections, and return the ids of those that are sent whole."""
         relevant, seen = _relevant(brief), []
         for rank, section in enumerate(relevant[: framing.full_sections]):
             text = self._redact(section.read())
@@ -187,7 +187,7 @@ class _ChosenSections:
 
 
 def _relevant(brief: Brief) -> list[Context]:
-    """Rank the latest section and those that share telling words with the question."""
+    """List the relevant sections: the one revised, the latest, then those with shared words."""
     sections = brief.sections
     if not sections:
         return []

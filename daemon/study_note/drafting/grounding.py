@@ -1,7 +1,7 @@
 """Checking a decision against the text that it was written from, with no second request.
 
-The note model's own remarks are not checked. Nor is a section that says that it was corrected,
-since it departs from the answer on purpose: only what it says the AI had said is.
+The note model's own remarks are not checked. A corrected section differs from the answer on
+purpose, so only its quotations of the AI are checked.
 """
 
 from __future__ import annotations
@@ -24,9 +24,9 @@ _MAX_MARK_CHARS = 80
 
 
 def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decision:
-    """Name what the turn and the updated section do not contain, and drop the cards that use it.
+    """Mark the claims that are in neither the turn nor the updated section, and drop their cards.
 
-    `seen` are the ids of the sections that the model read whole.
+    `seen` holds the ids of the sections that the model read whole.
     """
     ids = {decision.section_id, brief.revises} - {""}
     updated = [section for section in brief.sections if ids & {section.id, section.supplements}]
@@ -68,7 +68,7 @@ class _Check:
 
     def lacking(self, *texts: str, besides: SourceText | None = None) -> Iterator[str]:
         for text in texts:
-            within_a_run = False  # of lines of code, of which the first stands for all
+            within_a_run = False  # of several unsupported lines of code, only the first is marked
             for claim in claims_in(remarks.unmarked(text)):
                 mark = self._mark_for(claim)
                 if mark and besides and besides.holds(claim):
@@ -85,7 +85,7 @@ class _Check:
                     yield _mark(claim.text)
 
     def card(self, card: Card, marks: list[str]) -> Card | None:
-        """Return None for one that is unsound. One that rests on an addition is made to say so."""
+        """Return the card, or None if it is unsupported. One based on an addition is tagged so."""
         gap, is_marked = cloze.of(card), bool(remarks.additions_in(card.back))
         sides = [gap.filled] if gap else [card.front, card.back]
         spelt = notation.spelt_as_code(" ".join(sides))
@@ -102,7 +102,7 @@ class _Check:
         return card
 
     def _mark_for(self, claim: Claim) -> str | None:
-        # What was marked once is in the section, but that does not make it true.
+        # A claim marked earlier is now in the section, so only this turn can support it.
         was_marked = _mark(claim.text) in self._marked_before
         if not (self._turn if was_marked else self._source).holds(claim):
             return None if not was_marked and self._follows(claim) else _mark(claim.text)
@@ -113,7 +113,7 @@ class _Check:
         return phrase if self._source.contradicts(claim) else None
 
     def _follows(self, claim: Claim) -> bool:
-        """Say whether it is a count, a sum or a true calculation from the source's numbers."""
+        """Whether a claim is a count, a sum or a true calculation from the source's numbers."""
         if claim.kind == "formula":
             return bool(arithmetic.result_of(claim.text, self._results))
         if claim.kind != "number" or self._source.contradicts(claim):
@@ -126,7 +126,7 @@ class _Check:
 
 
 def _givens(question: str, seen: list[Context], turn: SourceText) -> list[str]:
-    """To stand alone, a question takes what its turn lacks from earlier sections."""
+    """Return the claims that a question takes from earlier sections, not from its own turn."""
     earlier = SourceText(*(section.read() for section in seen))
     marked = {mark for section in seen for mark in section.unsupported}
     borrowed = (c for c in claims_in(question) if not turn.holds(c) and earlier.holds(c))
@@ -137,7 +137,7 @@ def _statements(decision: Decision) -> list[str]:
     return [
         decision.title,
         *(getattr(decision, name) for name in remarks.PROSE_FIELDS if name != "understanding"),
-        re.sub('["“”「」]', "", decision.understanding),  # these words are to be the learner's
+        re.sub('["“”「」]', "", decision.understanding),  # not checked as a quotation
         *(text for text in decision.open_questions if not text.startswith(DOUBT)),
     ]
 

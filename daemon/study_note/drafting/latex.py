@@ -11,12 +11,12 @@ import re
 _ESCAPE = re.compile(r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})|(\\)')
 _MANGLED = re.compile(r"([\a\x08\t\n\v\f\r])([A-Za-z]+)")
 _LETTER = {"\a": "a", "\b": "b", "\t": "t", "\n": "n", "\v": "v", "\f": "f", "\r": "r"}
-# After a tab or a line break, the rest of these is not a word.
+# Commands that are surely mangled LaTeX: without the first letter, they are not words.
 _CERTAIN = re.compile(
     r"theta|times|text(?:bf|it|rm|tt|sf|style)?|tilde|tfrac|tanh|triangle\w*|therefore|tbinom"
     r"|nabla|notin|nleq|ngeq|nexists|nsubseteq|nparallel|nolimits|nonumber"
 )
-# These can be: a line of code may well begin with "e", or with a tab and "op".
+# Commands that may be real text: a line of code may begin with "e", or with a tab and "op".
 _POSSIBLE = {"tau", "tan", "to", "top", "tag", "ne", "neq", "neg", "ni", "not", "nu", "nmid"}
 
 
@@ -25,7 +25,7 @@ def double_stray_backslashes(json_text: str) -> str:
 
 
 def restore_commands(text: str, source: str) -> str:
-    """Turn control characters back into the commands that they began."""
+    """Turn control characters back into the LaTeX commands that JSON decoding broke."""
     done, position = list[str](), 0
     for match in _MANGLED.finditer(text):
         done.append(text[position : match.start()])
@@ -39,7 +39,7 @@ def restore_commands(text: str, source: str) -> str:
 
 
 def _is_command(command: str, before: str, source: str) -> bool:
-    """Judge a tab or a line break, which unlike a form feed may well be meant."""
+    """Whether a tab or line break and the letters after it were meant as a LaTeX command."""
     if before.count("```") % 2 and f"\\{command}" not in source:
         return False
     line = before.rpartition("\n")[2]

@@ -90,7 +90,7 @@ def spelt_as_words(text: str) -> str:
 
 
 def spelt_as_formula(text: str) -> str:
-    """Products lose their sign, and LaTeX its layout. Braces stay, as parentheses."""
+    """Normalise a formula: drop product signs and LaTeX layout, and make braces parentheses."""
     text = re.sub("[⁰¹²³⁴-⁹ⁿ⁻]+", r"^\g<0>", text)
     text = re.sub(r"(?<=[A-Za-z0-9)])\*\*(?=[0-9(])", "^", text)
     fractions = 1
@@ -106,7 +106,7 @@ def spelt_as_formula(text: str) -> str:
 
 
 def with_factors_apart(spelt: str) -> str:
-    """`ax` is `a` times `x`."""
+    """Split each two-letter token into its factors, so that `ax` matches `a x`."""
     return re.sub(r" ([a-z])([a-z])(?= )", r" \1 \2", spelt)
 
 

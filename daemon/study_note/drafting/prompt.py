@@ -19,7 +19,11 @@ _NEW_TOPIC = (
 
 @cache
 def system_prompt(*, additions: bool, short: bool = False, new_topics: bool = False) -> str:
-    """Without `additions`, the model keeps to what the answer said. `short` is for that too."""
+    """Build the note model's instructions.
+
+    Without `additions`, the model keeps to what the answer said. The `short` prompt, for small
+    input limits, is only used without additions.
+    """
     folder = files("study_note.drafting") / "prompts"
     stance = (folder / ("teach.md" if additions else "record.md")).read_text(encoding="utf-8")
     shape: dict[str, object] = {"action": "create"}

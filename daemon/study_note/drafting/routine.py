@@ -1,4 +1,4 @@
-"""Acknowledgements and progress questions, which are not worth a request."""
+"""Recognising acknowledgements and progress questions, which are not worth a request."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ _MIRRORED = dict(zip("<>≤≥", "><≥≤", strict=True))
 
 
 class SourceText:
-    """Each spelling is worked out only if some claim needs it."""
+    """Checks claims against a source. Each normalised form is computed when first needed."""
 
     def __init__(self, *texts: str) -> None:
         self.text = "\n\n".join(texts)
@@ -35,7 +35,7 @@ class SourceText:
             case "number":
                 return notation.value_of(claim.text) in self.values
             case "sign":
-                return True  # only its place can be wrong
+                return True  # a sign is checked by `contradicts` instead
 
     def contradicts(self, claim: Claim) -> bool:
         return self._surroundings.contradict(claim)
@@ -89,12 +89,15 @@ class SourceText:
 
 
 def _pieces(text: str) -> list[str]:
-    """An ellipsis stands for anything."""
+    """Split a text at its ellipses, which stand for any omitted text."""
     return [piece for piece in re.split(r"\.\.\.|…", text) if re.search(r"\w", piece)]
 
 
 def _has_chain(source: str, formula: str) -> bool:
-    """`a = c` follows from `a = b = c`, and from "a is c", but not from `a = b` alone."""
+    """Whether the source supports each step of a chain of relations.
+
+    `a = c` follows from `a = b = c`, and from "a is c", but not from `a = b` alone.
+    """
     parts = re.split(f"({_RELATION})", formula)
     sides, relations = parts[::2], parts[1::2]
     if not all(side in source for side in sides):

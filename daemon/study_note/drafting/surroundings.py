@@ -10,14 +10,14 @@ from study_note.drafting.claims import Claim
 from study_note.drafting.notation import spelt_as_formula, with_product_signs
 
 _REACH = 3  # tokens on each side
-_MARGIN = 3  # by how many tokens another place must read more alike; 2 marks true sections
+_MARGIN = 3  # extra matching tokens that a rival place needs; 2 gave false marks
 _SIGNS = frozenset("+-*/<>")
 
 _Window = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 class Surroundings:
-    """Which numbers and signs a source has between which neighbours."""
+    """An index of a source's numbers and signs, by the tokens on either side of them."""
 
     def __init__(self, spelt: str) -> None:
         self._between: dict[_Window, set[str]] = defaultdict(set)
@@ -31,9 +31,9 @@ class Surroundings:
     def contradict(self, claim: Claim) -> bool:
         """Whether the place that reads most like the claim's has another number or sign."""
         before = _tokens(spelt_as_formula(f"{claim.before} {claim.text}"))
-        if not before:  # it was only emphasis, which the spelling leaves out
+        if not before:  # the claim was a `*`, which normalising removes
             return False
-        token = "*" if claim.text in "*×" else before.pop()  # so it does the sign of a product
+        token = "*" if claim.text in "*×" else before.pop()  # normalising drops product signs
         after = _tokens(f" {token}{spelt_as_formula(claim.after)}")[1:]
         if (
             token in _SIGNS

@@ -38,7 +38,7 @@ def without_wrong_code(decision: Decision, answer: str) -> Decision:
 
 
 def _code_in(markdown: str) -> set[str]:
-    """Return its lines and spans of code. A bare name is left out, since right code may use it."""
+    """Return the normalised code lines and spans, except bare names, which right code may use."""
     code = (claim.text for claim in claims_in(markdown) if claim.kind in ("line", "code"))
     return {
         spelt_as_code(piece.rstrip(";")) for piece in code if not re.fullmatch(r"[\w.]+", piece)
