@@ -1,4 +1,4 @@
-"""Two sets of notes side by side, shuffled for a judge, and what the judge then made of them."""
+"""Shuffled pairs of notes from two trials for a judge, and the tally of its verdicts."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class _Verdict(BaseModel):
 
 
 class Tally(NamedTuple):
-    """`ours` are the notes of the trial that made the pairs."""
+    """The judge's verdicts, counted. `ours` means the trial that made the pairs."""
 
     ours: int
     theirs: int
@@ -51,7 +51,7 @@ def notes_in(vault: Path) -> dict[int, str]:
 
 
 def write_pairs(dialogues: list[Dialogue], ours: Path, theirs: Path) -> tuple[Path, int]:
-    """Return the judge's folder, and how many pairs it has. Ours is `A` in half of them."""
+    """Write the pairs for a judge, and return their folder and number. Ours is `A` in half."""
     our_notes, their_notes, folder = notes_in(ours), notes_in(theirs), ours / FOLDER
     positions = [n for n in range(1, len(dialogues) + 1) if n in our_notes or n in their_notes]
     sides = ["AB"[at % 2] for at in range(len(positions))]

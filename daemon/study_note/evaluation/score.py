@@ -11,7 +11,10 @@ from study_note.text.messages import Message
 
 
 def score(results: list[Result], language: str) -> dict[str, Any]:
-    """A failed turn counts as a wrong choice. `offline` replies with no request."""
+    """Compute a trial's figures.
+
+    A failed turn counts as a wrong choice. An `offline` reply counts, though it had no request.
+    """
     decided = [(r, r.draft.decision) for r in results if r.draft]
     written = [(r, decision) for r, decision in decided if decision.action != "skip"]
     labelled = [r for r in results if r.label]

@@ -31,7 +31,7 @@ from study_note.vault.disk import audit
 
 
 class Stopped(StudyNoteError):
-    """The route or a limit stands in the way, which says nothing about the model."""
+    """The trial cannot go on because of the route or a limit, not because of the model."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +72,7 @@ def route_for(settings: Settings, host: str, provider: str, model: str) -> tuple
 
 
 def turns_of(dialogue: Dialogue) -> Iterator[Turn]:
-    """Leave out acknowledgements. Chores stay, to see whether the model would skip them."""
+    """Yield a dialogue's turns except routine ones. Chores stay, to see if the model skips them."""
     for number, said in enumerate(dialogue.history, 1):
         turn = Turn(str(number), str(number), said.user, said.bot, time.time(), number=number)
         if not is_routine(turn, follows_recorded_turn=number > 1):
@@ -80,7 +80,7 @@ def turns_of(dialogue: Dialogue) -> Iterator[Turn]:
 
 
 class Trial:
-    """`usage` is the person's real one: these requests count towards the daily limit too."""
+    """Plays dialogues to a note model. The requests count towards the real daily `usage`."""
 
     def __init__(
         self, library: Library, host: str, relays: Relays, usage: DailyUsage, prompt: str
@@ -94,7 +94,7 @@ class Trial:
         self._workers = Workers(library.store, jobs.work, library.clock, imports=True)
 
     async def play(self, dialogues: list[Dialogue]) -> AsyncGenerator[Result]:
-        """Make one request at a time, so that no turn's time includes another's."""
+        """Yield each turn's result. Requests go one at a time, so that each is timed alone."""
         try:
             for position, dialogue in enumerate(dialogues, 1):
                 conversation = Conversation(self._host, f"eval-{position}")
@@ -139,7 +139,7 @@ class Trial:
         )
 
     def _is_about(self, conversation: Conversation, section_id: str, number: int | None) -> bool:
-        """Say whether a section holds the turn of that number, if one is asked for."""
+        """Whether a section holds the turn with this number. True if the number is None."""
         found = self.recorder.library.notes.open(conversation)
         section = found.note.section(section_id) if found else None
         sources = section.sources if section else []
