@@ -29,7 +29,7 @@ from study_note.vault.format import layout, markers
 from study_note.vault.format.tags import as_typed
 from study_note.vault.page import Passage
 
-_MARK = "anki:"  # before a card's id, among the ledger's marks of what was exported
+_MARK = "anki:"  # prefixes a card's id in the ledger's export marks
 _MODEL_TIME = 1_700_000_000  # long past, so that a person's own template and style stay
 _STYLE = ".card { font: 20px/1.5 system-ui; max-width: 36em; margin: 1em auto; text-align: left }"
 _SMALL = "font-size: .75em; opacity: .75"
@@ -79,7 +79,8 @@ def export(selection: Selection, out: str) -> str:
     moved_to = set[str]()
     for card in (*cards, *_dropped(selection, old_marks)):
         note, sides = _note_for(card, passages.get((card.path, card.section)))
-        # What is added to a card does not count as a change, which would undo an edit in Anki.
+        # The added conclusion and source are not hashed: a change there must not overwrite an edit
+        # made in Anki.
         content = f"{digest(repr(sides), 16) if card.path else 'dropped'} {card.topic}"
         old_time, _, old_content = old_marks.get(_MARK + card.id, "").partition(" ")
         if not old_time and "&#91;" not in "".join(sides):
@@ -103,7 +104,7 @@ def export(selection: Selection, out: str) -> str:
 
 
 def _note_for(card: StudyCard, passage: Passage | None) -> tuple[_Note, list[str]]:
-    """Return it, and its two sides as they are without the section's conclusion and source."""
+    """Return a card's Anki note, and its two sides without the added conclusion and source."""
     model, guid = _MODEL, anki_package.guid_of(card.id)
     sides = [_field(card.card.front), _field(card.card.back)]
     if gap := cloze.of(card.card):  # Anki does not let an import change a note's type
@@ -119,7 +120,7 @@ def _note_for(card: StudyCard, passage: Passage | None) -> tuple[_Note, list[str
 
 
 def _dropped(selection: Selection, marks: dict[str, str]) -> Iterator[StudyCard]:
-    """The cards that were exported once, and are in no note now. An import cannot delete them."""
+    """Yield the exported cards that no note has now, to be tagged: an import cannot delete."""
     deck = selection.deck
     if selection.one_note or deck.catalogue.problems():  # an unread note's cards are not dropped
         return
@@ -155,7 +156,10 @@ def _how_to_move(topic: str) -> Message:
 
 
 def _write_ids(selection: Selection, cards: list[StudyCard]) -> None:
-    """Without its id in the note, another computer would export an edited card as a new one."""
+    """Write the cards' ids into their notes.
+
+    Otherwise another computer would export an edited card as a new one.
+    """
     texts = {page.path: page.text for page in selection.pages}
     unmarked = [card for card in cards if markers.card(card.id) not in texts[card.path]]
     for path, its_cards in groupby(sorted(unmarked, key=lambda c: c.path), lambda c: c.path):

@@ -70,7 +70,7 @@ def reviews_in(path: Path) -> list[AnkiReview]:
                     "SELECT guid, revlog.id, ease FROM revlog JOIN cards ON cards.id = cid "
                     "JOIN notes ON notes.id = nid WHERE guid LIKE 'study-note-%' "
                     "AND ease IN (1, 2, 3, 4) AND revlog.type <= ?1 "
-                    # A preview in a filtered deck is of that kind, with no factor.
+                    # A filtered review with no factor is only a preview.
                     "AND NOT (revlog.type = ?1 AND revlog.factor = 0) "
                     "AND revlog.id BETWEEN 0 AND 1e14",
                     [_FILTERED],
@@ -120,7 +120,7 @@ def _add_reviews(
     collection: sqlite3.Connection, anki_id: int, reviews: list[Review], used_times: set[int]
 ) -> None:
     for review in reviews:
-        # Anki knows a review by its millisecond.
+        # A review's id in Anki is its time in milliseconds, so each must be unique.
         at = next(at for at in count(int(review.at * 1000)) if at not in used_times)
         used_times.add(at)
         kind = _LEARNING if review is reviews[0] else _REVIEWING

@@ -16,7 +16,8 @@ from study_note.vault.page import Page
 def export(selection: Selection, out: str) -> str:
     ledger, cards = selection.deck.ledger, {card.id: card for card in selection.cards}
     schedules = ledger.schedules()
-    everything = not selection.topic and not selection.one_note  # dropped cards' history too
+    # a full export includes dropped cards' history
+    everything = not selection.topic and not selection.one_note
     content = {
         "version": 1,
         "notes": [_note(page) for page in selection.pages],
@@ -55,7 +56,7 @@ def gap_as_json(gap: Gap) -> dict[str, object]:
 
 
 def _without_included_text(gap: Gap) -> Gap:
-    """No word of a file that `include` names is exported, nor what was typed about it."""
+    """Blank a gap's text if it comes from an `include` file, since those are never exported."""
     is_included = (gap.note or "").startswith(INCLUDED)
     return gap._replace(topic="", question="", words="") if is_included else gap
 

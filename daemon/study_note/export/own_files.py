@@ -13,14 +13,14 @@ from study_note.text.errors import StudyNoteError
 
 
 class OwnFiles:
-    """The files in one folder and below. One that was changed since is no longer ours."""
+    """Writes exports below a folder, replacing only files that we exported and nobody changed."""
 
     def __init__(self, ledger: Ledger, folder: Path, *, force: bool = False) -> None:
         self._ledger, self._folder, self._force = ledger, folder.resolve(), force
         self._marks = ledger.export_marks(os.path.join(self._folder, ""))
 
     def obstacle(self, names: Iterable[str]) -> Path | None:
-        """Return the first that we may not write."""
+        """Return the first of these paths that we may not write, or None."""
         for path in (self._folder / name for name in names):
             if path.is_dir() or (
                 os.path.lexists(path) and not (self._force or self._is_ours(path))

@@ -32,7 +32,7 @@ class Selection:
         for path in paths:
             try:
                 self.pages += filter(None, [read_page(vault, path)])
-            except (OSError, VaultError):  # the deck has this among its problems
+            except (OSError, VaultError):  # the deck reports this as a problem
                 if one_note:
                     raise
         read = {page.path for page in self.pages}
@@ -42,7 +42,7 @@ class Selection:
         self.suspended = deck.set_aside()
 
     def numbered_cards(self) -> list[tuple[int, StudyCard]]:
-        """The cards that are fit to be asked, each with the number that it keeps for good."""
+        """List the cards that are not suspended, each with its permanent number."""
         with self.deck.ledger.transaction():
             fit = (card for card in self.cards if card.id not in self.suspended)
             return sorted(((self.deck.remember(card), card) for card in fit), key=lambda n: n[0])

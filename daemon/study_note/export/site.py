@@ -70,7 +70,7 @@ def export(selection: Selection, out: str) -> str:
 
 
 def page_from(title: str, markdown: str) -> bytes:
-    """Make the same kind of page from a text that is not a note."""
+    """Render a study page from Markdown that is not a note."""
     page, passages = {"head": {"title": title}, "passages": []}, [(None, [("prose", markdown)])]
     template = _templates().get_template("note.html")
     html = template.render(page=page, passages=passages, alone=True, lang=language.detect(markdown))

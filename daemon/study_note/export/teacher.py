@@ -1,4 +1,4 @@
-"""A dsh-teacher question file. Its gaps are keyed by title and number, so neither ever changes."""
+"""A dsh-teacher question file. That tool keys gaps by title and number, so we keep both stable."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ def export(selection: Selection, out: str) -> str:
     lines = ["---", f"title: {_line(f'study-note {scope}')}", "---"]
     for number, found in selection.numbered_cards():
         card = found.card
-        # It would turn the underscores of __init__ into a blank, and cut a prompt at an arrow.
+        # dsh-teacher would make a blank of the underscores in __init__, so separate them.
         prompt = re.sub("(?<=_)(?=_)", "\u200b", _line(card.front))
         lines += ["", f"## Q{number}: {prompt}", f"<!-- answer: {_line(card.back)} -->"]
         lines += (f"<!-- hint {n}: {_line(hint)} -->" for n, hint in enumerate(card.hints, 1))
