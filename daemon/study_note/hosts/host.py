@@ -64,13 +64,13 @@ class Host:
         self.name, self.label, self.program = name, label, program
         self.home_variable, self.default_home = home_variable, default_home
         self.home_below = home_below  # the home's name, if the variable names the folder above it
-        self.variables = [*filter(None, [home_variable]), *more_variables]  # the service gets these
+        self.variables = [*filter(None, [home_variable]), *more_variables]  # passed to the service
         self.first_step = first_step  # what to type once it is set up
         self.optional_parts = optional_parts or {}  # more flags of `setup`, with their help
         self.session_variable = session_variable  # names the conversation in the host's own shell
         self.spellings = spellings or {}  # how `/note` is typed, by the `via` of a command
-        self.private_vias = private_vias  # replies by these reach no model and no vendor
-        self.relays = relays  # its bridge lends us its providers, each known by an id
+        self.private_vias = private_vias  # their replies reach no model or vendor
+        self.relays = relays  # its bridge sends requests for us, to providers known by id
         self.resume = resume  # the command that reopens a conversation, when its id is added
         self.link = link  # where a browser shows a conversation, with `{id}` for its id
         self._package, self._abilities = package, abilities
@@ -85,7 +85,7 @@ class Host:
 
     @property
     def writes_unattended(self) -> bool:
-        """Whether we can start its program for a note. One that relays must be running already."""
+        """Whether we can start the host's program to write a note. A relaying host must be open."""
         return self.offers("login") and not self.relays
 
     if TYPE_CHECKING:

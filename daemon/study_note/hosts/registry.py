@@ -26,7 +26,7 @@ from study_note.text.messages import Message
 
 
 class Hosts:
-    """`homes` holds the folders that the settings name."""
+    """The hosts and their sources. `homes` holds the home folders that the settings name."""
 
     def __init__(self, homes: Mapping[str, Path | None] | None = None) -> None:
         self._homes = homes or {}
@@ -44,7 +44,7 @@ class Hosts:
         return [h for h in candidates if self.home_of(h).is_dir() or shutil.which(h.program)]
 
     def live(self, name: str) -> LiveSource:
-        """Raises `UsageError` for a host that is unknown, or whose files can only be imported."""
+        """Return a host's live source. Raises `UsageError` if it is unknown or import-only."""
         if not (source := self.if_live(host_named(name).name)):
             problem = Message("host.not_live", name=name)
             for agent in self.all_live():
@@ -74,7 +74,7 @@ class Hosts:
         return map(self._source, self._source_homes)
 
     def _source(self, name: str) -> Source:
-        """The daemon loads only the readers of the hosts that are in use."""
+        """Return a host's source, loaded on first use so that unused readers cost nothing."""
         if name not in self._loaded:
             self._loaded[name] = host_named(name).load("source")(name, self._source_homes[name])
         return self._loaded[name]
@@ -98,7 +98,7 @@ class Hosts:
         return self.as_its_content_says(*matches.values())
 
     def as_its_content_says(self, log: Log) -> Log:
-        """A listing goes by file names, and only the content tells a subagent."""
+        """Return the log as recognised from its content, since only that marks a subagent."""
         source = self.if_live(log.conversation.host)
         in_file = source.recognise(log.path) if source and log.path.is_file() else []
         return next((found for found in in_file if found.conversation == log.conversation), log)
@@ -107,7 +107,7 @@ class Hosts:
         return [log for log, _ in self.files.read_file(Path(path).expanduser())]
 
     def _candidates(self, wanted: Conversation, also: Iterable[Log]) -> list[Log]:
-        """Listing a host's logs is slow, so that is done only if the id is not known whole."""
+        """List the logs that `wanted` may name. A whole id avoids the slow listing of all logs."""
         known = [log for log in also if wanted.host in ("", log.conversation.host)]
         if any(log.conversation == wanted for log in known):
             return known

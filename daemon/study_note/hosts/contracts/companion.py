@@ -46,4 +46,4 @@ class Companion(ABC):
 
     @abstractmethod
     def check(self) -> Message:
-        """Try what the tools rest on, with no paid request. Raise if the host has drifted."""
+        """Check, with no paid request, that the commands behind the tools exist. Raise if not."""

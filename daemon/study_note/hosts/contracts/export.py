@@ -46,10 +46,10 @@ class ExportSource(Source):
 
     @abstractmethod
     def chat(self, item: dict[str, Any]) -> Chat:
-        """Read one item. Any of `MISSHAPEN` passes over this item alone."""
+        """Convert one item to a chat. Raising one of `MISSHAPEN` skips only this item."""
 
     def advice(self, path: Path) -> Message | None:
-        """Say what to fetch instead, if this is the vendor's wrong download."""
+        """Say what to download instead, if this is the wrong kind of file from this vendor."""
         return None
 
     def read(self, path: Path) -> Iterator[tuple[Log, Reading]]:
@@ -66,7 +66,7 @@ class ExportSource(Source):
             yield Log(Conversation(self.name, ""), path), Transcript([], problem=problem)
 
     def damage_in(self, path: Path) -> Message | None:
-        """Say why a file that is named like ours gave no conversation, if it is at fault."""
+        """Return the error of a file that has an export's name but cannot be read, or None."""
         try:
             for file in json_files(path, self.file_names):
                 names = (file.path.as_posix(), file.path.name)
@@ -127,7 +127,7 @@ def joined(pieces: Iterable[str]) -> str:
 
 
 def without_marks(text: str, mark: re.Pattern[str]) -> str:
-    """Take citation marks out of the prose. In code, the same characters are meant."""
+    """Remove citation marks from the prose, and leave code as it is."""
     if not mark.search(text):
         return text
     pieces = re.split(r"(```.*?```|`[^`\n]*`)", text, flags=re.DOTALL)
@@ -165,7 +165,7 @@ def transcript_of(chat: Chat) -> Transcript:
 
 
 def _well_formed(chat: Chat) -> Chat:
-    """Mend the names that are stored. A value that is no text raises one of `MISSHAPEN`."""
+    """Repair invalid Unicode in the ids, title and models. A non-string raises `MISSHAPEN`."""
     said = [m._replace(id=well_formed(m.id), model=well_formed(m.model)) for m in chat.messages]
     return Chat(well_formed(chat.id), well_formed(chat.title), said)
 

@@ -33,7 +33,7 @@ class Launch:
 class Server:
     name: str
     path: Path
-    keys: Keys  # of `entry`, in that file
+    keys: Keys  # where `entry` is in the file
     entry: dict[str, Any]
     enabled: bool = True
     of_project: bool = False  # anyone could have put it there, so we never start it
@@ -51,13 +51,16 @@ class SettingsFile(Protocol):
 
 
 class Extensions(ABC):
-    """It only plans. Its methods raise `SetupError` for a file that they cannot change safely."""
+    """Finds a host's skills and servers, and plans edits to the servers without applying them.
+
+    The methods raise `SetupError` for a file that they cannot change safely.
+    """
 
     headers_key: ClassVar[str] = "headers"
     has_loose_skills: ClassVar[bool] = False  # a Markdown file in a root is a skill too
 
     def __init__(self, home: Path, folder: Path) -> None:
-        """`folder` is where the person works. It decides which project's files count."""
+        """Use the host's `home`, and the project that contains the working `folder`."""
         self.home, self.folder = home, folder
 
     @property
@@ -67,7 +70,7 @@ class Extensions(ABC):
 
     @abstractmethod
     def skill_roots(self) -> list[SkillRoot]:
-        """In the order in which the host prefers them."""
+        """List the folders of skills, in the host's order of precedence."""
 
     @abstractmethod
     def servers(self) -> list[Server]: ...
@@ -84,7 +87,7 @@ class Extensions(ABC):
         return file.edit
 
     def change_server(self, server: Server, launch: Launch) -> Edit:
-        """Only the values that differ are touched."""
+        """Plan the edit that gives a server a new launch, touching only the values that differ."""
         file, old = self.open(server.path), self.fields_of(self.launch_of(server))
         new = self.fields_of(launch)
         for key in [*new, *old.keys() - new.keys()]:
@@ -109,11 +112,11 @@ class Extensions(ABC):
         )
 
     def as_started(self, server: Server) -> Launch | None:
-        """Fill in what the host would. None if only the host can."""
+        """Return the launch with variables expanded as the host would. None if we cannot."""
         return self.launch_of(server)
 
     def start_seconds(self, server: Server) -> float | None:
-        """Return how long the host is set to wait for a server to start, if it is."""
+        """Return the host's configured timeout for starting a server, or None if it has none."""
         return None
 
     def fields_of(self, launch: Launch) -> dict[str, Any]:
@@ -123,7 +126,7 @@ class Extensions(ABC):
 
 
 def _set(file: SettingsFile, keys: Keys, before: Any, after: Any) -> None:
-    """Go down to single values where that is possible, so that comments between them stay."""
+    """Change the value at `keys`, item by item where possible, so that comments are kept."""
     if isinstance(before, dict):
         after = after or {}
         for name in [*after, *before.keys() - after.keys()]:

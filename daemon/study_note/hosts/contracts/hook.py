@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 class Hook:
-    """It runs while a person waits, so its module must import nothing slow."""
+    """Translates a host's hook events and our replies to them.
+
+    A hook runs while the person waits, so its module must import nothing slow.
+    """
 
     via: str  # what `status` names as the source of consent
 
@@ -21,7 +24,7 @@ class Hook:
         return None if is_about_session else event.get("command_args") or ""
 
     def stage(self, event: dict[str, Any]) -> Stage:
-        """Say what an event that is no command tells about its conversation."""
+        """Return the stage of the conversation that an event other than a command shows, or ""."""
         if event.get("hook_event_name") == "SessionStart":
             return "starts_after_clear" if event.get("source") == "clear" else "starts"
         if event.get("hook_event_name") == "SessionEnd" and event.get("reason") == "clear":
@@ -29,7 +32,7 @@ class Hook:
         return ""
 
     def is_ours(self, event: dict[str, Any]) -> bool:
-        """One host may run the hooks of another."""
+        """Whether the event comes from this host. One host may run another's hooks."""
         return True
 
     def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:

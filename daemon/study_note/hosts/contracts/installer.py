@@ -20,7 +20,10 @@ Launches = dict[str, dict[str, object]]
 
 
 class Installer(ABC):
-    """It only plans. Its methods raise `SetupError` for a file that they cannot change safely."""
+    """Plans the edits that install or remove our parts in a host, without applying them.
+
+    The methods raise `SetupError` for a file that they cannot change safely.
+    """
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -37,7 +40,7 @@ class Installer(ABC):
         return []
 
     def earlier_vault(self) -> Path | None:
-        """Find the notes that a tool which we replace has written."""
+        """Return the vault of an earlier tool that study-note replaces in this host, or None."""
         return None
 
     def our_skills(self, installation: Installation | None, folder: str = "skills") -> list[Edit]:
@@ -65,7 +68,7 @@ class Installer(ABC):
         if not wanted and not file.mentions(OWN_NAME):
             return []
         present = file.get(["mcpServers"], dict)
-        for server in reversed(server_names()):  # the last that was added goes first
+        for server in reversed(server_names()):  # in reverse order of adding
             if server not in wanted:
                 file.remove(["mcpServers", server])
         for server, launch in wanted.items():
@@ -94,7 +97,10 @@ def our_servers(installation: Installation | None, **if_slow: object) -> Launche
 def script(
     templates: list[Path], host: str, installation: Installation | None, **if_slow: object
 ) -> str | None:
-    """Return a JavaScript bridge whole: how to reach us, the shared part, and the host's own."""
+    """Assemble a JavaScript bridge from our settings, `call_hook.js` and the host's templates.
+
+    Returns None if there is no installation.
+    """
     if not installation:
         return None
     reach = {

@@ -12,7 +12,10 @@ from study_note.text.messages import Message
 
 
 class Login(Provider):
-    """It must give the model no tools, and leave nothing in the host's history."""
+    """A provider that sends requests with a host's login.
+
+    It must give the model no tools, and leave nothing in the host's history.
+    """
 
     def __init__(
         self,
@@ -27,7 +30,7 @@ class Login(Provider):
         self.set_up()
 
     def set_up(self) -> None:
-        """Work out whatever does not need the host to be running."""
+        """Finish initialising. This must not need the host to be running."""
 
     @property
     def title(self) -> str:

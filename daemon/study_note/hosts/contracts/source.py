@@ -92,7 +92,7 @@ class Transcript:
     unfamiliar: bool = False
     rewound: frozenset[str] = frozenset()
     title: str = ""
-    problem: Message | None = None  # why it could not be read; the others of its file can be
+    problem: Message | None = None  # why this conversation could not be read
     unpaired: int = 0
 
     def poll(self) -> Iterator[Turn]:
@@ -141,9 +141,9 @@ class Source(ABC):
 class LiveSource(Source):
     """Logs that can be followed while a conversation goes on."""
 
-    reuses_blank: ClassVar[bool] = False  # it hands out a conversation with no turn as a new one
+    reuses_blank: ClassVar[bool] = False  # the host reuses an empty conversation as a new one
     id_prefix: ClassVar[str] = ""  # every id begins with this, so nobody need type it
-    telling_length: ClassVar[int] = 21  # how much of an id usually tells it from the others
+    telling_length: ClassVar[int] = 21  # how many characters usually make an id unique
 
     def read(self, path: Path) -> Iterator[tuple[Log, Reading]]:
         return ((log, self.tail(log)) for log in self.recognise(path))
@@ -192,11 +192,11 @@ class LiveSource(Source):
         return log.path.stat().st_mtime
 
     def blank_until(self, log: Log) -> float:
-        """Return until when the host could hand this conversation out as a new one."""
+        """Return until when the conversation was empty, so that the host could reuse it as new."""
         return 0
 
     def beginning(self, log: Log) -> Beginning | None:
-        """Read only the start of a log. None if that does not tell yet."""
+        """Read where and when a conversation began. None if the log does not show that yet."""
         return None
 
     def starting_places(self, since: float) -> list[Path]:
@@ -204,7 +204,7 @@ class LiveSource(Source):
         return []
 
     def logs_at(self, place: Path, since: float) -> Iterable[Log]:
-        """List the conversations at one of those places that may have begun since a time."""
+        """List the conversations at a `starting_places` path that may have begun since a time."""
         return []
 
 

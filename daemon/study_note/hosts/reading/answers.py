@@ -24,7 +24,10 @@ _PROMISES_MORE = re.compile(
 
 
 def after_objection(earlier: str, later: str) -> str:
-    """The person or a hook wanted more. The model then rewrites its answer, or only adds to it."""
+    """Merge two answers after the person or a hook asked for more.
+
+    The later one replaces the earlier if it looks like a rewrite. Otherwise both are kept.
+    """
     if 2 * len(later) < len(earlier):
         return _both(earlier, later)
     if len(earlier) <= _SHORT_ANSWER:
@@ -35,7 +38,10 @@ def after_objection(earlier: str, later: str) -> str:
 
 
 def after_waiting(earlier: str, later: str) -> str:
-    """Background work has ended, and the model was woken up."""
+    """Merge two answers after the model went on by itself, as when background work ends.
+
+    Both are kept, unless the earlier one only promised more and the later one replaces it.
+    """
     if len(earlier) <= _HOLDING_REPLY and _PROMISES_MORE.search(earlier):
         return after_objection(earlier, later)
     return _both(earlier, later)

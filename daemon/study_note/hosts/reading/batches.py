@@ -102,7 +102,7 @@ def _frames(file: BinaryIO, offset: int) -> Iterator[Batch]:
             offset += len(frame)
             yield from _unpack(frame, offset)
         elif (resumed := _next_good_frame(file, offset + 1)) is not None:
-            if not _frame_at(file, offset):  # or its writer finished it while we searched
+            if not _frame_at(file, offset):  # check again: the writer may have just finished it
                 offset = resumed
                 yield Batch([], offset, damaged=1)
         else:
@@ -129,7 +129,10 @@ def _frame_at(file: BinaryIO, offset: int) -> memoryview | None:
 
 
 def _next_good_frame(file: BinaryIO, offset: int) -> int | None:
-    """Tell damage from a torn tail: only damage has a sound frame after it."""
+    """Return the offset of the next valid frame, or None.
+
+    A bad frame with a valid one after it is damage. Without one, it may be half written.
+    """
     while True:
         file.seek(offset)
         data = file.read(_CHUNK)

@@ -12,13 +12,13 @@ from study_note.hosts.contracts.source import LogError
 
 
 class HostDatabase:
-    """`unreadable` makes the error for a file that cannot be queried, from its path and cause."""
+    """Runs read-only queries. `unreadable(path, cause)` builds the error for one that fails."""
 
     def __init__(self, unreadable: Callable[[Path, Exception], LogError]) -> None:
         self._unreadable = unreadable
 
     def rows(self, path: Path, sql: str, *values: object) -> list[Any]:
-        # With no write-ahead log nobody has it open, and even a reader would make one.
+        # With no write-ahead log, nobody has the file open. `mode=ro` would create such a log.
         mode = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
         try:
             with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as reader:

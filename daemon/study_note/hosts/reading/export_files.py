@@ -44,7 +44,7 @@ class JsonFile(NamedTuple):
 
 
 def is_zip(path: Path) -> bool:
-    """Go by its start, so that a download that was cut off counts too."""
+    """Whether a file begins like a zip. A download that was cut off counts too."""
     with path.open("rb") as file:
         return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
@@ -84,11 +84,11 @@ class _Unpacker:
                 raise self._too_large()
             inner_path = path / member.filename.lstrip("/")
             try:
-                # It is read where it lies, so it takes neither memory nor a temporary file.
+                # The inner zip is read in place, so it needs neither memory nor a temporary file.
                 with archive.open(member) as packed, zipfile.ZipFile(packed) as inner:
                     yield from self.files_in(inner, inner_path, depth - 1)
             except (ValueError, *_ZIP_ERRORS):
-                yield JsonFile(inner_path, io.BytesIO)  # reading it names the damage
+                yield JsonFile(inner_path, io.BytesIO)  # an empty file, reported as damaged
 
     def _too_large(self) -> LogError:
         return LogError("chats.too_large", path=self._download, gib=MAX_UNPACKED_BYTES >> 30)
@@ -108,7 +108,7 @@ def _stands_apart(name: str, json_folders: set[PurePosixPath]) -> bool:
 
 
 def _is_wanted(name: str, wanted: re.Pattern[str]) -> bool:
-    """Zipping on a Mac adds a hidden companion for each file."""
+    """Whether a zip member matches `wanted` and is not hidden, like those that macOS adds."""
     return bool(wanted.search(name)) and not PurePosixPath(name).name.startswith(".")
 
 
@@ -120,7 +120,7 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
 
 
 class _ItemReader:
-    """Keeps only the item at hand in memory. Raises `ValueError` for what is not JSON."""
+    """Streams the items of a JSON array, one at a time. Raises `ValueError` for invalid JSON."""
 
     def __init__(self, file: IO[str], path: Path) -> None:
         self._file, self._path = file, path

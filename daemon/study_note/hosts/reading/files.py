@@ -23,7 +23,7 @@ _ACCOUNT_FILES = {"user.json", "users.json", "memories.json"}  # of an unpacked 
 
 
 class ConversationFiles:
-    """`of_logs` gives the sources that read agents' logs. Each is loaded when it is first tried."""
+    """Reads files of any host. `of_logs` lazily yields the sources for agents' logs."""
 
     def __init__(self, of_logs: Callable[[], Iterable[Source]]) -> None:
         self._of_logs = of_logs
@@ -95,8 +95,8 @@ class ConversationFiles:
     def _sources_for(self, file: Path, is_named: bool, exports_only: bool) -> Iterator[Source]:
         """Yield the sources to try, in order.
 
-        Exports come first for a file that may be one: it is one huge line, in which a log's
-        reader would long look for the end. For any other name, only if the person gave it.
+        Exports come first for a `.json` or `.zip`, which may be one huge line that a log reader
+        would be slow to scan. Other files are tried as exports only if the person named them.
         """
         if _may_be_an_export(file):
             yield from self._of_exports

@@ -42,8 +42,8 @@ class Parser(ABC):
         self.quiz = QuizDetector()
         self.unpaired = 0
         self.off_at = 0.0
-        self.awaits_first_prompt = False  # it began in the middle, perhaps after a question
-        self.earlier_records: Callable[[], Iterable[Record]] = tuple  # costly: from the file
+        self.awaits_first_prompt = False  # started mid-log, and has seen no prompt yet
+        self.earlier_records: Callable[[], Iterable[Record]] = tuple  # slow: reads the file again
         self._held: dict[str, Turn] = {}
 
     @abstractmethod
@@ -55,7 +55,7 @@ class Parser(ABC):
         return [turn for turn in held.values() if turn.id not in self.rewound]
 
     def count_unpaired(self) -> None:
-        """Count a finished answer with no question, unless that may lie before where we began."""
+        """Count an answer that has no question, unless the question may be before the cursor."""
         self.unpaired += not self.awaits_first_prompt
 
     def hold(self, turn: Turn) -> Iterable[Turn]:
@@ -83,7 +83,7 @@ class Parser(ABC):
 class JsonlSource(LiveSource):
     @abstractmethod
     def parser(self, log: Log) -> Parser:
-        """Raises `LogError` if the log's format is unknown."""
+        """Return a new parser for a log. Raises `LogError` if its format is unknown."""
 
     def tail(self, log: Log, cursor: str = "") -> JsonlTail:
         return JsonlTail(self, log, cursor)

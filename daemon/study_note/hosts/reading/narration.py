@@ -25,7 +25,7 @@ class Narration:
         self._last_remark = ""  # the latest text, however short, if it announces nothing
 
     def hear(self, text: str) -> None:
-        """Keep a passage that explains something. Of too many, the shortest give way."""
+        """Keep text that explains something. Over the size limit, drop the shortest passages."""
         text = text.strip()
         if could_be_an_answer(text):
             self._last_words = text

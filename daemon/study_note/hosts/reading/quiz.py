@@ -1,4 +1,4 @@
-"""Recognising a quiz on the notes, which must not breed notes about itself."""
+"""Recognising the turns of a quiz on the notes, so that they are not made into notes."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ _TUTOR_TOOL = re.compile("study.?note.*(next_question|record_attempt|record_gap|
 
 
 class QuizDetector:
-    """A turn belongs to one if it calls the tutor, or answers a question that the tutor left."""
+    """Detects quiz turns: those that call a tutor tool, or reply to the tutor's last question."""
 
     def __init__(self) -> None:
         self._last_tool = ""

@@ -1,8 +1,9 @@
 """Changing one value in another program's JSON file, so that every other byte stays.
 
-A value is addressed by its keys, of which the last may be an index. An object or list that we had
-to add has a space before its last line end. So it goes with its last value, and theirs stay.
-If the file was there but empty, a space follows the outermost object too, and the file stays.
+A value is addressed by its keys, of which the last may be an index. An object or list that we add
+is marked by a space before its last line end. Removing its last value removes a marked container,
+and keeps any other. If the file existed but was empty, a space also follows the outermost object,
+so that the file is emptied again and not deleted.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ class _Member(NamedTuple):
 
 
 class JsonFile(EditedFile):
-    """Raises `SetupError` for a file that is not as expected."""
+    """An edit of a JSON file. Raises `SetupError` for invalid JSON or an unexpected shape."""
 
     def get(self, keys: Keys, kind: type) -> Any:
         """Return a dict or a list, which is empty if the file lacks it."""
@@ -42,7 +43,7 @@ class JsonFile(EditedFile):
         return value
 
     def put(self, keys: Keys, value: object) -> None:
-        """An index past the end of a list appends."""
+        """Set the value at `keys`, adding missing containers. An index past the end appends."""
         self.get(keys[:-1], list if isinstance(keys[-1], int) else dict)
         text = self.text or ""
         if "{" not in text:
@@ -84,7 +85,7 @@ class JsonFile(EditedFile):
             self.text = text[: containers[0]] or ("" if text.endswith("} \n") else None)
 
     def mentions(self, words: str) -> bool:
-        """Say whether the text has these words. A file with none of ours need not be valid."""
+        """Whether the raw text contains `words`. It is not parsed, so it need not be valid JSON."""
         return words in (self.text or "")
 
 

@@ -31,7 +31,7 @@ from study_note.system import native
 from study_note.text.messages import Message
 
 _QUERY_SECONDS = 30
-_BEFORE_A_RETRY = 1.2  # seconds
+_BEFORE_A_RETRY = 1.2  # seconds to wait for the program to exit once it warns of a retry
 _QUERY_BYTES = 16 << 20
 _OF_THE_SERVICE = ("NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID")
 _NO_CONNECTION = re.compile(
@@ -49,7 +49,7 @@ class Ended(NamedTuple):
 
 class ProgramLogin(Login):
     variables: ClassVar[RouteVariables]
-    not_inherited: ClassVar[Sequence[str]] = ()  # these would tell it that it runs in itself
+    not_inherited: ClassVar[Sequence[str]] = ()  # variables that mark a run as nested in the host
     help_words: ClassVar[Sequence[str]]
     isolation_flags: ClassVar[Sequence[str]]
     complains_in_output: ClassVar[bool] = False  # its stderr is read together with its stdout
@@ -75,7 +75,10 @@ class ProgramLogin(Login):
         self.home = Path(self.host.home_for(home))
 
     def _spelling_of_home(self, configured: Path | None, ambient: str) -> str:
-        """On macOS the variable's text names a Keychain item, so it is set only if it must be."""
+        """Return the value for the host's home variable, keeping the current one if it fits.
+
+        On macOS the exact text names a Keychain item, so a needless change would lose the login.
+        """
         if configured is None or configured == Path(self.host.home_for(ambient)):
             return ambient
         return str(configured.parent if self.host.home_below else configured)
@@ -115,7 +118,10 @@ class ProgramLogin(Login):
                 raise self.other_endpoint(name)
 
     def refuse_subscription(self, vendor: str) -> None:
-        """Refuse a plan's login that its vendor bills by the token or forbids to other programs."""
+        """Raise for a subscription login, unless the person chose `provider = "host"`.
+
+        Some vendors bill such a login by the token in other programs, or forbid its use there.
+        """
         if not self.may_use_subscription:
             raise self.on_subscription(vendor)
 
@@ -217,7 +223,7 @@ class ProgramLogin(Login):
                 output = await self._output(child.stdout, limit)
                 code = await child.wait() if child.stdout.at_eof() else 1
             finally:
-                native.end_process_group(child.pid)  # launchers fork
+                native.end_process_group(child.pid)  # a launcher may have left children
                 await child.communicate()
             complaints.seek(0)
             return Ended(
@@ -225,14 +231,14 @@ class ProgramLogin(Login):
             )
 
     def variables_in(self, folder: str) -> Mapping[str, str]:
-        """More variables for one run, whose own folder this is."""
+        """Return extra environment variables for one run, whose temporary folder is `folder`."""
         return {}
 
     def is_reason_to_stop(self, line: bytes) -> bool:
         return False
 
     def warns_of_a_retry(self, line: bytes) -> bool:
-        """After such a line, the program has a moment to end by itself and say why."""
+        """Whether a line announces a retry. The program is then stopped unless it soon exits."""
         return False
 
     async def _output(self, stream: asyncio.StreamReader, limit: int) -> bytes:
@@ -264,10 +270,10 @@ def json_lines(output: str) -> Iterator[Any]:
 
 
 def without_mentions(message: str) -> str:
-    """Return the same JSON, in which a host finds no `@file` to read and send."""
+    """Escape `@` in a JSON message, so that the host finds no `@file` to read and send."""
     return re.sub(r"(?<![A-Za-z0-9])@", r"\\u0040", message)
 
 
 def envelope_limit(request: Request) -> int:
-    """Allow room for the reply, escaped as JSON, and for the host's own report around it."""
+    """Return the byte limit on a program's output: the JSON-escaped reply plus its wrapping."""
     return 6 * request.max_bytes + (1 << 20)

@@ -45,7 +45,10 @@ VENDOR_ROUTING = [
 
 
 class RouteVariables:
-    """`routing` redirects the host. `clouds` and `keys` choose a cloud or a key."""
+    """The environment variables that decide a host's route.
+
+    `routing` variables change the endpoint, `clouds` choose a cloud, and `keys` hold API keys.
+    """
 
     def __init__(
         self, home: str, *, routing: list[str], clouds: list[str], keys: list[str]
@@ -72,12 +75,13 @@ class RouteVariables:
         description = {
             "home": environment.get(self.home, ""),
             "routing": checksums(self.routing, environment),
-            "account": checksums(account, environment),  # the first release left this out
+            "account": checksums(account, environment),  # older consents lack this
             "settings": checksums_or_zero(self.more_settings(environment, folder)),
             **({} if urls is None else {"urls": checksums(urls, urls)}),
             **({"providers": own, "version": version} if own else {}),
         }
-        # A command with too long a description would be refused, and it may be an `off`.
+        # Shrink the largest providers until it fits, or the socket would refuse the command, which
+        # may be an `off`.
         largest_first = sorted(own, key=lambda name: -len(own[name]))
         for name in [*largest_first, *largest_first]:
             if len(json.dumps(description)) <= _MOST_CHARACTERS:
@@ -90,7 +94,7 @@ class RouteVariables:
         return json.dumps(description)
 
     def more_settings(self, environment: Mapping[str, str], folder: str) -> dict[str, str]:
-        """Return what else decides the route. A login compares the names that it too can give."""
+        """Return other settings that decide the route, for `require_same_settings` to compare."""
         return {}
 
 
@@ -100,7 +104,7 @@ def of_many_vendors(home: str) -> RouteVariables:
 
 
 def account_of(provider: str) -> tuple[str, ...]:
-    """Name the variables that decide whose account pays at one of those vendors."""
+    """Name the variables that decide whose account pays for a provider."""
     if "bedrock" in provider:
         return AWS_ACCOUNT
     if "vertex" in provider:
@@ -114,6 +118,6 @@ def checksums_or_zero(values: Mapping[str, str]) -> dict[str, int]:
 
 
 def checksums(names: Iterable[str], environment: Mapping[str, str]) -> dict[str, int]:
-    """The values themselves are not kept: they are keys, or URLs that may hold one."""
+    """Map each named, non-empty variable to a checksum, since its value may hold a key."""
     values = {name: environment.get(name, "").rstrip("/") for name in names}
     return {name: zlib.crc32(ascii(value).encode()) for name, value in values.items() if value}

@@ -68,7 +68,7 @@ class ClaudeExtensions(Extensions):
 
     @property
     def _settings(self) -> Path:
-        """It is in the home only if a variable names that. Otherwise it is beside it."""
+        """The path of `.claude.json`: beside the default home, or inside a custom one."""
         is_usual = self.home == Path(HOST.home_for(None)) and not os.environ.get(HOST.home_variable)
         return (self.home.parent if is_usual else self.home) / ".claude.json"
 

@@ -1,4 +1,4 @@
-"""Claude Code runs this for `/note` and when a conversation starts, and for no other prompt."""
+"""Claude Code's hook. It runs for `/note` and when a session starts or is cleared."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ class ClaudeHook(Hook):
     via = "claude-code"
 
     def is_ours(self, event: dict[str, Any]) -> bool:
-        return "cursor_version" not in event  # that editor runs Claude Code's hooks by default
+        return "cursor_version" not in event  # Cursor also runs Claude Code's hooks
 
     def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
         return VARIABLES.describe(environment)

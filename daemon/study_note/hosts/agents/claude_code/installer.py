@@ -14,7 +14,7 @@ from study_note.system.edits import Edit, SetupError
 from study_note.text.messages import Message
 
 _FOLDER = "skills/study-note"
-_OLDEST = (2, 1, 250)  # the first seen to load a plugin from there
+_OLDEST = (2, 1, 250)  # the first version seen to load a plugin from that folder
 _MANIFEST = {"name": "study-note", "description": "Turns this conversation into study notes."}
 # The model reads this only if the hook did not run.
 _NOTE_SKILL = f"""\

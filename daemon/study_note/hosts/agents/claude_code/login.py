@@ -41,7 +41,7 @@ class _Cloud(NamedTuple):
     account_variables: tuple[str, ...]
 
 
-# By the end of the `CLAUDE_CODE_USE_` variable that switches each on.
+# Keyed by the suffix of the `CLAUDE_CODE_USE_` variable that switches each cloud on.
 _CLOUDS = {
     "BEDROCK": _Cloud("bedrock", "ANTHROPIC_BEDROCK_BASE_URL", AWS_ACCOUNT),
     "MANTLE": _Cloud("mantle", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", AWS_ACCOUNT),
@@ -84,9 +84,10 @@ class ClaudeLogin(ProgramLogin):
         helper = str(self._own_settings().get(KEY_HELPER) or "")
         headers = self.routing_environment().get(HEADERS, "")
         self.require_same_settings({KEY_HELPER: helper, HEADERS: headers})
-        # The log's own word counts too: consent may have come from another terminal.
+        # Also compare the provider in the log, since consent may have come from another terminal.
         providers = self._providers()
-        # With no credential, the cloud was told from message ids, which a gateway passes on.
+        # With no logged credential, the cloud was inferred from message ids. A gateway passes those
+        # on, so the request may have gone through one.
         may_be_behind_gateway = self.provider in ("bedrock", "vertex") and not self.credential
         is_expected = may_be_behind_gateway and _GATEWAY in providers
         if self.provider and self.provider not in providers and not is_expected:
@@ -113,7 +114,7 @@ class ClaudeLogin(ProgramLogin):
         ]
 
     def _providers(self) -> list[str]:
-        """Name the provider of our request as the log would."""
+        """List the providers that our request would use, named as in Claude Code's log."""
         environment = self.routing_environment()
         if clouds := self._clouds():
             return [
@@ -124,7 +125,7 @@ class ClaudeLogin(ProgramLogin):
         return ["anthropic" if base_url in ("", "https://api.anthropic.com") else _GATEWAY]
 
     async def _credential(self) -> str:
-        """Name the credential of our request as the log would."""
+        """Return the kind of credential that our request would use, named as in the log."""
         environment = self.routing_environment()
         if self._clouds():
             return "cloud"
@@ -145,7 +146,7 @@ class ClaudeLogin(ProgramLogin):
     async def complete(self, request: Request) -> Reply:
         switches = _SWITCHES | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
         self.environment |= switches
-        text = without_mentions(request.user)  # in case a version ignores the switch for them
+        text = without_mentions(request.user)  # in case a version ignores the attachments switch
         with request_folder() as folder:
             (system := Path(folder, "system.md")).write_text(request.system, encoding="utf-8")
             # `env` in the person's settings wins over the environment, but not over this file.

@@ -46,7 +46,7 @@ def attached(content: str | list[Record], origin: Record | None) -> str:
 
 
 def is_aside(record: Record) -> bool:
-    """Whether the host wrote a user record in the course of a turn, and begins none with it."""
+    """Whether a user record is one that Claude Code wrote itself, and that starts no turn."""
     if any(map(record.get, ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly"))):
         return True
     blocks = text_blocks(record["message"]["content"])

@@ -46,9 +46,9 @@ class ClaudeParser(Parser):
         super().__init__()
         self._session = session
         self._open: TurnState | None = None
-        self._just_closed: TurnState | None = None  # until the person or the host says more
+        self._just_closed: TurnState | None = None  # cleared by the next user record or command
         self._asked: deque[Record] = deque(maxlen=_TURNS_REMEMBERED)
-        self._launchers: dict[str, TurnState] = {}  # by the tool call that may report back
+        self._launchers: dict[str, TurnState] = {}  # the turn that made each background call
         self._call_of_task: dict[str, str] = {}
         self._awaited: set[str] = set()
         # A session that is resumed in an IDE logs its messages again, with the same times.
@@ -138,13 +138,19 @@ class ClaudeParser(Parser):
         return closed
 
     def _unprompted_turn(self) -> TurnState:
-        """Find the turn for a message that no prompt led to. A second answer joins the first."""
+        """Return the turn for a model message that follows no prompt.
+
+        A second answer joins the turn that just closed. Otherwise the turn has no question.
+        """
         if turn := self._just_closed:
             turn.go_on(answers.after_waiting)
         return turn or TurnState({}, [], self._off, self._on_at)
 
     def _hear_tool_result(self, record: Record) -> None:
-        """Some notifications name only the task, which the launching call's result names too."""
+        """Note that a tool has returned, and which call started a background task.
+
+        Some notifications name only the task, so the call has to be looked up by the task's id.
+        """
         if not self._open:
             return
         self._open.awaits_a_tool = False
@@ -182,7 +188,10 @@ class ClaudeParser(Parser):
         self._awaited.intersection_update(self._launchers)
 
     def _note_rewind(self, first: Record) -> None:
-        """After a rewind, the next prompt hangs from the same place as the first one taken back."""
+        """Mark the turns that a rewind took back, if this prompt follows one.
+
+        After a rewind, the next prompt has the same parent as the first prompt taken back.
+        """
         for position, earlier in enumerate(self._asked):
             if _are_siblings(earlier, first):
                 self.rewound.update(prompt["uuid"] for prompt in list(self._asked)[position:])
@@ -207,12 +216,13 @@ class ClaudeParser(Parser):
         blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
         calls = [block for block in blocks if block["type"] == "tool_use"]
         if not last or last.id != message["id"]:
-            # A cut stream can leave an ended message too, but marks it as cut straight after.
+            # A cut stream can also leave a message that looks ended, but the next record then has
+            # `isAbortedMidStream`.
             has_ended = last and _is_whole(last, calls) and not record.get("isAbortedMidStream")
             if last and last.is_an_answer and (last.next_merge or has_ended):
                 opened.go_on(last.next_merge or answers.after_waiting)
             pieces = last.text if last and last.stop_reason == "max_tokens" else ""
-            # A gateway may answer under a name that it does not take.
+            # A gateway may report a model name that it does not accept in a request.
             asked_for = str(record.get("requestedModel") or model)
             last = opened.last = ModelMessage(message["id"], asked_for, self._route, pieces)
         opened.tool_calls |= {c["id"]: bool(c["input"].get("run_in_background")) for c in calls}

@@ -69,7 +69,7 @@ class ClaudeSource(JsonlSource):
 
 
 def _is_claude_codes(record: Record) -> bool:
-    """Other programs' logs have a `sessionId` and a `type` too."""
+    """Whether a record is Claude Code's. Other logs also have a `sessionId` and a `type`."""
     match record:
         case {"type": "user" | "assistant", "uuid": str(), "message": {"content": _}}:
             pass

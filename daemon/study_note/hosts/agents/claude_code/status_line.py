@@ -29,7 +29,10 @@ def is_taken(home: Path) -> bool:
 
 
 def edits(home: Path, installation: Installation | None) -> list[Edit]:
-    """With no installation, ours is removed. A file that we cannot read is left alone."""
+    """Plan the edit that sets our status line, or with no installation, removes it.
+
+    An unreadable file, or a status line of the person's own, is left alone.
+    """
     try:
         file = JsonFile(home / "settings.json")
         old = file.get([_KEY], dict)

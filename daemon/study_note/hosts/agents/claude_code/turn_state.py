@@ -62,8 +62,8 @@ class TurnState:
         self.narration.forget_last_words()
 
     def _closing_text(self, last: ModelMessage) -> str:
-        """Return the text beside a tool call after which the model had no more to say."""
-        if last.texts and not last.unusable:  # it went on, and was cut short
+        """Return the text beside the last tool call, if the model said nothing after it."""
+        if last.texts and not last.unusable:  # the model began a later message, which was cut
             return ""
         if self.awaits_a_tool and not self.has_ended:
             return ""

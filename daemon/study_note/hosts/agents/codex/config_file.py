@@ -25,7 +25,7 @@ _BOM = "\ufeff"
 
 
 def edits(home: Path, wanted: Launches) -> list[Edit]:
-    """Plan our own tables. Those that are not wanted are removed."""
+    """Plan the edit that adds our wanted servers to `config.toml` and removes our others."""
     file = ConfigFile(home)
     if not wanted and OWN_NAME not in (file.text or ""):
         return []
@@ -41,7 +41,7 @@ def edits(home: Path, wanted: Launches) -> list[Edit]:
 
 
 class ConfigFile(EditedFile):
-    """Raises `SetupError` for a file that is not valid, or that a change would make so."""
+    """An edit of `config.toml`. Raises `SetupError` if the file is or would become invalid."""
 
     def __init__(self, home: Path) -> None:
         super().__init__(home / _NAME)
@@ -60,7 +60,7 @@ class ConfigFile(EditedFile):
         self.servers()
 
     def remove_server(self, name: str) -> None:
-        """Codex adds tables of its own anywhere, so one is found by name and not by markers."""
+        """Remove a server's tables. They are found by name, since Codex adds tables anywhere."""
         expected = self.servers()
         del expected[name]
         mark, text = self._mark_and_text()
@@ -106,7 +106,10 @@ class ConfigFile(EditedFile):
 
 
 def _tables_in(text: str) -> list[str]:
-    """Cut the text before each header. A `[` begins one only if what precedes it is whole."""
+    """Split TOML text before each table header.
+
+    A `[` at the start of a line is a header only if the text before it parses.
+    """
     tables = [""]
     for piece in re.split(r"(?m)^(?=[ \t]*\[)", text):
         if _content(tables[-1]) is None:

@@ -1,4 +1,4 @@
-"""Codex runs this for every prompt."""
+"""Codex's hook, which runs for every prompt."""
 
 from __future__ import annotations
 

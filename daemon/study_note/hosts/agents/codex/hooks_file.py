@@ -15,7 +15,10 @@ _OUR_COMMAND = re.compile(r"study[-_]note'? hook codex$")
 
 
 def edits(home: Path, installation: Installation | None) -> list[Edit]:
-    """With no installation, the hook is removed. It goes last: Codex trusts a hook by index."""
+    """Plan the edit that adds our hook, or with no installation, removes it.
+
+    A new hook is appended, because Codex remembers trusted hooks by their index.
+    """
     file = JsonFile(home / "hooks.json")
     if not installation and not file.mentions("hook codex"):
         return []

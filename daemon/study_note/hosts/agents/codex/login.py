@@ -51,7 +51,7 @@ _TOOLLESS: dict[str, object] = {
     "experimental_supported_tools": [],
     "supports_search_tool": False,
 }
-# What --ignore-user-config would drop, and the route depends on.
+# The settings that decide the route, which --ignore-user-config would otherwise drop.
 _KEPT_SETTINGS = (
     *("openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "analytics"),
     *("forced_login_method", "forced_chatgpt_workspace_id"),
@@ -77,7 +77,7 @@ class CodexLogin(ProgramLogin):
     )
 
     def routing_environment(self) -> Mapping[str, str]:
-        """Codex reads its `.env` over the environment, but for its own variables."""
+        """Return the environment, overridden by Codex's `.env` except for `CODEX_` variables."""
         from dotenv import dotenv_values
 
         try:
@@ -92,7 +92,7 @@ class CodexLogin(ProgramLogin):
         return AWS_ACCOUNT if is_aws else VARIABLES.keys
 
     def is_reason_to_stop(self, line: bytes) -> bool:
-        """A built-in provider's retries cannot be switched off, so it is stopped at the first."""
+        """Stop at Codex's first retry, since a built-in provider's retries cannot be disabled."""
         is_retry = re.match(rb'{"type":"error","message":"Reconnecting', line)
         return bool(is_retry) and b"websocket" not in line.lower()
 
@@ -137,13 +137,16 @@ class CodexLogin(ProgramLogin):
                 *(f"--disable={feature}" for feature in _FEATURES_OFF),
                 *(f"--config={name}={inline(value)}" for name, value in settings.items()),
             ]
-            # The same JSON, but Codex would read and send the skill that a `$name` mentions.
+            # Escape `$` inside the JSON, or Codex would read and send the skill named `$name`.
             text = re.sub(r"\$(?=[\w-])", r"\\u0024", request.user)
             ended = await self.run([*words, "-"], text, folder, envelope_limit(request))
         return self._read(ended, request)
 
     def _route_settings(self) -> dict[str, Any]:
-        """The log names the provider, but not the `--profile` whose file may have described it."""
+        """Find the settings of the conversation's provider, in `config.toml` or a profile.
+
+        The log does not name the `--profile`, so this raises if the profiles disagree.
+        """
         base = self._settings_in(self.home / "config.toml")
         name = self.provider or base.get("model_provider", "openai")
         profiles = sorted(self.home.glob("*.config.toml")) if self.provider else []
@@ -166,10 +169,11 @@ class CodexLogin(ProgramLogin):
         return Unreachable("codex.unreadable_settings", path=path)
 
     async def _for_one_request(self, route: dict[str, Any]) -> dict[str, Any]:
-        """Switch Codex's own retries off, which would make up to 30 requests of one attempt."""
+        """Return the route with Codex's retries off. They can turn one attempt into 30 requests."""
         name = route["model_provider"]
         table = route.get("model_providers", {}).get(name)
-        # Whether this Codex obeys OPENAI_BASE_URL is not known, so it is then left to decide.
+        # If OPENAI_BASE_URL is set, keep the built-in provider: we cannot tell whether this version
+        # of Codex obeys that variable.
         if name == "openai" and not self.routing_environment().get("OPENAI_BASE_URL"):
             name, table = _OPENAI_ONCE, await self._like_built_in(route.get("openai_base_url"))
         if not table:
@@ -178,7 +182,7 @@ class CodexLogin(ProgramLogin):
         return route | {"model_provider": name, "model_providers": {name: table}}
 
     async def _like_built_in(self, base_url: str | None) -> dict[str, Any]:
-        """The built-in provider takes no settings. This one has the same endpoint and login."""
+        """Describe a copy of the built-in OpenAI provider, since the original takes no settings."""
         version = (await self.remembered("--version")).output.strip().rpartition(" ")[2]
         return {
             "name": "OpenAI",
@@ -189,7 +193,10 @@ class CodexLogin(ProgramLogin):
         }
 
     def _without_secrets(self, table: dict[str, Any]) -> dict[str, Any]:
-        """Anyone can read a command line, so secrets travel in the environment."""
+        """Move a provider's secrets to the environment, since anyone can read a command line.
+
+        Raises if its key is missing, or its variables differ from those noted with the consent.
+        """
         if (variable := table.get("env_key")) and not self.routing_environment().get(variable):
             raise Suspended("codex.missing_key", variable=variable, file=self.home / ".env")
         environment = self.routing_environment()
@@ -229,7 +236,7 @@ class CodexLogin(ProgramLogin):
             return self.signed_out()
         if status := re.search(r"status:? (\d{3})", said):
             return failure_for(int(status[1]), said, self.title, self.sign_in)
-        # Of an HTTP 400, Codex passes on the body alone.
+        # For an HTTP 400, Codex reports only the body, without the status.
         if said.startswith("{") or "context window" in said:
             return failure_for(400, said, self.title, self.sign_in)
         if is_about_certificate(said):

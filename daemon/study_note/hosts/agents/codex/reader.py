@@ -43,8 +43,8 @@ class _OpenTurn:
     has_task_events: bool = True
     prompts: list[str] = field(default_factory=list)
     last: _Message | None = None
-    answer: str = ""  # from the messages before `last`
-    merge: answers.Merge = answers.after_waiting  # how `last` joins that
+    answer: str = ""  # the answer so far, from the messages before `last`
+    merge: answers.Merge = answers.after_waiting  # how `last` is merged into `answer`
     prompts_answered: int = 0
     messages: int = 0
     plan: str = ""
@@ -85,7 +85,7 @@ class CodexParser(Parser):
         self._open: _OpenTurn | None = None
         self._asked: list[str] = []
         self._hollow_turn = False
-        # Until a turn has been seen to end, a prompt may be steering one that began before us.
+        # Until a turn is seen to end, a prompt may belong to one that began before the cursor.
         self._is_between_turns = bool(_BEFORE_TASK_EVENTS.match(str(meta.get("cli_version"))))
 
     @property
@@ -246,7 +246,10 @@ class CodexParser(Parser):
         return self._release(opened)
 
     def _close_unfinished(self, *, trusted: bool) -> Iterable[Turn]:
-        """Unless `trusted`, the turn was cut off, and its last message may be only a preamble."""
+        """Close a turn that has no `task_complete` of its own.
+
+        Unless `trusted`, the turn was cut off, so its last message counts only if it is final.
+        """
         opened, self._open, self._is_between_turns = self._open, None, True
         if not opened or opened.is_settled:
             return ()
@@ -256,7 +259,7 @@ class CodexParser(Parser):
         return self._release(opened)
 
     def _release_unclosed(self, opened: _OpenTurn) -> Iterable[Turn]:
-        # The turn may yet go on, so the message that is released here stays its latest.
+        # Work on a copy, since the turn may still go on.
         so_far = replace(opened)
         so_far.keep_last()
         if not opened.has_task_events:
@@ -290,7 +293,10 @@ class CodexParser(Parser):
         return self.hold(turn)
 
     def _is_inherited(self, opened: _OpenTurn) -> bool:
-        """A legacy fork copies its parent. Version 7 UUIDs sort by time, to the millisecond."""
+        """Whether a turn was copied from the parent of a legacy fork.
+
+        Ids are compared if both are version 7 UUIDs, which sort by time. Otherwise times are.
+        """
         if not self._meta.get("forked_from_id") or self._meta.get("history_base"):
             return False
         if opened.id[14:15] == self._meta["id"][14:15] == "7":
@@ -298,7 +304,10 @@ class CodexParser(Parser):
         return opened.began_at < seconds(self._meta["timestamp"])
 
     def _carry_over(self) -> Iterable[Turn]:
-        """After a rewind, the turns before the cut are only in the thread's earlier file."""
+        """Return the turns before a rewind, which are only in the thread's earlier file.
+
+        The turns after the cut are marked as rewound.
+        """
         base = self._meta.get("history_base") or {}
         kept = []
         for turn in self._turns_of_base(base["thread_id"]) if base else ():
@@ -317,7 +326,10 @@ def _is_from_a_hook(message: Record) -> bool:
 
 
 def _began_at(record: Record) -> float:
-    """The line's time is finer, but a fork stamps the lines that it copies afresh."""
+    """Return when a turn began: the line's timestamp, or `started_at` if the two disagree.
+
+    The timestamp is more precise, but a fork gives new ones to the lines that it copies.
+    """
     logged = seconds(record["timestamp"])
     started = record["payload"].get("started_at", logged)
     return logged if math.isclose(logged, started, rel_tol=0, abs_tol=2) else float(started)

@@ -52,7 +52,7 @@ class CodexSource(JsonlSource):
             yield Log(Conversation(self.name, thread), Path(path))
 
     def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
-        # While the hint is there, only a later day's folder can hold a successor.
+        # While the hinted file exists, only recent days' folders can hold a newer one.
         here = [str(hint)] if hint and hint.is_file() else []
         if here and hint and not _NAME.fullmatch(hint.name):
             return Log(conversation, hint)

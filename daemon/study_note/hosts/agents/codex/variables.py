@@ -27,17 +27,20 @@ def _named_in(path: str) -> list[str]:
             text = file.read()
         if "env_key" not in text and "env_http_headers" not in text:
             return []
-        import tomllib  # a hook loads it only if it must
+        import tomllib  # imported late, to keep the hook fast
 
         providers = tomllib.loads(text).get("model_providers", {})
         return [str(name) for table in providers.values() for name in named_by(table)]
-    except (OSError, ValueError, AttributeError):  # the login reports such a file
+    except (OSError, ValueError, AttributeError):  # CodexLogin reports a broken file
         return []
 
 
 class CodexVariables(RouteVariables):
     def more_settings(self, environment: Mapping[str, str], folder: str) -> dict[str, str]:
-        """A shell that Codex starts may lack its secrets, so only those that are set are noted."""
+        """Return the variables that providers take keys and headers from.
+
+        Unset ones are left out, because a shell that Codex starts may lack its secrets.
+        """
         names = list(OPENAI_HEADERS.values())
         home = HOST.home_for(environment.get(HOST.home_variable))
         for name in os.listdir(home) if os.path.isdir(home) else ():

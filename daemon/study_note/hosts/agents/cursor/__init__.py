@@ -1,6 +1,6 @@
 """Cursor, built from its documentation and never run. A prompt hook answers `/note`.
 
-Its program cannot be asked with no tools, so it lends no login.
+Its program cannot be run without tools, so its login is not used to write notes.
 """
 
 from study_note.hosts.host import Host

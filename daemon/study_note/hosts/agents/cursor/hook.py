@@ -1,4 +1,4 @@
-"""Cursor runs this for every prompt."""
+"""Cursor's hook, which runs for every prompt."""
 
 from __future__ import annotations
 
@@ -22,7 +22,11 @@ class CursorHook(Hook):
         return "goes_on"
 
     def address(self, event: dict[str, Any]) -> dict[str, Any]:
-        """This event seldom has the transcript's path. The source then finds it by the id."""
+        """Return the fields that name the conversation.
+
+        The event seldom has the transcript's path. A placeholder is then sent, and the source finds
+        the file by its id.
+        """
         session, roots = event["conversation_id"], event.get("workspace_roots") or [""]
         expected = f"{HOST.home_for(None)}/projects/unknown/agent-transcripts/{session}.jsonl"
         log = event.get("transcript_path") or expected

@@ -46,7 +46,7 @@ _HIDDEN_REASONING = re.compile(r"(?:\A|\n)\s*\[REDACTED\]\Z")
 
 @dataclass
 class _Transcript:
-    """Each prompt, with its answer if it has a whole one."""
+    """A transcript as it is parsed: each prompt, with its answer if that is complete."""
 
     turns: dict[str, Turn] = field(default_factory=dict)
     damaged: int = 0
@@ -55,7 +55,7 @@ class _Transcript:
     has_ended: bool = True
     _open: OpenTurn | None = None
     _earlier: str = ""  # an answer that the model went on from
-    _latest: str = ""  # the text since, unless a tool call has followed it
+    _latest: str = ""  # the text after `_earlier`; a tool call clears it
     _quiz: QuizDetector = field(default_factory=QuizDetector)
     _repeats: Counter[str] = field(default_factory=Counter)
 
@@ -77,7 +77,7 @@ class _Transcript:
     def _prompt(self, line: str) -> None:
         query = _QUERY.search(line)
         if query and command_in(query[1]) is not None:
-            if self.has_ended or self._latest:  # or it was typed in the course of an answer
+            if self.has_ended or self._latest:  # otherwise it was typed during an answer
                 self._end_answer(has_ended=False)
                 self._open = None
             return
@@ -156,7 +156,7 @@ class CursorTail:
         for turn_id in ids[start : len(ids) - self.turn_is_open]:
             turn, self.cursor = transcript.turns[turn_id], turn_id
             if turn.answer and knows_its_place:
-                # Its place shows that it came after the cursor, so it gets the end of its minute.
+                # The turn is known to follow the cursor, so date it at the end of its minute.
                 latest = turn.began_at + 59.999 if turn.began_at else self._path.stat().st_mtime
                 yield replace(turn, began_at=latest)
             elif turn.answer:

@@ -16,7 +16,7 @@ class CursorSource(LiveSource):
     telling_length = 8
 
     def recognise(self, path: Path) -> list[Log]:
-        """Its lines hold no id, so the file's name is all there is."""
+        """Recognise a transcript by a user query. The id is the file's name: no line has one."""
         for record in leading_records(path, limit=256 << 10):
             if record.keys() == {"role", "message"} and _has_a_query(record["message"]):
                 subagent = path.parent.name == "subagents"
@@ -35,7 +35,7 @@ class CursorSource(LiveSource):
     def signs_of_life(self, path: Path) -> list[Path]:
         if path.exists():
             return [path, path.parent]
-        # It may appear in any project, in a folder that is made a moment before it.
+        # The transcript may appear in any project, in a folder that is made just before it.
         projects = list(self.home.glob("projects/*/"))
         folders = [project / "agent-transcripts" for project in projects]
         return [self.home, self.home / "projects", *projects, *folders] + [

@@ -1,4 +1,4 @@
-"""DeepTutor. It has no note command and lends no model, but takes notes and serves agents."""
+"""DeepTutor. It has no note command and no login for us, but stores notes and offers tools."""
 
 from study_note.hosts.host import Host
 from study_note.text.messages import Message

@@ -13,7 +13,7 @@ from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
 _OUR_FILE = re.compile(r"study-note-[0-9a-f]{16}-[0-9a-f]{8}\.md")
-_A_SOURCE = re.compile(r'"\w+_sources":\s*\[\s*\{')  # a site or repository that it follows
+_A_SOURCE = re.compile(r'"\w+_sources":\s*\[\s*\{')  # a site or repository that the base syncs from
 _INDEXING_SECONDS = 3600
 
 
@@ -25,7 +25,10 @@ class DeepTutorArchive(Archive):
         return Message("deeptutor.notebook", name=name)
 
     def index(self, name: str, documents: list[Document]) -> Message:
-        """DeepTutor cannot replace a document. So once one is outdated, the base is built anew."""
+        """Make the documents a knowledge base. Refuses a base that we did not make.
+
+        DeepTutor cannot replace a document, so the base is rebuilt if one is outdated.
+        """
         if name != name.strip() or not re.fullmatch(r"[\w][\w .-]{0,100}", name):
             raise UsageError("deeptutor.bad_kb_name")
         tutor, folder = DeepTutor(self.configured_home), f"data/knowledge_bases/{name}/raw"

@@ -1,4 +1,4 @@
-"""What this installation of DeepTutor can do. It is asked, since versions and plugins differ."""
+"""Asking DeepTutor for its capabilities, which differ between versions and plugins."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Capabilities:
         self._asked_at: float | None = None
 
     def of(self, tutor: DeepTutor) -> dict[str, bool]:
-        """Say whether each is ready."""
+        """Map each capability to whether it is ready. The result is cached for five minutes."""
         if self._asked_at is None or time.monotonic() - self._asked_at > _FRESH_SECONDS:
             self._ready, self._asked_at = discover(tutor), time.monotonic()
         return self._ready

@@ -78,7 +78,7 @@ class DeepTutorCompanion(Companion):
         choices = Message("deeptutor.can_do", ready=", ".join(_ready(known)))
         if known.get(capability) is False:
             raise StudyNoteError(Message("deeptutor.not_ready", name=capability) + choices)
-        if kbs:  # it would answer without one that it lacks, and not say so
+        if kbs:  # DeepTutor silently ignores a knowledge base that it lacks
             present = {base["name"] for base in self.deeptutor_kb()["knowledge_bases"]}
             if lacking := ", ".join(sorted(set(kbs) - present)):
                 raise UsageError("deeptutor.failed", said=Message("deeptutor.no_kb", name=lacking))
@@ -100,7 +100,7 @@ class DeepTutorCompanion(Companion):
             try:
                 title = " ".join(message.split())[:80]
                 result["files"] = list(map(str, self.pages.write(Path(html), title, answer.text)))
-            except FORESEEN as error:  # the answer was paid for
+            except FORESEEN as error:  # still return the answer, which was paid for
                 result["page_error"] = str(error)
         return result
 

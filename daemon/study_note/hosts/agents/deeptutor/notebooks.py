@@ -34,7 +34,7 @@ class Notebook:
 
     def store(self, page: Document) -> str:
         """Add or update a document, and return its record's id."""
-        # The record itself says whose it is, so a run that was cut off doubles nothing.
+        # The record holds the note's key, so repeating an interrupted run adds no duplicate.
         label = f"<!-- study-note {page.key} -->"
         text = f"{page.markdown}\n{label}".strip()
         old = next((each for each in self._records if label in each.get("output", "")), None)

@@ -36,7 +36,10 @@ def stage_in(line: str) -> str:
 
 
 def answer_in(events: list[Record], otherwise: str) -> Answer:
-    """It exits 0 when a turn fails, so only the closing event tells."""
+    """Return the answer in a run's events, or raise with their last error or `otherwise`.
+
+    DeepTutor exits 0 when a turn fails, so only the closing event shows success.
+    """
 
     def of_kind(kind: str) -> list[Record]:
         return [event for event in events if event.get("type") == kind]
@@ -54,5 +57,5 @@ def answer_in(events: list[Record], otherwise: str) -> Answer:
 
 
 def narrowed(output: str) -> str:
-    """Take out the padding with which it fills the very wide terminal that we claim."""
+    """Shorten the padding that DeepTutor prints because we set `COLUMNS` very wide."""
     return re.sub(r"([ ─━])\1{40,}", r"\1\1", output)

@@ -72,7 +72,7 @@ class DeepTutor:
             self.doubt = Message("deeptutor.check_local")
         if self._alias.startswith("-"):
             raise StudyNoteError("deeptutor.bad_alias")
-        if not folder:  # it would silently start a new data folder wherever it is run
+        if not folder:  # without one, DeepTutor silently makes a data folder wherever it runs
             raise StudyNoteError("deeptutor.no_home", doubt=self.doubt)
         self._program, self._home = _path(program or "deeptutor"), _path(folder)
 
@@ -84,7 +84,7 @@ class DeepTutor:
         seconds: float = USUAL_SECONDS,
         hear: Callable[[str], None] = lambda _: None,
     ) -> Ended:
-        """`hear` is given the latest line of output as the run goes on."""
+        """Run a DeepTutor command. `hear` is called with the latest line of output meanwhile."""
         texts = "".join(word for word in words if isinstance(word, str))
         if "\0" in texts or len(texts.encode(errors="replace")) > _MAX_ARGUMENT_BYTES:
             raise UsageError("deeptutor.bad_arguments", most=_MAX_ARGUMENT_BYTES)
@@ -93,7 +93,7 @@ class DeepTutor:
         steps = [
             "d=$(mktemp -d) && export d && trap 'rm -rf \"$d\"' EXIT",
             *[f'head -c {len(packed)} | tar -xf - -C "$d"'] * bool(packed),
-            # Wide, or it wraps its lines inside JSON strings.
+            # A wide terminal keeps DeepTutor from wrapping lines inside JSON strings.
             f"export DEEPTUTOR_HOME={self._home} COLUMNS=10000 NO_COLOR=1",
             f"sh -c {shlex.quote(_UNTIL_INPUT_ENDS)} sh {command}",
         ]
@@ -109,7 +109,7 @@ class DeepTutor:
         return ended.output
 
     def file(self, name: str) -> str:
-        """Return the text of a file in its home; nothing if there is none."""
+        """Return the text of a file in DeepTutor's home, or "" if it does not exist."""
         quoted = shlex.quote(name)
         return self._in_home(name, f"if test -f {quoted}; then cat {quoted}; fi")
 
@@ -203,5 +203,5 @@ def _word(word: str | Sent) -> str:
 
 
 def _path(path: str) -> str:
-    """Quote a path for the shell at the other end, whose home `~` means."""
+    """Quote a path for the shell that runs DeepTutor. `~` becomes that shell's `$HOME`."""
     return f'"$HOME"/{shlex.quote(path[2:])}' if path[:2] in ("~", "~/") else shlex.quote(path)

@@ -13,7 +13,8 @@ from study_note.hosts.contracts.source import LiveSource, Log, LogError, Preview
 from study_note.hosts.reading import database
 from study_note.hosts.reading.questions import stand_in
 
-# Failed and cancelled turns store a message too, and a message glues narration to the answer.
+# Only completed turns are read, since failed and cancelled ones store a message too. The result
+# event is preferred, since the message has narration before the answer.
 _FINISHED_TURNS = """
     SELECT t.id, t.created_at, u.id, u.created_at, a.id, u.content,
         coalesce((SELECT json_extract(metadata_json, '$.response') FROM turn_events

@@ -1,7 +1,7 @@
-"""How much trust a DeepTutor command needs.
+"""Whether a DeepTutor command only reads, needs confirmation or is blocked.
 
-It only reads if it is written in the plain way. Otherwise an option before the verb could take a
-value and hide the real one, so then every word is suspected of being the verb.
+A command counts as reading only if it begins with plain words. An option before the verb could take
+a value and hide the real verb, so in that case every word is checked.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ Tier = Literal["read", "confirm", "blocked"]
 _WORD = re.compile(r"[a-z][a-z-]*")
 _READS = re.compile(r"list(?:-[a-z-]+)?|show|info|search|state|status")
 _DESTROYS = re.compile(r"(?:delete|remove|clear|uninstall|rollback|login)(?:-.*)?|remove\S*")
-_GOES_ON = {"chat", "start", "stop", "serve", "init", "open"}  # interactive, or lasting
+_GOES_ON = {"chat", "start", "stop", "serve", "init", "open"}  # interactive or long-running
 
 
 def tier_of(arguments: list[str]) -> Tier:
@@ -31,13 +31,13 @@ def tier_of(arguments: list[str]) -> Tier:
         return "blocked"
     if is_plain and not _DESTROYS.fullmatch(command[0]) and _READS.fullmatch("".join(command[1:])):
         return "read"
-    if is_plain:  # then a title of several words is only a title
+    if is_plain:  # the verb is known, so an argument of several words is only text
         words = [word for each in arguments if len(each.split()) == 1 for word in _spellings(each)]
     return "blocked" if any(map(_DESTROYS.fullmatch, words)) else "confirm"
 
 
 def _spellings(argument: str) -> list[str]:
-    """`Remove_Record`, `--delete` and `"kb delete"` all show their verb."""
+    """Return an argument's possible verbs, as in `Remove_Record`, `--delete` or `kb delete`."""
     plain = unicodedata.normalize("NFKC", argument).casefold().replace("_", "-")
     words = plain.replace("=", " ").split()
     return [word.lstrip("-") for word in words] if len(words) <= 2 else words[:2]

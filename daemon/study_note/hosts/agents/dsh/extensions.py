@@ -65,7 +65,7 @@ class DshExtensions(Extensions):
         return PatchFile(path)
 
     def add_server(self, name: str, launch: Launch) -> Edit:
-        """dsh rewrites a profile's patch when a setting changes, so it goes in the home's."""
+        """Add the server to the home's patch: dsh rewrites a profile's when a setting changes."""
         file = PatchFile(self.home / patch_file.NAME)
         transport = "streamable-http" if launch.url else "stdio"
         config = {"transport": transport, "serverName": name, **self.fields_of(launch)}
@@ -80,14 +80,17 @@ class DshExtensions(Extensions):
         rows_beside = [keys for keys, _ in file.rows() if keys[0] == server.keys[0]]
         if (
             block and len(rows_beside) == 1 and len(re.findall(r"(?m)^\s*- id:", block[0])) == 1
-        ):  # nobody added to it
+        ):  # the block holds only our row
             file.remove_block(_block(server.name))
         else:
             file.remove(server.keys[:-1])
         return file.edit
 
     def reload(self, server: Server) -> None:
-        """The panel's plugin watches its folder, and takes the file when it has reconnected."""
+        """Ask the panel's plugin to reconnect a server, and wait until it has.
+
+        The request is a file in the plugin's folder, which the plugin deletes when it is done.
+        """
         request = self.home / PANEL / f"reload.{server.name}"
         if not request.with_name("index.mjs").exists():
             raise StudyNoteError("dsh.nobody_reloads")

@@ -39,7 +39,8 @@ class DshInstaller(Installer):
             patch.put_block(_OUR_ROWS, _rows(self.home, installation, has_panel=has_panel))
         else:
             patch.remove_block(_OUR_ROWS)
-        # A row that names a missing file stops dsh from starting.
+        # Add files before their rows and remove them after: dsh does not start if a row names a
+        # missing file.
         written = [edit for edit in own if edit.after is not None]
         return [*written, patch.edit, *(edit for edit in own if edit.after is None)]
 

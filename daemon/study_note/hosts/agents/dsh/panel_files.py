@@ -21,7 +21,10 @@ _MANIFEST = {
 
 
 def contents(*, wanted: bool) -> dict[str, object]:
-    """The manifest is written last, since dsh minds one whose script is missing."""
+    """Map the panel's file names to their contents, or to None if it is not wanted.
+
+    The manifest is written last and removed first, since dsh needs the scripts that it names.
+    """
     if not wanted:
         return dict.fromkeys(["package.json", "client.js", "index.mjs"])
     return {"index.mjs": _part("index.mjs"), "client.js": _client(), "package.json": _MANIFEST}

@@ -22,7 +22,7 @@ _WAS_EMPTY = " They stand in place of []"
 
 
 class _Values(yaml.SafeLoader):
-    """dsh reads `yes` and `010` as text, unlike YAML 1.1. Numbers can stay text for us."""
+    """A YAML loader that keeps `yes` and `010` as text, as dsh does. All numbers stay text."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
@@ -35,7 +35,7 @@ for _kind, _spelling in {"bool": "true|false", "null": "~|null|", "merge": "<<"}
 
 
 class _Positions(yaml.SafeLoader):
-    """An alias is a node at its own place, and not at its anchor's."""
+    """A YAML loader that gives an alias its own position in the text, not its anchor's."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if not self.check_event(yaml.AliasEvent):
@@ -57,13 +57,13 @@ class Block:
 
 
 def patches(home: Path) -> Iterator[Path]:
-    """In the order in which dsh applies them."""
+    """Yield the patch files in the order in which dsh applies them."""
     yield from sorted(home.glob(f"profiles/*/{NAME}"))
     yield from home.glob(NAME)
 
 
 class PatchFile(EditedFile):
-    """Raises `SetupError` for a file that is not a list of rows, or that a change would spoil."""
+    """An edit of a patch file. Raises `SetupError` unless it is, and stays, a list of rows."""
 
     def rows(self) -> Iterator[tuple[list[str | int], dict[str, Any]]]:
         """Yield each row that is inserted or overridden, with its keys."""
@@ -100,14 +100,14 @@ class PatchFile(EditedFile):
             raise self._unusable()
 
     def remove_block(self, block: Block) -> None:
-        """It needs no valid file, so that a broken one does not trap anyone."""
+        """Remove a block of ours. The file need not be valid, so that uninstalling always works."""
         if not self.text or not (old := block.pattern.search(self.text)):
             return
         before, after = self.text[: old.start()], self.text[old.end() :]
         if old[1] and not _has_rows(before + after):
             self.text = f"{before}[]{old[2]}{after}"
             return
-        if old[1]:  # the next block of ours inherits the `[]`
+        if old[1]:  # pass the mark on, so that removing our last block restores the `[]`
             after = after.replace("removes these lines.", f"removes these lines.{_WAS_EMPTY}", 1)
         before = before if old[2] else before.removesuffix("\n").removesuffix("\r")
         self.text = before + after or None
@@ -160,7 +160,10 @@ class PatchFile(EditedFile):
         return len(text[:start].rstrip(" ")), text.find("\n", end) + 1 or len(text), ""
 
     def _change(self, start: int, end: int, new: str, expected: object) -> None:
-        """Through an anchor, a change in one place could reach another."""
+        """Replace a span of the text, and raise unless the content is then `expected`.
+
+        The check is needed because a YAML anchor can carry a change to another place.
+        """
         try:
             self._splice(start, end, new)
         except SetupError:
@@ -169,7 +172,7 @@ class PatchFile(EditedFile):
             raise self._too_intricate()
 
     def _plain_content(self) -> Any:
-        """A copy in which no two places share a value."""
+        """Return a copy of the content in which aliases no longer share their values."""
         return json.loads(json.dumps(self._content(self.text), default=str))
 
     @property
@@ -217,7 +220,7 @@ def _has_rows(text: str) -> bool:
 
 
 def _end_of(node: Any, text: str) -> int:
-    """A block's own end mark lies past the comments that follow it."""
+    """Return where a node's last value ends. A block's end mark would include later comments."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return len(text[: node.end_mark.index].rstrip())

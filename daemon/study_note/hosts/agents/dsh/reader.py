@@ -26,7 +26,7 @@ class _OpenTurn:
     prompts: list[Record] = field(default_factory=list)
     skill: Record | None = None  # it stands for the prompt if nothing was typed
     last: Record | None = None  # the model's latest message
-    answer: str = ""  # from the messages before it
+    answer: str = ""  # the answer so far, from the messages before `last`
     answered_by: Record | None = None
     prompts_answered: int = 0
     narration: Narration = field(default_factory=Narration)
@@ -118,7 +118,8 @@ class DshParser(Parser):
         opened, self._open, self.strangers = self._open, None, 0
         if not opened or end["data"]["turn"] != opened.start["data"]["turn"]:
             return ()  # damage swallowed the boundary between two turns
-        # Only the end tells a whole last message from a cut one. Earlier answers stand anyway.
+        # Only a completed turn proves that its last message is whole. Earlier answers count in any
+        # case.
         if end["data"]["reason"]["kind"] == "completed":
             opened.complete()
             self._hollow_turn = not opened.heard_from
@@ -144,7 +145,7 @@ class DshParser(Parser):
         number = int(opened.start["data"]["turn"])
         route = message.get("source", {})
         return Turn(
-            # Conversion to a newer format renumbers `seq`, but keeps these.
+            # Built from the turn number and message id, since a format upgrade renumbers `seq`.
             id=f"{number}:{prompts[0]['data'].get('id', '')}",
             answer_id=str(message.get("id", "")),
             question=question,

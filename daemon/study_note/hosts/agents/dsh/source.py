@@ -56,7 +56,10 @@ class DshSource(JsonlSource):
         return math.inf
 
     def beginning(self, log: Log) -> Beginning | None:
-        """A blank conversation of any age begins with its first turn."""
+        """Return the folder and the time of the first turn, or of a fork's creation.
+
+        None while the conversation is blank, since dsh reuses blank ones of any age.
+        """
         if (first_turn := self.blank_until(log)) == math.inf:
             return None
         header = _header(log.path)
@@ -69,10 +72,10 @@ class DshSource(JsonlSource):
     def logs_at(self, place: Path, since: float) -> Iterator[Log]:
         if place.parent != self.home / "sessions":
             return
-        # The latest of the older ones may be blank.
+        # With no recent folder, take the latest one: dsh may reuse it if it is blank.
         folders = changed_since(place, since) or _latest_in(place)
         for folder in folders:
-            path = _newest_log(folder) or folder / "session.jsonl"  # it is made a moment later
+            path = _newest_log(folder) or folder / "session.jsonl"  # the log may not exist yet
             yield Log(self._conversation_in(folder), path)
 
     def _conversation_in(self, folder: Path) -> Conversation:
@@ -88,7 +91,7 @@ def _latest_in(project: Path) -> list[Path]:
 def _header(path: Path) -> Record:
     first = first_record(path)
     is_a_header = first.get("type") == "session" and isinstance(first.get("id"), str)
-    return first if is_a_header and "timestamp" not in first else {}  # another agent's has that
+    return first if is_a_header and "timestamp" not in first else {}  # pi's header has a timestamp
 
 
 def _newest_log(folder: Path) -> Path | None:

@@ -1,4 +1,4 @@
-"""Gemini CLI runs this for every prompt, and when a conversation starts."""
+"""Gemini CLI's hook, which runs for every prompt and when a session starts or ends."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def _manifest(installation: Installation) -> object:
 
 
 def _hooks(installation: Installation) -> object:
-    # It sees every prompt, so a failure must not block one.
+    # The hook runs for every prompt, so its failure must not block one.
     command = installation.shell_line("hook", "gemini-cli") + " || true"
     hook = {"name": "study-note", "type": "command", "command": command, "timeout": 30_000}
     events = ("BeforeAgent", "SessionStart", "SessionEnd")

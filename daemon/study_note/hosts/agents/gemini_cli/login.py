@@ -43,7 +43,7 @@ _ISOLATION = {
 _GOOGLE_LOGIN = "oauth-personal"
 _PRELOADED = json.dumps(str(Path(__file__).with_name("connect_errors.cjs")), ensure_ascii=False)
 _NOT_SIGNED_IN = 41
-# It exits with the HTTP status, of which the system keeps the lowest byte.
+# Gemini CLI exits with the HTTP status, of which the system keeps only the lowest byte.
 _STATUS_OF_CODE = {status % 256: status for status in (400, 401, 402, 403, 404, 429, 500, 503)}
 
 
@@ -54,7 +54,7 @@ class GeminiCliLogin(ProgramLogin):
     isolation_flags = ("--extensions", "--allowed-mcp-server-names")
 
     def routing_environment(self) -> Mapping[str, str]:
-        """Under the environment, it reads the first `.env` that it finds."""
+        """Return the environment, with defaults from the first `.env` that Gemini CLI reads."""
         from dotenv import dotenv_values
 
         for file in (self.home / ".env", self.home.parent / ".env"):
@@ -94,7 +94,7 @@ class GeminiCliLogin(ProgramLogin):
             "GEMINI_SYSTEM_MD": f"{folder}/system.md",
             "NODE_OPTIONS": f"{self.environment.get('NODE_OPTIONS', '')} --require {_PRELOADED}",
             "NO_BROWSER": "true",
-            "TMPDIR": folder,  # a failure leaves the request there, for anyone to read
+            "TMPDIR": folder,  # after a failure, a copy of the request is left in TMPDIR
         }
 
     async def complete(self, request: Request) -> Reply:

@@ -29,7 +29,7 @@ class _Asked:
     model: str = ""
     last_id: str = ""  # of the model's latest message
     may_be_commentary: str = ""  # the id of an answer that no line of the user's role has followed
-    is_released: bool = False  # and the model has said nothing since
+    is_released: bool = False  # released, and the model has said nothing since
 
     def hear(self, message: Record, text: str) -> None:
         self.model, self.last_id = str(message.get("model") or self.model), message["id"]
@@ -51,7 +51,7 @@ class GeminiCliParser(Parser):
         self._project = project
         self._open: _Asked | None = None
         self._unanswered: dict[str, _Asked] = {}  # a snapshot may yet hold their answers
-        self._turn_of: dict[str, str] = {}  # by the id of each message, in their order
+        self._turn_of: dict[str, str] = {}  # each message's turn id, in the messages' order
         self._answers_seen: set[int] = set()
         self._unpaired_id = ""  # of the latest answer with no question, which may be commentary
         self._is_truncated = False
@@ -112,7 +112,7 @@ class GeminiCliParser(Parser):
 
     @cached_property
     def _ids_before_start(self) -> set[str]:
-        """A snapshot repeats what was said before `on`, which must not pass for new."""
+        """The ids of the messages before the cursor, which a snapshot may repeat."""
         ids = set()
         for record in self.earlier_records():
             snapshot = (record.get("$set") or {}).get("messages") or ()
@@ -148,7 +148,7 @@ class GeminiCliParser(Parser):
         if turn_id != opened.turn.id:
             return ()
         if is_final and not record.get("model"):
-            # It is a copy, made by compressing this chat or by resuming a saved one.
+            # An answer with no model is a copy, made by compressing or resuming a chat.
             if text and not opened.last_id and hash(text) not in self._answers_seen:
                 self.count_unpaired()
             return self._stop()
@@ -184,6 +184,6 @@ class GeminiCliParser(Parser):
         if message_id in self._turn_of:
             in_order = list(self._turn_of)
             self.rewound.update(map(self._turn_of.pop, in_order[in_order.index(message_id) :]))
-        else:  # it is from before we began
+        else:  # the message is before the cursor, so every turn read so far is taken back
             self.rewound.update(self._turn_of.values())
         self._open = None

@@ -25,7 +25,10 @@ class GeminiCliSource(JsonlSource):
     telling_length = 8
 
     def read(self, path: Path) -> Iterator[tuple[Log, Reading]]:
-        """An older log is one JSON object. It is only imported: resuming it makes a new log."""
+        """Yield the conversation in a log, including the older format of one JSON object.
+
+        That format can only be imported: resuming it makes a new log.
+        """
         if not (whole := _older_log(path)):
             yield from super().read(path)
             return
@@ -39,12 +42,15 @@ class GeminiCliSource(JsonlSource):
         return [self._log_with(header, path)] if header else []
 
     def logs(self) -> Iterable[Log]:
-        """A file's name has too little of the id, so its first line is read."""
+        """List the logs by reading each first line, since a file's name has only part of the id."""
         latest_first = sorted(self.home.glob("tmp/*/chats/*.jsonl"), reverse=True)
         return {log.conversation: log for log in self._logs_in(latest_first)}.values()
 
     def locate(self, conversation: Conversation, hint: Path | None) -> Log | None:
-        """Resuming appends to the oldest file, but briefly makes another with the same id."""
+        """Find a conversation's oldest log.
+
+        Resuming appends to that file, but briefly makes another with the same id.
+        """
         folders = [hint.parent] if hint else []
         folders += [] if hint and hint.is_file() else self.home.glob("tmp/*/chats")
         files = (file for folder in folders for file in folder.glob("session-*.jsonl"))

@@ -33,7 +33,10 @@ class CommonLogin(ProgramLogin):
         return {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
 
     def require_same_provider(self, provider: Mapping[str, Any]) -> None:
-        """A project's settings and the person's plugins are off here, and may have changed it."""
+        """Raise unless the provider's settings match those noted with the consent.
+
+        They can differ because our request runs without the project's settings and the plugins.
+        """
         route = route_of(provider)
         ours, theirs = checksums(route, route), self.consented.get("providers", {})
         if self.consented_urls is not None:

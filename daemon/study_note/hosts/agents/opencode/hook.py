@@ -1,4 +1,4 @@
-"""Our plugin runs this for `/note`, and when a conversation starts."""
+"""OpenCode's hook, which our plugin runs for `/note` and when a conversation starts."""
 
 from __future__ import annotations
 

@@ -13,13 +13,13 @@ from study_note.text.messages import Message
 
 class OpenCodeInstaller(Installer):
     def __init__(self, home: Path) -> None:
-        super().__init__(Path(folders.xdg("CONFIG"), "opencode"))  # its home has only its data
+        super().__init__(Path(folders.xdg("CONFIG"), "opencode"))  # `home` holds data, not settings
 
     def edits(self, installation: Installation | None) -> list[Edit]:
         here = Path(__file__).parent
         parts = [here / "providers.js", here / "plugin.js"]
         plugin = script(parts, "opencode", installation, timeout=1000 * SLOW_CALL_SECONDS)
-        # Version 1 does not look into a folder, and version 2 takes a terminal plugin only so.
+        # The terminal plugin has a subfolder: version 2 needs one, and version 1 ignores it.
         replies = (here / "tui.js").read_text(encoding="utf-8") if installation else None
         contents: dict[str, object] = {
             "study-note.js": plugin,

@@ -23,7 +23,7 @@ class OpenCodeLogin(Login):
 
     async def prepare(self) -> None:
         program = self._chosen.program
-        # Its help tells the version, and is needed anyway. Each start of it takes seconds.
+        # The help text shows the version and is needed anyway. Each run takes seconds.
         usage = (await self._chosen.remembered(*CommonLogin.help_words)).output if program else ""
         if all(flag in usage for flag in LoginV2.isolation_flags):
             self._chosen = self._login(LoginV2)

@@ -23,7 +23,7 @@ _LOGGED_FAILURE = re.compile(r'^timestamp=\S+ level=ERROR .*? error(?:\.error)?=
 class LoginV1(CommonLogin):
     version = 1
     isolation_flags = ("--pure", "--print-logs")
-    complains_in_output = True  # only its log says that it is about to try again
+    complains_in_output = True  # only the log on stderr announces a retry
 
     def variables_in(self, folder: str) -> Mapping[str, str]:
         return {
@@ -35,7 +35,10 @@ class LoginV1(CommonLogin):
         }
 
     def is_reason_to_stop(self, line: bytes) -> bool:
-        """It repeats a failed request without end, and the daily limit counts only our attempts."""
+        """Stop after the first step or error.
+
+        OpenCode would retry without end, and the daily limit counts only our own attempts.
+        """
         return line.startswith((b'{"type":"step_finish"', b'{"type":"error"'))
 
     def warns_of_a_retry(self, line: bytes) -> bool:

@@ -66,7 +66,7 @@ class LoginV2(CommonLogin):
         raise self.failure(result["message"], status if status != 200 else None)
 
     def _call(self, method: str, argument: str) -> list[str]:
-        # OpenCode lists each folder that it works in as a project, and has this one already.
+        # OpenCode lists each working folder as a project, so use one that it already lists.
         place = urlencode({"location[directory]": settings_folder(self.environment)})
         path = f"/api/rpc/study-note-request/{method}?{place}"
         return ["api", *self.isolation_flags, "POST", path, "-d", json.dumps({"input": argument})]

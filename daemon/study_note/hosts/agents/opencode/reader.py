@@ -27,7 +27,7 @@ class OpenCodeTail:
         self._log = log
         created, name, self._last_read = [*cursor.split(":"), "", ""][:3]
         self._start = Place(int(created or 0), name)
-        self._quiz = QuizDetector()  # as it was at the start
+        self._quiz = QuizDetector()  # its state at `_start`
         self._given = set[str]()
         self.off_at = 0.0
         self._damaged, self._unpaired = set[str](), set[str]()
@@ -62,7 +62,7 @@ class OpenCodeTail:
     def _read(self, tables: Tables, stillness: float) -> Iterator[Turn]:
         rows, turns = tables.rows_after(self._start), Turns(tables, self._quiz)
         is_new = all(row.place.id != self._last_read for row in rows)
-        # What follows `on` may answer a question from before it, and is then no loss.
+        # Reading may start after a question. An answer to that is not counted as unpaired.
         has_all_questions = not self._start.id
         before, waits = self._start, False
         for row in rows:

@@ -36,7 +36,7 @@ class Session(NamedTuple):
 
 
 class Place(NamedTuple):
-    """The place after a message. Its time stands in if the message has been deleted."""
+    """A position just after a message. The time is used if the message has been deleted."""
 
     created: int = 0
     id: str = ""
@@ -85,7 +85,7 @@ class Tables(ABC):
         return {each for (each,) in rows}
 
     def has_moved(self) -> bool:
-        """Say whether its answers are being kept somewhere that is not read."""
+        """Whether the conversation's answers are stored in a table that we do not read."""
         return False
 
     @property

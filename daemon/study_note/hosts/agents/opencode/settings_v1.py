@@ -15,7 +15,10 @@ _NAMES = ("opencode.json", "opencode.jsonc")
 
 
 def with_secrets(shown: Any, keys: list[str], environment: Mapping[str, str]) -> Any:
-    """Fill in what is hidden in the value at `keys`. What no file of the person's has, stays so."""
+    """Replace each `***` in the value at `keys` with the secret from the settings files.
+
+    A secret that none of the files has stays hidden.
+    """
     if isinstance(shown, dict):
         return {key: with_secrets(shown[key], [*keys, key], environment) for key in shown}
     if shown != HIDDEN:

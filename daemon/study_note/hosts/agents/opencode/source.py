@@ -38,7 +38,7 @@ class OpenCodeSource(LiveSource):
         return cursor_at(tables.end() if tables else Place())
 
     def fits(self, log: Log, cursor: str) -> bool:
-        return bool(cursor)  # its time stands in for a message that was undone
+        return bool(cursor)  # if its message was deleted, the cursor's time is used
 
     def preview(self, log: Log) -> Preview:
         if not (tables := tables_of(log)):

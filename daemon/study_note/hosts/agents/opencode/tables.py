@@ -17,12 +17,15 @@ def versions_in(path: Path) -> list[type[Tables]]:
 
 
 def versions_to_read(path: Path) -> list[type[Tables]]:
-    """Like `versions_in`, but never empty: a query then fails, and says what is missing."""
+    """Like `versions_in`, but default to version 2, so that a query names the missing table."""
     return versions_in(path) or [TablesV2]
 
 
 def tables_of(log: Log) -> Tables | None:
-    """Find a conversation. Version 2 copies it, with its ids, and either may then go on with it."""
+    """Return the tables that hold a conversation, or None.
+
+    Version 2 copies version 1's conversations, so if both have it, choose the one in use.
+    """
     found = []
     for version in versions_to_read(log.path):
         sql = f"SELECT {', '.join(Session._fields)} FROM {version.sessions} WHERE id = ?"

@@ -12,11 +12,11 @@ from study_note.hosts.reading.jsonl import project_of
 from study_note.hosts.reading.open_turn import OpenTurn
 from study_note.hosts.reading.quiz import QuizDetector
 
-IN_DATABASE = "database"  # the credential of version 2's answers; version 1 has a file of logins
+IN_DATABASE = "database"  # marks version 2's answers: its logins are in the database, not a file
 
 
 class Turns:
-    """It is fed one row at a time. A question is kept until the next, for a second answer."""
+    """Folds rows into turns. A question is kept until the next, since it may be answered again."""
 
     def __init__(self, tables: Tables, quiz: QuizDetector) -> None:
         self._tables = tables
@@ -26,8 +26,8 @@ class Turns:
         self.is_open = False
         self.unpaired: list[str] = []  # the ids of finished answers that had no question
         self._answer = ""
-        self._beginning = ""  # of an answer whose stream was cut, and which the model continues
-        self._with_tools: Row | None = None  # it is the answer if the model adds nothing
+        self._beginning = ""  # the start of a cut answer that the model continues
+        self._with_tools: Row | None = None  # the last text beside a tool call: the fallback answer
 
     @property
     def may_have_ended(self) -> bool:
@@ -51,7 +51,7 @@ class Turns:
             case "idle":
                 self._stop_waiting()
             case "compaction" if not self.is_open and self._answer:
-                self.question = None  # the reply to its "continue" is about nothing that was asked
+                self.question = None  # OpenCode then prompts "continue", which is no question
             case "damaged":
                 self.question = None
                 self._stop_waiting()

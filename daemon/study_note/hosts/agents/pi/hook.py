@@ -1,4 +1,4 @@
-"""Our extension runs this for `/note`, and when a conversation starts."""
+"""pi's hook, which our extension runs for `/note` and when a conversation starts."""
 
 from __future__ import annotations
 

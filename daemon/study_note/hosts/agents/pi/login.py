@@ -56,14 +56,17 @@ class PiLogin(ProgramLogin):
             self.refuse_subscription("anthropic")
 
     def _has_a_plans_login(self) -> bool:
-        """Tell it before a request is counted. Our extension also sees a key from a command."""
+        """Whether pi's Anthropic login is a subscription, checked before a request is counted.
+
+        A key that comes from a command is not seen here. Our extension checks that one.
+        """
         with suppress(OSError, ValueError, LookupError, TypeError):
             stored = settings_in(self.home / "auth.json")["anthropic"]
             return stored["type"] == "oauth" or str(stored["key"]).startswith("sk-ant-oat")
         return bool(self.environment.get("ANTHROPIC_OAUTH_TOKEN"))
 
     def is_reason_to_stop(self, line: bytes) -> bool:
-        """pi would try again by itself, and the daily limit counts only our attempts."""
+        """Stop when the turn ends: pi would retry, and the daily limit counts only our attempts."""
         return line.startswith(b'{"type":"turn_end"')
 
     async def complete(self, request: Request) -> Reply:
@@ -76,7 +79,7 @@ class PiLogin(ProgramLogin):
                 *("--model", self.model, "--thinking", "off", "--system-prompt", str(system)),
                 *("--append-system-prompt", ""),  # or the person's own is sent
             ]
-            # Its events repeat the request, and say each piece of the reply at length.
+            # pi's events repeat the request and wrap each piece of the reply, so allow more.
             limit = 8 * envelope_limit(request)
             return self._read(await self.run(words, request.user, folder, limit), request, model)
 

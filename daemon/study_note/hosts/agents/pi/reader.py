@@ -1,4 +1,4 @@
-"""pi's entries, folded into turns. They form a tree: going back only gives an earlier parent."""
+"""pi's entries, folded into turns. They form a tree: a rewind shows as an earlier parent."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ class PiParser(Parser):
         self._forked_at = seconds(header["timestamp"]) if header.get("parentSession") else 0
         self._open: OpenTurn | None = None
         self._is_wordless = False  # the open question is a stand-in
-        self._answered: OpenTurn | None = None  # a further answer joins it, until more is said
-        self._answer = ""  # so far, of either
+        self._answered: OpenTurn | None = None  # the last answered turn, which may get more
+        self._answer = ""  # the answer so far, of `_open` or `_answered`
         self._has_failed = False  # pi may try again with no new prompt
         self._parents: dict[str | None, str | None] = {}
         self._latest: str | None = None
@@ -131,5 +131,5 @@ def _stand_in_for(content: str | list[Record]) -> str:
 
 
 def _id_of(entry: Record) -> str:
-    """Format 1 has no ids, and pi makes up new ones when it converts such a file."""
+    """Return an entry's id, or its timestamp in format 1, which has no ids."""
     return str(entry.get("id") or entry["timestamp"])

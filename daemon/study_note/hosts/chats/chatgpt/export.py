@@ -45,7 +45,7 @@ class ChatGptExport(ExportSource):
 
 
 def _all_said(messages: list[dict[str, Any]], at: float) -> list[Said]:
-    """List what the person saw. A research report goes where its research began, and once."""
+    """List the messages that the person saw, with each research report once, at its widget."""
     said: list[Said] = []
     widget_place, reports = 0, dict[str, tuple[int, str]]()
     for message in messages:

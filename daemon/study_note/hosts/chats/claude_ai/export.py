@@ -44,7 +44,7 @@ class ChatsExport(ExportSource):
 
 
 def _last_branch(item: dict[str, Any]) -> list[Any]:
-    """Only an extension's file says which branch was seen last. The newest is the best guess."""
+    """List the messages of the branch last seen, or of the newest if the file does not say."""
     messages = list(item["chat_messages"])
     if not any(message.get("parent_message_uuid") for message in messages):
         return messages
@@ -56,7 +56,7 @@ def _last_branch(item: dict[str, Any]) -> list[Any]:
 
 
 def _said(message: dict[str, Any]) -> Said:
-    """The flat `text` has thinking mixed in, so it serves only where there are no blocks."""
+    """Convert a message. Its flat `text` includes thinking, so the blocks are preferred."""
     blocks = message.get("content") or [{"type": "text", "text": message.get("text")}]
     text = joined(block.get("text") or "" for block in blocks if block["type"] == "text")
     is_question = message["sender"] == "human"

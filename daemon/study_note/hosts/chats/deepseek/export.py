@@ -37,7 +37,10 @@ class DeepSeekExport(ExportSource):
 
 
 def _older_messages(item: dict[str, Any]) -> list[dict[str, Any]]:
-    """They have no role. One with no fragment at all is a file that was sent without text."""
+    """Convert the older `mapping` to messages, inferring each role from the fragments.
+
+    A message with no fragment is a file that the user sent without text.
+    """
     messages = []
     for key, node in item["mapping"].items():
         if message := node.get("message"):

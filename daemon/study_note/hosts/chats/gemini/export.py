@@ -79,7 +79,10 @@ class GeminiExport(ExportSource):
 
 
 def _transcript(name: str, prompts: IO[bytes], offsets: list[int]) -> Transcript:
-    """Read a conversation's prompts back. Each was once imported alone, under its time."""
+    """Build a conversation's transcript from its prompts in the temporary file.
+
+    Older exports made each prompt a conversation named by its time: `former_conversation`.
+    """
     messages = []
     for offset in offsets:
         prompts.seek(offset)
@@ -89,7 +92,7 @@ def _transcript(name: str, prompts: IO[bytes], offsets: list[int]) -> Transcript
 
 
 def _chat_id(item: dict[str, Any]) -> str:
-    """Only Takeout's own fields count, since a prompt may quote the link of another chat."""
+    """Return the chat id in Takeout's link fields, or "". Links in a prompt do not count."""
     details = [each for each in item.get("details") or () if isinstance(each, dict)]
     links = (
         *(each.get(key) for each in details for key in ("url", "name")),
