@@ -17,7 +17,10 @@ class LimitReached(StudyNoteError):
 
 
 class DailyLimit:
-    """A limit of 0 is none. Bulk work, such as an import, leaves a fifth for live turns."""
+    """Counts requests against the daily limit, where 0 means no limit.
+
+    Bulk work, such as an import, leaves a fifth of the limit for live turns.
+    """
 
     def __init__(self, requests: int, usage: DailyUsage, clock: Clock) -> None:
         self._requests, self._usage, self._clock = requests, usage, clock

@@ -10,7 +10,7 @@ from study_note.domain.values import Answerer, Conversation
 
 T = TypeVar("T")
 
-# It is called before and during a request, and raises once the person's consent is gone.
+# Called before and during a request. It raises once the person's consent is gone.
 Permit = Callable[[], object]
 
 
@@ -30,8 +30,8 @@ class Prompt(Generic[T]):
 class Purpose:
     """What a request is about. That decides its route, its limit and its audit file."""
 
-    conversation: Conversation  # its host's settings choose the route, and `forget` goes by it
+    conversation: Conversation  # decides the route; `forget` finds the audit file by it
     item: str  # such as a turn's id
     events: tuple[str, ...] = ()  # the host's ids for where the text came from
-    answerer: Answerer = field(default_factory=Answerer)  # with no settings, it is asked again
-    is_bulk: bool = False  # one of many, which leave a share of the day's requests to others
+    answerer: Answerer = field(default_factory=Answerer)  # the default route: who gave the answer
+    is_bulk: bool = False  # part of an import or the like, which gets only part of the limit

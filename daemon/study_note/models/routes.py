@@ -33,7 +33,7 @@ class Routes:
         self._lenders_model = ""
 
     def borrow_login(self, host: Host, model: str) -> None:
-        """Have this agent write for the hosts that have no login, as the person just chose."""
+        """Use this host's login and model for the hosts that have no login of their own."""
         self._lender, self._lenders_model = host, model
 
     def label_for(self, host_name: str) -> Message:
@@ -75,7 +75,7 @@ class Routes:
         return Route(name, login, self._settings.max_input_bytes)
 
     def _api(self, name: str, profile: Profile, model: str) -> Provider:
-        """One is kept for each model, because it learns which parameters its endpoint takes."""
+        """Return the provider for a model, cached because it learns which options are refused."""
         from study_note.providers.anthropic_api import AnthropicApi
         from study_note.providers.openai_api import OpenAiApi
 

@@ -1,4 +1,4 @@
-"""Asking a model. Every request goes through `Models.ask`, so that none can miss a promise."""
+"""Asking a model. Every request goes through `Models.ask`, so that none skips a safeguard."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Models:
         self._suspended: dict[str, tuple[float, Message]] = {}
 
     def route_for(self, purpose: Purpose) -> Route:
-        """Say where a request would go. Raises `Suspended` while that route is resting."""
+        """Return the route for a request. Raises `Suspended` if it refused us in the last hour."""
         route = self.routes.choose(purpose.conversation.host, purpose.answerer)
         since, reason = self._suspended.get(route.name, (0, None))
         if reason and abs(self._clock.now() - since) < _SUSPENSION_SECONDS:
@@ -56,7 +56,7 @@ class Models:
         return route
 
     def resume_routes(self) -> None:
-        """Have the routes that refused us tried again, before their hour of rest is over."""
+        """Lift every suspension now, without waiting for its hour to pass."""
         self._suspended.clear()
 
     async def ask(self, prompt: Prompt[T], purpose: Purpose, permit: Permit) -> T:
@@ -133,7 +133,7 @@ class Models:
 
 
 async def _while_permitted(provider: Provider, request: Request, permit: Permit) -> Reply:
-    """Send a request, and cancel it when consent goes, even if no command reaches this process."""
+    """Send a request, polling `permit` meanwhile, and cancel it if consent is withdrawn."""
     call = asyncio.create_task(provider.complete(request))
     try:
         while not (await asyncio.wait([call], timeout=_PERMIT_CHECK_SECONDS))[0]:
