@@ -1,1 +1,1 @@
-"""A request in, a reply out. These reach a model by its API; a host's own login is in `hosts/`."""
+"""Providers that reach a model by its API, or use none. A host's own login is in `hosts/`."""

@@ -16,7 +16,7 @@ _TAKES_EFFORT = re.compile(r"claude-(?:opus-4-[5-9]|sonnet-4-[6-9]|[a-z]+-[5-9])
 
 
 def takes_effort(model: str) -> bool:
-    """Older models refuse the parameter, and do not reason unless they are asked to."""
+    """Whether a model accepts `effort`. Older ones refuse it, and reason only when asked to."""
     return bool(_TAKES_EFFORT.search(model))
 
 
@@ -25,7 +25,7 @@ class AnthropicApi(HttpApi):
 
     def connect(self, **options: Any) -> Any:
         client = self.sdk.AsyncAnthropic(**options)
-        return client.messages  # imported on first use, which must not be on the loop
+        return client.messages  # the first access imports it, so do that off the event loop
 
     def options(self, request: Request) -> Iterator[Sequence[Option]]:
         if self.name != "anthropic" and self._address.hostname != "api.anthropic.com":

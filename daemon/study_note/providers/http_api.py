@@ -1,4 +1,4 @@
-"""What the two SDK providers share: the key, a client that cannot stray, and their errors."""
+"""What the two SDK providers share: the key, a client bound to one endpoint, and errors."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Option(NamedTuple):
     """Body fields that help, such as a schema, but that an endpoint may not know."""
 
     fields: dict[str, Any]
-    refused_by: str = ""  # a pattern for the complaints about it; with none, it is always sent
+    refused_by: str = ""  # matches the error that rejects it; if empty, it is always sent
 
 
 class HttpApi(Provider):
@@ -54,7 +54,7 @@ class HttpApi(Provider):
         self.name, self.profile, self.model = name, profile, model
         self._environment = environment
         self._address = urlsplit(profile.base_url)
-        # A connection that does not open must fail by itself, or it would pass for a slow reply.
+        # Connecting must time out before the request does, or it would look like a slow reply.
         self._connect_seconds = min(_CONNECT_SECONDS, deadline / 2)
         self._declined: list[Option] = []
         self._key = ""
@@ -63,7 +63,7 @@ class HttpApi(Provider):
 
     @abstractmethod
     def options(self, request: Request) -> Iterator[Sequence[Option]]:
-        """Yield the ways to ask for each thing, best first. The first not yet declined is sent."""
+        """Yield each feature's alternative options, best first. The first not declined is sent."""
 
     @abstractmethod
     def connect(self, **options: Any) -> Any: ...
@@ -111,7 +111,7 @@ class HttpApi(Provider):
             raise self._broken_connection(error.__cause__) from None
 
     def read_key(self) -> str:
-        """Raises `Suspended` if a key is configured but cannot be had."""
+        """Return the API key, or a dummy if none is configured. Raises `Suspended` if missing."""
         if file := self.profile.api_key_file:
             try:
                 key = file.read_text(encoding="utf-8-sig").strip()
@@ -196,7 +196,7 @@ class HttpApi(Provider):
 
 
 def _merged(options: list[Option]) -> dict[str, Any]:
-    """Two options may each fill a part of one field."""
+    """Merge the options into one body. Two options may each fill a part of the same field."""
     body: dict[str, Any] = {}
     for option in options:
         for name, value in option.fields.items():

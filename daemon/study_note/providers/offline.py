@@ -37,7 +37,7 @@ _COURTESY = (
     r"(?: that| this)?|let me explain|here you go|and"
     r"|好的|没问题|(?:这是个)?好问题|(?:非常|很)?抱歉|对不起|我弄错了"
 )
-# Only a sentence that holds nothing else: "Certainly not" and "Sure, it is 4" are answers.
+# Matches only a sentence with nothing else: "Certainly not" and "Sure, it is 4" are answers.
 _PLEASANTRY = re.compile(rf"(?:(?:{_ASSENT}|{_COURTESY})[\s,.!，。！]*+)+", re.IGNORECASE)
 _YES_OR_NO = re.compile(
     r"^\W*(?!(?:can|could|would|will) you\b)(?:is|are|was|were|do|does|did|can|could|should|will"
@@ -101,14 +101,17 @@ def _decide(message: dict[str, Any]) -> dict[str, object]:
 
 
 def _can_stand_alone(conclusion: str, answer: str) -> bool:
-    """The first step of a calculation, or the first item of a list, does not answer a card."""
+    """Whether a conclusion can answer a card, unlike a calculation's first step or a list item."""
     if _NOT_PROSE.match(answer) or _OPENING_STEP.match(conclusion):
         return False
     return len(conclusion) <= 250 and conclusion[-1] not in ":："
 
 
 def _followed_section(question: str, sections: list[dict[str, str]]) -> str:
-    """A short question that points back, or names nothing, follows the section before it."""
+    """Return the id of the section that a follow-up question continues, or "".
+
+    A follow-up is a short question that refers back, or names no subject.
+    """
     whole = [section for section in sections if "text" in section]
     points_back = _REFERS_BACK.search(question) or not terms(question)
     return (

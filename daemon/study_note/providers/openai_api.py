@@ -28,7 +28,7 @@ class OpenAiApi(HttpApi):
 
     def connect(self, **options: Any) -> Any:
         client = self.sdk.AsyncOpenAI(**options)
-        return client.chat.completions  # imported on first use, which must not be on the loop
+        return client.chat.completions  # the first access imports it, so do that off the event loop
 
     def options(self, request: Request) -> Iterator[Sequence[Option]]:
         is_openai = self._is("openai", "api.openai.com")
@@ -78,7 +78,7 @@ class OpenAiApi(HttpApi):
         return reply.finish(reason, success="stop", out_of_tokens=("length",))
 
     def _takes_effort(self) -> bool:
-        """Either the model is known to reason, or the server takes the parameter for any model."""
+        """Whether to send `reasoning_effort`: the model reasons, or the server accepts it."""
         is_known_server = any(self._is(name, host) for name, host in _TAKE_EFFORT.items())
         if is_known_server or self._address.port == _OLLAMA_PORT:
             return not _DOES_NOT_REASON.search(self.model)
@@ -89,7 +89,7 @@ class OpenAiApi(HttpApi):
 
 
 def _add_content(reply: Collector, content: Any, *, reasoning: bool = False) -> None:
-    """Mistral sends a list of parts, among which its reasoning is a list again."""
+    """Add a delta's content to the reply. Mistral sends a list of parts, not a string."""
     if not isinstance(content, list):
         reply.add(content, reasoning=reasoning)
         return

@@ -1,4 +1,4 @@
-"""The bridges that are connected to the daemon, each lending it the model of a running host."""
+"""The bridges connected to the daemon, each of which sends requests through a running host."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ Line = dict[str, Any]
 
 
 class Bridge:
-    """The connection of one of a host's processes."""
+    """A connection from one host process, which sends model requests for us."""
 
     def __init__(self, endpoint: str, send: Callable[[Line], None]) -> None:
         self.endpoint = endpoint
