@@ -44,7 +44,7 @@ class Addresses(Protocol):
 
 
 def to_html(markdown: str, *, for_anki: bool = False, addresses: Addresses | None = None) -> str:
-    """Without `addresses`, a link or an image within the vault stays text."""
+    """Render Markdown as safe HTML. Without `addresses`, vault links and images stay text."""
     if "$]" in markdown:  # two of Anki's [$] would pair up as a formula
         markdown = in_prose(markdown, lambda prose: re.sub(r"(?<=[\[/])\$(?=\])", r"\\$", prose))
     page = str(_renderer(for_anki, bool(addresses)).render(markdown, {"addresses": addresses}))
@@ -56,7 +56,7 @@ def to_html(markdown: str, *, for_anki: bool = False, addresses: Addresses | Non
 
 
 def inline_html(markdown: str) -> str:
-    """For a title or a summary, which may stand inside a link."""
+    """Render a title or a summary without paragraphs or links, since it may be inside a link."""
     return re.sub(r"</?(p|a)\b[^>]*>", "", to_html(f"\u200b{markdown}")).strip("\u200b\n")
 
 
@@ -76,7 +76,7 @@ def _renderer(for_anki: bool, is_served: bool) -> MarkdownIt:
     def formula(_: Any, tokens: list[Token], index: int, *__: Any) -> str:
         token = tokens[index]
         latex, block = token.content.strip(), token.type != "math_inline"
-        if for_anki:  # which has its own MathJax
+        if for_anki:  # Anki has its own MathJax
             return ("\\[{}\\]" if block else "\\({}\\)").format(html.escape(latex))
         return _mathml(latex, block)
 
@@ -134,7 +134,7 @@ def _mathml(latex: str, block: bool) -> str:
 
 
 def _rule_cells(table: ElementTree.Element) -> None:
-    """Browsers no longer draw a table's lines, so the style sheet draws them on its cells."""
+    """Give cells classes for a table's lines, since browsers no longer draw MathML's own."""
     after_column, after_row = (table.get(name, "").split() for name in ("columnlines", "rowlines"))
     for row_number, row in enumerate(table):
         for number, cell in enumerate(row):

@@ -1,4 +1,4 @@
-"""Formulas as plain text, for a terminal: `\frac{a+b}{2}` becomes `(a + b)/2`."""
+r"""Formulas as plain text, for a terminal: `\frac{a+b}{2}` becomes `(a + b)/2`."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SPACED = frozenset("=<>≤≥≠≈≡→⇒⇔⟹⟺∈⊂⊆∪∩+−-±×·
 
 
 def readable(text: str) -> str:
-    """A formula that cannot be understood stays as it was written."""
+    """Convert a text's formulas to plain text. One that cannot be parsed stays as written."""
 
     def plain(found: re.Match[str]) -> str:
         latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", found[1] or found[2])
