@@ -29,7 +29,7 @@ PATIENCE_SECONDS = 8.0
 SEARCH_VARIABLES = [
     f"STUDY_NOTE_{key}" for key in ("NOTES_DIR", "INCLUDE", "EMBEDDING_MODEL", "LANGUAGE")
 ]
-_OFF_SECONDS = 1.0  # of the two that are promised; a terminal command needs time to start
+_OFF_SECONDS = 1.0  # `off` is promised within 2 s, and starting the command takes some
 _OFF_UNCONFIRMED = Message("off.unconfirmed")
 
 
@@ -53,7 +53,10 @@ def encode(message: Line) -> bytes:
 
 
 def send(message: Line, places: Places | None = None, seconds: float = PATIENCE_SECONDS) -> Line:
-    """Return the daemon's reply. Raises `NoDaemon` or `NoAnswer`; an `off` holds regardless."""
+    """Send a command, and return the daemon's reply. Raises `NoDaemon` or `NoAnswer`.
+
+    An `off` withdraws the consent first, so it takes effect even with no reply.
+    """
     if message["command"] != "off" or not message.get("session"):
         command = COMMANDS.get(message["command"])
         is_slow = message.get("wait") and command and command.is_slow

@@ -49,7 +49,7 @@ class Manager(ABC):
 
     @abstractmethod
     def is_running(self) -> bool:
-        """Whether this manager is there to be talked to."""
+        """Whether the service manager itself is available."""
 
     @abstractmethod
     def is_active(self) -> bool: ...
@@ -63,13 +63,13 @@ class Manager(ABC):
         """Stop and disable the service, if it is there."""
 
     def reload(self) -> None:  # noqa: B027
-        """Take note that the files have changed."""
+        """Tell the manager that the service's files have changed."""
 
     def is_installed(self) -> bool:
         return any(edit.is_needed for edit in self.edits(None))
 
     def bring_up(self, places: Places, *, changed: bool) -> list[Message]:
-        """Leave a current daemon running, and say what was done."""
+        """Start the service unless an up-to-date daemon is running, and report what was done."""
         daemon = client.about(places)
         if daemon and not daemon["service"]:
             raise SetupError("service.daemon_in_the_way", pid=daemon["pid"])
@@ -163,7 +163,7 @@ class Launchd(Manager):
 
     def stop(self) -> None:
         _run("launchctl", "bootout", f"{self._domain}/{_LABEL}", check=False)
-        # That returns before the job is gone, and until it is, `bootstrap` fails.
+        # `bootout` returns before the job is gone, and `bootstrap` fails until it is.
         deadline = time.monotonic() + _UNLOAD_SECONDS
         while self.is_active() and time.monotonic() < deadline:
             time.sleep(0.1)
@@ -183,7 +183,7 @@ def running_manager() -> Manager | None:
 
 
 def _environment(installation: Installation) -> dict[str, str]:
-    """A service inherits almost nothing. Keys are never copied: they belong in a file."""
+    """Return the variables for the service, which inherits almost none. Keys are never copied."""
     started_by_us = (host for host in every_host() if host.writes_unattended)
     programs = [*(host.program for host in started_by_us), *_HELPERS]
     of_hosts = [name for host in every_host() for name in host.variables]
@@ -195,7 +195,7 @@ def _environment(installation: Installation) -> dict[str, str]:
 
 
 def _lasting_folder(program: str) -> str:
-    """fnm gives each shell a link of its own to the real folder, and deletes it later."""
+    """Return a program's folder, resolving the temporary link that fnm makes for each shell."""
     folder = os.path.dirname(program)
     return os.path.realpath(folder) if "fnm_multishells" in folder else folder
 
