@@ -13,7 +13,10 @@ _LONGEST_PAUSE = 60.0
 
 
 def as_logs_count(moment: float) -> float:
-    """Round down to a millisecond, so that a turn logged in the same one is not before it."""
+    """Round a time down to the millisecond, the precision of the hosts' logs.
+
+    Otherwise a turn logged in the same millisecond would seem to be earlier.
+    """
     return math.floor(moment * 1000) / 1000
 
 

@@ -18,7 +18,7 @@ class Edit(NamedTuple):
     path: Path
     before: str | None  # None: there is no such file
     after: str | None
-    within: Path | None = None  # for a file of ours: the folders below this one came with it
+    within: Path | None = None  # on removal, empty folders below this one are removed too
 
     @classmethod
     def of_own_file(cls, within: Path, relative: str, text: str | None) -> Edit:
@@ -37,7 +37,7 @@ class Edit(NamedTuple):
             write_atomically(self.path.resolve(), b"")
         else:
             self.path.unlink()
-            with suppress(OSError):  # the first folder that is not empty
+            with suppress(OSError):  # stop at the first folder that is not empty
                 for folder in self.path.parents:
                     if self.within in folder.parents:
                         folder.rmdir()

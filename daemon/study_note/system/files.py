@@ -32,7 +32,7 @@ def require_target(path: Path) -> None:
 
 
 def append_durably(path: Path, data: bytes) -> None:
-    """A new file is owner-only."""
+    """Append to a file, and sync it to disk. A new file is owner-only."""
     make_private_folder(path.parent)
     is_new = not path.exists()
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:

@@ -44,7 +44,7 @@ def holding_with_pid(path: Path, seconds: float) -> Iterator[None]:
 
 def holding_in_turn(path: Path) -> AbstractAsyncContextManager[object]:
     """Wait for a lock for as long as it takes, without holding up the event loop."""
-    from filelock import AsyncFileLock  # an idle daemon goes without it
+    from filelock import AsyncFileLock  # imported late, to save an idle daemon's memory
 
     return AsyncFileLock(path, mode=0o600, run_in_executor=False)
 

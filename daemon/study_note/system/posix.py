@@ -34,7 +34,7 @@ _M_ARENA_MAX = -8
 
 
 def sync_file(descriptor: int) -> None:
-    """On macOS, fsync stops at the drive's cache, and only F_FULLFSYNC reaches the disk."""
+    """Flush a file to the disk. On macOS this needs F_FULLFSYNC: fsync stops at the cache."""
     import fcntl
 
     if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
@@ -98,7 +98,7 @@ def stamp(path: str | Path) -> tuple[int, int, int] | None:
 
 
 def change_stamp(status: os.stat_result) -> str:
-    """Like `stamp`, but a sync tool that restores a file's time cannot hide from this one."""
+    """Like `stamp`, but based on ctime, so that it changes even if a tool restores the mtime."""
     return f"{status.st_ctime_ns} {status.st_size}"
 
 
@@ -173,7 +173,10 @@ def is_same_user(client: StreamWriter) -> bool:
 
 
 def _at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
-    """A socket's address is short. On Linux, a descriptor of its folder stands in for the rest."""
+    """Bind or connect to a socket path, which may be too long for a socket address.
+
+    On Linux, a long path is reached through a descriptor of its folder. Elsewhere it is refused.
+    """
     if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES:
         return bind_or_connect(path)
     if sys.platform != "linux":
@@ -205,7 +208,7 @@ def announce_readiness() -> None:
     try:
         manager.sendto(b"READY=1", "\0" + address[1:] if address[0] == "@" else address)
     except OSError:
-        pass  # it will time us out, and say so
+        pass  # systemd will time out and report it
     finally:
         manager.close()
 
@@ -249,7 +252,7 @@ def end_process_group(leader: int) -> None:
 
 
 def use_one_heap() -> None:
-    """glibc gives each thread a heap of its own, and each would keep its largest size for good."""
+    """Make glibc use one heap for all threads, since each heap would stay at its largest size."""
     import ctypes
 
     if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
@@ -257,7 +260,7 @@ def use_one_heap() -> None:
 
 
 def release_free_memory() -> None:
-    """glibc keeps what a burst of work has freed, unless it is asked to give that back."""
+    """Ask glibc to return freed memory to the system, which it otherwise keeps."""
     import ctypes
 
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):

@@ -16,9 +16,9 @@ _IN_MEMORY_BYTES = 8 << 20
 
 
 class Spool(Generic[T]):
-    """Past a few megabytes the values go into a file in `folder`, which has no name.
+    """Stores values in memory, and past a few megabytes in a nameless file in `folder`.
 
-    Only this process can read that file, and it is gone when the process is.
+    Only this process can read that file, and it is gone when the process ends.
     """
 
     def __init__(self, folder: Path) -> None:

@@ -32,10 +32,10 @@ class TooNew(StudyNoteError):
 
 
 class Database:
-    """With no path, it lives in memory. `user_version` counts the migrations applied.
+    """A SQLite database, in memory if it has no path. `user_version` counts its migrations.
 
-    Its failures are `DatabaseError`s that name the file. `if_corrupt` tells a person what to do.
-    One that is not `durable` may lose its latest changes in a power cut, but stays sound.
+    Failures are `DatabaseError`s that name the file. `if_corrupt` tells a person what to do. A
+    database that is not `durable` may lose its latest changes in a power cut, but stays sound.
     """
 
     def __init__(
@@ -82,7 +82,7 @@ class Database:
         return next((row[0] for row in self.rows(sql, *values)), None)
 
     def run(self, sql: str, *values: object) -> int:
-        """Return how many rows changed."""
+        """Execute a statement, and return how many rows changed."""
         with self._using() as connection, closing(connection.execute(sql, values)) as cursor:
             return cursor.rowcount
 
@@ -92,7 +92,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. A nested transaction joins the outer one."""
+        """Commit the block's changes together, or none. A nested transaction joins the outer."""
         with self._using() as connection:
             if connection.in_transaction:
                 yield
@@ -115,7 +115,7 @@ class Database:
                 connection.rollback()
 
     def verify(self) -> None:
-        """Read every page. Raises `Corrupt`."""
+        """Check the database's integrity. Raises `Corrupt`."""
         if self.value("PRAGMA quick_check(1)") != "ok":
             raise self._corruption()
 

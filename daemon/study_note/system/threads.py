@@ -21,7 +21,7 @@ async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
         while not future.done():
             with suppress(asyncio.CancelledError):
                 await asyncio.wait([future])
-        future.exception()  # marks it as seen
+        future.exception()  # so that asyncio does not log it as never retrieved
         raise
 
 

@@ -13,15 +13,16 @@ from typing import Any
 
 from study_note.system import native
 
-# Our own reads cause events too, but none of these.
+# Events that mean a change. Our own reads cause none of these.
 _OF_A_FILE = ("MODIFY", "MOVE_SELF", "DELETE_SELF")
 _OF_A_FOLDER = ("CREATE", "DELETE", "MOVED_FROM", "MOVED_TO", "MOVE_SELF", "DELETE_SELF")
 
 
 class Watches:
-    """`changed` is called with a path, on another thread. Calls of `keep` must not overlap.
+    """A set of inotify watches, which call `changed` with a path, on another thread.
 
-    With `contents`, a write to a file in a watched folder counts as a change of that folder.
+    Calls of `keep` must not overlap. With `contents`, a write to a file in a watched folder counts
+    as a change of that folder.
     """
 
     def __init__(self, changed: Callable[[str], None], *, contents: bool = False) -> None:
