@@ -12,7 +12,7 @@ def printable(text: str) -> str:
 
 
 def tilde(text: str) -> str:
-    """Shorten the paths in a text to start with `~`: some hosts upload our replies."""
+    """Replace the home folder in a text's paths with `~`, since some hosts upload our replies."""
     named = os.path.normpath(os.path.expanduser("~"))
     for home in {named, os.path.realpath(named)} - {"/"}:
         text = re.sub(rf"(?<![\w./~-]){re.escape(home)}/", "~/", text, flags=re.ASCII)

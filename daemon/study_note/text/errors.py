@@ -24,7 +24,7 @@ class UsageError(StudyNoteError):
     """The command was typed wrongly."""
 
 
-# The world failed us, as opposed to a bug.
+# Failures with an outside cause, as opposed to bugs.
 FORESEEN = (StudyNoteError, OSError, MemoryError)
 
 
@@ -43,7 +43,7 @@ def explain(error: Exception) -> Message:
 
 
 def cause_of(error: OSError) -> Message:
-    """Word the system's reason. The system itself gives it only in English."""
+    """Return the reason for an `OSError` as a message, translated if it is a common one."""
     import errno
 
     usual = {

@@ -10,7 +10,7 @@ UNSPACED = f"{HAN}\u3040-\u30ff\uac00-\ud7af"
 
 
 def detect(*texts: str) -> str:
-    """Return `zh` or `en` for the prose of these texts; code and formulas do not vote."""
+    """Return `zh` or `en` for the prose of these texts, ignoring code and formulas."""
     prose = " ".join(re.sub(r"(?s)```.*?```|`[^`\n]*`|\$[^$\n]*\$", " ", t[:4000]) for t in texts)
     han = len(re.findall(f"[{HAN}]", prose))
     kana = len(re.findall("[\u3040-\u30ff]", prose))

@@ -19,7 +19,7 @@ _catalogues: dict[str, GNUTranslations] = {}
 
 
 class Message:
-    """Adding messages gives one that says them in turn, and has the code of the first."""
+    """A translatable code with parameters. `a + b` says both in turn, and has the code of `a`."""
 
     __slots__ = ("code", "parameters", "sequel")
 
@@ -96,7 +96,7 @@ def catalogue(language: str) -> GNUTranslations:
 
 
 def count(number: int, noun: str) -> str:
-    """`1 turn`, `2 turns`."""
+    """Write a number with its noun: `1 turn`, `2 turns`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -58,9 +58,9 @@ def formula_blocks(text: str, *, with_blank_lines: bool = False) -> Iterator[tup
 
 
 def masked(text: str, *, keep_formulas: bool = False) -> str:
-    """Put `MASK` for each character of code, so that a search finds only places in the prose.
+    """Replace each character of code with `MASK`, so that a search matches only prose.
 
-    With `keep_formulas`, formulas are kept from the search too. Line ends stay where they are.
+    With `keep_formulas`, formulas are masked too. Line ends stay where they are.
     """
     kept = f"{_CODE}|{_FORMULA}" if keep_formulas else _CODE
     return re.sub(kept, lambda code: re.sub(".", MASK, code[0]), text, flags=re.MULTILINE)

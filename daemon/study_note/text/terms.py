@@ -51,7 +51,7 @@ def telling_words(text: str) -> list[str]:
 
 
 def givens(text: str) -> set[str]:
-    """Return the numbers and formulas of a question. `f(g(x))` has the words of `f(x)g(x)`."""
+    """Return a question's numbers and formulas, which tell `f(g(x))` from `f(x)g(x)`."""
     pieces = re.findall(r"[\w().'+*/^=<>-]+", text, re.ASCII)
     telling = (piece for piece in pieces if re.search(r"\d|\w[(*/^=<>]|^[+*/^=<>-]+$", piece))
     return {piece.rstrip(".").lower() for piece in telling}
@@ -62,7 +62,7 @@ def have_other_givens(one: Set[str], other: Set[str]) -> bool:
 
 
 def kind_of_question(text: str) -> str:
-    """ "Why use X?" and "When to use X?" have the same telling words, but differ in this."""
+    """Return a text's question word, such as `why` or `when`. The default is `what`."""
     found = _QUESTION_WORD.search(text)
     return (found and found.lastgroup) or "what"
 
