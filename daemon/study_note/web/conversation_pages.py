@@ -48,7 +48,7 @@ def forget(visit: Visit) -> Response:
 
 
 def _carry_out(visit: Visit) -> Message | None:
-    """Give the note command that a button stands for, and return what to say of it."""
+    """Send the note command that a button stands for, and return the notice to show."""
     orders = {
         "on": ("on", "", Message("web.switched_on")),
         "off": ("off", "", Message("off.done")),

@@ -1,4 +1,4 @@
-"""Admitting one browser, and no other site that it has open."""
+"""Access control: only the browser that opened the one-time link, and no other site in it."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Gate:
         await (self._instead(Request(scope)) or self._app)(scope, receive, send_with_headers)
 
     def _instead(self, request: Request) -> Response | None:
-        """Return the answer to a request that does not get through."""
+        """Return a refusal or the sign-in response, or None to let the request through."""
         if request.headers.get("host") == self._host:
             if request.method == "GET" and _is_same(request.query_params.get("token"), self._token):
                 return self._admit(request)
@@ -62,7 +62,10 @@ class Gate:
         return response
 
     def _is_ours(self, request: Request) -> bool:
-        """Another port of this computer is the same site, and so is sent the cookie too."""
+        """Whether a request comes from our own pages.
+
+        The cookie does not prove it: pages on other ports of this computer count as the same site.
+        """
         if request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
             return False
         origin = request.headers.get("origin")

@@ -47,13 +47,13 @@ def cost(visit: Visit) -> Response:
 
 
 def start(visit: Visit) -> Response:
-    """Run the plan whose cost was shown. If the page is older than that, plan again."""
+    """Start the import whose cost was shown. Plan again if the form is not the one estimated."""
     (fields, planning), visit.site.estimated = visit.site.estimated, ({}, None)
     return _start(visit, planning if planning and fields == visit.fields else _picked(visit))
 
 
 def save(visit: Visit) -> Response:
-    """What would stop it is found first, so that the text is still in its box."""
+    """Import a pasted answer. Problems are checked first, so that the form keeps its text."""
     planning = background_import.of_pasted(visit["answer"], visit["question"], visit["topic"])
     try:
         found = background_import.estimate(
@@ -118,7 +118,7 @@ def _picked(visit: Visit) -> Planning:
 
 
 def _path(visit: Visit) -> Path:
-    """A path that was copied from a file manager may be in quotes."""
+    """Return the form's path, without the quotes that a file manager may have added."""
     return Path(os.path.expanduser(visit["path"].strip().strip("\"'")))
 
 

@@ -9,7 +9,7 @@ from study_note.text.messages import LANGUAGES
 
 
 def language_for(request: Request, setting: str = "auto") -> str:
-    """Follow the setting, or else the browser, or else the locale."""
+    """Return the language from the setting, or else the browser, or else the locale."""
     if setting in LANGUAGES:
         return setting
     accepted = (

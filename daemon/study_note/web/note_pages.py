@@ -52,7 +52,7 @@ def note(visit: Visit) -> Response:
 
 
 def follow(visit: Visit) -> Response:
-    """A wikilink to a note that does not exist searches for its words."""
+    """Redirect to a link's note. A wikilink to a missing note leads to a search for its words."""
     catalogue, wikilink = visit.workspace.deck.catalogue, visit["wikilink"]
     try:
         path, section = note_views.follow(
@@ -67,7 +67,7 @@ def follow(visit: Visit) -> Response:
 
 def image(visit: Visit) -> Response:
     content = note_views.image(visit.workspace.deck.catalogue, visit["origin"], visit["name"])
-    # An SVG is a page too, if it is opened by itself.
+    # An SVG that is opened directly could run scripts, so it is sandboxed.
     policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
     return Response(content, headers=policy, media_type=mimetypes.guess_type(visit["name"])[0])
 
@@ -89,7 +89,7 @@ def save(visit: Visit) -> Response:
             *(VaultPath(visit["path"]), section_id, _part(visit), visit["version"], typed),
             is_sure=visit["action"] == "delete",
         )
-    except FORESEEN as error:  # what was typed comes back, whatever went wrong
+    except FORESEEN as error:  # on any failure, show the typed text again
         section = None
         with suppress(*FORESEEN):
             section = _editable(visit)

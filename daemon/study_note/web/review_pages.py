@@ -1,6 +1,6 @@
-"""The reviewer. A session lives in this process, but each answer is saved as it is given.
+"""The review pages. A session lives in this process, but each answer is saved at once.
 
-Every form names its card and its session's choice of cards, so that it outlasts a restart.
+Every form names its card and its session's filters, so that it still works after a restart.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ def review(visit: Visit) -> Response:
 
 
 def act(visit: Visit) -> Response:
-    """Carry out one step. A double click, or a second tab, names one that is over."""
+    """Carry out one review step. A stale one, from a double click or another tab, is ignored."""
     name, notice = visit["session"], None
     if session := _known_session(visit):
         is_current = visit["step"] == _step_of(session, session.current())
@@ -50,7 +50,7 @@ def act(visit: Visit) -> Response:
         if is_current:
             notice = _carry_out(visit, session, session.current())
             visit.drop_draft()
-        elif visit["step"].startswith(f"{session.moves}-"):  # nothing was done in this session
+        elif visit["step"].startswith(f"{session.moves}-"):  # the card changed elsewhere
             notice = Message("web.card_dealt_with")
     except FORESEEN as error:
         notice = explain(error)
@@ -64,7 +64,7 @@ def section(visit: Visit) -> Response:
 
 
 def twin(visit: Visit) -> Response:
-    """Looking for one takes longer than showing a card, so the page asks for it afterwards."""
+    """Render the card that duplicates the current one, if any. This is slow, so it loads later."""
     session = _known_session(visit)
     turn = session and session.current()
     found = session.twin() if session and turn and turn.card.id == visit["card"] else None
@@ -82,7 +82,7 @@ def resume(visit: Visit) -> Response:
 
 def _known_session(visit: Visit) -> ReviewSession | None:
     if session := visit.site.sessions.get(visit["session"]):
-        session.deck = visit.workspace.deck  # it is another after the settings have changed
+        session.deck = visit.workspace.deck  # a change of settings replaces the deck
     return session
 
 
@@ -128,7 +128,7 @@ def _save_card(visit: Visit, name: str, session: ReviewSession) -> Response:
             theirs = card_actions.card_named(session.deck, visit["card"]).card
             front, back = combined(theirs.front, front), combined(theirs.back, back)
         session.edit(visit["card"], visit["version"], front, back)
-    except FORESEEN as error:  # what was typed comes back, whatever went wrong
+    except FORESEEN as error:  # on any failure, show the typed text again
         now = next(iter(session.deck.cards.among([visit["card"]])), None)
         fields = {"session": name, **_choice_of(session), "card": visit["card"]}
         return visit.page(

@@ -18,7 +18,7 @@ from study_note.web.visit import Site
 
 
 def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
-    """`announce` is given the one-time link, once a request to it would be answered."""
+    """Serve the web app. `announce` is given the one-time link once the port is listening."""
     listener = _listen(places, port)
     with listener, closing(Workspace(places)) as workspace:
         site = Site(workspace)

@@ -29,7 +29,7 @@ class _Addresses(NamedTuple):
 
 
 def address(path: str, /, **query: object) -> str:
-    """`at` names a section of the page."""
+    """Build a URL from a path and the non-empty query fields. `at` becomes a section anchor."""
     section = query.pop("at", "")
     fields = urlencode({name: value for name, value in query.items() if value})
     return path + (fields and f"?{fields}") + (f"#s{section}" if section else "")

@@ -30,12 +30,12 @@ _PATIENCE_SECONDS = 3
 
 @dataclass
 class Site:
-    """What outlasts a request."""
+    """The web app's state that is shared between requests."""
 
     workspace: Workspace
     sessions: dict[str, ReviewSession] = field(default_factory=dict)
     notices: list[Message] = field(default_factory=list)  # for the next page
-    saved_drafts: list[str] = field(default_factory=list)  # the next page has the browser drop them
+    saved_drafts: list[str] = field(default_factory=list)  # for the browser to discard
     language: str = "auto"
     latest_import: BackgroundImport | None = None
     estimated: tuple[dict[str, str], Planning | None] = (
@@ -47,9 +47,9 @@ class Site:
     is_ready: threading.Event = field(default_factory=threading.Event)
 
     def get_ready(self) -> None:
-        """The first time, a large vault takes a minute to read."""
+        """Read the vault ahead of the first request. A large one takes a minute at first."""
         try:
-            with self.lock, suppress(*FORESEEN):  # each page reports that
+            with self.lock, suppress(*FORESEEN):  # each page reports its own errors
                 _catch_up(self)
                 today(self.workspace.library, self.workspace.deck)
         finally:
@@ -101,7 +101,10 @@ Handler = Callable[[Visit], Response]
 def endpoint(
     site: Site, handler: Handler, *, uses_workspace: bool = True
 ) -> Callable[[Request], Awaitable[Response]]:
-    """Requests take turns with the workspace. One that may wait for a model goes without it."""
+    """Wrap a handler as an endpoint, which holds the workspace's lock while it runs.
+
+    A handler that may wait for a model has `uses_workspace=False`, and runs without the lock.
+    """
 
     def handle(visit: Visit) -> Response:
         if visit.is_a_navigation and not site.is_ready.wait(_PATIENCE_SECONDS):
