@@ -23,7 +23,10 @@ from study_note.vault.disk.forget_marks import Mark
 
 
 def tidy_up(places: Places, settings: Settings, catalogue: Catalogue, clock: Clock) -> None:
-    """Do what can be done now. The rest is tried again, and `status` names a vault's trouble."""
+    """Expire old audit files, and finish erasing forgotten conversations.
+
+    Failures are ignored: the next call tries again, and `status` reports a broken vault.
+    """
     with suppress(*FORESEEN):
         audit.expire(catalogue.vault, settings.audit_retention_days, clock.now())
     with suppress(*FORESEEN):
@@ -50,7 +53,10 @@ def finish_forgetting(places: Places, catalogue: Catalogue, clock: Clock) -> Non
 def _erase_cards(
     places: Places, catalogue: Catalogue, clock: Clock, mark: Mark, note: str | None
 ) -> None:
-    """Spare the cards that the vault holds. Their deletion has yet to arrive, or they are new."""
+    """Erase a forgotten conversation's cards from study history, except those still in its note.
+
+    Such a note is either new, or its deletion has not synced yet.
+    """
     from study_note.study.history import erasure
 
     spared: list[str] = []
@@ -62,7 +68,7 @@ def _erase_cards(
 
 
 def _clear_caches(places: Places, catalogue: Catalogue) -> None:
-    """The catalogue of a vault's earlier place holds the note's words too."""
+    """Remove deleted notes' words from this catalogue, and discard every other cache."""
     for cache in places.caches():
         if cache != catalogue.database.path:
             discard(cache)

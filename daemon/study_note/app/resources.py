@@ -116,7 +116,7 @@ def _deck(
     with closing(Ledger(places.study, catalogue.vault, clock)) as ledger:
         catalogue.vault.require()
         ledger.catch_up()
-        if briefly and not ledger.version:  # no edit can make a card due that was never reviewed
+        if briefly and not ledger.version:  # with no reviews, edits cannot change what is due
             catalogue.refresh(wait=False)
         else:
             catalogue.catch_up()

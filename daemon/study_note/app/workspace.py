@@ -1,4 +1,4 @@
-"""What a front that runs for long keeps open, and keeps true to the settings and the vault."""
+"""What a long-running front keeps open, refreshed when the settings or the vault change."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TIDY_SECONDS = 3600
 
 
 class Workspace:
-    """Call `catch_up` before each use. Uses must not overlap."""
+    """An open library and deck. Call `catch_up` before each use, and do not overlap uses."""
 
     library: Library
     deck: Deck
@@ -32,7 +32,7 @@ class Workspace:
         self._marks: set[forget_marks.Mark] = set()  # of what was forgotten, here or elsewhere
 
     def catch_up(self) -> None:
-        """Take up every change. Settings that cannot be used leave the earlier ones in force."""
+        """Apply changes of the settings and the vault. Invalid settings leave the old in force."""
         if self._open and self.library.store.is_lost:
             self.close()
         stamp = native.stamp(self.places.config_file)

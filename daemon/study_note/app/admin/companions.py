@@ -45,7 +45,10 @@ def tool_set_names() -> list[str]:
 
 
 def chosen_for(places: Places, host: str, wishes: Mapping[str, bool] | None = None) -> Chosen:
-    """What was asked for before stays. Asking again takes this terminal's variables."""
+    """Return a host's chosen sets of tools: those remembered, updated by `wishes`.
+
+    A set that is asked for again takes its variables from this terminal.
+    """
     path = places.config / _MEMO.format(host)
     try:
         chosen = dict(json.loads(read(path) or "{}"))
@@ -66,7 +69,7 @@ def remember(places: Places, host: str, chosen: Chosen) -> Edit:
 
 
 class _Pages:
-    """A study page is the HTML export's, with the Markdown beside it."""
+    """Writes study pages: HTML as in the export, with the Markdown beside it."""
 
     def __init__(self, places: Places, settings: Settings) -> None:
         self._places, self._settings = places, settings

@@ -42,7 +42,7 @@ _STARTUP_SECONDS = 60
 
 
 def record_demo(folder: Path, typed: Callable[[str], None]) -> tuple[Path, Path]:
-    """Call `typed` with each thing that the learner types. Return the vault and the note."""
+    """Record the demo, and return its vault and note. `typed` is called with each user input."""
     places, vault = Places(folder / "daemon"), folder / "notes"
     conversation: DemoLog = every_host(offering="demo")[0].load("demo")(folder)
 
@@ -68,7 +68,7 @@ def record_demo(folder: Path, typed: Callable[[str], None]) -> tuple[Path, Path]
 
 
 def variables_for(folder: Path) -> dict[str, str]:
-    """In this environment, any command works on the demo."""
+    """Return the environment variables that make any command work on the demo's files."""
     home, notes = str(folder / "daemon"), str(folder / "notes")
     return {
         "STUDY_NOTE_HOME": home,

@@ -134,7 +134,8 @@ def _service(places: Places, *, is_needed: bool) -> Iterator[Finding]:
     if not manager.is_running():
         yield Finding("service", True, Message("doctor.no_manager"))
     elif not manager.is_installed():
-        if is_needed and not client.about(places):  # a person may start the daemon their own way
+        # the person may run the daemon without the service
+        if is_needed and not client.about(places):
             raise StudyNoteError("doctor.service_not_installed")
         yield Finding("service", True, Message("doctor.no_service"))
     elif Installation(places).program[0] not in (manager.edits(None)[-1].before or ""):
@@ -157,7 +158,7 @@ def _vault(settings: Settings) -> Iterator[Finding]:
 
 
 def _bridge(hosts: Hosts, host: Host, places: Places) -> Iterator[Finding]:
-    """Any choice of the optional parts is a healthy one."""
+    """Check that our parts in a host are up to date, for any choice of the optional ones."""
     if installer := installer_of(hosts, host):
         parts = optional_parts(host)
         choices = [some for size in range(len(parts) + 1) for some in combinations(parts, size)]
@@ -170,7 +171,7 @@ def _bridge(hosts: Hosts, host: Host, places: Places) -> Iterator[Finding]:
 
 
 def _tools(places: Places, companion: Host, agents: list[Host]) -> Iterator[Finding]:
-    """Only for someone who asked for them, and with the variables that their server gets."""
+    """Check a companion's tools with their server's variables, if any agent has them."""
     chosen = (companions.chosen_for(places, agent.name) for agent in agents)
     if settings := [each[companion.name] for each in chosen if companion.name in each]:
         found = companions.of(places, companion.name, Call(), settings[0]).check()

@@ -16,7 +16,7 @@ def changed_lines(edit: Edit) -> list[str]:
 
 
 def _changes(before: str, after: str) -> Iterator[tuple[str, str]]:
-    """Yield only what differs, even within a line: a host's settings may hold a key."""
+    """Yield only the text that differs, even within a line, since the rest may hold a key."""
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if kind == "equal":

@@ -47,7 +47,10 @@ def removal_question(thing: Facts) -> Message:
 
 
 class Manager:
-    """With no `host`, it lists for every installed one, and changes only what is unambiguous."""
+    """Lists and changes the skills and servers of one host, or with no `host`, of all installed.
+
+    A change is refused if it is unclear which host is meant.
+    """
 
     def __init__(self, places: Places, host: str, folder: Path) -> None:
         self._places, self._settings = places, load_settings(places)
@@ -90,7 +93,7 @@ class Manager:
     def plan_skill_from_notes(
         self, topic: str, name: str, description: str, root: str
     ) -> tuple[Edit, int]:
-        """Also return how many sections did not fit. A model will read it, so it is masked."""
+        """Plan a skill from a topic's notes, masked. Also return how many sections did not fit."""
         with open_catalogue(self._places, self._settings) as catalogue:
             catalogue.refresh(thorough=True)
             topic = catalogue.topic_named(topic)
@@ -116,7 +119,7 @@ class Manager:
         return _removed(name, host, skills.remove(skill, self._places.removed))
 
     def servers(self, *, check: bool = False) -> Listing:
-        """`check` starts each server, and counts its tools."""
+        """List the servers. `check` also starts each, and counts its tools."""
         found: list[tuple[Extensions, Server]] = []
 
         def of_host(host: str, extensions: Extensions) -> list[Facts]:
@@ -178,7 +181,7 @@ class Manager:
         return self._find(name, lambda extensions: extensions.servers())
 
     def _find(self, name: str, of: Callable[[Extensions], list[Thing]]) -> tuple[str, Thing]:
-        """Of one host's several with that name, it is the one that the host prefers."""
+        """Find a skill or server by name, with its host. Within a host, the first listed wins."""
         found: dict[str, Thing] = {}
         for host, extensions in self._extensions.items():
             try:

@@ -1,4 +1,4 @@
-"""The checks that the daemon has to make itself, since its keys and PATH are those that count."""
+"""The checks that must run in the daemon, since they depend on its keys and PATH."""
 
 from __future__ import annotations
 

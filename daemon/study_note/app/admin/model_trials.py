@@ -62,7 +62,7 @@ def prepare(
     versus: Path | None,
     dry_run: bool,
 ) -> Iterator[Prepared]:
-    """The notes are deleted afterwards, unless `keep` names a folder for them."""
+    """Set up a trial in a scratch vault, which is deleted afterwards unless `keep` names it."""
     logs.configure(quiet=True)
     settings, host = route_for(load_settings(places), choice.host, choice.provider, choice.model)
     chosen = (dialogues.load(source) if source else dialogues.built_in())[:limit]
@@ -78,7 +78,7 @@ def prepare(
     turns = [turn for dialogue in chosen for turn in turns_of(dialogue)]
     requests = 0 if settings.provider == "offline" else len(turns)
     said = sum(len((turn.question + turn.answer).encode()) for turn in turns)
-    sent = requests * len(prompt.encode()) + 2 * said  # a turn comes again as a section
+    sent = requests * len(prompt.encode()) + 2 * said  # each turn is sent again as context
 
     store = Store(places, create=bool(requests) and not dry_run)
     with closing(store.database), tempfile.TemporaryDirectory(prefix="study-note-") as scratch:
@@ -94,7 +94,7 @@ def prepare(
 def evaluate(
     prepared: Prepared, advance: Callable[[], None]
 ) -> tuple[list[Result], Message | None]:
-    """Return what was paid for even if the trial is cut short, and in that case the reason."""
+    """Run a trial. Return its results so far, and the reason if it was cut short."""
     results: list[Result] = []
 
     async def play() -> None:

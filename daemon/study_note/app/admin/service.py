@@ -17,7 +17,7 @@ class ServiceStatus(NamedTuple):
     has_manager: bool
     installed: bool
     active: bool
-    running: bool  # a daemon, which need not be the service's
+    running: bool  # any daemon answers, even one that the service did not start
 
 
 def install(places: Places) -> list[Message]:
@@ -28,7 +28,7 @@ def install(places: Places) -> list[Message]:
 
 
 def uninstall() -> bool:
-    """Return whether it was installed."""
+    """Stop and remove the service, and return whether it was installed."""
     manager = managers.this_systems_manager()
     edits = [edit for edit in manager.edits(None) if edit.is_needed]
     setup.remove(setup.Plan([], manager, service_edits=edits))
@@ -37,7 +37,7 @@ def uninstall() -> bool:
 
 def status(places: Places) -> ServiceStatus:
     manager = managers.this_systems_manager()
-    running = bool(client.about(places))  # first, since it may start the service
+    running = bool(client.about(places))  # asked first, since connecting may start the service
     return ServiceStatus(
         manager.name, manager.is_running(), manager.is_installed(), manager.is_active(), running
     )

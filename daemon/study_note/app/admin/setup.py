@@ -29,7 +29,10 @@ _DECLINED = "declined/{}"  # in the settings folder, by host
 
 @dataclass
 class Plan:
-    """A host that cannot be changed is among the `problems`, and does not hold up the others."""
+    """The edits that `setup` or `uninstall` would make.
+
+    A host that cannot be changed is listed in `problems`, and does not hold up the others.
+    """
 
     hosts: list[Host]
     manager: Manager | None  # None: the service is left alone
@@ -47,9 +50,9 @@ class Plan:
 
 
 def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Plan:
-    """With hosts named, only they are touched. Otherwise every host found, and the service.
+    """Plan the setup of the named hosts, or with none, of every host found and the service.
 
-    `wishes` says which optional parts are wanted. Of the rest, each stays as it was chosen before.
+    `wishes` says which optional parts are wanted. The others stay as they were chosen before.
     """
     settings = load_settings(places)
     hosts = Hosts(settings.homes)
@@ -97,7 +100,7 @@ def set_up(places: Places, plan: Plan, *, named: bool) -> tuple[list[Message], l
 
 def plan_removal(places: Places, names: list[str]) -> Plan:
     hosts = Hosts()
-    with suppress(SettingsError):  # broken settings must not trap anyone
+    with suppress(SettingsError):  # uninstalling must work with broken settings
         hosts = Hosts(load_settings(places).homes)
     chosen = [host_named(name) for name in names] or every_host()
     plan = Plan(chosen, None if names else this_systems_manager())

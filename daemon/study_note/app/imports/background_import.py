@@ -1,4 +1,4 @@
-"""An import for a front that cannot wait for it: asked for its cost, started, watched, stopped."""
+"""An import that runs in a thread, for a front that cannot wait: estimate, start and stop."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def estimate(places: Places, planning: Planning, writer: NoteModel, topic: str) 
 
 
 class BackgroundImport:
-    """It ends with this process at the latest. Starting it again goes on from there."""
+    """An import running in a thread. It ends with this process, and a later one resumes it."""
 
     def __init__(self, places: Places, planning: Planning, writer: NoteModel, topic: str) -> None:
         self.done = self.total = 0

@@ -75,7 +75,7 @@ def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: Impor
 
 
 def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> Plan:
-    """Plan a note from a copied answer. The same answer again gives nothing new."""
+    """Plan a note from a copied answer. Saving the same answer twice adds nothing."""
     answer = well_formed(answer).replace("\r\n", "\n").strip()
     if not answer:
         raise UsageError("save.empty")
@@ -135,7 +135,7 @@ def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator
 def notes_outside(
     recorder: Recorder, plan: Plan, topic: str
 ) -> tuple[list[Conversation], list[Conversation]]:
-    """Return those whose notes `--topic` moves, and those that were filed by hand and stay."""
+    """Return the conversations whose notes `--topic` would move, and those filed by hand."""
     moving, staying = list[Conversation](), list[Conversation]()
     if topic:
         topic = topics.from_typed(topic, topics.existing(recorder.library.vault.root))

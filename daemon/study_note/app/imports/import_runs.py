@@ -1,4 +1,4 @@
-"""Carrying an import out. It works its own turns, so stopping it stops the spending."""
+"""Running an import. It processes its own turns, so stopping it stops the requests."""
 
 from __future__ import annotations
 
@@ -32,10 +32,10 @@ def outcome_of(outcomes: Counter[str]) -> Message:
 async def run_import(
     recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
 ) -> Counter[str]:
-    """Return how many turns were written, skipped or left. `plan.problems` gains the reasons."""
+    """Run a plan, and count the turns written, skipped and left. Adds to `plan.problems`."""
     run = _Run(recorder, plan, topic, advance)
     try:
-        with suppress(*FORESEEN):  # the plan may be older than a note; each turn reports a failure
+        with suppress(*FORESEEN):  # notes may have changed since planning
             await in_thread(recorder.library.catalogue.refresh)
         await in_thread(_move_notes, recorder, plan, topic)
         await run.all()
@@ -65,7 +65,7 @@ def _move_notes(recorder: Recorder, plan: Plan, topic: str) -> None:
 
 
 class _Run:
-    """A conversation gets its consent only when its turn comes, so one that waits costs nothing."""
+    """One run of an import. Each conversation's consent is stored only when it is reached."""
 
     def __init__(
         self, recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
@@ -114,7 +114,10 @@ class _Run:
         )
 
     async def _write_at_once(self, conversation: Conversation) -> None:
-        """If this fails, the workers take the turns one by one, and report what is wrong."""
+        """Write a conversation's offline turns in one batch.
+
+        On failure they stay queued, and the workers take them one by one and report the cause.
+        """
         batch = OfflineBatch(self._recorder.library, self._drafter)
         with suppress(Withdrawn, *FORESEEN):
             async with locks.holding_in_turn(self._store.consent.lock_file(conversation)):
@@ -127,18 +130,19 @@ class _Run:
 
     def _count_offs(self) -> int:
         for earlier in self._store.consent.all("off"):
-            self._recorder.reader.read(earlier.conversation)  # which settles it
+            self._recorder.reader.read(earlier.conversation)  # reading processes the pending `off`
         return int(self._store.fact(OFFS) or 0)
 
     def _enqueue(self, conversation: Conversation) -> list[Turn] | None:
         """Queue a conversation's turns. None if it was switched off or forgotten meanwhile."""
         recorder, store = self._recorder, self._store
-        # The consent comes before the checks, so that a refusal either shows or withdraws it.
+        # Give consent before checking, so that a concurrent `off` or `forget` is either seen below
+        # or withdraws it.
         grant = recorder.opt_in.once(conversation, via="import")
         if self._is_forgotten(conversation):
             store.consent.remove(conversation, "once")
             return None
-        recorder.reader.read(conversation)  # settles an `off`
+        recorder.reader.read(conversation)  # processes a pending `off`
         if store.conversations[conversation].off_number > self._offs_before:
             return None
         try:

@@ -28,7 +28,7 @@ from study_note.vault.format.note import Note, parse
 __all__ = ["Unused"]
 
 MAX_FILE_BYTES = 1 << 20
-_AGREEING_PER_CHANGE = 20  # a file that was moved may have had a few answers mended too
+_AGREEING_PER_CHANGE = 20  # unchanged answers needed per changed one, to count as the same set
 
 
 class Imported(NamedTuple):

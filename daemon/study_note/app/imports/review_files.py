@@ -102,7 +102,7 @@ def import_history(deck: Deck, file: Path, *, dry_run: bool) -> Imported:
 
 
 def _is_history_file(path: Path) -> bool:
-    """A host's log may be named `.json` too, but does not begin as our export does."""
+    """Whether a file is an Anki package or our JSON export, and not a host's `.json` log."""
     if path.suffix.lower() != ".json" or not path.is_file():
         return path.suffix.lower() in _ANKI_SUFFIXES
     with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -110,7 +110,7 @@ def _is_history_file(path: Path) -> bool:
 
 
 def _from_anki(deck: Deck, file: Path) -> list[Event]:
-    """A review that we had exported keeps its own id."""
+    """Convert an Anki package's reviews to events. A review that we exported keeps its id."""
     if not (reviews := anki_package.reviews_in(file)):
         raise StudyNoteError("anki.no_reviews", file=file)
     had = {card: deck.ledger.events_of(card) for card in {review.card for review in reviews}}
@@ -142,7 +142,7 @@ def _read_export(file: Path) -> _Export:
 
 
 def _events_in(export: _Export) -> Iterator[Event]:
-    """An export of the first release has no ids, and gets those that its migration gives."""
+    """Yield an export's reviews and gaps as events. Missing ids are derived as in migration."""
     derived, used = DerivedIds(), set[str]()
     answers = {card.id: answer_digest(card.back) for card in export.cards if card.back}
     in_that_second = Counter[datetime]()
@@ -172,7 +172,7 @@ def _words_in(
 ) -> list[tuple[Event, str]]:
     new_ids = {event.id for event in new}
     for card in deck.cards.among({gap.card for gap in export.gaps if gap.words}):
-        deck.remember(card)  # or `forget` could not tell whose words these are
+        deck.remember(card)  # so that `forget` can find these words by their note
     for gap in export.gaps:
         if gap.card == cardless(gap.question, gap.topic).id:
             deck.remember(cardless(gap.question, gap.topic))
@@ -181,7 +181,7 @@ def _words_in(
 
 
 def _due_dates(deck: Deck, export: _Export) -> Iterator[Event]:
-    """A card keeps the export's due date, unless it has been reviewed here since."""
+    """Yield events that keep the export's due dates, except for cards reviewed here since."""
     schedules = deck.ledger.schedules()
     latest = {r.card: r.at.timestamp() for r in sorted(export.reviews, key=lambda r: r.at)}
     for card in export.cards:

@@ -15,7 +15,7 @@ from study_note.text.errors import StudyNoteError, UsageError
 
 
 def model_to_fetch(places: Places, settings: Settings) -> str:
-    """Return its name on the hub, or nothing if it is on this computer already."""
+    """Return the embedding model's name on Hugging Face, or "" if it needs no download."""
     if not (name := settings.embedding_model):
         raise UsageError("meaning.not_set", file=places.config_file)
     folder = places.model(name)
@@ -44,7 +44,7 @@ def fetch(places: Places, name: str) -> None:
 
 
 def read_notes(catalogue: Catalogue, progress: Progress) -> None:
-    """Have the model read the sections that it has not read yet."""
+    """Compute the embeddings of the sections that have none yet."""
     catalogue.catch_up()
     meanings = Meanings(catalogue)
     if unread := meanings.count_unread():

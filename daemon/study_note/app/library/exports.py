@@ -37,7 +37,7 @@ def export(
     force: bool,
     kb: str = "",
 ) -> Exported:
-    """`note` is a path, or words to search for. With it, only that note is exported."""
+    """Export notes to a target. `note`, a path or words to search for, limits it to one note."""
     if bool(out) == bool(kb) or (kb and target in TARGETS):
         raise UsageError("export.out_or_kb")
     catalogue, settings = deck.catalogue, deck.settings

@@ -24,7 +24,7 @@ from study_note.vault.format import escaping, tags
 from study_note.vault.page import Page, read_page
 
 _SECTIONS_COMPARED = 5  # of a long note
-_KINDRED = 0.08  # the closeness from which two notes that share a word share its meaning too
+_KINDRED = 0.08  # two notes this close are taken to mean the same by a shared word
 _NO_FIELD = frozenset(
     terms_of(
         "basics introduction overview guide notes error problem question answer function value "
@@ -60,7 +60,10 @@ class _Note(NamedTuple):
 
 
 def plan(library: Library) -> Plan:
-    """Prefer a topic that exists. A new one needs two notes, and bears a name that they share."""
+    """Propose topics for the inbox's notes, preferring those that exist.
+
+    A new topic needs two notes, and is named with a word or tag that they share.
+    """
     catalogue, root = library.catalogue, library.vault.root
     catalogue.refresh(thorough=True)
     PassageIndex(catalogue).read_new_notes()
@@ -86,7 +89,7 @@ def plan(library: Library) -> Plan:
 
 
 def carry_out(library: Library, proposals: list[Proposal]) -> tuple[int, list[Message]]:
-    """Return how many notes were moved, and why any was not."""
+    """Move the proposed notes. Return how many moved, and the problems."""
     moved, problems = 0, []
     for topic, _, notes in proposals:
         for note in notes:
@@ -114,9 +117,9 @@ def _move(library: Library, note: Move, topic: str) -> None:
 
 
 def _unfiled(library: Library) -> Iterator[Page]:
-    """A note whose topic was pinned is where its owner wants it."""
+    """Yield the inbox's notes, except those that were pinned there."""
     for path in library.catalogue.paths(topics.INBOX):
-        with suppress(VaultError, OSError):  # the catalogue has this among its problems
+        with suppress(VaultError, OSError):  # the catalogue reports this
             page = read_page(library.vault, path) if "/" in path else None
             owner = Conversation.parse(page.head.conversation) if page else None
             if page and owner and library.store.conversations[owner].topic != topics.INBOX:
@@ -140,7 +143,7 @@ def _described(catalogue: Catalogue, page: Page) -> _Note:
 
 
 def _words_in(text: str) -> Iterator[str]:
-    """Chinese has no spaces, so any run of a few characters may be a word."""
+    """Yield a text's candidate topic names. In Chinese, try every run of 2 to 4 characters."""
     telling = set(telling_words(text))
     yield from (word for word in telling if word.isascii() and len(word) > 2 and word[0].isalpha())
     for run in re.findall(f"[{HAN}]+", text):
@@ -159,7 +162,10 @@ def _existing(note: _Note, known: list[str]) -> str:
 
 
 def _largest_group(notes: list[_Note]) -> tuple[str, list[VaultPath]] | None:
-    """Find the name that most notes share in one sense. Of two, prefer a tag, then the longer."""
+    """Return the name that the most related notes share, and their paths, or None.
+
+    Ties go to a tag, and then to the longer name.
+    """
     bearers = defaultdict(list)
     for note in notes:
         for name in note.names:

@@ -78,11 +78,11 @@ def overview(catalogue: Catalogue) -> Overview:
 
 
 def notes_in(catalogue: Catalogue, topic: str, page: int) -> list[NoteSummary]:
-    """Return one page of them, the newest first. Pages count from 1."""
+    """Return one page of a topic's notes, newest first. Pages count from 1."""
     found = []
     for path in catalogue.newest(topic, PAGE_SIZE, (page - 1) * PAGE_SIZE):
         head = None
-        with suppress(VaultError, OSError):  # opening it says what is wrong
+        with suppress(VaultError, OSError):  # the error is shown when the note is opened
             head = read_head(str(catalogue.vault.path(path)))
         title, summary = head[1:3] if head else (posixpath.basename(path)[:-3], "")
         found.append(NoteSummary(path, topics.of_path(path), title, summary))
@@ -125,7 +125,7 @@ def follow(
 
 
 def image(catalogue: Catalogue, origin: str, name: str) -> bytes:
-    """Look beside the note, then from the vault's root, and then anywhere, as Obsidian does."""
+    """Read an image. Like Obsidian, look beside the note, then from the root, then anywhere."""
     if name.lower().endswith(IMAGE_SUFFIXES) and "\0" not in name + origin:
         for path in _places_for(catalogue, origin, name):
             is_hidden = any(part[:1] in ("", ".") for part in path.split("/"))
@@ -136,7 +136,7 @@ def image(catalogue: Catalogue, origin: str, name: str) -> bytes:
 
 
 def _letters(heading: str) -> str:
-    """Obsidian and GitHub spell the rest of a heading differently in a link."""
+    """Reduce a heading to letters and digits, the part that Obsidian and GitHub links agree on."""
     return "".join(filter(str.isalnum, heading.casefold()))
 
 
@@ -148,7 +148,7 @@ def _places_for(catalogue: Catalogue, origin: str, name: str) -> Iterator[str]:
 
 
 def _page(catalogue: Catalogue, path: VaultPath) -> Page:
-    """Only what the catalogue lists is read, so no other path gets anything."""
+    """Read a page. Raises `NotFound` for any path that the catalogue does not list."""
     if not (page := page_at(catalogue, path) if catalogue.lists(path) else None):
         raise NotFound("web.no_note", path=path)
     return page

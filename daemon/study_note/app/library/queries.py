@@ -22,12 +22,12 @@ __all__ = ["Hit"]
 
 USUAL_LIMIT = 20
 _MOST_IN_A_CONVERSATION = 5
-_MOST_READ_FOR_MEANING = 2000  # by one search; more would keep a person waiting for minutes
+_MOST_READ_FOR_MEANING = 2000  # sections embedded by one search; more would take minutes
 
 
 @dataclass(frozen=True, slots=True)
 class Filters:
-    """As a person typed them."""
+    """A search's filters, as the person typed them."""
 
     topic: str = ""
     tag: str = ""
@@ -57,7 +57,10 @@ def search(
     similar: bool = True,
     answers: bool = True,
 ) -> Found:
-    """A tag or a date needs no words. With `answers` false, no snippet gives a card's away."""
+    """Search the notes. With a tag or a date, the words may be empty.
+
+    With `answers` false, no snippet shows a card's answer.
+    """
     catalogue.catch_up()
     words = words.encode(errors="replace").decode()
     finder = Search(catalogue, _scope(catalogue, filters), answers=answers)
@@ -74,7 +77,7 @@ def search(
 
 
 def search_from_a_conversation(catalogue: Catalogue, words: str, via: str) -> Found:
-    """Search for a reply that quotes notes, which only a host that shows it to no model may get."""
+    """Search for a `/note search`. Refused unless the host keeps the reply from its model."""
     if not any(via in host.private_vias for host in every_host()):
         raise UsageError("search.not_private")
     if not words.strip():

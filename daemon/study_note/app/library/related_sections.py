@@ -32,7 +32,7 @@ class Neighbourhood(NamedTuple):
 
 
 def related(catalogue: Catalogue, typed: str) -> Neighbourhood:
-    """`typed` is a note's path, for all its sections, or words that find one section."""
+    """List related sections. `typed` is a note's path, or words that find one section."""
     catalogue.catch_up()
     PassageIndex(catalogue).read_new_notes()
     path, hit = note_named(catalogue, typed), None
@@ -50,12 +50,12 @@ def related(catalogue: Catalogue, typed: str) -> Neighbourhood:
 
 
 def link_old_notes(library: Library, paths: list[VaultPath], advance: Callable[[], None]) -> int:
-    """Return how many notes gained links."""
+    """Add links to the sections that never had any, and return how many notes changed."""
     return library.indexer.linker.link_all(paths, advance)
 
 
 def links_of(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
-    """Follow the links that stand, from a section and to it."""
+    """Yield the sections that this one links to or is linked from, without deleted links."""
     index = LinkIndex(catalogue)
     for link in section.links:
         likely_path = links.path_in(link.address, seen_from=page.path)
@@ -67,6 +67,6 @@ def links_of(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Rel
 
 def _around(catalogue: Catalogue, page: Page, section: Section) -> Iterator[Related]:
     yield from links_of(catalogue, page, section)
-    if not section.linked:  # it may be older than links, or than its neighbours
+    if not section.linked:  # it never got links, so find close sections now
         close = Closeness(catalogue).links_for(section, page.head.identity)
         yield from (Related(each.place, "close") for each in close)

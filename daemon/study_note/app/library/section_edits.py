@@ -26,7 +26,7 @@ from study_note.vault.page import Page, read_page
 Part = Literal["section", "understanding"]
 
 _CONTEXT = 20  # words that are shown on each side of a change
-_MOST_COMPARED = 6000  # words; comparing takes their square
+_MOST_COMPARED = 6000  # words; the comparison takes quadratic time
 
 
 class EditedMeanwhile(StudyNoteError):
@@ -112,7 +112,7 @@ def save(
 
 
 def combined(theirs: str, mine: str) -> str:
-    """Join two versions of a text. Where they differ, the lines of both stand, theirs first."""
+    """Merge two versions of a text. Where they differ, keep the lines of both, theirs first."""
     their_lines, my_lines, lines = theirs.split("\n"), with_lf(mine).split("\n"), []
     for kind, a, b, c, d in SequenceMatcher(None, their_lines, my_lines).get_opcodes():
         lines += their_lines[a:b] + ([] if kind == "equal" else my_lines[c:d])
@@ -120,7 +120,7 @@ def combined(theirs: str, mine: str) -> str:
 
 
 def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
-    """Only the conversation's very latest change can be undone."""
+    """Map each rewritten section to its latest revision. Only the last change can be undone."""
     if not page.head.conversation:
         return {}
     sections = {passage.id: passage.section for passage in page.passages if passage.section}
@@ -139,7 +139,7 @@ def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
 
 
 def undo_revision(library: Library, path: VaultPath, name: str) -> Message | None:
-    """Undo a follow-up, and return why the index is behind, if it is. Twice is as once."""
+    """Undo a follow-up, and return the index's problem, if any. A repeated call does nothing."""
     page = _page_of(library.catalogue, path)
     conversation = Conversation.parse(page.head.conversation)
     revisions = latest_revisions(library.vault, page).values()

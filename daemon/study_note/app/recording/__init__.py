@@ -1,1 +1,1 @@
-"""Switching a conversation's recording, seeing how it stands, and forgetting it."""
+"""Switching a conversation's recording, showing its status, and forgetting it."""

@@ -1,4 +1,4 @@
-"""How each conversation stands and what was sent for it, for a page to show."""
+"""Each conversation's status and what was sent for it, for the web app."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Sent(NamedTuple):
 class Details(NamedTuple):
     name: str
     host: str
-    is_live: bool  # and not only imported
+    is_live: bool  # false if it can only be imported
     status: status.ConversationStatus
     note: str  # relative to the vault
     route: Message

@@ -34,7 +34,7 @@ class Listed(NamedTuple):
 
 
 def list_conversations(library: Library, limit: int) -> tuple[list[Listed], list[Message]]:
-    """Return the newest first, and the problems of any host that could not be listed."""
+    """List recent conversations, newest first, and the problems of hosts that cannot be read."""
     hosts, mask = Hosts(library.settings.homes), Redactor(library.settings.secret_patterns)
     catalogue, consent = library.catalogue, library.store.consent
     with suppress(Absent):
@@ -62,7 +62,7 @@ def names_for_completion(settings: Settings, typed: str) -> list[str]:
 
 
 def recent_logs(hosts: Hosts, limit: int) -> tuple[list[tuple[Log, float]], list[Message]]:
-    """Only the newest logs are opened, so thousands of old ones cost a `stat` each."""
+    """Return the newest logs with their times, and the problems. Older logs are not opened."""
     dated, problems = [], []
     for name, source in hosts.all_live().items():
         try:
@@ -76,7 +76,7 @@ def recent_logs(hosts: Hosts, limit: int) -> tuple[list[tuple[Log, float]], list
 
 
 def language_of(recorder: Recorder, conversation: Conversation, log_hint: str) -> str:
-    """Return an empty string if nothing shows it yet."""
+    """Return a conversation's language, or "" if nothing shows it yet."""
     if known := recorder.store.conversations[conversation].language:
         return known
     log = recorder.reader.locate(conversation, log_hint)

@@ -26,7 +26,7 @@ from study_note.vault.disk.folder import Writer
 class Stored(NamedTuple):
     files: list[Path]
     queued_turns: int
-    index_copies: list[Path]  # they stay, without their lists of notes
+    index_copies: list[Path]  # conflict copies of the index, which are only emptied
 
 
 class Erased(NamedTuple):
@@ -91,7 +91,7 @@ def _files_of(catalogue: Catalogue, conversation: Conversation, *, note: bool) -
 
 
 def _remove(writer: Writer, paths: list[str]) -> None:
-    """Remove files, and a topic's folder with its last note: its name would still be sent."""
+    """Remove files, and any folder left empty, whose name would still be sent as a topic."""
     for path in paths:
         writer.remove(path)
     for path in (path for path in paths if not path.startswith(".")):

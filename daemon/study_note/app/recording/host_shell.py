@@ -1,4 +1,4 @@
-"""Telling that a terminal command was run by a host, inside one of its conversations."""
+"""Detecting that a terminal command was run by a host, inside one of its conversations."""
 
 from __future__ import annotations
 

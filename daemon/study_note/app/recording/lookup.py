@@ -48,7 +48,7 @@ def resolve(places: Places, session: str | None, log: str | None) -> Log:
 def _stored(places: Places, settings: Settings, typed: Conversation) -> list[Conversation]:
     """List the conversations that only the vault or the study history knows of.
 
-    Those were recorded on another computer. One that was forgotten is known by its whole name.
+    These come from another computer. A forgotten one is found only by its whole name.
     """
     from study_note.catalogue.files import Catalogue
     from study_note.study.history import erasure

@@ -1,4 +1,4 @@
-"""Tending a conversation's note, and the index.
+"""Changing a conversation's note, and rebuilding the index.
 
 A change stands even if the index cannot be written, so that failure is returned and not raised.
 """
@@ -30,7 +30,7 @@ def undo(library: Library, conversation: Conversation) -> Message | None:
 
 
 async def reindex(recorder: Recorder, *, wait: bool) -> int | None:
-    """Return the number of notes, or None if the work is still going on."""
+    """Rebuild the index. Return the number of notes, or None if it goes on in the background."""
     work = in_thread(recorder.library.indexer.write, thorough=True)
     notes = await recorder.start(work, wait=wait)
     if notes is not None:

@@ -19,7 +19,7 @@ _MOST_GAPS = 50
 
 
 class Panel(NamedTuple):
-    """Texts from notes are HTML, in which nothing that a note holds is live."""
+    """A panel's content. Text from notes is HTML that can run or load nothing."""
 
     note_version: str
     sections: list[dict[str, str]] | None  # None: the panel has this version already
@@ -48,10 +48,10 @@ def panel_for(library: Library, conversation: Conversation, known_version: str) 
 
 
 def _section(passage: Passage) -> dict[str, str]:
-    """Its cards are left out, since the panel may be about to ask them."""
+    """Render a section without its cards, since the panel may be about to ask them."""
     prose = "\n".join(block for block in blocks_of(passage) if isinstance(block, str))
     lines = prose.strip().splitlines()[1:]
-    if lines and lines[-1].startswith("**") and lines[-1].endswith("**"):  # their heading
+    if lines and lines[-1].startswith("**") and lines[-1].endswith("**"):  # the cards' heading
         lines.pop()
     return {
         "id": passage.id,

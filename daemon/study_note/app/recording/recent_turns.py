@@ -31,7 +31,7 @@ class RecentTurn(NamedTuple):
 def recent_turns(
     library: Library, hosts: Hosts, conversation: Conversation, log_hint: str
 ) -> list[RecentTurn]:
-    """A turn keeps its number while the conversation goes on. Nothing is stored or sent."""
+    """List the last ten turns with their stable numbers. Nothing is stored or sent."""
     tail, latest = _tail_of(library, hosts, conversation, log_hint), dict[int, Turn]()
     for number, turn in _numbered(tail):
         if not is_routine(turn, follows_recorded_turn=True):
@@ -55,7 +55,7 @@ def recent_turns(
 async def keep_turn(
     recorder: Recorder, request: SwitchRequest, number: int, *, wait: bool
 ) -> tuple[Taken, Progress]:
-    """Record that turn whether recording is on or off. The model may not skip it."""
+    """Record the turn with this number, whether recording is on or off. It cannot be skipped."""
     conversation = request.conversation
     async with recorder.switches.locks[conversation]:
         request = await admitted(recorder, request)
@@ -90,7 +90,7 @@ def _turn_numbered(tail: Tail, wanted: int) -> Turn:
 
 
 def _numbered(tail: Tail) -> Iterator[tuple[int, Turn]]:
-    """A turn comes again, with the same number, if it was answered again."""
+    """Yield each turn with its number. One that was answered again repeats its number."""
     numbers: dict[str, int] = {}
     for turn in in_order(tail.poll(stillness=QUIET_SECONDS)):
         yield numbers.setdefault(turn.id, len(numbers) + 1), turn

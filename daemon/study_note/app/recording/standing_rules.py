@@ -63,7 +63,7 @@ def end_rules(places: Places, folder: str, *, host: str = "") -> Ended:
 async def add_rule_from_inside(
     recorder: Recorder, request: SwitchRequest, topic: str
 ) -> tuple[Rule, switch.SwitchedOn]:
-    """The conversation in which it was typed is recorded too, from now."""
+    """Make a rule for a conversation's folder, and record that conversation from now."""
     await switch.admitted(recorder, request)
     await in_thread(recorder.opt_in.checked_log, request)
     folder = await in_thread(folder_of, recorder, request)
@@ -89,7 +89,7 @@ def _end(consent: Consent, rules: list[Rule], folder: str, host: str) -> Ended:
 
 
 def folder_of(recorder: Recorder, request: SwitchRequest) -> str:
-    """Prefer where the conversation began: the agent may have changed folder since."""
+    """Return the folder where a conversation began, or else the one that the request names."""
     log = recorder.reader.locate(request.conversation, request.log)
     beginning = log and recorder.hosts.live(request.conversation.host).beginning(log)
     folder = (beginning and beginning.folder) or request.folder
@@ -99,7 +99,7 @@ def folder_of(recorder: Recorder, request: SwitchRequest) -> str:
 
 
 def take_up(recorder: Recorder, request: SwitchRequest, *, starts: bool = False) -> Rule | None:
-    """Switch a conversation on if a rule covers it. Return the rule that has it on."""
+    """Switch a conversation on if a rule covers it. Return the rule that records it, if any."""
     conversation, consent = request.conversation, recorder.store.consent
     if not consent.rules.all():
         return None
@@ -122,6 +122,6 @@ def _cannot_ask(folder: str) -> None:
 
 
 def _resolved(folder: str) -> str:
-    if not folder.strip():  # a variable that was not set must not mean the present folder
+    if not folder.strip():  # an unset shell variable must not mean the current folder
         raise UsageError("option.empty", option="DIR")
     return os.path.realpath(os.path.expanduser(folder))

@@ -36,7 +36,7 @@ _NOTICE_SECONDS = 86400
 class ConversationStatus:
     conversation: Conversation
     grant: Grant | None  # None: it is off
-    rule: Rule | None  # that switched it on
+    rule: Rule | None  # the rule that switched it on
     topic: str
     note: str  # this and its copies are absolute paths
     copies: list[str]
@@ -52,7 +52,7 @@ class Status:
     spent: Spent
     daily_limit: int
     cards_due: int
-    cards_waiting: list[Message]  # why none is due, if the day has left some out
+    cards_waiting: list[Message]  # explains the cards held back, if none is due
     asked_again: int  # questions, in the past week
     problems: list[Message]
     conversations: list[ConversationStatus]
@@ -89,7 +89,7 @@ class News(NamedTuple):
 
 
 def latest_news(library: Library, conversation: Conversation) -> News:
-    """Say how one conversation stands, cheaply enough to be asked every few seconds."""
+    """Return one conversation's status, cheaply enough to be asked every few seconds."""
     store, notes = library.store, library.notes
     backlog = store.queue.backlogs().get(conversation, Backlog())
     has_problem = bool(backlog.problem or store.conversations[conversation].log_problem)
@@ -179,7 +179,7 @@ def _copies(library: Library, besides: list[Conversation]) -> list[Message]:
 def _of_conversation(
     library: Library, conversation: Conversation, backlog: Backlog, *, inspect: bool
 ) -> ConversationStatus:
-    """Opening the note to `inspect` it is too slow to do for every conversation."""
+    """Build one conversation's status. `inspect` also opens its note, which is slow."""
     store, root = library.store, library.vault.root
     grant, state = store.consent.get(conversation), store.conversations[conversation]
     problems = [each for each in (state.notice, state.log_problem, backlog.problem) if each]

@@ -28,12 +28,12 @@ MAX_LAST = 1000
 class SwitchedOn(NamedTuple):
     folder: Path
     route: Message
-    may_lapse: bool  # the host could hand this conversation out again as a new one
+    may_lapse: bool  # the conversation is empty, and the host may reuse it
     warning: Message | None
 
 
 class Progress(NamedTuple):
-    """How far a conversation's turns have come."""
+    """The state of a conversation's queue, with any problem of its log or the index."""
 
     backlog: Backlog
     is_on: bool
@@ -59,7 +59,7 @@ async def switch_on(
 
 
 async def switch_off(recorder: Recorder, request: SwitchRequest) -> Message | None:
-    """Return what the person should know about turns that were dropped."""
+    """Switch recording off, unless a later `on` came first. Return a notice of dropped turns."""
     conversation, store = request.conversation, recorder.store
     recorder.switches.note_off(conversation, request.sent_at)
     async with recorder.switches.locks[conversation]:
@@ -92,7 +92,10 @@ async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) ->
 async def record_last(
     recorder: Recorder, request: SwitchRequest, turns: int, *, wait: bool
 ) -> tuple[Taken | None, Progress]:
-    """Of the last turns, record those that the note lacks. None is taken while one is open."""
+    """Record those of the last turns that the note lacks.
+
+    The `Taken` is None while the request waits for an unfinished turn.
+    """
     conversation = request.conversation
     if not 1 <= turns <= MAX_LAST:
         raise UsageError("last.bad_number", max_last=MAX_LAST)
@@ -120,7 +123,7 @@ async def start_new_note(recorder: Recorder, request: SwitchRequest) -> Message 
 
 
 async def admitted(recorder: Recorder, request: SwitchRequest) -> SwitchRequest:
-    """Check that a consent still counts, and fill in where the host sends its requests."""
+    """Refuse a consent that is stale or overtaken by `off`, and fill in its endpoint."""
     conversation = request.conversation
     await _settle_switch(recorder, conversation)
     recorder.switches.admit_on(conversation, request.sent_at, PATIENCE_SECONDS)
@@ -133,7 +136,7 @@ async def admitted(recorder: Recorder, request: SwitchRequest) -> SwitchRequest:
 
 
 async def _settle_switch(recorder: Recorder, conversation: Conversation) -> None:
-    """Take up an `off` that the daemon missed, or a consent that has lapsed."""
+    """Process an `off` that the daemon missed, or a consent that has expired."""
     grant = recorder.store.consent.get(conversation)
     if not grant or grant.blank:
         await recorder.read(conversation)

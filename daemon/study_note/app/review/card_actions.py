@@ -1,4 +1,4 @@
-"""Rating cards, tending them, and looking at the gaps that reviews have shown."""
+"""Rating and editing cards, and listing the gaps that reviews have shown."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from study_note.vault.page import read_page
 
 
 class Grade(NamedTuple):
-    """What a person says of their own answer. Whatever opens a gap is scheduled as Again."""
+    """A person's grade for their own answer. A grade that opens a gap is scheduled as Again."""
 
     rating: Rating
     gap: GapKind | None = None
@@ -27,7 +27,7 @@ class Grade(NamedTuple):
 
 NO_IDEA, WRONG, VAGUE = Grade(1, "missing"), Grade(1, "wrong"), Grade(1, "vague")
 HARD, RIGHT, EASY = Grade(2), Grade(3), Grade(4)
-NUMBERED_GRADES = (NO_IDEA, WRONG, VAGUE, RIGHT, EASY)  # as the terminal and the socket count
+NUMBERED_GRADES = (NO_IDEA, WRONG, VAGUE, RIGHT, EASY)  # indexed by the socket's `grade`
 
 
 class CardChanged(StudyNoteError):
@@ -43,7 +43,7 @@ class OpenGap(NamedTuple):
 
 
 def grade_for(rating: int, words: str) -> Grade:
-    """Return the grade for one of FSRS's four ratings. Again is wrong if something was tried."""
+    """Return the grade for an FSRS rating. Again means wrong if an answer was typed."""
     return (WRONG if words else NO_IDEA, HARD, RIGHT, EASY)[rating - 1]
 
 

@@ -53,6 +53,6 @@ def progress(deck: Deck) -> Progress:
 
 
 def _streak(days: dict[date, Day], today: date) -> int:
-    """Today does not break it until it is over."""
+    """Count the consecutive days with reviews. Today without any does not break the streak."""
     earlier = (today - timedelta(days=back) for back in count(1))
     return (today in days) + len(list(takewhile(days.__contains__, earlier)))

@@ -20,15 +20,15 @@ from study_note.vault.format import tags
 
 __all__ = ["StudyCard"]
 
-# Which of a topic's or a tag's cards: all, or only the due ones; or the gaps; or the new cards
-# that the day's limit leaves out.
+# Which cards a session asks. "": the due ones, or all of a topic or tag. "due": only the due ones.
+# "gaps": those with open gaps. "new": the new cards past the day's limit.
 Kind = Literal["", "due", "gaps", "new"]
 
 _LEARN_AHEAD_SECONDS = 20 * 60  # a card that is due again within this comes back in the session
 
 
 class Turn(NamedTuple):
-    """The card that is up."""
+    """The card being asked, with its state in the session."""
 
     card: StudyCard
     is_corrected: bool  # it waits to be kept or dropped, and is not rated
@@ -52,7 +52,7 @@ class _Step(NamedTuple):
     """One thing that the person did, with what it takes to undo it."""
 
     shown: StudyCard
-    undone: Message  # says what undoing it has done
+    undone: Message  # the message to show after undoing it
     changed: StudyCard  # the card that its events and its edit are about
     events: list[str]
     edit: CardEdit | None = None
@@ -62,7 +62,7 @@ class _Step(NamedTuple):
 
 
 class ReviewSession:
-    """The cards of corrected sections come first, and a card returns until it is learned.
+    """A review session. Corrected sections' cards come first, and a card returns until learned.
 
     `deck` may be replaced between calls, as it is when the settings change.
     """
@@ -70,7 +70,7 @@ class ReviewSession:
     def __init__(self, deck: Deck, topic: str, tag: str = "", *, kind: Kind = "", via: str) -> None:
         self.deck, self.kind, self._via = deck, kind, via
         self.wanted = Subset(deck.topic_named(topic), tags.as_typed(tag))
-        self.moves = 0  # counts everything that was done, so that no form is obeyed twice
+        self.moves = 0  # counts the steps, so that a repeated form is ignored
         self._began_at = deck.clock.now()
         self._steps: list[_Step] = []
         self._queue = deque(deck.corrected(self.wanted) if kind in ("", "due") else ())
@@ -93,7 +93,7 @@ class ReviewSession:
         return bool(self._steps)
 
     def current(self) -> Turn | None:
-        """Return the card that is up. One that was dealt with elsewhere is passed over."""
+        """Return the card to ask now, skipping any that was answered or removed elsewhere."""
         while self._queue or self._refill():
             if card := self._if_still_asked(self._queue[0]):
                 self._queue[0] = card
@@ -107,7 +107,7 @@ class ReviewSession:
         return None
 
     def take_over(self, card_id: str, last_review: float) -> bool:
-        """Bring up the card that a lost session was showing. False if it was answered since."""
+        """Continue with the card that a lost session showed. False if it was answered since."""
         if card_id not in self._corrected:
             self._begin()
         queued = (card for card in self._queue if card.id == card_id)
@@ -145,7 +145,7 @@ class ReviewSession:
         if step.edit:
             try:
                 card_actions.undo_change(self.deck, step.edit)
-            except EditedSince as error:  # the later words stand, and earlier steps stay in reach
+            except EditedSince as error:  # keep the later edit, and let earlier steps be undone
                 step = step._replace(undone=error.message)
         self.deck.actions.undo(step.changed, step.events)
         self._steps.pop()
@@ -195,9 +195,10 @@ class ReviewSession:
         return self.deck.twin_of(self._queue[0])
 
     def merge(self, twin_id: str, twin_version: str) -> None:
-        """Make one card of the one that is up and the twin that was shown, with both histories.
+        """Merge the current card and its twin into one card with both histories.
 
-        The one in the person's own file stays, since we cannot take it out. Otherwise ours does.
+        The current card is kept, unless only the twin is in the person's own file, which we never
+        edit.
         """
         card, twin = self._queue[0], card_actions.card_as_shown(self.deck, twin_id, twin_version)
         kept, spare = (twin, card) if card.is_in_our_note > twin.is_in_our_note else (card, twin)
@@ -224,7 +225,7 @@ class ReviewSession:
         )
 
     def _go_on(self, step: _Step | None) -> None:
-        """Leave the card that is up. One whose learning step has run out comes next."""
+        """Move past the current card. A learning card that has come due is asked next."""
         card, self._taken_back = self._queue.popleft(), None
         if step:
             self._steps.append(step._replace(was_corrected=card.id in self._corrected))
@@ -233,14 +234,14 @@ class ReviewSession:
         self._bring_back_learning(until=self.deck.clock.now())
 
     def _refill(self) -> bool:
-        """Begin the day's cards. After those, a learning step is not waited for."""
+        """Fill the empty queue with the day's cards, or else the next learning card, due or not."""
         self._begin()
         if not self._queue:
             self._bring_back_learning(until=float("inf"))
         return bool(self._queue)
 
     def _begin(self) -> None:
-        """Choose the day's cards, which is done once the corrected ones are settled."""
+        """Queue the day's cards, once. This happens after the corrected cards are dealt with."""
         if not self._has_begun:
             self._has_begun, self._began_at = True, self.deck.clock.now()
             self._queue.extend(self._chosen_cards())
@@ -269,7 +270,7 @@ class ReviewSession:
         return None if not card or self._was_answered_elsewhere(card) else card
 
     def _as_it_is_now(self, card: StudyCard) -> StudyCard | None:
-        """Return None for a card that is gone, or has been set aside."""
+        """Read a card again. None if it is gone or set aside."""
         if card.id not in self._corrected and card.id in self.deck.set_aside():
             return None
         return next(iter(self.deck.cards.among([card.id])), None) if card.path else card
@@ -301,5 +302,5 @@ def in_words(due: float, now: float) -> Message:
 
 
 def _is_a_whole_day(due: float) -> bool:
-    """A learned card is due from the start of a day, which may be only minutes away."""
+    """Whether a due time is the start of a study day, as a learned card's is."""
     return due == start_of(day_of(due))

@@ -67,7 +67,7 @@ def latest_sections(catalogue: Catalogue) -> list[Arrival]:
 def _conclusion_at(catalogue: Catalogue, place: Place) -> str:
     try:
         page = read_page(catalogue.vault, place.path)
-    except (VaultError, OSError):  # it is among the catalogue's problems
+    except (VaultError, OSError):  # the catalogue reports this
         return ""
     texts = (
         (passage.text for passage in page.passages if passage.id == place.section) if page else ()

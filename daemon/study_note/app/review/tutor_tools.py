@@ -29,7 +29,7 @@ _MAX_GAPS = 100
 
 
 class Tutoring:
-    """It remembers the questions that are open, so calls must not overlap."""
+    """The tutor's tools. It keeps the open questions, so calls must not overlap."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
