@@ -60,7 +60,7 @@ def fill(
 
 
 def is_nearly_read(catalogue: Catalogue) -> bool:
-    """Whether the words that have not been read yet would take only a moment."""
+    """Whether so few notes are unread that reading their words would take only a moment."""
     sql = f"SELECT 1 FROM {lacking('has_words')} LIMIT 1 OFFSET ?"
     return not catalogue.database.value(sql, SMALL_VAULT)
 

@@ -10,7 +10,7 @@ from study_note.system.watches import Watches
 
 
 class EditWatch:
-    """It watches nothing until it is first asked."""
+    """Watches the vault's folders for edits, from the first call of `suspect_among` on."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -18,7 +18,7 @@ class EditWatch:
         self._watches = Watches(self._touched.add, contents=True)
 
     def suspect_among(self, folders: Iterable[str]) -> set[str]:
-        """Return those that were written to, or not watched, since the last call."""
+        """Return the folders that were written to, or not watched, since the last call."""
         by_path = {os.path.join(self._root, folder): folder for folder in folders}
         suspect = self._watches.keep(by_path, renewing=by_path)
         while self._touched:  # another thread adds to it

@@ -1,4 +1,4 @@
-"""The vault's files: which is whose note, kept true by one walk."""
+"""The catalogue of the vault's files: which file is whose note, updated by walking the vault."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ T = TypeVar("T")
 
 
 def rebuilding(method: Callable[Concatenate[User, P], T]) -> Callable[Concatenate[User, P], T]:
-    """Damage shows only when its page is read. The catalogue is then rebuilt and asked again."""
+    """Decorate a method to rebuild the catalogue and try again if its database is corrupt."""
 
     @wraps(method)
     def call(user: User, /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -68,7 +68,10 @@ class _Row(NamedTuple):
 
 
 class Catalogue:
-    """With no `path`, it lives in memory. `was_used` says whether notes were recorded here."""
+    """A cache of what the vault holds, in memory if it has no `path`.
+
+    `was_used` says whether notes were ever recorded in this vault.
+    """
 
     def __init__(
         self,
@@ -81,7 +84,7 @@ class Catalogue:
     ) -> None:
         self.vault = Vault(root, lambda: self.holds_more_than(0) or was_used())
         self.model_folder = model_folder
-        self.encoder: Encoder | None = None  # loaded from there when it is first used
+        self.encoder: Encoder | None = None  # loaded from `model_folder` on first use
         self._path, self._include = path, include
         self._walking = threading.RLock()
         self._seen: dict[str, int] = {}  # a hash of each folder's stamps, as last stored
@@ -98,7 +101,10 @@ class Catalogue:
         *,
         create: bool = True,
     ) -> Catalogue:
-        """Without `create`, a catalogue that does not exist yet is kept in memory."""
+        """Open the settings' catalogue.
+
+        Without `create`, one that is not on disk stays in memory.
+        """
         root, model = settings.notes_dir, settings.embedding_model
         path = places.catalogue(root, schema.VERSION, settings.include)
         if create and not path.exists():
@@ -137,7 +143,7 @@ class Catalogue:
             self._walking.release()
 
     def watch_for_edits(self) -> None:
-        """Have `catch_up` rely on watches. That pays only in a process that lives long."""
+        """Make `catch_up` rely on file watches, which is worthwhile in a long-lived process."""
         self._edits = EditWatch(self.vault.root)
 
     @rebuilding
@@ -383,12 +389,12 @@ class Catalogue:
 
     def _store(self, folder: str, name: str, row: _Row, *, is_known: bool) -> None:
         if row.problem and is_known:
-            # It may be out of reach only for now, so a note that we know stays as it was.
+            # The failure may be temporary, so keep the row of a known note.
             keep = "UPDATE files SET stamp = ?, problem = ? WHERE folder = ? AND name = ?"
             is_ours = "(identity IS NOT NULL OR problem IS NOT NULL)"
             if self.database.run(f"{keep} AND {is_ours}", row.stamp, row.problem, folder, name):
                 return
-        # A file that has never been read may well be somebody else's.
+        # A file that was never readable may not be ours, so its problem is not reported.
         self._replace(
             folder, name, _Row(_UNREAD) if row.stamp == _UNREAD else row, is_known=is_known
         )

@@ -123,5 +123,5 @@ TABLES = ";\n".join(part.strip() for part in (_FILES, _TAGS, _WORDS, _LINKS, _CA
 
 
 def lacking(flag: str) -> str:
-    """The files whose words or cards are unread. Left to choose, SQLite would scan them all."""
+    """Return SQL for the files that lack `flag`. It names the index, or SQLite scans them all."""
     return f"files INDEXED BY not_{flag} WHERE identity IS NOT NULL AND NOT {flag}"

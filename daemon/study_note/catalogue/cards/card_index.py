@@ -55,7 +55,7 @@ class _Holder(NamedTuple):
 
 
 class CardIndex:
-    """With `briefly`, only the first notes of a large vault and the latest ones are read, once."""
+    """Queries the vault's cards. `briefly` reads only a large vault's first and latest notes."""
 
     def __init__(self, catalogue: Catalogue, known_cards: KnownCards, *, briefly: bool) -> None:
         self.catalogue, self._known_cards, self._briefly = catalogue, known_cards, briefly
@@ -151,7 +151,10 @@ class CardIndex:
         limit: int = -1,
         in_order: bool = False,
     ) -> list[StudyCard]:
-        """`in_order` goes through the files, which is faster if the first few cards are wanted."""
+        """Select the cards that pass an SQL test.
+
+        `in_order` is faster if only the first are wanted.
+        """
         self.read_new_notes()
         if wanted.tag:
             from study_note.catalogue.search.passages import PassageIndex
@@ -196,7 +199,7 @@ class CardIndex:
             self._new_markers.add(card.id)
 
     def _tell_copies_apart(self) -> None:
-        """A card that was copied to another note and rewritten there is a card of its own."""
+        """Give its own id to each card that was copied to another note and rewritten there."""
         database = self.catalogue.database
         reset = "UPDATE cards SET id = marker WHERE id != marker RETURNING marker"
         markers, self._new_markers = [*self._new_markers, *database.column(reset)], set()
@@ -219,7 +222,7 @@ class CardIndex:
         holders = [_Holder(*row) for row in rows]
 
         def claim(holder: _Holder) -> tuple[bool, bool]:
-            """The original is in the note where it was reviewed, or else still in a section."""
+            """Rank a claim to be the original: reviewed in that note, then inside a section."""
             was_reviewed_here = any(card.id == marker for card in self._known_cards(holder.note))
             return was_reviewed_here, bool(holder.section)
 

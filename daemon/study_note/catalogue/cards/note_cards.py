@@ -43,7 +43,7 @@ class StudyCard:
 
     @property
     def is_in_our_note(self) -> bool:
-        """Only then may we change it."""
+        """Whether the card is in one of our notes, the only place where we may change it."""
         return bool(self.path) and not self.note.startswith(INCLUDED)
 
     @property
@@ -52,7 +52,7 @@ class StudyCard:
 
 
 def cards_of(page: Page, known_cards: KnownCards) -> list[StudyCard]:
-    """List a page's cards, but for those that a merge conflict runs through."""
+    """List a page's cards, except those that overlap a merge conflict."""
     placed = [(passage, found) for passage in page.passages for found in _placed_in(passage)]
     corrections = {passage.corrects: passage.id for passage in page.passages if passage.corrects}
     note, cards = page.head.identity, [found.card for _, found in placed]
@@ -139,7 +139,7 @@ def _features(card: Card) -> list[str]:
 
 
 def _marker_holders(cards: list[Card], known: list[Card]) -> dict[int, str]:
-    """A copied line repeats its marker. The card that is most like the reviewed one keeps it."""
+    """Map positions to marker ids. Of cards that share one, the most like the reviewed keeps it."""
     reviewed, bearers = {card.id: card for card in known}, defaultdict[str, list[int]](list)
     for position, card in enumerate(cards):
         if card.id:
@@ -163,7 +163,7 @@ def _placed_in(passage: Passage) -> list[card_items.Placed]:
 
 
 def answer_digest(back: str) -> str:
-    """A formatter changes emphasis, escapes, spacing and bare addresses, but not the answer."""
+    """Hash an answer, ignoring what a formatter changes: emphasis, escapes, spacing, autolinks."""
     plain = back.replace("__", "**").replace("_", "*").replace("\\", "")
     plain = re.sub(r"<(https?://[^\s<>]*)>", r"\1", plain)
     return digest("".join(plain.split()), 16)

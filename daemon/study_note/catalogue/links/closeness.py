@@ -22,8 +22,8 @@ from study_note.vault.format.note import Section
 _MOST_LINKS = 3
 _CANDIDATES = 12
 _MOST_RANKED = 400  # sections, so that a turn takes as long in a large vault as in a small one
-_IMAGINED_SECTIONS = 30  # in a vault of two notes, a word that both have is not a common one
-_MODEL_READS = 50  # sections that it has not seen, before it looks for one section's links
+_IMAGINED_SECTIONS = 30  # added to the count, so that no word seems common in a tiny vault
+_MODEL_READS = 50  # the most sections to embed before looking for one's links
 
 
 class Neighbour(NamedTuple):
@@ -35,13 +35,13 @@ class Neighbour(NamedTuple):
 
 
 class Closeness:
-    """It compares a section with those that the catalogue has read."""
+    """Finds the sections close to a given one, among those that the catalogue has read."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
 
     def links_for(self, section: Section, note: str) -> list[Neighbour]:
-        """Leave out a section whose link to this one the person has deleted."""
+        """Choose up to three sections to link to, except any whose link back the person deleted."""
         incoming = LinkIndex(self.catalogue).leading_to(section.id)
         close = (each for each in self.neighbours(section, note) if each.is_close)
         return [each for each in close if incoming.get(each.place, True)][:_MOST_LINKS]

@@ -31,14 +31,14 @@ class Stale(NamedTuple):
 
 
 class LinkIndex:
-    """It knows the notes whose passages have been read."""
+    """Queries the links of the notes whose passages have been read."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
 
     @rebuilding
     def place_of(self, section: str, likely_path: str = "") -> Place | None:
-        """A section that was copied to another note is taken to be where it was expected."""
+        """Find a section by its id. If it was copied to several notes, prefer `likely_path`."""
         database = self.catalogue.database
         in_file = f"{_PLACES} WHERE folder = ? AND name = ? AND +section = ? AND listed"
         rows = database.rows(in_file, *posixpath.split(likely_path), section)
@@ -58,7 +58,7 @@ class LinkIndex:
 
     @rebuilding
     def stale(self) -> list[Stale]:
-        """Check the links whose ends have changed since they were last found to be right."""
+        """List the stale links. Only those with an end that has changed are checked."""
         database, found, right = self.catalogue.database, [], []
         for row, link in self._unchecked():
             now_at = self.place_of(link.target, link.leads_to)

@@ -15,7 +15,7 @@ from study_note.text.terms import have_other_givens
 
 
 class Pair:
-    """`rarity` weighs each term. `by_meaning` is an embedding model's view of the two, or 0."""
+    """Compares two sections. `rarity` weighs each term; `by_meaning` is their cosine, or 0."""
 
     def __init__(
         self, one: Subject, other: Subject, rarity: Mapping[str, float], by_meaning: float
@@ -68,7 +68,7 @@ class Pair:
         return by_conclusion >= (0.35 if is_one_kind else 0.45) and self._by_words >= 0.42
 
     def _is_a_contrast(self) -> bool:
-        """Inserting into a tree is not deleting from it, however alike the two questions read."""
+        """Whether each question names a subject that the other lacks, as "insert" and "delete"."""
         one, other = self._one, self._other
         only_one = (set(one.title) & set(one.question)) - {*other.title, *other.question}
         only_other = (set(other.title) & set(other.question)) - {*one.title, *one.question}

@@ -16,7 +16,7 @@ class ConceptIndex:
 
     @rebuilding
     def most_shared(self) -> list[Concept]:
-        """Return them in alphabetical order."""
+        """Return the tags that the most notes share, in alphabetical order."""
         self._count_new_notes()
         first_rows = (
             "SELECT index_row FROM tagged CROSS JOIN files ON id = file "
@@ -36,7 +36,7 @@ class ConceptIndex:
         return self.catalogue.database.column(sql, most)
 
     def _count_new_notes(self) -> None:
-        """All at once and in order, which is several times faster than a trigger for each."""
+        """Count the new notes' tags in one sorted batch, several times faster than by a trigger."""
         database = self.catalogue.database
         if not database.value(f"SELECT 1 {_NEW_TAGS} LIMIT 1"):
             return

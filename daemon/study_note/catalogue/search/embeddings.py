@@ -23,7 +23,10 @@ _UNREAD = (
 
 
 class Meanings:
-    """Each passage has two vectors: of what it asks, and of how it begins. Raises `NoModel`."""
+    """Computes and searches the passages' embeddings. Raises `NoModel`.
+
+    Each passage has two vectors: one of its question, and one of its opening.
+    """
 
     def __init__(self, catalogue: Catalogue) -> None:
         assert catalogue.model_folder

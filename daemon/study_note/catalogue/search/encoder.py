@@ -18,7 +18,7 @@ _MOST_UNKNOWN = 0.15
 
 
 class NoModel(StudyNoteError):
-    """Search and links go on with the words alone."""
+    """The embedding model cannot be used. Search and links then use the words alone."""
 
 
 class Encoder:

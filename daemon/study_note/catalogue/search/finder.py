@@ -56,7 +56,7 @@ class Scope:
 
 
 class Search:
-    """With `answers` false, no snippet shows a card's answer."""
+    """Searches the passages in a scope. With `answers` false, no snippet shows a card's answer."""
 
     def __init__(self, catalogue: Catalogue, scope: Scope, *, answers: bool = True) -> None:
         self.catalogue, self._answers = catalogue, answers
@@ -86,7 +86,7 @@ class Search:
     def similar(
         self, typed: str, limit: int, besides: list[Hit], by_meaning: Mapping[int, float]
     ) -> list[Hit]:
-        """`by_meaning` says how close an embedding model finds some passages, from 0 to 1."""
+        """Find passages close to a query. `by_meaning` has embedding scores from 0 to 1, if any."""
         PassageIndex(self.catalogue).read_new_notes()
         with self.catalogue.database.snapshot():
             query = AnyWord.of(typed, self.catalogue.database)

@@ -61,7 +61,7 @@ class PassageIndex:
 
     @rebuilding
     def read_new_notes(self, most: int = -1) -> bool:
-        """Return whether there were any."""
+        """Read up to `most` unread notes into the index, and return whether there were any."""
         return fill(self.catalogue, "has_words", self._entries_of, self._store, most=most)
 
     @rebuilding

@@ -33,7 +33,7 @@ class EveryWord(NamedTuple):
 
 
 class AnyWord(NamedTuple):
-    """The telling words that the notes have, with typos put right."""
+    """A query for any word: the meaningful words that the notes have, with typos corrected."""
 
     known: list[str]
     characters: list[str]  # of its Chinese words, known or not
@@ -47,7 +47,8 @@ class AnyWord(NamedTuple):
         spread = {word: _passages_with(word, database) for word in (*telling, *joined)}
         unknown = [word for word in telling if not spread[word]]
         meant = list(filter(None, (_meant_by(word, database) for word in unknown[:_MOST_TYPOS])))
-        # Among words that the notes do not have, one that resembles theirs is a coincidence.
+        # Use typo corrections only if another word is known or all were corrected. Otherwise they
+        # are probably coincidences.
         has_a_known_word = any(spread[word] for word in spread if _says_much(word))
         if has_a_known_word or len(meant) == len(unknown):
             spread |= {word: _passages_with(word, database) for word in meant}
@@ -90,9 +91,9 @@ def _rarest(spread: dict[str, int]) -> list[str]:
 
 
 def _meant_by(word: str, database: Database) -> str:
-    """Return the commonest word of the notes that one slip would have turned into this.
+    """Return the notes' commonest word that is one typo away from this one, or "".
 
-    The slip may be a missing space.
+    The typo may be a missing space.
     """
     if not (word.isascii() and word.isalpha() and _SHORTEST_TYPO <= len(word) <= _LONGEST_TYPO):
         return ""
@@ -109,7 +110,10 @@ def _meant_by(word: str, database: Database) -> str:
 
 
 def _before_a_slip(word: str) -> Iterator[str]:
-    """A short word with another letter is usually another word. People get the first one right."""
+    """Yield the words of which this could be a typo. The first letter is assumed to be right.
+
+    A wrong or extra letter is tried only in a long word: in a short one, it is another word.
+    """
     for at in range(1, len(word)):
         start, letter, rest = word[:at], word[at], word[at + 1 :]
         yield start + rest[:1] + letter + rest[1:]

@@ -52,12 +52,12 @@ def terms_of(text: str) -> list[str]:
 
 
 def characters_of(terms: Iterable[str]) -> list[str]:
-    """A Chinese word that was said another way often keeps one of its characters."""
+    """List the terms' CJK characters, since a reworded Chinese word often keeps one of them."""
     return re.findall(f"[{UNSPACED}]", "".join(terms))
 
 
 def stems(words: list[str]) -> list[str]:
-    """Ask SQLite, so that these are the very stems that its index holds."""
+    """Stem words with SQLite's own tokenizer, so that they match its index exactly."""
     with _stemming:
         if len(_stems) > _MOST_REMEMBERED:
             _stems.clear()
