@@ -13,7 +13,7 @@ GAP = "⟦?⟧"
 _GAP_IN_A_FORMULA = r"\boxed{?}"
 _ANY_GAP = re.compile(r"⟦\?⟧|\\boxed\{\?\}")
 _WRAPPED = re.compile(r"(?s)(`+) ?(.+?) ?\1|\$\$?(.+?)\$?\$")
-# A card that rests on an addition says so, around its back.
+# A back that is based on the note model's addition is wrapped in that remark's marks.
 _MARKED = re.compile(r"(?s)<added>(.*)</added>|⟦(\*\*.*?\*\*)\s*(.*)⟧")
 
 
@@ -47,7 +47,7 @@ def revealed(card: Card) -> str:
 
 
 def without(card: Card, pieces: Iterable[str]) -> str:
-    """Return a card's front. In a cloze, hide the pieces that other cards ask for too."""
+    """Return a card's front. In a cloze, also hide `pieces`, the answers of other cards."""
     front = card.front
     if GAP in front:
         for piece in pieces:
@@ -56,7 +56,7 @@ def without(card: Card, pieces: Iterable[str]) -> str:
 
 
 def well_written(card: Card) -> Card:
-    """Write the gap and the piece as the code or the formula that they are part of."""
+    """Format a cloze's gap and answer as code or as a formula, if the gap is inside one."""
     if not (cloze := of(card)) or (place := _place_of_gap(card.front)) == "prose":
         return card
     if place == "formula":

@@ -41,11 +41,13 @@ class NoteCommand:
         # a prompt such as "note on the other hand, ..." is meant for the model.
         self.bare_argument = bare_argument
         self.accepts_argument = bool(argument) or takes_any_text
-        self.terminal_help = terminal_help  # with this, `study-note WORD` exists too
-        self.is_typed = is_typed and not word.startswith("_")  # after `/note`
+        self.terminal_help = terminal_help  # if set, `study-note WORD` exists too
+        self.is_typed = is_typed and not word.startswith("_")  # a person can type it after `/note`
         self.is_slow = is_slow  # a client that waits for it sets no time limit
-        self.applies_rules = applies_rules  # first, as the daemon may not have found the log yet
-        self.changes_nothing = changes_nothing  # so without a daemon, it creates no file either
+        # apply standing rules first: the daemon may not have seen the log
+        self.applies_rules = applies_rules
+        # so it creates no state files when run without a daemon
+        self.changes_nothing = changes_nothing
 
     def usage(self, language: str) -> str:
         return f"{self.word} {self.argument.words(language)}" if self.argument else self.word

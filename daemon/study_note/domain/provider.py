@@ -18,7 +18,7 @@ _OUT_OF_QUOTA = re.compile(
     re.IGNORECASE,
 )
 _BAD_CERTIFICATE = re.compile(r"certificate|SELF_SIGNED|CERT_|UNABLE_TO_VERIFY", re.IGNORECASE)
-# With these the server says that it failed, and not the request.
+# Finish reasons which mean that the server failed, so that a retry may work.
 _PASSING_ENDS = ("insufficient_system_resource", "schema_enforcement_failed", "error")
 
 
@@ -80,7 +80,7 @@ class Provider(ABC):
         """Get ready, before the deadline starts. Raises `Unreachable` or `Suspended`."""
 
     async def check(self) -> None:
-        """Find out what can be found out with no paid request. Raises as `prepare` does."""
+        """Check the route without a paid request. Raises as `prepare` does."""
         await self.prepare()
 
     @abstractmethod
@@ -122,7 +122,7 @@ class Collector:
 
 
 def is_about_quota(message: str) -> bool:
-    """Whether money or a plan's allowance has run out. A rate limit is another matter."""
+    """Whether an error says that credit or a plan's allowance ran out. A rate limit does not."""
     return bool(_OUT_OF_QUOTA.search(message))
 
 
@@ -157,7 +157,7 @@ def failure_for(status: int, detail: str, where: str, key_remedy: Message) -> Pr
 
 
 class Relays(Protocol):
-    """The bridges that can be reached: the daemon's own, or the daemon's from another process."""
+    """Access to the daemon's bridges, from inside the daemon or from another process."""
 
     async def endpoints(self) -> list[str]: ...
 

@@ -45,7 +45,7 @@ def tagged(kind: str, words: str) -> str:
 
 
 def unmarked(text: str) -> str:
-    """Leave only what claims to be the answer's."""
+    """Remove the note model's remarks, leaving only what is attributed to the answer."""
     return rewritten(text, lambda *_: "")
 
 

@@ -44,13 +44,13 @@ class Conversation:
 
     @property
     def key(self) -> str:
-        """Names the conversation's files, whatever its id holds. Bridges compute it too."""
+        """A digest of the conversation's name, used to name its files. Bridges compute it too."""
         return digest(str(self), 32)
 
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
-    """An earlier turn, cut short. It may hold the givens of a follow-up."""
+    """An earlier turn, cut short, kept as context for a follow-up."""
 
     turn_id: str
     question: str
@@ -76,12 +76,12 @@ class Turn:
     after_off: bool = False  # the log shows that the person had switched recording off
     credential: str = ""  # the kind of login that the answer was billed to, if the log says
     after_on_at: float = 0  # when the log last showed recording being switched on, before this
-    not_before: float = 0  # the place of the turn before it, if the clock was set back since
+    not_before: float = 0  # the previous turn's `place`, if the clock was set back since
     narration: str = ""  # what the agent explained between its tool calls, before the answer
     project: str = ""  # the name of the folder that the agent worked in
     chosen: bool = False  # the person asked for this very answer to be kept
-    former_conversation: str = ""  # the id of the one that earlier releases imported it as
-    previous: Exchange | None = None  # set when it is queued, in case that turn is skipped
+    former_conversation: str = ""  # the conversation id that older imports gave this turn
+    previous: Exchange | None = None  # context, used if the previous turn is skipped
 
     @property
     def place(self) -> float:
@@ -102,7 +102,7 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Answerer:
-    """Who gave an answer, as far as is known. With no setting, the note is written there too."""
+    """Who gave an answer, as far as is known. By default, the same route writes the note."""
 
     endpoint: str = ""  # as the host described it when consent was given
     provider: str = ""
@@ -115,7 +115,7 @@ class Answerer:
 
 
 def in_order(turns: Iterable[Turn]) -> Iterator[Turn]:
-    """Make the turns' places follow the order that they come in, whatever the clock did."""
+    """Yield the turns with places that never decrease, even if the clock was set back."""
     place = 0.0
     for turn in turns:
         turn = turn.placed_after(place)
@@ -133,7 +133,7 @@ class Card:
 
 @dataclass(frozen=True, slots=True)
 class Correction:
-    """The note model is sure that the AI was wrong."""
+    """Something that the AI said and the note model is sure is wrong, with what is right."""
 
     said: str
     right: str
@@ -158,7 +158,7 @@ class Decision:
     cards: tuple[Card, ...] = ()
     corrects: bool = False  # the answer rightly retracts what the section said
     corrections: tuple[Correction, ...] = ()
-    misconception: str = ""  # the learner's
+    misconception: str = ""  # a false belief that the learner showed
     concepts: tuple[str, ...] = ()  # names for its subject
     unsupported: tuple[str, ...] = ()  # found by us: what the answer does not contain
 
