@@ -1,1 +1,1 @@
-"""Changing the vault's notes, and keeping its index and links true, with no host or model."""
+"""Changing the vault's notes, and updating its index and links, with no host or model."""

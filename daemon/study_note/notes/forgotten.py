@@ -14,7 +14,7 @@ from study_note.vault.disk.forget_marks import Mark
 
 
 class Forgotten:
-    """The vault's marks, and this computer's copy of them. Its methods block."""
+    """The marks of forgotten conversations, in the vault and locally. Its methods block."""
 
     def __init__(self, store: Store, vault: Vault) -> None:
         self._store, self._vault = store, vault

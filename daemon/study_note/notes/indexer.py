@@ -1,4 +1,4 @@
-"""Keeping the index in the vault's README, and the links between notes, true to the catalogue."""
+"""Keeping the index in the vault's README, and the links between notes, up to date."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from study_note.vault.errors import Changed
 if TYPE_CHECKING:
     from study_note.notes.linker import Linker
 
-_BEHIND = "index_behind"  # a fact: true, or the problem that keeps it so
+_BEHIND = "index_behind"  # a stored fact: true, or why the index cannot be written
 
 
 class Indexer:
@@ -27,7 +27,7 @@ class Indexer:
 
     @cached_property
     def linker(self) -> Linker:
-        from study_note.notes.linker import Linker  # an idle daemon goes without it
+        from study_note.notes.linker import Linker  # imported late, to save an idle daemon's memory
 
         return Linker(self._catalogue)
 
@@ -50,7 +50,7 @@ class Indexer:
         return None
 
     def write(self, *, thorough: bool = False) -> int:
-        """Return how many notes it lists. A failure is remembered, for `status` and a retry."""
+        """Write the index, and return its number of notes. A failure is stored, and raised."""
         try:
             if thorough:
                 self._catalogue.refresh(thorough=True)  # the slow part, outside the writer lock
@@ -80,7 +80,10 @@ class Indexer:
         return False
 
     def link_waiting(self) -> None:
-        """Read a large vault for the first time, giving way to every turn."""
+        """Add the links that waited for a large vault to be read.
+
+        It stops when a turn is waiting.
+        """
         store = self._store
         if not (names := store.fact(UNLINKED)) or not self.linker.read_while(self._is_free):
             return

@@ -1,4 +1,4 @@
-"""Giving sections their links, and keeping those links true. It all happens on this computer."""
+"""Adding links to sections, and repairing them. It all happens on this computer."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ class Linker:
         self._passages, self._closeness = PassageIndex(catalogue), Closeness(catalogue)
 
     def read_if_quick(self) -> bool:
-        """Return whether the catalogue has now read every note. A large vault takes too long."""
+        """Read the unread notes if they are few, and return whether every note is now read."""
         if is_quick := is_nearly_read(self._catalogue):
             self._passages.read_new_notes()
         return is_quick
 
     def read_while(self, is_free: Callable[[], bool]) -> bool:
-        """Return whether the catalogue has now read every note."""
+        """Read notes in batches while `is_free()`, and return whether every note is now read."""
         while is_free():
             if not self._passages.read_new_notes(_NOTES_AT_A_TIME):
                 return True
@@ -57,7 +57,10 @@ class Linker:
     def link_all(
         self, paths: Iterable[VaultPath], advance: Callable[[], None] = lambda: None
     ) -> int:
-        """Return how many notes gained links. One that cannot be changed now is passed over."""
+        """Add links to notes, and return how many changed.
+
+        Any that cannot be written is skipped.
+        """
         self._passages.read_new_notes()
         changed = 0
         for path in paths:
@@ -70,7 +73,7 @@ class Linker:
         return changed
 
     def repair(self, *, thorough: bool) -> None:
-        """Have links follow moves. If `thorough`, follow headings too, and drop dead links."""
+        """Update links to moved notes. `thorough` also updates headings and removes dead links."""
         if thorough and self._catalogue.has_seen_a_link():
             self._passages.read_new_notes()
         if not self.read_if_quick():
@@ -96,7 +99,7 @@ class Linker:
         return list(new.values()), {"linked": list(new)} | repeats
 
     def _is_ours_to_fix(self, link: Stale, thorough: bool, may_drop: bool) -> bool:
-        """A link that the person has pointed at another file, or at the web, is theirs."""
+        """Whether we may fix a stale link. One that the person pointed elsewhere is left alone."""
         if ":" in link.address.partition("#")[0]:
             return False
         if not link.now_at:

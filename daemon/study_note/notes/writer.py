@@ -32,10 +32,10 @@ class FoundNote(NamedTuple):
 
 
 class NoteWriter:
-    """With `trusts_catalogue`, the vault is not walked for a conversation that has no known note.
+    """Finds, writes and moves conversations' notes.
 
-    That is for an import, which walks once and would otherwise do so for every conversation. It
-    also finds all its links at its end.
+    With `trusts_catalogue`, the vault is not walked for a conversation with no known note, and no
+    links are added. That is for an import, which walks once and adds all its links at the end.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class NoteWriter:
         self._trusts_catalogue, self._creates_topics = trusts_catalogue, creates_topics
 
     def last_seen(self, conversation: Conversation) -> str:
-        """Return where its note was in this vault, as we remember it or else as the plugin did."""
+        """Return the last known path of a conversation's note, from our state or the plugin's."""
         state, root = self._store.conversations[conversation], str(self.vault.root)
         if root in state.notes:
             return state.notes[root]
@@ -67,7 +67,10 @@ class NoteWriter:
             self._store.conversations.update(conversation, notes=notes, **more)
 
     def open(self, conversation: Conversation) -> FoundNote | None:
-        """Return None if it has no note yet. Raises `Damaged`, `Missing` or `Absent`."""
+        """Find and parse a conversation's note.
+
+        Returns None if it has none yet. Raises `Damaged`, `Missing` or `Absent`.
+        """
         last_seen = self.last_seen(conversation)
         path = self._catalogued(conversation, last_seen)
         if not path and self._trusts_catalogue:
@@ -106,7 +109,8 @@ class NoteWriter:
         title = decision.document_title or decision.title
         path = topics.path_in(topic, topics.note_name(title, conversation.key, day))
         if (taken := self.vault.read(path)) is not None:
-            parse(taken, self.vault.root / path)  # most likely ours, and damaged: this says how
+            # probably our note, damaged: parsing raises the reason
+            parse(taken, self.vault.root / path)
         return FoundNote(path, compose.new_note(title, draft.language, day, conversation))
 
     def save(
@@ -131,7 +135,7 @@ class NoteWriter:
             self._indexer.mark_behind()
 
     def confirm(self, conversation: Conversation, path: VaultPath) -> None:
-        """Catch up with a write that reached the note just before a crash."""
+        """Store a note's path and mark the index as behind, as after a write cut by a crash."""
         with self._store.transaction():
             self.remember(conversation, path)
             self._indexer.mark_behind()
@@ -193,7 +197,7 @@ class NoteWriter:
         self.save(writer, conversation, path, entries, old=old, new=new)
 
     def _has_note(self, conversation: Conversation) -> bool:
-        """A conversation that never had a note does not need the vault to be there."""
+        """Whether a conversation has a note. A missing vault raises only if it ever had one."""
         try:
             return bool(self.open(conversation))
         except Absent:
