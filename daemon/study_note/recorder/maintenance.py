@@ -58,7 +58,7 @@ async def maintain(
 
 
 def _raise_alarm(settings: Settings, store: Store, clock: Clock) -> None:
-    """Notify once per spell of trouble."""
+    """Show one desktop notification when turns have been stuck for ten minutes."""
     overdue = clock.now() - _STUCK_SECONDS
     backlogs = store.queue.backlogs().values()
     problems = [b.problem for b in backlogs if b.problem and (b.troubled_since or 0) <= overdue]
@@ -71,7 +71,7 @@ def _raise_alarm(settings: Settings, store: Store, clock: Clock) -> None:
 
 
 def _impersonal(problem: Message, vault: Path) -> Message:
-    """A note's name and a server's message may both quote the conversation."""
+    """Remove note names and server text from a problem, since they may quote the conversation."""
 
     def without_quotes(name: str, text: str) -> str:
         if name in ("detail", "said"):

@@ -65,12 +65,15 @@ class Recorder:
         return look_again
 
     async def unstall(self) -> None:
-        """Have the turns that met an obstacle try again."""
+        """Retry now the turns that are waiting on an obstacle, such as the network."""
         await in_thread(self.store.queue.unstall)
         self.workers.wake_all()
 
     async def start(self, work: Awaitable[T], *, wait: bool = False) -> T | None:
-        """Return the result if it comes at once. Otherwise a daemon goes on, and returns None."""
+        """Run `work`, and return its result.
+
+        Unless `wait` is set, a daemon returns None after a second, and finishes in the background.
+        """
         if wait or not self.is_daemon:
             return await work
         task = asyncio.ensure_future(work)
@@ -82,7 +85,7 @@ class Recorder:
     async def start_once(
         self, name: str, work: Callable[[], Awaitable[T]], *, seconds: float
     ) -> T | None:
-        """Like `start`, but while such work outlasts its `seconds`, no more of it is begun."""
+        """Like `start`, waiting `seconds`. While a run of this name is overdue, no other starts."""
         if not self.is_daemon:
             return await work()
         if name in self._overdue and not self._overdue[name].done():

@@ -31,14 +31,14 @@ class SwitchRequest:
 
 
 class OptIn:
-    """Its methods block."""
+    """Checks and stores consent. Its methods block."""
 
     def __init__(self, library: Library, hosts: Hosts) -> None:
         self._store, self._notes, self._hosts = library.store, library.notes, hosts
         self._forgotten, self._clock = library.forgotten, library.clock
 
     def on(self, request: SwitchRequest, topic: str, rule: str = "") -> Grant:
-        """Consent is stored last, so that whatever fails leaves recording off.
+        """Switch recording on. The consent is stored last, so that any failure leaves it off.
 
         With the key of a `rule`, a new consent ends when that rule does.
         """
@@ -52,7 +52,7 @@ class OptIn:
         path = str(log.path) if log else request.log
         if old and not blank:
             grant = replace(old, endpoint=request.endpoint or old.endpoint, blank=False)
-            if old.rule and not rule:  # it is the person's own now, and outlasts the rule
+            if old.rule and not rule:  # an explicit `on` outlasts the rule
                 grant = replace(grant, rule="", via=request.via)
         else:
             grant = Grant(
@@ -95,7 +95,10 @@ class OptIn:
         )
 
     def once(self, conversation: Conversation, *, via: str, endpoint: str = "") -> Grant:
-        """Consent for named turns alone. It renews, so that turns already queued stay covered."""
+        """Give consent for named turns only.
+
+        An earlier one keeps its time, to cover queued turns.
+        """
         self._forgotten.take_up()
         consent = self._store.consent
         old = consent.get(conversation, "once")
@@ -110,7 +113,7 @@ class OptIn:
         return grant
 
     def remember_log(self, request: SwitchRequest) -> None:
-        """An `off` marks its place in the log, even in a conversation that was never on."""
+        """Store the request's log if none is known, so that an `off` can mark its place in it."""
         conversation, states = request.conversation, self._store.conversations
         if request.log and not (states[conversation].log or self._store.is_erased(conversation)):
             states.update(conversation, log=request.log)
@@ -126,6 +129,6 @@ class OptIn:
             source.preview(log)  # refuses a format that we cannot read
         elif not request.log:
             raise LogError("log.not_found", conversation=conversation)
-        with suppress(Absent):  # its turns will wait
+        with suppress(Absent):  # with the vault missing, turns will wait
             self._notes.open(conversation)  # refuses a note that is damaged or gone
         return log

@@ -30,7 +30,7 @@ _SYNCED_WITHIN_SECONDS = 86400
 
 
 class StandingConsent:
-    """Its methods block."""
+    """Adds standing rules, and switches on the conversations that they cover. Its methods block."""
 
     def __init__(self, library: Library, hosts: Hosts) -> None:
         self._store, self._hosts, self._clock = library.store, hosts, library.clock
@@ -45,7 +45,7 @@ class StandingConsent:
         return self._store.consent.rules.add(folder, host, topic, now, earlier)
 
     def consider(self, found: Log) -> bool:
-        """Judge a conversation by its log. Return False if the log does not tell yet."""
+        """Switch a conversation on if a rule covers it. False if its log does not show that yet."""
         if self._is_settled(found.conversation):
             return True
         try:
@@ -60,7 +60,7 @@ class StandingConsent:
         return True
 
     def consider_named(self, request: SwitchRequest, log: Log | None, *, starts: bool) -> None:
-        """Judge a conversation that a command names. One that `starts` may have no log yet."""
+        """Like `consider`, for a command's conversation. One that `starts` may have no log yet."""
         conversation, beginning = request.conversation, None
         if request.subagent:
             return
@@ -86,7 +86,7 @@ class StandingConsent:
         path = str(log.path) if log.path.name else ""
         with self._one_at_a_time:
             old = consent.get(conversation)
-            if old and old.rule and endpoint and not old.endpoint:  # only a hook knows that
+            if old and old.rule and endpoint and not old.endpoint:  # only a hook knows the endpoint
                 self._give(replace(old, endpoint=endpoint))
             elif not self._is_settled(conversation):
                 topic = self._store.conversations[conversation].topic or rule.topic
@@ -111,7 +111,7 @@ class StandingConsent:
         return bool(self._store.consent.get(conversation)) or self._was_switched_off(conversation)
 
     def _was_switched_off(self, conversation: Conversation) -> bool:
-        # In this order, because the file goes only after the pause is stored.
+        # Read the `.off` file first, because it is removed only after the pause is stored.
         is_marked = self._store.consent.get(conversation, "off")
         has_paused = self._store.conversations[conversation].pauses
         return bool(is_marked or has_paused or self._forgotten.names_of_marks(conversation))
@@ -119,7 +119,7 @@ class StandingConsent:
 
 def _dated_from(moment: float, source: LiveSource) -> Iterator[Log]:
     """Yield the logs that claim to begin at a moment or later."""
-    with suppress(LogError, OSError):  # no rule finds a conversation in such a store either
+    with suppress(LogError, OSError):  # a rule could not read these logs either
         for log in source.logs():
             with suppress(LogError, OSError, *MISSHAPEN):
                 # A file's time may come from the slow clock too, if it was copied or synced.

@@ -1,4 +1,4 @@
-"""Of `on` and `off`, the one sent later wins. A daemon that was frozen meets them in any order."""
+"""Ordering `on` and `off` by when they were sent: a frozen daemon may get them in any order."""
 
 from __future__ import annotations
 
@@ -36,5 +36,5 @@ class SwitchOrder:
 
 
 def _if_past(moment: float | None) -> float:
-    """A moment that lies ahead was noted before the clock was set back, and orders nothing."""
+    """Return a moment, or minus infinity if it is unset or in the future after a clock change."""
     return moment if moment and moment <= time.time() else -math.inf

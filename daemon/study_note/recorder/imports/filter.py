@@ -50,7 +50,7 @@ def _folded(text: str) -> str:
 
 
 def _whole(word: str) -> re.Pattern[str]:
-    """Match `rust` but not `trust`, and `c` but not `c++`. Chinese has no edges to go by."""
+    """Match a whole word: `rust` but not `trust`, `c` but not `c++`. Chinese matches anywhere."""
     before = f"(?<!{_LETTER})" if re.match(_LETTER, word) else ""
     after = rf"(?!{_LETTER}|\+\+|#)" if re.match(_LETTER, word[-1]) else ""
     return re.compile(before + re.escape(word) + after)

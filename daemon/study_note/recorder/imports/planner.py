@@ -24,7 +24,7 @@ from study_note.text.messages import Message
 
 class Planned(NamedTuple):
     turn: Turn
-    previous: Turn | None  # it may hold the givens of a follow-up
+    previous: Turn | None  # context for a follow-up
 
 
 @dataclass(slots=True)
@@ -39,16 +39,17 @@ class _Found:
 
 @dataclass
 class Plan:
-    """It counts the turns to take. Their text is put aside, since an export can be very large."""
+    """The turns that an import would take. Their text is spooled, since an export can be huge."""
 
     spool: Spool[list[Turn]]
     forgotten_keys: set[str] = field(default_factory=set)
     unpaired: int = 0  # finished answers that gave no turn
-    conversations: list[Conversation] = field(default_factory=list)  # those with nothing new too
-    sizes: dict[Conversation, int] = field(default_factory=dict)  # of those with something new
+    # including those with nothing new
+    conversations: list[Conversation] = field(default_factory=list)
+    sizes: dict[Conversation, int] = field(default_factory=dict)  # new turns, by conversation
     answerers: Counter[tuple[str, Answerer]] = field(default_factory=Counter)  # by host
     forgotten: set[Conversation] = field(default_factory=set)  # and therefore left out
-    overruled_marks: set[str] = field(default_factory=set)  # of those that the person named
+    overruled_marks: set[str] = field(default_factory=set)  # forget marks that the person overrides
     problems: list[Message] = field(default_factory=list)
     found: dict[Conversation, _Found] = field(default_factory=lambda: defaultdict(_Found))
 
@@ -126,7 +127,10 @@ class ImportPlanner:
         return former.key in plan.forgotten_keys or not self._lacking(former, [turn])
 
     def _untaken(self, conversation: Conversation, turns: list[Turn]) -> list[Turn]:
-        """What was written to another vault is missing from this one, unless its note came too."""
+        """Return the turns that an import may take, given their outcomes so far.
+
+        Turns written to another vault are taken again, unless their note is in this vault too.
+        """
         vaults = self._store.conversations[conversation].notes
         is_elsewhere = bool(vaults) and str(self._notes.vault.root) not in vaults
         new_vault = is_elsewhere and not self._notes.open(conversation)

@@ -23,7 +23,7 @@ class LogContent(NamedTuple):
 
 
 class ImportReader:
-    """It gathers the problems that it meets, and goes on with the next conversation."""
+    """Reads conversations to import. A failure is added to `problems`, and reading goes on."""
 
     def __init__(self, hosts: Hosts, wanted: ImportFilter, problems: list[Message]) -> None:
         self._hosts, self._wanted, self._problems = hosts, wanted, problems
@@ -59,7 +59,7 @@ class ImportReader:
             raise StudyNoteError(advice or Message("import.no_log", paths=named))
 
     def _may_want(self, log: Log, reading: Reading) -> bool:
-        """An export has a conversation whole, so its content can be judged at once."""
+        """Whether the filter may take a conversation. Only an export's content is judged here."""
         if not self._wanted.takes_name(log.conversation):
             return False
         if isinstance(reading, Transcript):

@@ -26,7 +26,7 @@ class Admission:
         self._redact = Redactor(settings.secret_patterns)
 
     def admit_live(self, grant: Grant, turn: Turn, previous: Turn | None) -> None:
-        """A turn that is not worth a request is noted as done, and its text is not stored."""
+        """Queue a live turn. One that is not worth a request is marked done, without its text."""
         conversation, queue = grant.conversation, self._store.queue
         turn = turn.placed_after(queue.place_for(conversation, turn.id))
         routine = is_routine(turn, follows_recorded_turn=queue.has_recorded(conversation))
@@ -39,7 +39,10 @@ class Admission:
             self.admit(grant, turn, "live", previous)
 
     def admit(self, grant: Grant, turn: Turn, origin: Origin, previous: Turn | None = None) -> None:
-        """The same consent must cover `previous`."""
+        """Mask and queue a turn.
+
+        `previous` is sent as context, so the same consent must cover it.
+        """
         masked = replace(
             turn,
             question=self._redact(turn.question),
@@ -61,7 +64,7 @@ class Admission:
             self._store.conversations.update(grant.conversation, language=spoken)
 
     def _shortened(self, text: str) -> str:
-        """Keep the start and the end, since a result usually comes last."""
+        """Mask a text and shorten it to its start and its end, where a result usually is."""
         margin = _PREVIOUS_BYTES + _MASKING_MARGIN
         whole = self._redact(text[: 2 * margin]).encode()
         if len(whole) <= _PREVIOUS_BYTES:

@@ -27,7 +27,7 @@ class _HostsLogs:
 
 
 class NewLogs:
-    """Its methods block, and their calls must not overlap."""
+    """Finds new logs for the standing rules. Its methods block, and calls must not overlap."""
 
     def __init__(self, rules: Rules, hosts: Hosts, standing: StandingConsent) -> None:
         self._rules, self._hosts, self._standing = rules, hosts, standing
@@ -92,7 +92,7 @@ def _signs(source: LiveSource, logs: Iterable[Log]) -> list[Path]:
 
 
 def _stamps(paths: Iterable[Path]) -> dict[str, object]:
-    """A path that is absent is stood in for by the nearest folder above it."""
+    """Stamp each path, or for one that is absent, the nearest folder above it that exists."""
     stamps: dict[str, object] = {}
     for path in paths:
         for each in (path, *path.parents):

@@ -41,7 +41,7 @@ _UNFAMILIAR = Message("log.unfamiliar")
 
 
 class Taken(NamedTuple):
-    """What a `last` came to."""
+    """The result of a `last` or `keep`: how many turns were found, and how many queued."""
 
     found: int
     queued: int
@@ -65,7 +65,7 @@ class _Looking:
 
 
 class LogReader:
-    """Its methods block. Calls for one conversation must not overlap."""
+    """Reads logs into the queue. Its methods block; calls for one conversation must not overlap."""
 
     def __init__(self, library: Library, hosts: Hosts, admission: Admission) -> None:
         self._admission, self._hosts, self._store = admission, hosts, library.store
@@ -136,7 +136,7 @@ class LogReader:
         cursor_before = reading.tail.cursor
         polled = reading.tail.poll(stillness=stillness)
         turns = coverage.since_consent(polled, grant, self._source_of(conversation), log)
-        if reading.tail.off_at > grant.since:  # it was typed on another computer
+        if reading.tail.off_at > grant.since:  # the log shows an `off` from another computer
             self._store.consent.switch_off(conversation)
             raise Withdrawn
         earlier = self._turns_before(grant, log, turns) if turns else []
@@ -164,7 +164,10 @@ class LogReader:
         return reading.tail.turn_is_open and stillness < ABANDONED_SECONDS
 
     def _turns_before(self, grant: Grant, log: Log, turns: list[Turn]) -> list[Turn]:
-        """Read again what came just before, unless it has a section: skipped text is not stored."""
+        """Read the turns before these again as context, unless the latest one was written.
+
+        They must come from the log, because a skipped turn's text is not stored.
+        """
         conversation, source = grant.conversation, self._source_of(grant.conversation)
         state = self._store.conversations[conversation]
         if state.earlier_since != grant.since or self._store.queue.ends_written(conversation):
@@ -205,11 +208,11 @@ class LogReader:
         return False
 
     def _settle_off(self, conversation: Conversation) -> None:
-        """Finish what an `off` began, which may have been while no daemon ran."""
+        """Process a pending `.off` file: drop the waiting turns, note the pause and remove it."""
         store = self._store
         if not (ended := store.consent.get(conversation, "off")):
             return
-        if store.is_erased(conversation):  # it stays out as it is, with nothing stored
+        if store.is_erased(conversation):  # it was forgotten, so store nothing
             store.consent.remove(conversation, "off")
             return
         moment = store.consent.switched_off_at(conversation)
@@ -259,12 +262,12 @@ class LogReader:
             turns = coverage.since_consent(polled, ended, self._source_of(log.conversation), log)
             return [turn for turn in turns if turn.began_at < moment and not turn.after_off]
         except (LogError, OSError):
-            return []  # they would only have been counted
+            return []  # these turns are needed only for a count
 
     def _log_of(self, grant: Grant) -> Log | None:
         state = self._store.conversations[grant.conversation]
         log = self.locate(grant.conversation, state.log or grant.log)
-        # As a conversation's first input, `on` comes before the log exists.
+        # A missing log is normal if `on` was the first input and the log was never read.
         if not log and (grant.cursor or state.cursor_since == grant.since):
             raise LogError("log.gone", path=state.log or grant.log)
         return log
@@ -278,7 +281,7 @@ class LogReader:
         return _Reading(log, grant.since, source.tail(log, grant.cursor))
 
     def _is_over(self, grant: Grant) -> bool:
-        """A rule's conversations would pile up, long after their hosts had deleted the logs."""
+        """Whether a rule's consent can be removed: a week old, with no log and no queued turn."""
         if self._clock.now() < grant.since + _UNUSED_SECONDS or self.locate(grant.conversation):
             return False
         return grant.conversation not in self._store.queue.backlogs()
@@ -296,7 +299,7 @@ class LogReader:
         return self._hosts.live(conversation.host)
 
     def _stillness(self, log: Log) -> float:
-        # A change that seems to lie ahead was made before the clock was set back.
+        # A change time in the future means that the clock was set back since.
         return abs(self._clock.now() - self._source_of(log.conversation).last_active(log))
 
 

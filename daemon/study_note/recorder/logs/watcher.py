@@ -42,10 +42,10 @@ class _Followed:
 
 
 class Watcher:
-    """`work` reads a conversation's log, and returns whether to do so again though it is still.
+    """Calls `work` for each recorded conversation whose log has changed.
 
-    `tick` is to be called after each `pause`, and when `due` is set because one of the daemon's
-    `own_files` has changed.
+    `work` reads the log, and returns whether to read it again even with no change. Call `tick`
+    after each `pause`, and when `due` is set because one of the daemon's `own_files` has changed.
     """
 
     def __init__(
@@ -134,7 +134,7 @@ class Watcher:
         if path in self._own_files:
             self._after(_SETTLING_SECONDS, None, self._due.set)
         elif path in self._new_logs.paths and not self._is_about_to_look:
-            self._is_about_to_look = True  # not put off by later changes, which may never stop
+            self._is_about_to_look = True  # a fixed delay, since the changes may never stop
             self._loop.call_later(_SETTLING_SECONDS, self._due.set)
         for conversation, state in self._followed.items():
             if path in state.stamps:
@@ -169,10 +169,13 @@ class Watcher:
         if look_again:  # some answers have no closing record, and are final once the log is still
             self._after(_SOON_SECONDS, conversation, lambda: self.notice(conversation))
         if not self._is_watched(state) and (not before or self._is_watched(before)):
-            self._due.set()  # the pause under way may be the long one
+            self._due.set()  # cut a long pause short, to start polling
 
     def _look(self, conversation: Conversation) -> _Followed | None:
-        """Take the stamps before reading, so that a write during the read shows afterwards."""
+        """Stamp a conversation's log files, or return None if it is not followed.
+
+        This comes before reading, so that a write during the read shows afterwards.
+        """
         grant = self._store.consent.get(conversation)
         state = self._store.conversations[conversation]
         if not grant and not state.wanted:

@@ -22,13 +22,13 @@ TurnPermit = Callable[[], Grant]  # raises `Withdrawn`
 
 
 class Drafter:
-    """With `own_prompt`, which `eval` may give, the model gets those instructions and not ours."""
+    """Asks the note model for a turn's draft. `own_prompt`, from `eval`, replaces our prompt."""
 
     def __init__(self, settings: Settings, models: Models, own_prompt: str = "") -> None:
         self._settings, self._models, self._own_prompt = settings, models, own_prompt
 
     async def draft(self, job: Job, brief: Brief, permit: TurnPermit) -> Draft:
-        # An idle daemon goes without these.
+        # Imported late, to save an idle daemon's memory.
         from study_note.drafting import decision
         from study_note.drafting.grounding import grounded
 

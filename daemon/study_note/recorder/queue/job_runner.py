@@ -44,7 +44,10 @@ class JobRunner:
         await in_thread(self._write, job, draft, permit)
 
     def _brief(self, job: Job, permit: TurnPermit) -> Brief | None:
-        """Return None if the note shows that no request is needed."""
+        """Gather the model's input for a turn.
+
+        If no request is needed, finish it and return None.
+        """
         permit()
         conversation, turn = job.conversation, job.turn
         found = self._notes.open(conversation)
@@ -69,7 +72,7 @@ class JobRunner:
         )
 
     def _was_skipped(self, job: Job) -> bool:
-        """An import does not queue its chores, so the turn before may have no outcome at all."""
+        """Whether the previous turn was skipped, or has no outcome, like an import's chores."""
         if not (previous := job.turn.previous):
             return False
         outcomes = self._store.queue.states(job.conversation, previous.turn_id).values()
@@ -85,7 +88,8 @@ class JobRunner:
             self._finish(job, "written")
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
-        if outcome == "written" and job.origin != "import":  # which writes it once, at its end
+        # an import writes the index once, at its end
+        if outcome == "written" and job.origin != "import":
             self._indexer.catch_up()
         self._store.queue.finish(job, outcome)
         log.info("turn_done", outcome=outcome, conversation=job.conversation.key, job=job.number)

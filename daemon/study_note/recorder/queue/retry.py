@@ -31,7 +31,7 @@ def judge(job: Job, error: Exception, now: float) -> Verdict:
     if isinstance(error, InvalidReply):
         billed = replace(billed, invalid_replies=job.invalid_replies + 1)
         return Verdict(billed, problem, exhausted or billed.invalid_replies >= MAX_INVALID_REPLIES)
-    if isinstance(error, Declined):  # there are only so many parameters to leave out
+    if isinstance(error, Declined):  # no attempt is used: there are few parameters to drop
         return Verdict(replace(job, stalls=0, not_before=now), problem, failed=False)
     if isinstance(error, Transient):
         delay = max(2.0**job.attempts, min(error.retry_after or 0, _LONGEST_RETRY_AFTER))
@@ -45,7 +45,10 @@ def judge(job: Job, error: Exception, now: float) -> Verdict:
 
 
 def time_to_wait(job: Job, now: float) -> float:
-    """A wait that is longer than any we set means that the clock went back. It is over."""
+    """Return the seconds until a job is due.
+
+    A wait longer than any that we set means that the clock went back, and counts as over.
+    """
     if job.stalls or job.attempts:
         longest: float = _LONGEST_STALL if job.stalls else _LONGEST_RETRY_AFTER
     else:

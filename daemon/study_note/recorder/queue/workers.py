@@ -17,7 +17,7 @@ from study_note.system.logs import log_failure
 from study_note.system.threads import cancel, in_thread
 
 SIDE_BY_SIDE = 4
-_WORTH_WAITING = 20.0  # seconds; `sync` sits out a shorter backoff
+_WORTH_WAITING = 20.0  # seconds; `sync` waits through a shorter backoff
 _AFTER_TROUBLE = 2.0
 
 
