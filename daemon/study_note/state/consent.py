@@ -65,7 +65,7 @@ class Consent:
         return begun
 
     def was_ever_given(self) -> bool:
-        """An `off` leaves a file even where there was no consent."""
+        """Whether any consent was ever given. An `.off` file alone does not prove that."""
         only_offs = all(path.suffix in (".off", ".tmp") for path in self.folder.glob("*"))
         return not only_offs or any(grant.kind != "off" for grant in self.all("off"))
 
@@ -79,7 +79,7 @@ class Consent:
         return next((grant.endpoint for grant in grants if grant and grant.endpoint), "")
 
     def require(self, conversation: Conversation, kind: Kind, since: float) -> Grant:
-        """Raises `Withdrawn` unless the consent that was given at `since` still stands."""
+        """Return the consent that was given at `since`. Raises `Withdrawn` if it is gone."""
         grant = self.get(conversation, kind)
         if not grant or grant.since != since:
             raise Withdrawn

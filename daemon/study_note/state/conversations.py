@@ -20,15 +20,15 @@ StoredMessage = Annotated[
 class ConversationState:
     log: str = ""
     cursor: str = ""
-    cursor_since: float = 0  # the consent that the cursor was read under
-    earlier_cursor: str = ""  # before the latest turn that may hold the givens of a follow-up
+    cursor_since: float = 0  # the `since` of the consent that the cursor was read under
+    earlier_cursor: str = ""  # where to reread the previous turn from, as context
     earlier_since: float = 0
     damaged: int = 0
     unpaired: int = 0  # finished answers that gave no turn
     language: str = ""
     had_turn: bool = False
     topic: str = ""
-    filed_in: str = ""  # the folder that we put its note in. In any other, a person has
+    filed_in: str = ""  # the folder that we put its note in, to detect a move by hand
     greeted: bool = False  # it was told that a standing rule covers it
     notes: dict[str, str] = field(default_factory=dict)  # where its note was last seen, by vault
     wanted: int = 0  # a `last N` that still waits for the log
@@ -36,7 +36,7 @@ class ConversationState:
     wanted_cursor: str = ""  # the end of the log at that time
     pauses: tuple[tuple[float, float | None], ...] = ()  # from an explicit `off` to the next `on`
     paused_cursors: tuple[tuple[str, str], ...] = ()  # the same, as places in the log
-    off_number: int = 0  # of its latest `off`, among those of all conversations
+    off_number: int = 0  # the count of all `off`s at its latest one
     changed_at: float = 0  # of the latest entry in its note's history
     log_problem: StoredMessage | None = None
     notice: StoredMessage | None = None

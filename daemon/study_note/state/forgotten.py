@@ -6,7 +6,7 @@ from typing import Literal
 
 from study_note.system.sqlite import Database
 
-# How far this computer has come with a mark: the recorder's state, then the files in the vault,
+# How much this computer has erased for a mark: the recorder's state, then the files in the vault,
 # and last the note's cards and the caches.
 Erased = Literal["state", "files", "all"]
 

@@ -22,7 +22,7 @@ Outcome = Literal["written", "skipped", "dropped", "undone"]
 
 _TURN, _DRAFT = TypeAdapter(Turn), TypeAdapter(Draft)
 _UNFINISHED = "conversation = ? AND turn IS NOT NULL"
-# A turn that was queued again or dropped meanwhile is no longer this job's to change.
+# Matches a job's row only if the turn was not queued again meanwhile.
 _SAME_JOB = "number = ? AND queued_at = ?"
 _ERASED = "turn = NULL, draft = NULL, problem = NULL"
 
@@ -117,7 +117,7 @@ class Queue:
         return next(iter(self.waiting(conversation, imports=imports, limit=1)), None)
 
     def waiting(self, conversation: Conversation, *, imports: bool, limit: int = -1) -> list[Job]:
-        """An import works its own turns, so that interrupting it stops the spending."""
+        """List a conversation's waiting jobs in order: either an import's, or all the others."""
         rows = self._db.rows(
             "SELECT number, turn, draft, origin, granted_at, queued_at, not_before, attempts, "
             f"invalid_replies, stalls FROM turns WHERE {_UNFINISHED} AND state = 'waiting' "
@@ -160,7 +160,7 @@ class Queue:
         )
 
     def unstall(self) -> None:
-        """Something changed, so let the turns that met an obstacle try again."""
+        """Make the turns that are waiting on an obstacle due now."""
         self._db.run(
             "UPDATE turns SET not_before = 0, stalls = 0 WHERE turn IS NOT NULL AND stalls"
         )
@@ -175,14 +175,14 @@ class Queue:
         return [began_at for (began_at,) in rows]
 
     def drop_rewound(self, conversation: Conversation, turn_ids: Iterable[str]) -> None:
-        """A rewind takes back the turns that still wait, and leaves written ones alone."""
+        """Drop the unfinished turns that a rewind took back. Written ones are left alone."""
         self._db.run_many(
             f"UPDATE turns SET state = 'dropped', {_ERASED} WHERE {_UNFINISHED} AND turn_id = ?",
             ((str(conversation), turn_id) for turn_id in turn_ids),
         )
 
     def is_untaken(self, conversation: Conversation, turn: Turn, *, new_vault: bool) -> bool:
-        """Whether a turn has no outcome that an import must respect, and no other worker."""
+        """Whether an import may take a turn: it has no final outcome, and is not queued live."""
         return not self._db.value(
             "SELECT 1 FROM turns WHERE conversation = ? AND turn_id = ? "
             "AND state NOT IN ('dropped', ?, ?) "
@@ -201,7 +201,7 @@ class Queue:
         return [Message.from_json(json.loads(problem)) for (problem,) in rows if problem]
 
     def count_since(self, conversation: Conversation, moment: float) -> int:
-        """Count as `last` does, which passes over routine."""
+        """Count the turns since a time, leaving out routine ones as `last` does."""
         sql = "SELECT count(DISTINCT turn_id) FROM turns WHERE conversation = ? AND began_at >= ?"
         return int(self._db.value(f"{sql} AND state != 'routine'", str(conversation), moment))
 

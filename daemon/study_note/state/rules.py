@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 
 class Rule:
-    """It covers the conversations that begin in `folder` or below, from `since` on.
+    """A standing rule, covering conversations that begin in `folder` or below from `since` on.
 
-    An empty `host` means every host. A rule that is made again later has another `key`.
+    An empty `host` means every host. A rule that is removed and made again has another `key`.
     """
 
     def __init__(self, key: str, folder: str, host: str, topic: str, since: float) -> None:
@@ -38,7 +38,7 @@ class Rules:
         self.folder = str(folder)
 
     def all(self) -> list[Rule]:
-        """The most particular come first."""
+        """List the rules, most specific first: by the longest folder, then those for one host."""
         try:
             names = os.listdir(self.folder)
         except FileNotFoundError:
@@ -57,7 +57,7 @@ class Rules:
         return [rule for rule in self.all() if rule.reaches(folder, host)]
 
     def earlier_than(self, rule: Rule) -> list[str]:
-        """Return the keys of the conversations that were there before it, though dated later."""
+        """Return the keys of conversations that existed before a rule, though dated after it."""
         try:
             with open(self._earlier_file(rule), encoding="ascii") as file:
                 return file.read().split()
@@ -65,9 +65,9 @@ class Rules:
             return []
 
     def add(self, folder: str, host: str, topic: str, now: float, earlier: Collection[str]) -> Rule:
-        """Store a rule. Repeating it keeps its topic, and its start unless that lies ahead.
+        """Store a rule. Repeating one keeps its start, unless that is in the future.
 
-        `earlier` names the conversations that a slow clock would let it take. See `earlier_than`.
+        An empty `topic` keeps the old one. `earlier` has the keys for `earlier_than`.
         """
         from pathlib import Path
 
@@ -89,5 +89,5 @@ class Rules:
             os.unlink(self._earlier_file(rule))
 
     def _earlier_file(self, rule: Rule) -> str:
-        """It stands apart because it can be long, and a hook reads every rule."""
+        """Return the file for `earlier_than`, kept apart since a hook reads every rule."""
         return os.path.join(self.folder, f".{rule.key}.earlier")

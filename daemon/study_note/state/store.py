@@ -24,7 +24,10 @@ _RESTART = Message("database.restart_daemon")
 
 
 class Store:
-    """With `create` false and nothing stored yet, no file is made. `verify` reads every page."""
+    """The recorder's consent files and database.
+
+    With `create` false and nothing stored yet, no file is made. `verify` checks its integrity.
+    """
 
     def __init__(self, places: Places, *, create: bool = True, verify: bool = False) -> None:
         self.consent = Consent(places.consent)

@@ -1,4 +1,4 @@
-"""Switching off, which any process can do with no daemon. Bridges do the same by hand."""
+"""Switching off, which any process can do with no daemon. Bridges have their own copy of this."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def note_clearing(state: str, conversation: str, place: str) -> None:
 
 
 def follows_a_recording(state: str, place: str) -> bool:
-    """True once after each `note_clearing` of a recorded conversation."""
+    """Whether a recorded conversation was just cleared at this place. True only once."""
     try:
         os.unlink(_stem(os.path.join(state, CLEARED), place))
     except FileNotFoundError:
@@ -48,7 +48,7 @@ def _stem(folder: str, conversation: str) -> str:
 
 
 def _mark_off(stem: str, conversation: str) -> None:
-    """There was no consent to withdraw, but a later import must leave out what follows."""
+    """Write an `.off` file where there was no consent, so that imports leave out what follows."""
     folder, temporary = os.path.dirname(stem), f"{stem}.{os.getpid()}.tmp"
     for needed in (os.path.dirname(folder), folder):
         os.makedirs(needed, 0o700, exist_ok=True)
