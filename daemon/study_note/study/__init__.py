@@ -1,1 +1,1 @@
-"""Notes come back: search, cards, reviews and gaps."""
+"""Studying: cards, reviews, gaps, question files and the tutor."""

@@ -17,7 +17,7 @@ _INSTANT = 0.001
 
 
 class Actions:
-    """An action that can be undone returns the ids of its events, which `undo` takes."""
+    """Records actions on cards. One that can be undone returns its event ids, for `undo`."""
 
     def __init__(self, ledger: Ledger, clock: Clock, retention: float) -> None:
         self._ledger, self._clock, self._retention = ledger, clock, retention
@@ -59,7 +59,7 @@ class Actions:
         self._ledger.record([self._event(card, "undo", target=event) for event in events])
 
     def keep(self, card: StudyCard) -> list[str]:
-        """Ask it again, though its section was corrected."""
+        """Keep asking a card although its section was corrected."""
         return self._record(card, "keep", target=card.correction)
 
     def suspend(self, card: StudyCard) -> list[str]:
@@ -69,7 +69,7 @@ class Actions:
         return self._record(card, "resume")
 
     def merge(self, card: StudyCard, into: StudyCard) -> list[str]:
-        """Schedule one card as if it had been asked whenever either was, and retire the other."""
+        """Retire `card`, and schedule `into` from the reviews of both."""
         self._ledger.remember(into.card, into.note, into.topic)
         return self._record(card, "merge", target=into.id)
 

@@ -35,7 +35,7 @@ class CardEdit(NamedTuple):
 
 
 def rewrite(index: CardIndex, card: StudyCard, new: Card | None) -> CardEdit:
-    """Replace a card, or with None, take it out. A heading that repeats its question follows."""
+    """Replace a card, or with None, remove it. A heading that repeats its question changes too."""
     with _lines_of(index, card.path) as (page, lines):
         present, newline = _as_it_is_now(index, card, page), newline_of(page.text)
         margin = lines[present.line].removesuffix(lines[present.line].lstrip())
@@ -62,7 +62,7 @@ def undo(index: CardIndex, edit: CardEdit) -> None:
 
 
 def write_ids(index: CardIndex, path: VaultPath, cards: Collection[StudyCard]) -> None:
-    """Give a person's own cards in one note their markers, so that every computer knows them."""
+    """Write id markers into a note's hand-written cards, so that every computer agrees on them."""
     with _lines_of(index, path) as (page, lines):
         unchanged = {now.card: now.line for now in index.in_page(page)}
         for card in cards:

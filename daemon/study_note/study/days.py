@@ -1,4 +1,4 @@
-"""Study days. A day turns at 04:00, so that a late evening belongs to the day that it began on."""
+"""Study days. A day begins at 04:00, so that a late night counts as the day before."""
 
 from __future__ import annotations
 
@@ -16,5 +16,5 @@ def start_of(day: date) -> float:
 
 
 def start_of_week(today: date) -> float:
-    """Return when the week began that is today and the six days before it."""
+    """Return the start of the last seven study days, today included."""
     return start_of(today - timedelta(days=6))

@@ -25,7 +25,7 @@ from study_note.text.messages import Message
 if TYPE_CHECKING:
     from study_note.study.actions import Actions
 
-# For each open catalogue: what its plans were made from, and the plans.
+# For each open catalogue: the versions that its cached plans are valid for, and the plans.
 _plans: WeakKeyDictionary[Catalogue, tuple[object, dict[Subset, Plan]]] = WeakKeyDictionary()
 
 
@@ -48,9 +48,9 @@ class Waiting(NamedTuple):
 
 
 class Deck:
-    """It shows the vault as the catalogue last saw it.
+    """The vault's cards, as the catalogue last saw them, with their schedules and gaps.
 
-    With `briefly`, and no history, it reads only the start of a large vault: enough for a day.
+    With `briefly` and no history, only part of a large vault is read: enough for one day.
     """
 
     def __init__(
@@ -68,7 +68,8 @@ class Deck:
 
     @cached_property
     def actions(self) -> Actions:
-        from study_note.study.actions import Actions  # an idle daemon goes without it
+        # imported late, to save an idle daemon's memory
+        from study_note.study.actions import Actions
 
         return Actions(self.ledger, self.clock, self.settings.desired_retention)
 
@@ -112,7 +113,7 @@ class Deck:
             while due >= ends[ahead]:
                 ahead += 1
             if card in in_vault and card not in left_out and (only is None or card in only):
-                counts[ahead if due > now else 1] += 1  # one that is due waits for its twin
+                counts[ahead if due > now else 1] += 1  # one held back by its twin counts tomorrow
         return {today + timedelta(days=ahead): counts[ahead] for ahead in sorted(counts)}
 
     def next_due(self) -> float | None:
@@ -165,7 +166,7 @@ class Deck:
 
         A second try comes after the answer was shown, so it does not count towards closing a gap.
         """
-        self.cards.read_new_notes()  # or the history would be locked meanwhile
+        self.cards.read_new_notes()  # first, so that the history is not locked meanwhile
         with self.ledger.transaction():
             plans = self._current_plans()
             events = self.actions.rate(card, rating, via, gap, words, second_try=second_try)
@@ -184,9 +185,9 @@ class Deck:
     def gaps(
         self, *, only_open: bool = False, of_cards: Collection[str] | None = None
     ) -> list[Gap]:
-        """List the gaps, oldest first. Each follows its card through edits and moves.
+        """List the gaps, oldest first, each with its card's current topic and question.
 
-        An open one goes with a card that was dropped.
+        With `only_open`, the gaps of dropped cards are left out.
         """
         gaps = self.ledger.gaps(only_open=only_open, of_cards=of_cards)
         cards = {card.id: card for card in self.cards.among({gap.card for gap in gaps})}
@@ -216,7 +217,7 @@ class Deck:
         return len(self.cards_with_open_gaps())
 
     def topic_named(self, typed: str) -> str:
-        """A gap that came up with no card may have a topic that no note has."""
+        """Find the topic that a person means, including one that only a cardless gap has."""
         if typed and self.open_gaps(typed) and not self.catalogue.paths(typed):
             return typed
         return self.catalogue.topic_named(typed)

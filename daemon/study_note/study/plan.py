@@ -16,7 +16,7 @@ from study_note.system.clock import Clock
 if TYPE_CHECKING:
     from study_note.study.twins import Twins
 
-_TRIES_FOR_NEW_CARDS = 5  # each replaces those that had twins
+_TRIES_FOR_NEW_CARDS = 5  # each try replaces the cards dropped as twins
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class Planner:
         self._cards, self._records, self._clock = cards, records, clock
 
     def plan(self, wanted: Subset, set_aside: set[str], new_per_day: int) -> Plan:
-        """First what was asked again, then the longest overdue, then today's share of new cards.
+        """Plan the day's cards: those asked again, then the longest overdue, then new ones.
 
         Of cards that ask the same thing, a day has only one.
         """
@@ -73,7 +73,10 @@ class Planner:
         return next((c for c in likely if c.id not in set_aside and twins.are(card, c)), None)
 
     def _due_before(self, schedules: dict[str, Schedule], moment: float) -> list[tuple[str, float]]:
-        """A card whose answer has changed is due again."""
+        """List the cards due before a moment, earliest first.
+
+        One whose answer changed is due now.
+        """
         outline, due = self._cards.outline() if schedules else {}, []
         for card, (at, answer, _, _) in schedules.items():
             if card in outline and answer not in ("", outline[card].answer_digest):
@@ -83,10 +86,10 @@ class Planner:
         return sorted(due, key=lambda pair: pair[1])
 
     def _forgotten(self, schedules: dict[str, Schedule]) -> list[str]:
-        """Asking a thing again shows that it was forgotten, so the earlier cards are due.
+        """List the cards of sections whose question was asked again since their last review.
 
-        A card that was never reviewed comes forward only for a week, or an import of old
-        conversations would bring hundreds.
+        A card that was never reviewed counts only for a week, or an import of old conversations
+        would bring hundreds.
         """
         asked_at = {each.earlier: each.at for each in self._cards.repeats()}
         merged, lately = self._records.merged(), start_of_week(day_of(self._clock.now()))
@@ -115,7 +118,7 @@ class Planner:
         return chosen, looked_at
 
     def _twins(self) -> Twins:
-        from study_note.study.twins import Twins  # a daemon with no cards goes without it
+        from study_note.study.twins import Twins  # imported late, to save an idle daemon's memory
 
         return Twins(self._repeated_sections())
 

@@ -27,7 +27,7 @@ class WeakTopic(NamedTuple):
     name: str
     missed: int
     reviews: int
-    gaps: int  # cards that have an open one
+    gaps: int  # cards that have an open gap
 
 
 def days_from(first: date, number: int) -> list[date]:

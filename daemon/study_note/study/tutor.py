@@ -1,4 +1,4 @@
-"""A quiz led by an agent. It gets a key only once the learner has tried or asked to be told."""
+"""A quiz led by an agent, which gets an answer only after the learner tries or asks for it."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class Tutor:
             raise UsageError("tutor.no_words")
         with self._open_deck() as deck:
             if words != asked.words:
-                deck.remember(asked.card)  # or `forget` could not tell whose words these are
+                deck.remember(asked.card)  # so that `forget` can find these words by their note
                 deck.ledger.add_attempt(question_id, deck.clock.now(), words)
                 asked.words = words
             if verdict:
@@ -115,7 +115,7 @@ class Tutor:
             }
 
     def _judge(self, deck: Deck, asked: _Asked, verdict: str) -> None:
-        """Only the first try is recall; the later ones have had hints."""
+        """Record a verdict. Only the first counts as a review, since later tries had hints."""
         if not asked.verdicts:
             rating, gap = _CONSEQUENCES[verdict]
             deck.rate(asked.card, rating, via="tutor", gap=gap, words=asked.words or "")

@@ -21,14 +21,14 @@ _PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]{2,}|[aAI]|[A-Za-z]+(?:['-][A-Za-z]+)+)
 
 
 class Twins:
-    """`repeats` holds the pairs of sections in which one thing was asked twice."""
+    """Detects duplicate cards. `repeats` holds the pairs of sections that ask the same thing."""
 
     def __init__(self, repeats: Collection[frozenset[str]]) -> None:
         self._repeats = repeats
 
     def are(self, one: StudyCard, other: StudyCard) -> bool:
         if one.id == other.id or (one.path, one.line) == (other.path, other.line):
-            return False  # the gaps of one sentence, and the two ways of one card, differ
+            return False  # clozes of one sentence and a card's reverse are not twins
         is_one_front = _plain(one.card.front) == _plain(other.card.front)
         fronts = _terms(one.card.front), _terms(other.card.front)
         if (asked := _likeness(*fronts)) < 0.3 and not is_one_front:

@@ -66,7 +66,7 @@ def _erase_in(path: Path, key: str, also: Collection[str], spared: Collection[st
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    """Open a file as it is. A backup must keep the tables of its release."""
+    """Open a database without migrating it, since a backup must keep its old tables."""
     return sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)
 
 

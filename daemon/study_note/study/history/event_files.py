@@ -35,7 +35,10 @@ _EARLIER_SUFFIX = ".jsonl"
 
 
 class HistoryFiles:
-    """Use it inside a transaction, which keeps this computer's other processes out."""
+    """Reads and appends to the event files.
+
+    Use it inside a transaction, which keeps this computer's other processes out.
+    """
 
     def __init__(self, folder: Path, database: Database, store: EventStore) -> None:
         self._folder, self._database, self._store = folder, database, store
@@ -87,13 +90,13 @@ class HistoryFiles:
         self._database.run("REPLACE INTO history_files VALUES (?, ?, NULL)", str(path), stamp)
 
     def _this_writer(self, today: date) -> str:
-        """A copy of the home folder, or of the whole disk, differs in at least one of these."""
+        """Return an id for this writer and month. A copied home folder or disk gets another id."""
         database = self._database.path or ""
         marks = platform.node(), native.boot_id(), database, native.identity(database)
         return digest(f"{marks} {self._folder} {today:%Y-%m}", 16)
 
     def _own_file(self, writer: str) -> Path | None:
-        """A file that is not just as we left it is never written again."""
+        """Return the file to append to, or None if ours is full, changed or another writer's."""
         stored = self._database.value("SELECT value FROM facts WHERE name = 'own_file'")
         its_writer, path, size = json.loads(stored or '["", "", 0]')
         sql = "SELECT 1 FROM history_files WHERE path = ? AND problem IS NULL"

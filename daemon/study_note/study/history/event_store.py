@@ -9,7 +9,8 @@ from study_note.study.history import events, replay
 from study_note.study.history.events import Event
 from study_note.system.sqlite import Database
 
-# An export rounds an event's time down. Of two copies, every computer keeps the same one.
+# Of two copies of an event, keep the later, since an export rounds times down. Every computer then
+# keeps the same one.
 _ADD = (
     "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE "
     "SET card = excluded.card, at = excluded.at, kind = excluded.kind, line = excluded.line "
@@ -18,7 +19,10 @@ _ADD = (
 
 
 class EventStore:
-    """Use it inside a transaction, and call `settle` before that ends."""
+    """Stores events and derives card states.
+
+    Use it in a transaction, and `settle` before its end.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database

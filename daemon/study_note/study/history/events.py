@@ -26,7 +26,10 @@ Memory = tuple[
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """`docs/note-format.md` explains the kinds. An unknown one is kept, and does nothing."""
+    """One thing that happened to a card.
+
+    `docs/note-format.md` explains the kinds. An unknown kind is kept, and does nothing.
+    """
 
     id: Annotated[Id, Field(min_length=1)]
     card: Annotated[Id, Field(min_length=1)]
@@ -55,7 +58,7 @@ _EVENT = TypeAdapter(Event)
 
 
 def parse(line: str | bytes) -> Event:
-    """Raises `ValueError`."""
+    """Parse one line of JSON as an event. Raises `ValueError`."""
     return _EVENT.validate_json(line)
 
 
@@ -64,12 +67,12 @@ def new_id() -> str:
 
 
 def as_via(name: str) -> str:
-    """A client chooses its own name, and the vault may be published."""
+    """Return a client's name if it is short and plain, else `other`: the vault may be published."""
     return name if re.fullmatch(r"[\w.-]{1,32}", name, re.ASCII) else "other"
 
 
 class DerivedIds:
-    """Ids for what had none. Every computer derives the same ones, even from an export."""
+    """Makes ids for old reviews and gaps that had none, the same on every computer."""
 
     def __init__(self) -> None:
         self._seen = Counter[str]()

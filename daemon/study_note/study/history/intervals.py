@@ -41,9 +41,9 @@ def days_between(earlier: Event, earlier_day: date, later: Event) -> int:
 
 
 def _spread(days: int, seed: str) -> int:
-    """Move an interval a little, so that cards that were learned together come apart.
+    """Vary an interval a little, so that cards learned together are not always due together.
 
-    The seed decides how far, so every computer moves it to the same day.
+    The seed decides by how much, so every computer chooses the same day.
     """
     if days < _SPREAD_FROM_DAYS:
         return days
@@ -54,5 +54,5 @@ def _spread(days: int, seed: str) -> int:
 
 @cache
 def _scheduler(retention: float) -> fsrs.Scheduler:
-    """FSRS's own spread is off, because it is random."""
+    """Return an FSRS scheduler with its random fuzzing off. `_spread` replaces that."""
     return fsrs.Scheduler(desired_retention=retention, enable_fuzzing=False)

@@ -40,7 +40,10 @@ _HAS_LEGACY = (
 
 
 class Ledger(Records):
-    """No file is made until there is something to store."""
+    """Reads and writes study history.
+
+    `study.db` is not created until there is something to store.
+    """
 
     def __init__(self, path: Path, vault: Vault, clock: Clock) -> None:
         super().__init__(_nothing_stored(), clock)
@@ -80,7 +83,7 @@ class Ledger(Records):
         return found + list(filter(None, [self._write_problem]))
 
     def record(self, events: Iterable[Event], words: Iterable[tuple[Event, str]] = ()) -> None:
-        """Once this returns they are safe, even if the vault cannot take them yet."""
+        """Store events durably in `study.db`, and append them to the vault if it can be written."""
         with self._changing() as store:
             store.add(events, is_own=True)
             rows = ((gap.id, gap.card, text) for gap, text in words if text)
@@ -88,7 +91,7 @@ class Ledger(Records):
         self._publish()
 
     def events_of(self, card: str) -> list[Event]:
-        """They include those of the cards that were merged into it."""
+        """List a card's events, including those of the cards that were merged into it."""
         from study_note.study.history.event_store import EventStore
 
         merged = self._db.column("SELECT card FROM states WHERE merged_into = ?", card)
@@ -98,7 +101,7 @@ class Ledger(Records):
         return self._stored.transaction()
 
     def remember(self, card: Card, note: str, topic: str) -> int:
-        """Keep a card's present text, and return its number, which is never used again."""
+        """Store a card's present text, and return its permanent number."""
         values = (note, topic, card.front, card.back, card.id)
         update = "UPDATE cards SET note = ?, topic = ?, front = ?, back = ? WHERE id = ?"
         insert = "INSERT INTO cards (note, topic, front, back, id) VALUES (?, ?, ?, ?, ?)"
@@ -124,7 +127,7 @@ class Ledger(Records):
     @contextmanager
     def _changing(self) -> Iterator[EventStore]:
         from study_note.study.history.event_store import (
-            EventStore,  # an idle daemon goes without it
+            EventStore,  # imported late, to save an idle daemon's memory
         )
 
         with self.transaction():
@@ -167,7 +170,7 @@ class Ledger(Records):
         return self._db
 
     def _create(self) -> None:
-        """The file appears with its tables, so that an empty one can only mean a loss."""
+        """Create `study.db` atomically with its tables, so that an empty file means a loss."""
         new = self._path.with_name(f"{self._path.name}.{os.getpid()}.new")
         try:
             Database(new, MIGRATIONS).close()
@@ -201,5 +204,5 @@ class Ledger(Records):
 
 @cache
 def _nothing_stored() -> Database:
-    """Empty tables to read from. Making them anew would take a third of the time of `status`."""
+    """Return a shared empty database. Making one each time would take a third of `status`."""
     return Database(None, MIGRATIONS)

@@ -11,7 +11,10 @@ from study_note.system.sqlite import Database
 
 
 def convert(database: Database, store: EventStore) -> None:
-    """Call it inside a transaction. The database was backed up when its tables were migrated."""
+    """Convert the old tables' rows to events, and empty the tables.
+
+    Call it inside a transaction. The database was backed up when its tables were migrated.
+    """
     store.add(_events_in(database), is_own=True)
     database.run("DELETE FROM reviews")
     database.run("DELETE FROM gaps")

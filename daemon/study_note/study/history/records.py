@@ -1,4 +1,4 @@
-"""Questions that `study.db` answers: schedules, reviews and gaps, as the events have left them."""
+"""Queries on `study.db`: the schedules, reviews and gaps that are derived from the events."""
 
 from __future__ import annotations
 
@@ -62,11 +62,11 @@ class Records:
 
     @property
     def version(self) -> str:
-        """It changes with every event."""
+        """A value that changes with every event. Empty if there is none yet."""
         return str(self._db.value("SELECT value FROM facts WHERE name = 'version'") or "")
 
     def schedules(self, cards: Collection[str] | None = None) -> dict[str, Schedule]:
-        """A card that was last rated while the clock was far ahead is due now."""
+        """Map cards to their schedules. One last rated while the clock was far ahead is due now."""
         chosen = "" if cards is None else "AND card IN (SELECT value FROM json_each(?3))"
         rows = self._db.rows(
             "SELECT card, iif(last_reviewed > ?1 + ?2, ?1, due), answer, first_reviewed, "
@@ -84,7 +84,7 @@ class Records:
         return set(self._db.column(sql, json.dumps(list(events))))
 
     def memory_of(self, card: str) -> str | None:
-        """Return its state as FSRS writes it."""
+        """Return a card's FSRS state as JSON, or None."""
         memory: str | None = self._db.value("SELECT memory FROM states WHERE card = ?", card)
         return memory
 
@@ -93,7 +93,7 @@ class Records:
         return int(self._db.value("SELECT right_days FROM states WHERE card = ?", card) or 0)
 
     def often_missed(self, only: str = "") -> dict[str, tuple[int, str]]:
-        """Map each such card to its misses, and a digest of the text that it had then."""
+        """Map each often-missed card to its misses, and a digest of its text at the time."""
         chosen, values = ("AND card = ?", [only]) if only else ("", [])
         sql = f"SELECT card, misses, text FROM states WHERE misses >= ? {chosen}"
         rows = self._db.rows(sql, _MISSES_TO_FLAG, *values)
@@ -137,7 +137,7 @@ class Records:
         return {date.fromisoformat(day): Day(*counts) for day, *counts in rows}
 
     def cards_with_open_gaps(self) -> list[tuple[str, bool]]:
-        """List them, the latest missed first. Say of each whether its gap came up with no card."""
+        """List the cards with open gaps, latest missed first, each with whether it is cardless."""
         return self._db.rows(
             "SELECT card, card IN (SELECT id FROM cards WHERE note = '') FROM gap_states "
             "INDEXED BY open_gaps WHERE closed_at IS NULL "

@@ -1,4 +1,4 @@
-"""From a card's events to its schedule and gaps. The order that they came in does not matter."""
+"""From a card's events to its schedule and gaps, whatever order the events arrived in."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from study_note.study.history.events import Event
 _AGAIN, _HARD = 1, 2
 _DAYS_TO_CLOSE_A_GAP = 2
 _RIGHT_TO_BE_FORGIVEN = 3  # answers in a row, after which a card's misses no longer count
-_LOOKED_BACK = 8  # reviews, for one whose clock agreed with the present one
+_LOOKED_BACK = 8  # how many reviews to search for one that is not dated later
 _SAME_MOMENT = 0.001  # seconds between a review and the gap that it opened
 _AT_ONE_MOMENT = {"gap": 0, "review": 1}
 
@@ -134,14 +134,14 @@ def _review(state: CardState, event: Event, following: Event | None) -> None:
 
 
 def _is_a_miss(state: CardState, review: Event) -> bool:
-    """Hard is a pass, but stored history also has Hard answers that opened a gap."""
+    """Whether a review is a miss: Again, or in old history, a Hard that opened a gap."""
     if review.rating == _HARD and state.gaps:
         return abs(state.gaps[-1].at - review.at) < _SAME_MOMENT
     return review.rating == _AGAIN
 
 
 def _take_schedule(state: CardState, event: Event) -> None:
-    """A schedule that was worked out before history became events stays as it was."""
+    """Apply a `scheduled` event, which sets the due time and perhaps the FSRS state."""
     if not state.memory or event.due is None:
         return
     state.answer = event.answer or state.answer

@@ -31,9 +31,9 @@ MIGRATIONS = [
     CREATE TABLE exports (place TEXT PRIMARY KEY, mark TEXT NOT NULL)
     """,
     "ALTER TABLE reviews ADD COLUMN second_try INTEGER NOT NULL DEFAULT 0",
-    # History became events. The first `reviews` and `gaps` are emptied into them, in `legacy.py`.
-    # An event that `is_own` was made here, and has no `file` until it is in the vault.
-    # `states`, `outcomes`, `gap_states` and `days` are worked out from the events.
+    # History as events. `migration.py` moves the old `reviews` and `gaps` into them. An event that
+    # `is_own` was made here, and has no `file` until it is in the vault. `states`, `outcomes`,
+    # `gap_states` and `days` are worked out from the events.
     """
     CREATE TABLE events (
         id TEXT PRIMARY KEY, card TEXT NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL,

@@ -116,7 +116,7 @@ def labelled(line: str, number: int) -> Block:
 
 
 def _after_label(label: str, text: str) -> str:
-    """Bold that a label opens and does not close ends in the text."""
+    """Return the text after a label, repairing bold that the label opened and did not close."""
     if label.count("**") % 2 == 0:
         return text.strip()
     is_inside_other_bold = False
@@ -167,7 +167,7 @@ def _parsed(lines: list[str], start: int) -> Iterator[Token]:
 
 
 def _for_parser(line: str) -> str:
-    """People indent a fence as they please, or put it straight after a label."""
+    """Rewrite a line for the block parser, removing any label or indent before a fence."""
     text = labelled(line, 0).text.lstrip()
     if text.rstrip() in ("\\[", "\\]"):
         return "$$"

@@ -79,5 +79,5 @@ class Item:
 
 
 def _without_bold(option: str) -> str:
-    """A lone `**` is a power, and so is one in code."""
+    """Remove an option's bold marks, keeping a lone `**` or one in code, which is a power."""
     return in_prose(option, lambda prose: re.sub(r"(?<![\w)])\*\*(\S.*?)\*\*", r"\1", prose))

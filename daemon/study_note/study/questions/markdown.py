@@ -24,7 +24,7 @@ _DELETION = re.compile(r"\[[^\[\]]+\]|\{\{")
 _YAML_KEY = re.compile(r"\w[\w -]*:")
 _YAML_LINE = re.compile(rf"{_YAML_KEY.pattern}|[\s\]-]")
 _RIVAL_IN_ROW = re.compile(r"[|\s*;]B[.)、．]")
-_OPTION_REACH = 4  # how many blocks after option A its rival B may come
+_OPTION_REACH = 4  # how many blocks after option A to look for option B
 _REACH = 200  # how many blocks ahead an answer is looked for
 _ARROW = "\ufdd0"  # stands for an arrow outside code, which may lead to the answer
 
@@ -47,7 +47,7 @@ def read(text: str, fallback_title: str) -> QuestionSet:
 
 
 def _front_matter(text: str) -> tuple[str, int]:
-    """Return its title and its number of lines. A first card between two rules is none."""
+    """Return the front matter's title and line count. A card between two rules does not count."""
     if not (match := FRONT_MATTER.match(text)):
         return "", 0
     lines = match[0].split("\n")
@@ -115,7 +115,7 @@ class _Reader:
         return self._is_step(item, block)
 
     def _restates_a_number(self, item: Item) -> bool:
-        """Under a number, a single `Question:` line with its `Answer:` is part of that item."""
+        """Whether a `Question:` line under a numbered item belongs to that item."""
         is_numbered = item.start.kind in (Kind.NUMBER, Kind.NUMBERED_QUESTION)
         if not is_numbered or item.has_key or item.running is not item.prompt:
             return False
@@ -258,14 +258,14 @@ class _Reader:
         return is_before_text and (self._is_in_details or not (block.gap or after[0].gap))
 
     def _is_awaited(self, item: Item, comment: Block) -> bool:
-        """An answer about HTML may be a comment itself."""
+        """Whether an HTML comment is the answer's own text, as in a question about HTML."""
         is_labelled = any(label for label, _ in COMMENT.findall(comment.raw))
         if is_labelled or item.running is not item.answer:
             return False
         return not item.has_key or item.answer[-1].rstrip().endswith(_INTRODUCES)
 
     def _is_lettered_answer(self, at: int, item: Item | None) -> bool:
-        """`A:` is the answer, and so is `A.` after `Q.`, unless it is the first of some options."""
+        """Whether `A:`, or `A.` after `Q.`, is the answer and not the first of some options."""
         block = self._blocks[at]
         if block.kind is not Kind.LETTER or block.label not in "Aa":
             return False
@@ -283,7 +283,7 @@ class _Reader:
         return next((block for block in self._own_blocks() if _is_key(block, lettered=True)), None)
 
     def _has_pair_answer_ahead(self, block: Block) -> bool:
-        """A `Q:` may have a list between it and its answer."""
+        """Whether a `Q:` has an `A:` further on, perhaps after a list."""
         if block.kind is not Kind.QUESTION:
             return False
         ends = (Kind.QUESTION, Kind.NUMBERED_QUESTION, Kind.ANSWER, Kind.LETTER)

@@ -1,4 +1,4 @@
-"""What reading a file of questions comes to."""
+"""The result of reading a file of questions."""
 
 from __future__ import annotations
 
@@ -44,5 +44,5 @@ class QuestionSet:
 
 
 def _id_of(title: str, front: str) -> str:
-    # Another editor's way to save accents and spaces makes no new question.
+    # Normalise accents and spaces, so that another editor's way of saving them changes no id.
     return digest(normalize("NFC", f"{title} {front}").replace("\xa0", " "), 12)

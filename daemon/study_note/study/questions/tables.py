@@ -40,7 +40,7 @@ def has_anki_header(text: str) -> bool:
 
 
 def tabbed_rows(text: str) -> int:
-    """Count the lines that a tab divides; none unless most are such."""
+    """Count the lines that hold a tab. Return 0 unless at least half of them do."""
     lines = [line for line in text.split("\n") if line.strip()]
     tabbed = sum("\t" in line.strip() for line in lines)
     return tabbed if 2 * tabbed >= len(lines) else 0
@@ -95,7 +95,7 @@ def _add(found: QuestionSet, row: _Row, roles: dict[int, str], glue: str) -> Non
 
 
 def _separator_of(text: str, suffix: str) -> str:
-    """Excel writes semicolons wherever the comma is the decimal sign."""
+    """Guess the separator. A CSV file may have semicolons, as Excel writes in some locales."""
     if suffix != ".csv" or tabbed_rows(text):
         return "\t"
     lines = re.sub(r'"[^"]*"', "", text).split("\n")
@@ -109,7 +109,10 @@ def _needs_quotes(text: str) -> bool:
 
 
 def _quoted_rows(text: str, separator: str, skipped: int) -> Iterator[_Row]:
-    """A row whose quotes do not pair has no cells, and reading goes on with the next line."""
+    """Yield CSV rows.
+
+    One with unpaired quotes has no cells, and reading resumes on the next line.
+    """
     lines, at = io.StringIO(text, newline="\n").readlines(), 0
     while at < len(lines):
         rest = (lines[number] for number in range(at, len(lines)))
@@ -125,7 +128,7 @@ def _quoted_rows(text: str, separator: str, skipped: int) -> Iterator[_Row]:
 
 
 def _plain_rows(text: str, separator: str, skipped: int) -> Iterator[_Row]:
-    """A line with no separator goes on with the definition before it."""
+    """Split unquoted rows. A line with no separator continues the previous row's last cell."""
     rows, follows_a_row = list[_Row](), False
     for number, line in enumerate(text.split("\n"), skipped + 1):
         if follows_a_row and line.strip() and separator not in line:
@@ -138,7 +141,7 @@ def _plain_rows(text: str, separator: str, skipped: int) -> Iterator[_Row]:
 
 
 def _roles_in(cells: list[str]) -> dict[int, str]:
-    """Return nothing unless the row names the columns."""
+    """Map columns to their roles if this is a header row. Otherwise return an empty map."""
     if [cell.strip().lower() for cell in cells] == ["q", "a"]:
         return {0: "front", 1: "back"}
     roles = {
