@@ -25,7 +25,7 @@ class Changed(VaultError):
 
 
 class Absent(VaultError):
-    """The vault was there once. Another in its place would be hidden when it comes back."""
+    """The vault is missing. We make no new one, which its drive would hide when mounted again."""
 
     def __init__(self, root: object) -> None:
         super().__init__("vault.absent", root=root)

@@ -1,4 +1,4 @@
-"""A note as a reader meets it. Reading is lenient: a damaged note is one long passage."""
+"""A note read as passages, for display and search. A damaged note is one long passage."""
 
 from __future__ import annotations
 
@@ -73,11 +73,11 @@ class Page:
 
 
 def read_page(vault: Vault, path: VaultPath) -> Page | None:
-    """Return None if the file is not one of our notes. Raises `VaultError` or `OSError`."""
+    """Read a note as a page. None if it is not ours. Raises `VaultError` or `OSError`."""
     try:
         head = read_head(str(vault.path(path)))
     except FileNotFoundError:
-        vault.read(path)  # tells an evicted file from one that is gone
+        vault.read(path)  # raises if the file was evicted, and not deleted
         return None
     text = vault.read(path) if head else None
     if not head or not text:

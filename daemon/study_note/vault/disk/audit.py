@@ -19,7 +19,7 @@ from study_note.vault.format.markers import PLUGIN_HOST
 
 FOLDER = f"{PRIVATE}/requests"
 USUAL_DAYS = 30
-# Files without this were written when they were promised to stay, and do unless a period is set.
+# Marks a file that expires by default. Older files lack it, and stay unless a period is set.
 _EXPIRES = ".expires.json"
 
 
@@ -83,7 +83,7 @@ def usage_of(vault: Vault, conversation: Conversation, turn: Turn) -> list[Usage
 
 
 def read(vault: Vault, path: str) -> dict[str, Any]:
-    """Return nothing for a file that is gone, evicted, or no longer JSON."""
+    """Read an audit file. Return an empty dict if it is gone, evicted or no longer JSON."""
     try:
         content = json.loads(vault.read(path) or "")
     except (ValueError, Evicted):
@@ -105,7 +105,7 @@ def expire(vault: Vault, days: int | None, now: float) -> None:
 
 
 def _written_at(path: str) -> float:
-    """A sync tool may renew a file's time, or evict the file. Its name has the time too."""
+    """Return the earlier of a file's mtime, which syncing can reset, and the time in its name."""
     times = [math.inf]
     with suppress(OSError):
         times.append(os.lstat(path).st_mtime)

@@ -21,7 +21,7 @@ _TIME_OF_A_TURN = re.compile(rb'"(?:at|place)":(\d+(?:\.\d+)?)')
 def live_one(
     root: Path, paths: Collection[VaultPath], last_written: str = "", listed: str = ""
 ) -> VaultPath:
-    """Choose the file that is the note. If their content does not tell, `listed` stays so."""
+    """Choose which of several copies is the note. If their content ties, prefer `listed`."""
     originals = [path for path in paths if not any(_is_named_after(path, p) for p in paths)]
     if len(originals) == 1:
         return originals[0]
@@ -45,7 +45,7 @@ def warning(note: str, copies: Collection[str]) -> Message:
 
 
 def _is_named_after(path: VaultPath, other: str) -> bool:
-    """Sync tools keep a file's folder and name, and add words before its suffix."""
+    """Whether a path is another's with words added before `.md`, as a conflict copy's is."""
     stem, other_stem = path[: -len(".md")], other[: -len(".md")]
     added = stem.removeprefix(other_stem)
     return added not in ("", stem) and "/" not in added

@@ -29,16 +29,16 @@ def decoded(data: bytes, path: Path) -> str:
 
 
 class Vault:
-    """Paths are relative to the root, with `/`. The root may be a link; nothing below it may.
+    """The notes folder. Paths are relative to the root, with `/`. Only the root may be a link.
 
-    `was_seen` says whether this folder is known to have held files. Only a new one is created.
+    `was_seen` says whether the folder is known to have held files. If so, it is never made anew.
     """
 
     def __init__(self, root: Path, was_seen: Callable[[], bool] = lambda: True) -> None:
         self.root, self._was_seen = root, was_seen
 
     def require(self) -> None:
-        """Raises `Absent`. A drive that is not mounted leaves no folder, or an empty one."""
+        """Raise `Absent` if a known vault is missing or empty, as on an unmounted drive."""
         if os.path.lexists(self.root / PRIVATE):
             return
         with suppress(FileNotFoundError), os.scandir(self.root) as entries:
@@ -126,7 +126,7 @@ class Writer:
         self._write(relative, data, check_unchanged)
 
     def move(self, source: str, target: str) -> None:
-        """Move a note. A folder that this empties goes, or its name would be sent as a topic."""
+        """Move a note, and remove a folder left empty, or its name would be sent as a topic."""
         old, new = self.vault.path(source), self.vault.path(target)
         if new.exists():
             raise VaultError("vault.exists", new=new)

@@ -1,7 +1,7 @@
 """`_study/forgotten/`: one small file for each time that a conversation was forgotten.
 
-A mark's name says all, so it counts even if a sync tool has copied or evicted the file. It holds a
-digest of the conversation's name, and nothing else about it.
+Only the file's name is read, so a mark counts even if a sync tool has copied or evicted it. The
+name holds a digest of the conversation's name, and nothing else about it.
 """
 
 from __future__ import annotations

@@ -102,7 +102,7 @@ def _region_span(readme: str, path: Path) -> tuple[int, int] | None:
     lines = [m for m in marker_lines(readme, skip_code=True) if ":index" in m[0] or not m["marker"]]
     found = [m["marker"] and markers.INDEX.match(readme, *m.span("marker")) for m in lines]
     ours = [match for match in found if match]
-    # A conflict between the markers is over bytes that we own, and rewriting them settles it.
+    # A merge conflict between our markers is allowed, since rewriting the region resolves it.
     if found and found[0] and found[-1] and [m["edge"] for m in ours] == ["start", "end"]:
         return ours[0].start(), ours[1].end()
     if lines:
@@ -111,7 +111,7 @@ def _region_span(readme: str, path: Path) -> tuple[int, int] | None:
 
 
 def _usual_span(readme: bytes) -> tuple[int, int] | None:
-    """Spare a large index the cost of being parsed when its markers are plainly in order."""
+    """Find the region without parsing, if its markers are plainly in order. Otherwise None."""
     start, end = readme.find(markers.INDEX_START.encode()), readme.rfind(markers.INDEX_END.encode())
     if not 0 <= start < end or readme.count(f"{markers.PREFIX}index".encode()) != 2:
         return None
@@ -122,7 +122,7 @@ def _usual_span(readme: bytes) -> tuple[int, int] | None:
 
 
 def _concept_list(concepts: Iterable[Concept]) -> str:
-    """Tags that go together, such as a name and its translation, share a row."""
+    """Write the list of shared tags. Tags of the same notes, such as translations, share a row."""
     together: dict[tuple[int, tuple[str, ...]], list[str]] = {}
     for tag, notes, first_rows in concepts:
         first_links = tuple(link for row in first_rows for link in _LINK_OF_A_ROW.findall(row))

@@ -128,7 +128,7 @@ def _is_name_character(character: str) -> bool:
 
 
 def _singular(name: str) -> str:
-    """`Data_Structures` and `data-structure` are one topic."""
+    """Reduce a topic's name so that `Data_Structures` and `data-structure` compare equal."""
     return re.sub(r"(?<=\w{3})s\b|-", "", _folded(name).replace("_", "-"))
 
 

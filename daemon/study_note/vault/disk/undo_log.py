@@ -24,7 +24,7 @@ class Entry:
 
 
 def entry_for(turn: Turn, change: compose.Change) -> Entry:
-    """An entry is named for the answer, so a write that is repeated replaces its entry."""
+    """Make a change's entry. It is named after the answer, so a repeated write replaces it."""
     meta: ChangeMeta = {
         "section": change.section_id,
         "turn_id": turn.id,
@@ -37,7 +37,7 @@ def entry_for(turn: Turn, change: compose.Change) -> Entry:
 
 
 def record(writer: Writer, conversation: Conversation, entry: Entry, at: float) -> None:
-    """Call this before writing the note. `at` orders a conversation's entries."""
+    """Write an undo entry, before the note is written. `at` orders a conversation's entries."""
     marker = markers.change({"version": markers.FORMAT, "at": at, **entry.meta})
     writer.put(_path_of(conversation, entry), marker + entry.replaced)
 
@@ -78,7 +78,7 @@ def files_of(vault: Vault, key: str) -> list[str]:
 
 
 def _was_retagged(section: Section, entry: Entry) -> bool:
-    """Going back would lose a tag that the person has added since, or restore a deleted one."""
+    """Whether an undo would lose a tag that the person added, or restore one that they deleted."""
     before = {tag for line in tags.lines_in(entry.replaced) for tag in tags.on_line(line)}
     return bool(set(section.own_tags) - before or set(section.deleted_tags) & before)
 

@@ -47,7 +47,7 @@ def is_markdown(name: str) -> bool:
 
 
 def placeholder_of(name: str) -> str:
-    """What iCloud leaves of a file when it takes it off this computer."""
+    """Return the name of the placeholder that iCloud leaves when it evicts a file."""
     return f".{name}.icloud"
 
 
@@ -58,7 +58,7 @@ def evicted_name(name: str) -> str:
 
 
 def _is_entered(folder: str, name: str) -> bool:
-    """`node_modules` may be a topic, but the packages in one hold thousands of others' files."""
+    """Whether to walk a subfolder. `node_modules` is walked only as a topic, and not below."""
     return name != STUDY if not folder else _PACKAGES not in (folder, name)
 
 
@@ -91,5 +91,5 @@ def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
 
 
 def _is_text(name: str) -> bool:
-    """A name that is not UTF-8 could be neither stored nor linked to."""
+    """Whether a file name is valid UTF-8. Any other could be neither stored nor linked to."""
     return name.encode(errors="replace").decode() == name

@@ -17,7 +17,7 @@ _OPENING = {
     remarks.ADDED: Label("**Added:**", "**补充：**"),
     remarks.DOUBT: DOUBT,
 }
-# A card is met far from its note, so its mark says more.
+# A card is reviewed away from its note, so its label names who added it.
 _ADDED_TO_A_CARD = Label("**Added by the note model:**", "**笔记模型补充：**")
 _WHOSE_REMARKS = Label(
     "⟦…⟧ is the note model's, not the AI's", "⟦…⟧ 内是笔记模型写的，不是 AI 的回答"
@@ -62,7 +62,7 @@ def shown(text: str, language: str, *, on_a_card: bool = False) -> str:
 
 
 def legend(decision: Decision, language: str) -> str:
-    """Say whose the brackets are, if the section has any."""
+    """Return the legend that explains the brackets, or "" if the section has none."""
     has_remark = any(_SHOWN.search(getattr(decision, name)) for name in remarks.PROSE_FIELDS)
     return _WHOSE_REMARKS.words(language) if has_remark else ""
 
@@ -85,7 +85,7 @@ def corrections_block(decision: Decision, language: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    """What was wrong never goes in a code block, from which it could be copied."""
+    """Put one side of a correction on one line, with no code block that invites copying."""
     text = re.sub(r"(?s)(?:```+|~~~+)\w*\s*(.*?)\s*(?:```+|~~~+)", r"`\1`", text)
     text = text if len(text) <= _MAX_SAID_CHARS else text[:_MAX_SAID_CHARS] + "…"
     return re.sub(r"^(?=[#>+-]|\*\s)|(?<=^\d)(?=[.)]\s)", r"\\", escaping.line(text))
@@ -103,7 +103,7 @@ def unsupported_block(decision: Decision, language: str) -> str:
 
 
 def _phrase_around(mark: str, prose: str) -> str:
-    """A bare number means nothing to a reader, so find the words that it stands among."""
+    """Return a marked number with the words around it in the prose, or "" for any other mark."""
     if not re.fullmatch(r"[-\d.,]+", mark):
         return ""
     word = rf"(?:[A-Za-z]{{1,20}} ?|[{HAN}]{{1,2}} ?)"

@@ -91,7 +91,7 @@ def restored(card: Card) -> Card:
 
 
 def likeness(one: Card, other: Card) -> float:
-    from difflib import SequenceMatcher  # an idle daemon goes without it
+    from difflib import SequenceMatcher  # imported late, to save an idle daemon's memory
 
     front = SequenceMatcher(None, one.front.casefold()[:500], other.front.casefold()[:500]).ratio()
     return max(front, SAME_CARD) if one.back == other.back and front >= 0.4 else front
@@ -104,7 +104,7 @@ def _next_text(lines: list[str], at: int) -> int:
 
 
 def _with_its_code(lines: list[str], end: int, code_ends: dict[int, int]) -> int:
-    """A code block belongs to the card before it if it touches it, or a colon announces it."""
+    """Extend a card's end over each code block that follows directly, or after a colon."""
     while (start := _next_text(lines, end)) in code_ends:
         last = next(at for at in reversed(range(end)) if lines[at].strip())
         if start > last + 1 and not lines[last].rstrip("* ").endswith((":", "：")):

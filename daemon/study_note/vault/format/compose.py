@@ -197,7 +197,7 @@ def _section_meta(
 
 
 def _concepts_meta(decision: Decision, replaced: Section | None) -> SectionMeta:
-    """A tag that the person deleted is not offered again."""
+    """Choose a section's concepts for its marker, without those whose tags the person deleted."""
     deleted = replaced.deleted_tags if replaced else []
     offered = decision.concepts or (replaced.concepts if replaced else [])
     concepts = [name for name in offered if tags.named(name) not in ("", *deleted)]

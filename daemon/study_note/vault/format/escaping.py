@@ -34,7 +34,7 @@ _ADDRESS = re.compile(
 
 
 def block(text: str) -> str:
-    """Contain Markdown of any number of paragraphs."""
+    """Make Markdown of any length safe to put in a note."""
     text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
     text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
     text = _set_formulas_apart(_for_obsidian(text))
@@ -43,7 +43,7 @@ def block(text: str) -> str:
 
 
 def line(text: str) -> str:
-    """Contain text that continues a line of ours, such as a title."""
+    """Make text safe to put on one line of a note, as in a title."""
     text = _CONTROL.sub("", " ".join(text.split()))
     text = _escape(_for_obsidian(f": {text}"))[2:]  # the prefix stops it from being read as a block
     if is_inert(f": {text}"):
@@ -92,7 +92,7 @@ def is_inert(text: str) -> bool:
 
 
 def _for_obsidian(text: str) -> str:
-    """It knows formulas only between dollars, and hides whatever follows `%%`."""
+    """Rewrite formulas with dollars and escape `%%`, since Obsidian hides what follows that."""
     if "\\" not in text and "%%" not in text:
         return text
 
@@ -163,7 +163,7 @@ def _close_blocks(text: str) -> str:
 
 
 def _close_formula(text: str) -> str:
-    """An unmatched `$$` at the start of a line would turn the rest of the note into a formula."""
+    """Escape an unmatched `$$`, which would turn the rest of the note into a formula."""
     if "$$" not in text:
         return text
     prose = [t for t in parser(html=False).parse(text) if t.type == "inline" and t.map]
@@ -178,7 +178,8 @@ def _close_formula(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    # Tokens carry no columns, so each hazard gets a numbered probe, and we see where that lands.
+    # Tokens carry no columns, so insert a numbered probe at each hazard, and parse the text to see
+    # which probes end up in code or a formula.
     probed = _HAZARD.sub(lambda match: f"\ufdd0{match.start()}\ufdd1{match[0]}", text)
     if probed == text:
         return text

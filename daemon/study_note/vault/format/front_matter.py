@@ -19,7 +19,7 @@ class FrontMatter(NamedTuple):
 
 
 def of(text: str) -> FrontMatter:
-    """Front matter that is not YAML gives nothing, as in Obsidian."""
+    """Read a text's front matter. Invalid YAML gives an empty result, as in Obsidian."""
     if not (found := FRONT_MATTER.match(with_lf(text[:HEAD_BYTES]))):
         return FrontMatter()
     import yaml

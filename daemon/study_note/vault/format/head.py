@@ -33,7 +33,7 @@ class Head(NamedTuple):
 
 
 def read_head(path: str) -> Head | None:
-    """Return None unless the file is one of our notes, of whatever format. Raises `Damaged`."""
+    """Read a note's head, in any format. None if the file is not our note. Raises `Damaged`."""
     descriptor = native.open_unless_link(path)
     try:
         data = os.read(descriptor, _FIRST_READ)

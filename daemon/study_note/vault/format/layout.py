@@ -57,7 +57,7 @@ def render(
     body = _render(decision, meta, language, way_back, beside)
     if escaping.is_inert(markers.CARD.sub("", body)):
         return body
-    # Harmless parts combined into something live, so show them literally.
+    # Parts that were safe alone combined into HTML or an image, so show them as code.
     literal = replace(
         decision,
         question=fence(decision.question),

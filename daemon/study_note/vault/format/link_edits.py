@@ -27,7 +27,7 @@ def facts_of(section: Section) -> SectionMeta:
 
 
 def added(note: Note, section: Section, new: Sequence[Link], facts: SectionMeta) -> str:
-    """Return the text of a section that has no links, with these."""
+    """Return a section's text with links added. It must have none yet."""
     marker = markers.section_start(section.id, section.meta | facts)
     inner = note.text[section.body_start : section.end]
     block = links.block(new, facts.get("repeats", ""), layout.language_of(section.body))

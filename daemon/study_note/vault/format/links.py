@@ -30,7 +30,7 @@ class Link(NamedTuple):
 
     @property
     def address(self) -> str:
-        """Empty if the person deleted the link, and left its marker."""
+        """The link's address. Empty if the person deleted the link and left its marker."""
         found = self._link
         return found["address"].strip("<>") if found else ""
 
@@ -55,7 +55,10 @@ def to(section_id: str, title: str, address: str) -> Link:
 
 
 def address_of(path: str, title: str, *, seen_from: str) -> str:
-    """Obsidian and VS Code go to the heading. GitHub spells it otherwise, and opens the note."""
+    """Return the relative address of a section's heading.
+
+    Obsidian and VS Code go to the heading. GitHub spells anchors otherwise, and opens the note.
+    """
     relative = posixpath.relpath(f"/{path}", f"/{posixpath.dirname(seen_from)}")
     anchor = " ".join(_NOT_IN_AN_ANCHOR.sub(" ", title).split())
     return escaped(relative) + (anchor and f"#{escaped(anchor)}")
@@ -77,7 +80,7 @@ def text_for(title: str) -> str:
 
 
 def block(links: Iterable[Link], repeats: str, language: str) -> str:
-    """`repeats` is the section in which the same thing was asked before, if there is one."""
+    """Write a section's lists of links. The link to `repeats` goes under "Asked before"."""
     lists: dict[Label, list[str]] = {_ASKED_BEFORE: [], _RELATED: []}
     for link in links:
         lists[_ASKED_BEFORE if link.target == repeats else _RELATED].append(link.line)

@@ -1,4 +1,4 @@
-"""Reading Markdown as renderers do, and hashing it so that a formatter's run is no edit."""
+"""Reading Markdown as renderers do, and hashing it so that reformatting is not an edit."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def _spelt(tokens: list[Token]) -> str:
 
 
 def _as_markdownlint_leaves(tokens: list[Token]) -> list[Token]:
-    """Undo what a formatter does: it wraps bare addresses, trims headings and expands tabs."""
+    """Normalise what markdownlint changes: bare addresses, heading punctuation and tabs in code."""
     changed: list[Token] = []
     for token in map(_without_autolinks, tokens):
         if changed and changed[-1].type == "heading_open" and token.children:

@@ -18,10 +18,10 @@ class Source(TypedDict, total=False):
 
 
 class SectionMeta(TypedDict, total=False):
-    hash: str  # of the text as we wrote it, by which an edit is told
+    hash: str  # of the text as we wrote it, to detect an edit
     sources: list[Source]
     supplements: str  # the id of the section that this one stands beside
-    corrects: bool  # that section
+    corrects: bool  # it retracts the section that it supplements
     cut: bool  # the turn was too long to be sent whole
     extracted: bool  # no model wrote it
     unsupported: Sequence[str]
@@ -30,7 +30,7 @@ class SectionMeta(TypedDict, total=False):
     concepts: list[str]
     untagged: list[str]  # tags that the person deleted
     linked: list[str]  # the ids of the sections that it was given links to
-    repeats: str  # the one of those in which the same thing was asked before
+    repeats: str  # the linked section that had asked the same thing
     card: dict[str, Any]  # an imported question, if the section could not hold its exact words
 
 
@@ -43,7 +43,7 @@ class NoteMeta(TypedDict, total=False):
     title: str
     summary: str
     files: list[str]  # digests of the paths that a set of questions came from
-    filed_in: str  # the topic that we put it in, by which a move by hand is told
+    filed_in: str  # the topic that we put it in, to detect a move by hand
     # Only in the plugin's format:
     sessionId: str
     createdAt: str

@@ -132,7 +132,7 @@ class Note:
 
     @property
     def written_sections(self) -> list[Section]:
-        """A pair of markers with nothing between them is a section that was deleted."""
+        """The sections with any text. An empty pair of markers is a section that was deleted."""
         return [section for section in self.sections if section.body.strip()]
 
     def section(self, section_id: str) -> Section | None:
@@ -172,7 +172,7 @@ def newline_of(text: str) -> str:
 
 
 def without_bare_cr(text: str) -> str:
-    """A CR alone ends a line too. Every character keeps its offset."""
+    """Replace each lone CR with LF. Every character keeps its offset."""
     return re.sub("\r(?!\n)", "\n", text) if "\r" in text else text
 
 
@@ -216,9 +216,9 @@ def line_number(match: re.Match[str]) -> int:
 
 
 def parse(text: str, path: object) -> Note:
-    """Raises `Damaged`, naming `path`, the line and the fix."""
-    # A lesson may quote markers in a code block, and a person may leave a code block open.
-    # Each reading is right for one of these, and the wrong one never balances.
+    """Parse a note's text. Raises `Damaged`, naming `path`, the line and the fix."""
+    # Try with and then without the markers inside code blocks: a person may leave a block open, and
+    # a lesson may quote markers. The wrong reading never has balanced markers.
     lines = without_bare_cr(text)
     try:
         note = _assemble(lines, marker_lines(lines, skip_code=False), path)
@@ -280,7 +280,10 @@ def _sections(
 
 
 def _with_tags_and_links_apart(section: Section) -> Section:
-    """They are no part of the hash, and a link's title must never be sent to a model."""
+    """Move a section's tags and links out of its body.
+
+    They are not hashed, and a link's title must never be sent to a model.
+    """
     if section.linked:
         body, found = links.taken_from(section.body, section.linked)
         section = replace(section, body=body, links=found)
@@ -308,7 +311,7 @@ def _meta(marker: re.Match[str], path: object) -> Any:
 
 
 def _plugin_sections(meta: NoteMeta) -> dict[str, SectionMeta]:
-    """Format 1 kept every section's metadata in the document marker."""
+    """Read the sections' metadata from the document marker, where format 1 keeps it."""
     sections: dict[str, SectionMeta] = {}
     for entry in meta.get("sections", []):
         sources: list[Source] = [{"number": number} for number in entry["turns"]]

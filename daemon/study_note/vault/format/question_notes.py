@@ -19,7 +19,7 @@ _FULL_BYTES = MAX_NOTE_BYTES // 2  # the other half is left for edits
 
 
 def identity_of(title: str, part: int) -> str:
-    """A set that is too large for one note goes on in further parts, which count from 1."""
+    """Return the id of one part of a set. A large set spans several notes, counted from 1."""
     return digest(title if part == 1 else f"{title}\n{part}", 16)
 
 

@@ -21,7 +21,7 @@ _IN_PROSE = re.compile(r"(?<!\S)\\?#(\w[\w/-]*)")
 
 @lru_cache(maxsize=1024)
 def named(words: str) -> str:
-    """`N+1 queries` becomes `n-plus-1-queries`. Return nothing if Obsidian would see no tag."""
+    """Turn words into a tag: `N+1 queries` gives `n-plus-1-queries`. A number gives ""."""
     words = re.sub(r"(?<=\w) ?\+ ?(?=\w)", " plus ", unicodedata.normalize("NFKC", words))
     tag = topics.slug(words.replace("_", " ")).lower()
     return "" if tag.isdecimal() else tag
@@ -42,7 +42,7 @@ def line(tags: Iterable[str], language: str) -> str:
 
 
 def lines_in(text: str) -> list[re.Match[str]]:
-    """A pattern that began with `^` would make the search many times slower."""
+    """Find the **Tags:** lines. The line start is checked apart, since `^` is much slower."""
     return [line for line in _LINE.finditer(text) if text[line.start() - 1 : line.start()] == "\n"]
 
 

@@ -53,7 +53,7 @@ def with_words(text: str, words: str) -> str:
 
 
 def _find(lines: list[str]) -> _Place:
-    """Only a section's own blocks count, so nothing in code, a list or a quotation is taken."""
+    """Locate the label and its quotation, among the section's top-level blocks only."""
     text = "\n".join(lines)
     tops = [t for t in blocks().parse(text) if t.level == 0 and t.map and t.nesting >= 0]
     spans = [(token.type, range(*token.map)) for token in tops if token.map]

@@ -19,7 +19,7 @@ _NO_CARD_TEXT = re.compile(r"\s*+(?:#{1,6}\s.*|(?:#\S++\s*+)*+|[-*_]{3,}\s*+)")
 
 
 class CardLines:
-    """Bookkeeping is taken out. So are comments, and any card that was put in one."""
+    """A file's lines, without plugins' ids and schedules, comments, or cards inside comments."""
 
     def __init__(self, text: str) -> None:
         self.verbatim = fenced_lines(text) if "```" in text or "~~~" in text else set()

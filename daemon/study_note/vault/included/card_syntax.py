@@ -47,7 +47,7 @@ class CardSyntax(BaseModel):
 
     @property
     def clozes(self) -> list[re.Pattern[str]]:
-        """Each has the group `answer`, and may have `hint`."""
+        """The patterns of a cloze. Each has the group `answer`, and may have `hint`."""
         chosen = (("==", "==", self.highlights), ("**", "**", self.bold), ("{{", "}}", self.braces))
         older = (f"{start}[123;;]answer[;;hint]{end}" for start, end, is_on in chosen if is_on)
         patterns = older if self.cloze_patterns is None else self.cloze_patterns
@@ -89,7 +89,7 @@ def _read(file: Path, *_version: int) -> CardSyntax:
 
 
 def _has_any(file_tags: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
-    """A tag stands for those nested under it too."""
+    """Whether a file has one of the wanted tags, or a tag nested under one."""
     parents = tuple(f"{name}/" for name in map(tags.as_typed, wanted) if name)
     return any(f"{tag}/".startswith(parents) for tag in file_tags)
 

@@ -17,7 +17,7 @@ _QUESTION, _ANSWER = (re.compile(_LABEL.format(words)) for words in ("[Qq]|问",
 
 
 def cards_in(text: str, deck_syntax: CardSyntax | None, passage_starts: list[int]) -> list[Placed]:
-    """Find a file's cards, in order. Only a deck has a syntax, and so the plugin's kinds.
+    """Find a file's cards, in order. With a `deck_syntax`, the plugin's kinds are found too.
 
     A question and its answer lie in one passage, but the back of a deck's card may have headings.
     """
@@ -45,7 +45,7 @@ def _labelled_pairs(lines: CardLines, start: int, stop: int) -> Iterator[Placed]
 
 
 def _end_of_answer(lines: CardLines, answer: int, limit: int) -> int:
-    """A blank line ends it, unless the answer has yet to begin or a colon announces more."""
+    """Find an answer's end: the next break, except a blank line after a colon."""
     end = answer + 1
     for at in range(end, limit):
         if not lines.is_a_break(at):

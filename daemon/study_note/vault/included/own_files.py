@@ -24,12 +24,15 @@ from study_note.vault.page import Page, Passage
 
 
 def matches(patterns: Iterable[str], path: VaultPath) -> bool:
-    """`*` stays within a folder, and `**` crosses any number. A folder's name takes all of it."""
+    """Whether a path matches any pattern.
+
+    `*` stays within a folder, and `**` crosses any number. A folder's name matches all of it.
+    """
     return any(_matches(_parts(pattern), _parts(path)) for pattern in patterns)
 
 
 def read_page(vault: Vault, path: VaultPath) -> Page | None:
-    """Each heading begins a passage. Raises `VaultError` or `OSError`."""
+    """Read an included file, with a passage for each heading. Raises `VaultError` or `OSError`."""
     if (raw := vault.read(path)) is None:
         return None
     text = with_lf(raw).removeprefix("\ufeff")
@@ -64,7 +67,7 @@ def _passages(text: str, title: str, deck_syntax: CardSyntax | None) -> Iterator
 
 
 def _headings(text: str, title: str) -> dict[int, str]:
-    """Find each heading by its line. A line of `=` in a formula underlines none."""
+    """Map line numbers to headings. A line of `=` inside a formula makes no heading."""
     in_formulas = {at for first, last in formula_blocks(text) for at in range(first + 1, last)}
     headings = {0: title}
     for token, content in pairwise(blocks().parse(text)):
