@@ -44,9 +44,9 @@ class NoteCommand:
         self.terminal_help = terminal_help  # if set, `study-note WORD` exists too
         self.is_typed = is_typed and not word.startswith("_")  # a person can type it after `/note`
         self.is_slow = is_slow  # a client that waits for it sets no time limit
-        # apply standing rules first: the daemon may not have seen the log
+        # Apply standing rules first, since the daemon may not have seen the log yet.
         self.applies_rules = applies_rules
-        # so it creates no state files when run without a daemon
+        # Such a command creates no state files when it runs without a daemon.
         self.changes_nothing = changes_nothing
 
     def usage(self, language: str) -> str:

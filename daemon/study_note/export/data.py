@@ -16,7 +16,7 @@ from study_note.vault.page import Page
 def export(selection: Selection, out: str) -> str:
     ledger, cards = selection.deck.ledger, {card.id: card for card in selection.cards}
     schedules = ledger.schedules()
-    # a full export includes dropped cards' history
+    # A full export includes the history of dropped cards.
     everything = not selection.topic and not selection.one_note
     content = {
         "version": 1,

@@ -109,7 +109,7 @@ class NoteWriter:
         title = decision.document_title or decision.title
         path = topics.path_in(topic, topics.note_name(title, conversation.key, day))
         if (taken := self.vault.read(path)) is not None:
-            # probably our note, damaged: parsing raises the reason
+            # This is probably our note, damaged, and parsing it raises the reason.
             parse(taken, self.vault.root / path)
         return FoundNote(path, compose.new_note(title, draft.language, day, conversation))
 

@@ -68,7 +68,7 @@ class Deck:
 
     @cached_property
     def actions(self) -> Actions:
-        # imported late, to save an idle daemon's memory
+        # Imported late, to save an idle daemon's memory.
         from study_note.study.actions import Actions
 
         return Actions(self.ledger, self.clock, self.settings.desired_retention)

@@ -134,7 +134,7 @@ def _service(places: Places, *, is_needed: bool) -> Iterator[Finding]:
     if not manager.is_running():
         yield Finding("service", True, Message("doctor.no_manager"))
     elif not manager.is_installed():
-        # the person may run the daemon without the service
+        # The person may run the daemon without the service.
         if is_needed and not client.about(places):
             raise StudyNoteError("doctor.service_not_installed")
         yield Finding("service", True, Message("doctor.no_service"))

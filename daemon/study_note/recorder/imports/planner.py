@@ -44,7 +44,7 @@ class Plan:
     spool: Spool[list[Turn]]
     forgotten_keys: set[str] = field(default_factory=set)
     unpaired: int = 0  # finished answers that gave no turn
-    # including those with nothing new
+    # These include the conversations with nothing new.
     conversations: list[Conversation] = field(default_factory=list)
     sizes: dict[Conversation, int] = field(default_factory=dict)  # new turns, by conversation
     answerers: Counter[tuple[str, Answerer]] = field(default_factory=Counter)  # by host

@@ -88,7 +88,7 @@ class JobRunner:
             self._finish(job, "written")
 
     def _finish(self, job: Job, outcome: Outcome) -> None:
-        # an import writes the index once, at its end
+        # An import writes the index once, at its end.
         if outcome == "written" and job.origin != "import":
             self._indexer.catch_up()
         self._store.queue.finish(job, outcome)
