@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from kit.model import create, update
 from kit.planting import planted
 from study_note.domain.values import Card, Decision, Turn
-from study_note.drafting.frame import Brief
+from study_note.drafting.frame import TurnInput
 from study_note.drafting.grounding import MAX_MARKS, grounded
 
 MARK = "⚠ **Not in the answer:**"
@@ -18,7 +18,7 @@ LOOP = "```python\nfor i in range(n):  # each one\n    total += i\n```"
 
 def checked(answer, **fields):
     decision = Decision("create", title="T", question="Q", conclusion="C", **fields)
-    return grounded(decision, Brief(turn=Turn("1", "1", "Q", answer, 0)), seen=())
+    return grounded(decision, TurnInput(turn=Turn("1", "1", "Q", answer, 0)), seen=())
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from kit.model import create, update
 from kit.world import cli
 from study_note.domain import remarks
 from study_note.domain.values import Card, Correction, Decision, Turn
-from study_note.drafting.frame import Brief
+from study_note.drafting.frame import TurnInput
 from study_note.drafting.grounding import grounded
 from study_note.vault.format import attribution
 
@@ -26,7 +26,7 @@ def replying(world, make=create, **fields):
 
 def checked(answer, **fields):
     decision = Decision("create", title="T", question="Q", conclusion="C", **fields)
-    return grounded(decision, Brief(turn=Turn("1", "1", "Q", answer, 0)), seen=())
+    return grounded(decision, TurnInput(turn=Turn("1", "1", "Q", answer, 0)), seen=())
 
 
 def cards():

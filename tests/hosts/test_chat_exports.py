@@ -165,7 +165,7 @@ def test_gemini_prompts_are_grouped_by_their_link_and_keep_their_former_names(ho
     )
     found = {
         log.conversation.id: [(turn.id, turn.former_conversation) for turn in reading.poll()]
-        for log, reading in Hosts().read_named(path)
+        for log, reading in Hosts().files.read_file(path)
     }
     first, alone, second = (exports.iso(exports.MARCH + later) for later in (0, 0.5, 1))
     assert found == {"aa": [(first, first), (second, second)], alone: [(alone, "")]}

@@ -12,7 +12,7 @@ from kit.codex import CodexLog
 from kit.deeptutor import DeepTutorLog
 from kit.dsh import frame
 from kit.model import Hold
-from kit.world import Chat, cli, files_under, until
+from kit.world import Chat, cli, files_under, logs_in, until
 from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
@@ -107,7 +107,7 @@ def test_claude_an_unclosed_answer_waits_for_quiet(home):
     log = ClaudeLog(home)
     log.ask("One?")
     log.say("Rejected.")
-    (found,) = Hosts().logs_in(log.path)
+    (found,) = logs_in(log.path)
     tail = Hosts().live("claude-code").tail(found)
     assert not list(tail.poll(stillness=1))
     log.ask("Stop hook feedback: no", isMeta=True)

@@ -16,7 +16,7 @@ from kit.model import Hold, Refuse
 from kit.notes import HOSTILE, edit, lesson, write_note
 from kit.tools import using
 from kit.world import cli, until
-from study_note.hosts.agents.deeptutor.tiers import tier_of
+from study_note.hosts.agents.deeptutor.command_safety import tier_of
 
 AWKWARD = '-x it\'s "$(touch ran)" `touch ran`; touch ran \\ *\n闭包?'
 

@@ -18,7 +18,7 @@ from kit.gemini_cli import GeminiCliLog
 from kit.model import create
 from kit.opencode import OpenCode2Log, OpenCodeLog
 from kit.pi import PiLog
-from kit.world import cli
+from kit.world import cli, logs_in
 from study_note.app.imports.log_turns import turns_in
 from study_note.hosts import HOSTS
 from study_note.hosts.contracts.source import Log, LogError
@@ -49,7 +49,7 @@ def test_every_live_host_is_in_this_suite():
 
 
 def open_log(writer):
-    (log,) = Hosts().logs_in(writer.path)
+    (log,) = logs_in(writer.path)
     return Hosts().live(writer.host), log
 
 

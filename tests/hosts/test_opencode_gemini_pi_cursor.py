@@ -9,7 +9,7 @@ from kit.cursor import CursorLog
 from kit.gemini_cli import GeminiCliLog
 from kit.opencode import OpenCodeLog
 from kit.pi import PiLog
-from kit.world import cli, files_under, until
+from kit.world import cli, files_under, logs_in, until
 from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
@@ -19,7 +19,7 @@ def exchanges(log):
 
 
 def tail_of(log):
-    return Hosts().live(log.host).tail(*Hosts().logs_in(log.path))
+    return Hosts().live(log.host).tail(*logs_in(log.path))
 
 
 @pytest.mark.parametrize("kind", [OpenCodeLog, PiLog])

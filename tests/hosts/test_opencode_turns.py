@@ -6,6 +6,7 @@ import time
 import pytest
 
 from kit.opencode import OpenCode2Log, OpenCodeLog
+from kit.world import logs_in
 from study_note.hosts.registry import Hosts
 
 TICK = {"type": "tool", "tool": "todowrite", "name": "todowrite"}
@@ -17,11 +18,11 @@ def log(request, home):
 
 
 def tail_of(log, cursor=""):
-    return Hosts().live(log.host).tail(*Hosts().logs_in(log.path), cursor)
+    return Hosts().live(log.host).tail(*logs_in(log.path), cursor)
 
 
 def end_of(log):
-    return Hosts().live(log.host).end_cursor(*Hosts().logs_in(log.path))
+    return Hosts().live(log.host).end_cursor(*logs_in(log.path))
 
 
 def exchanges(tail, **options):
@@ -64,7 +65,7 @@ def test_a_notice_that_the_model_never_sees_is_in_no_turn_or_preview(home):
     log.ask(notice)
     log.answer("Because.", notice)
     assert exchanges(tail_of(log)) == [("Why?", "Because.")]
-    assert Hosts().live(log.host).preview(*Hosts().logs_in(log.path)).question == "Why?"
+    assert Hosts().live(log.host).preview(*logs_in(log.path)).question == "Why?"
 
 
 def test_version_1_a_file_or_a_subtask_stands_in_for_typed_words(home):

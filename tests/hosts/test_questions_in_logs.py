@@ -12,7 +12,7 @@ from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog
 from kit.gemini_cli import GeminiCliLog
 from kit.pi import PiLog
-from kit.world import cli
+from kit.world import cli, logs_in
 from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
 
@@ -27,7 +27,7 @@ def pairs(log):
 
 
 def unpaired(log):
-    ((_, reading),) = Hosts().read_named(log.path)
+    ((_, reading),) = Hosts().files.read_file(log.path)
     list(reading.poll())
     return reading.unpaired
 
@@ -53,7 +53,7 @@ def test_an_answer_to_injected_text_alone_is_counted_and_named(home, kind):
 def test_an_answer_whose_question_came_before_the_cursor_is_not_counted(home, kind):
     log = kind(home)
     log.ask("Before?")
-    host, (found,) = Hosts().live(log.host), Hosts().logs_in(log.path)
+    host, (found,) = Hosts().live(log.host), logs_in(log.path)
     tail = host.tail(found, host.end_cursor(found))
     log.answer(FIRST)
     assert (list(tail.poll()), tail.unpaired) == ([], 0)

@@ -68,7 +68,7 @@ def test_fail_each_write_in_turn(idle, monkeypatch, for_how_long):
     def sync(failing):
         disk.writes, disk.failing = 0, failing
         request = client.request("sync", wait=True, host="dsh", session=chat.log.id)
-        return local.obey(request)["ok"]
+        return local.obey(request, None)["ok"]
 
     assert sync(range(0))
     undisturbed, writes = visible(idle.vault), disk.writes

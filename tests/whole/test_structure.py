@@ -22,9 +22,9 @@ NOT_A_HOST = r'dsh-study-note|dsh-teacher|PLUGIN_HOST = "dsh"|r"claude-\(\?:opus
 # A vendor's name is also that of its API, of its models, and part of its agent's.
 ALSO_A_VENDOR = {
     "chatgpt": ("providers", "hosts/agents/codex"),
-    "deepseek": ("providers", "config", "hosts", "hosts/agents/dsh"),
-    "gemini": ("providers", "hosts", "hosts/agents/gemini_cli"),
-    "gemini-cli": ("providers", "hosts", "hosts/chats/gemini"),
+    "deepseek": ("providers", "config", "hosts/running", "hosts/agents/dsh"),
+    "gemini": ("providers", "hosts/running", "hosts/agents/gemini_cli"),
+    "gemini-cli": ("providers", "hosts/running", "hosts/chats/gemini"),
     "claude-code": ("hosts/chats/claude_ai", "hosts/agents/opencode"),
 }
 ALSO_A_WORD = {"cursor": r'Cursor\b|"cursor"', "pi": r'hosts\.pi\b|\bPI_[A-Z]|[( ]"pi"[):]'}
@@ -37,7 +37,10 @@ POSIX_NAMES = (
 
 
 def imported_by(file):
-    for node in ast.walk(ast.parse(file.read_text())):
+    """Yield what a file imports when it runs."""
+    tree = ast.parse(file.read_text())
+    tree.body = [n for n in tree.body if not ast.unparse(n).startswith("if TYPE_CHECKING")]
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{file} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)

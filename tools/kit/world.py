@@ -7,12 +7,17 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
+
+import structlog
 
 from kit import forking
 from kit.dsh import DshLog
 from study_note.catalogue import schema
 from study_note.config.places import Places
 from study_note.control.daemon import Daemon
+from study_note.hosts.registry import Hosts
 from study_note.service import client
 from study_note.system import logs
 from study_note.system.clock import Clock
@@ -57,8 +62,23 @@ def cli(*words, input="", before=(), **environment):
     return subprocess.run(command, input=input, env=environment, capture_output=True, text=True)
 
 
+def logs_in(path):
+    return [log for log, _ in Hosts().files.read_file(path)]
+
+
 def files_under(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+class _LogFile:
+    def __init__(self, path):
+        self._path = path
+
+    def info(self, line):
+        with suppress(OSError), self._path.open("a") as file:
+            print(line, file=file)
+
+    warning = error = info
 
 
 class MovableClock(Clock):
@@ -117,6 +137,8 @@ class World:
             await daemon.serve()
 
         logs.configure(quiet=False)
+        # Pytest does not capture between a test's phases, so the log goes beside the home.
+        structlog.configure(logger_factory=lambda *_: _LogFile(Path(f"{self.home}.log")))
         self._thread = threading.Thread(target=lambda: asyncio.run(serve()), daemon=True)
         self._thread.start()
         until(lambda: self.is_up() or not self._thread.is_alive())

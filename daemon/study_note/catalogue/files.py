@@ -21,9 +21,9 @@ from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
 from study_note.vault.disk import copies, index, topics
 from study_note.vault.disk.folder import Vault
+from study_note.vault.disk.head import INCLUDED, read_head
 from study_note.vault.disk.walk import EVICTED, SMALL_VAULT, Listing, walk
 from study_note.vault.errors import Damaged, Evicted, VaultError
-from study_note.vault.format.head import INCLUDED, read_head
 
 if TYPE_CHECKING:
     from study_note.catalogue.search.encoder import Encoder

@@ -14,14 +14,14 @@ from study_note.vault.page import Page
 _MOST_CHARS = 20_000  # an agent reads a skill whole
 
 
-class Draft(NamedTuple):
+class SkillDraft(NamedTuple):
     name: str
     description: str
     body: str
     left_out: int  # sections that did not fit
 
 
-def draft(topic: str, pages: list[Page]) -> Draft:
+def draft(topic: str, pages: list[Page]) -> SkillDraft:
     """Draft a skill from the conclusions of a topic's sections, latest notes first."""
     corrected = {passage.corrects for page in pages for passage in page.passages}
     lessons = []
@@ -39,4 +39,4 @@ def draft(topic: str, pages: list[Page]) -> Draft:
     description = Message("from_notes.description", topic=topic).words(spoken)
     name = "-".join(re.findall("[a-z0-9]+", topic.lower()))[:50].strip("-") or digest(topic, 6)
     body = "\n\n".join([preface, *kept]) + "\n" if kept else ""
-    return Draft(f"{name}-notes", description, body, len(lessons) - len(kept))
+    return SkillDraft(f"{name}-notes", description, body, len(lessons) - len(kept))

@@ -27,7 +27,7 @@ _SIDE_BY_SIDE = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ServerChange:
     """An edit of a server. An omitted field is kept, and None removes a variable or header."""
 
     command: str | None = None
@@ -66,7 +66,7 @@ class Health(NamedTuple):
     problem: Message | None = None
 
 
-def plan_adding(extensions: Extensions, name: str, change: Change) -> Edit:
+def plan_adding(extensions: Extensions, name: str, change: ServerChange) -> Edit:
     if not _NAME.fullmatch(name):
         raise UsageError("servers.bad_name", name=name[:60])
     _refuse_our_own(name)
@@ -75,9 +75,9 @@ def plan_adding(extensions: Extensions, name: str, change: Change) -> Edit:
     return extensions.add_server(name, change.applied_to(Launch()))
 
 
-def plan_changing(extensions: Extensions, server: Server, change: Change) -> Edit:
+def plan_changing(extensions: Extensions, server: Server, change: ServerChange) -> Edit:
     _refuse_our_own(server.name)
-    if change == Change():
+    if change == ServerChange():
         raise UsageError("manage.no_change")
     old = extensions.launch_of(server)
     unset = {name for name, value in {**change.env, **change.headers}.items() if value is None}

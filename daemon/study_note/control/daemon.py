@@ -18,7 +18,7 @@ from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.control import dispatch
 from study_note.control.protocol import Answer, Command
-from study_note.control.server import Server
+from study_note.control.server import SocketServer
 from study_note.models.routes import Routes
 from study_note.models.service import Models
 from study_note.notes.library import Library
@@ -81,7 +81,7 @@ class Daemon:
             inherited or native.listen(self._places.socket) as listener,
         ):
             await self._start()
-            server = Server(self._obey, self._bridges, lambda: self.recorder.unstall())
+            server = SocketServer(self._obey, self._bridges, lambda: self.recorder.unstall())
             await server.start(listener)
             native.announce_readiness()
             log.info("ready", pid=os.getpid(), version=study_note.__version__)

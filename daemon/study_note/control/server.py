@@ -18,7 +18,7 @@ from study_note.text.errors import UsageError
 _SILENCE_SECONDS = 2.0
 
 
-class Server:
+class SocketServer:
     def __init__(
         self,
         obey: Callable[[Command], Awaitable[Line]],

@@ -11,7 +11,7 @@ from typing import Literal, NewType
 DOUBT = "⚠"  # begins an open question in which the note model doubts the answer
 
 # How a front shows long work. Given the number of steps, it yields what to call after each.
-Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
+ProgressBar = Callable[[int], AbstractContextManager[Callable[[], None]]]
 
 # A note's or an included file's path below the vault's root, with `/` on every system.
 VaultPath = NewType("VaultPath", str)
@@ -184,7 +184,7 @@ class WayBack:
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class SectionContext:
     """A section of the note, as the note model may be shown it."""
 
     id: str

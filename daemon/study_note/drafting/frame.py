@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from study_note.domain.values import Context, Exchange, Turn
+from study_note.domain.values import Exchange, SectionContext, Turn
 from study_note.drafting.prompt import schema, system_prompt
 from study_note.text.errors import StudyNoteError
 from study_note.text.terms import terms
@@ -33,7 +33,7 @@ class TooLarge(StudyNoteError):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Framing:
+class RequestLimits:
     """The settings that apply to every request: the prompt and the size limits."""
 
     prompt: str
@@ -45,11 +45,11 @@ class Framing:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Brief:
+class TurnInput:
     """Everything that the note model may be told about one turn."""
 
     turn: Turn
-    sections: Sequence[Context] = ()
+    sections: Sequence[SectionContext] = ()
     topics: Sequence[str] = ()
     pinned_topic: str = ""
     must_keep: bool = False
@@ -58,7 +58,7 @@ class Brief:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class FramedRequest:
     system: str
     message: dict[str, object]
     schema: dict[str, object]
@@ -67,7 +67,7 @@ class Frame:
     additions: bool
 
 
-def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame:
+def frame(brief: TurnInput, framing: RequestLimits, redact: Callable[[str], str]) -> FramedRequest:
     """Build the request. To make it fit, shed context, then shorten the prompt, then cut the turn.
 
     Raises `TooLarge` if it still does not fit, or if the turn would need more than the set cut.
@@ -89,11 +89,11 @@ def frame(brief: Brief, framing: Framing, redact: Callable[[str], str]) -> Frame
     return _frame(brief, chosen, most, redact)
 
 
-def _least_size(brief: Brief, framing: Framing, most: int) -> int:
+def _least_size(brief: TurnInput, framing: RequestLimits, most: int) -> int:
     return wire_size(framing.prompt) + wire_size(encode(_bare_message(brief, most)))
 
 
-def _bare_message(brief: Brief, most: int) -> dict[str, object]:
+def _bare_message(brief: TurnInput, most: int) -> dict[str, object]:
     """Return the message with no context, its question and answer cut to `most` characters."""
     message: dict[str, object] = {
         # The parts that change least come first, where providers can cache them.
@@ -107,7 +107,9 @@ def _bare_message(brief: Brief, most: int) -> dict[str, object]:
     return message | ({"revises": brief.revises} if brief.revises else {})
 
 
-def _frame(brief: Brief, framing: Framing, most: int, redact: Callable[[str], str]) -> Frame:
+def _frame(
+    brief: TurnInput, framing: RequestLimits, most: int, redact: Callable[[str], str]
+) -> FramedRequest:
     turn, message = brief.turn, _bare_message(brief, most)
     turn_bytes = _size([message["question"], message["answer"]])
     room = framing.input_bytes - _least_size(brief, framing, most)
@@ -121,17 +123,17 @@ def _frame(brief: Brief, framing: Framing, most: int, redact: Callable[[str], st
     message["sections"] = [context.entries[s.id] for s in brief.sections if s.id in context.entries]
     reply_schema = schema(may_skip=not brief.must_keep, additions=framing.additions)
     is_cut = max(len(turn.question), len(turn.answer)) > most
-    return Frame(framing.prompt, message, reply_schema, seen, is_cut, framing.additions)
+    return FramedRequest(framing.prompt, message, reply_schema, seen, is_cut, framing.additions)
 
 
-def _extras(brief: Brief, most: int) -> Iterator[tuple[str, object]]:
+def _extras(brief: TurnInput, most: int) -> Iterator[tuple[str, object]]:
     if brief.turn.narration:
         yield "before_answer", _cut(brief.turn.narration, most)
     if brief.skipped:
         yield "skipped_turn", {"question": brief.skipped.question, "answer": brief.skipped.answer}
 
 
-def _topics(brief: Brief) -> list[str]:
+def _topics(brief: TurnInput) -> list[str]:
     """Return the topics that fit the size limit, preferring those with a word of the turn."""
     if _size(topics := list(brief.topics[:_MAX_TOPICS])) <= _MAX_TOPIC_BYTES:
         return topics
@@ -150,7 +152,9 @@ class _ChosenSections:
         self._redact, self._wire_room, self._used = redact, wire_room, used
         self.entries: dict[str, dict[str, str]] = {}
 
-    def fill(self, brief: Brief, framing: Framing, usual: int, largest: int) -> tuple[str, ...]:
+    def fill(
+        self, brief: TurnInput, framing: RequestLimits, usual: int, largest: int
+    ) -> tuple[str, ...]:
         """Choose the sections, and return the ids of those that are sent whole."""
         relevant, seen = _relevant(brief), []
         for rank, section in enumerate(relevant[: framing.full_sections]):
@@ -175,7 +179,7 @@ class _ChosenSections:
                 break
         return tuple(seen)
 
-    def _add(self, section: Context, limit: int, **content: str) -> bool:
+    def _add(self, section: SectionContext, limit: int, **content: str) -> bool:
         title = self._redact(section.title)[:_MAX_OUTLINE_CHARS]
         entry = {"id": section.id, "title": title, **content}
         size, sent = _size(entry), wire_size(encode(entry))
@@ -186,7 +190,7 @@ class _ChosenSections:
         return True
 
 
-def _relevant(brief: Brief) -> list[Context]:
+def _relevant(brief: TurnInput) -> list[SectionContext]:
     """List the relevant sections: the one revised, the latest, then those with shared words."""
     sections = brief.sections
     if not sections:
@@ -204,13 +208,13 @@ def _relevant(brief: Brief) -> list[Context]:
     # A word that most sections have says nothing about which one is meant.
     telling = {term for term, n in spread.items() if n <= max(3, len(sections) // 4)}
 
-    def score(section: Context) -> float:
+    def score(section: SectionContext) -> float:
         found = shared[section.id] & telling
         return sum((2 if term in titled[section.id] else 1) / spread[term] for term in found)
 
     latest = max(reversed(sections), key=lambda s: s.touched_at)
     related = sorted(filter(score, reversed(sections)), key=score, reverse=True)
-    ranked: dict[str, Context] = {}
+    ranked: dict[str, SectionContext] = {}
     for section in (*(s for s in sections if s.id == brief.revises), latest, *related):
         family = section.supplements or section.id
         relatives = (s for s in reversed(sections) if family in (s.id, s.supplements))

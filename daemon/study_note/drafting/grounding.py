@@ -11,10 +11,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from study_note.domain import cloze, remarks
-from study_note.domain.values import DOUBT, Card, Context, Correction, Decision
+from study_note.domain.values import DOUBT, Card, Correction, Decision, SectionContext
 from study_note.drafting import arithmetic, notation
 from study_note.drafting.claims import Claim, claims_in
-from study_note.drafting.frame import Brief
+from study_note.drafting.frame import TurnInput
 from study_note.drafting.source_text import SourceText
 from study_note.drafting.wrong_code import without_wrong_code
 from study_note.text.terms import terms
@@ -23,7 +23,7 @@ MAX_MARKS = 12
 _MAX_MARK_CHARS = 80
 
 
-def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decision:
+def grounded(decision: Decision, brief: TurnInput, seen: Collection[str]) -> Decision:
     """Mark the claims that are in neither the turn nor the updated section, and drop their cards.
 
     `seen` holds the ids of the sections that the model read whole.
@@ -45,7 +45,11 @@ def grounded(decision: Decision, brief: Brief, seen: Collection[str]) -> Decisio
 
 class _Check:
     def __init__(
-        self, decision: Decision, brief: Brief, updated: list[Context], seen: list[Context]
+        self,
+        decision: Decision,
+        brief: TurnInput,
+        updated: list[SectionContext],
+        seen: list[SectionContext],
     ) -> None:
         turn, skipped = brief.turn, brief.skipped
         earlier = (skipped.question, skipped.answer) if skipped else ()
@@ -125,7 +129,7 @@ class _Check:
         )
 
 
-def _givens(question: str, seen: list[Context], turn: SourceText) -> list[str]:
+def _givens(question: str, seen: list[SectionContext], turn: SourceText) -> list[str]:
     """Return the claims that a question takes from earlier sections, not from its own turn."""
     earlier = SourceText(*(section.read() for section in seen))
     marked = {mark for section in seen for mark in section.unsupported}

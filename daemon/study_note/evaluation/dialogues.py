@@ -26,7 +26,7 @@ _SHAPE = '{"history": [{"user": "...", "bot": "..."}]}'
 _Said = Annotated[str, Field(pattern=r"\S"), AfterValidator(well_formed)]
 
 
-class Exchange(BaseModel):
+class DialogueTurn(BaseModel):
     user: _Said
     bot: _Said
     label: Action | None = None
@@ -36,7 +36,7 @@ class Exchange(BaseModel):
 class Dialogue(BaseModel):
     id: str | int = ""
     task: str = ""
-    history: list[Exchange] = Field(min_length=1)
+    history: list[DialogueTurn] = Field(min_length=1)
 
     def label_of(self, position: int) -> Action | None:
         implied = _IMPLIED[self.task][position > 0] if self.task in _IMPLIED else None

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from study_note.config.settings import Settings
 from study_note.domain.provider import Relays
 from study_note.domain.values import Conversation, Draft, Turn, Usage
-from study_note.drafting.frame import Brief
+from study_note.drafting.frame import TurnInput
 from study_note.drafting.routine import is_routine
 from study_note.evaluation.dialogues import Action, Dialogue
 from study_note.hosts import every_host, host_named
 from study_note.models.routes import Routes, host_for_any_provider
 from study_note.models.service import Models
 from study_note.notes.library import Library
-from study_note.recorder.logs.admission import with_previous
+from study_note.recorder.logs.enqueuer import with_previous
 from study_note.recorder.queue.drafter import Drafter, TurnPermit
 from study_note.recorder.queue.job_runner import JobRunner
 from study_note.recorder.queue.workers import Workers
@@ -42,7 +42,7 @@ class Result:
     number: int
     label: Action | None
     is_right: bool
-    brief: Brief | None
+    brief: TurnInput | None
     draft: Draft | None  # None: the turn failed
     problem: Message | None
     requests: int
@@ -100,7 +100,7 @@ class Trial:
                 conversation = Conversation(self._host, f"eval-{position}")
                 grant = self.recorder.opt_in.once(conversation, via="eval")
                 for turn, previous in with_previous(list(turns_of(dialogue))):
-                    self.recorder.admission.admit(grant, turn, "import", previous)
+                    self.recorder.enqueuer.admit(grant, turn, "import", previous)
                     yield await self._result(grant, dialogue, turn, str(dialogue.id or position))
         finally:
             await self._workers.close()
@@ -147,10 +147,10 @@ class Trial:
 
 
 class _Observed(Drafter):
-    brief: Brief | None = None
+    brief: TurnInput | None = None
     made: Draft | None = None
 
-    async def draft(self, job: Job, brief: Brief, permit: TurnPermit) -> Draft:
+    async def draft(self, job: Job, brief: TurnInput, permit: TurnPermit) -> Draft:
         self.brief = brief
         self.made = await super().draft(job, brief, permit)
         return self.made

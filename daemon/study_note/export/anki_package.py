@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from study_note.study.days import day_of
-from study_note.study.history.records import Rating, Records, Review
+from study_note.study.history.records import HistoryQueries, Rating, Review
 from study_note.system.compression import zstd
 from study_note.text.errors import StudyNoteError
 
@@ -39,7 +39,7 @@ def guid_of(card_id: str) -> str:
     return f"study-note-{card_id}"
 
 
-def write(decks: list[Any], records: Records) -> bytes:
+def write(decks: list[Any], records: HistoryQueries) -> bytes:
     import genanki
 
     now = time.time()
@@ -95,7 +95,7 @@ def _unpack(path: Path, copy: Path) -> None:
                 file.write(piece)
 
 
-def _add_schedules(collection: sqlite3.Connection, records: Records) -> None:
+def _add_schedules(collection: sqlite3.Connection, records: HistoryQueries) -> None:
     schedules, used_times = records.schedules(), set[int]()
     cards = collection.execute("SELECT cards.id, guid FROM cards JOIN notes ON notes.id = nid")
     for anki_id, guid in cards.fetchall():

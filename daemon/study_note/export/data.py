@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from study_note.domain import cloze
 from study_note.export.selection import Selection
 from study_note.study.history.records import Gap
+from study_note.vault.disk.head import INCLUDED
 from study_note.vault.format import markers
-from study_note.vault.format.head import INCLUDED
 from study_note.vault.page import Page
 
 

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from study_note.domain import cloze
 from study_note.domain.values import digest
 from study_note.export.selection import Selection
-from study_note.render.blocks import blocks_of, source_of
+from study_note.render.blocks import blocks_of, source_of, style_sheet
 from study_note.render.html import inline_html, to_html
 from study_note.study import progress
 from study_note.text import language
@@ -79,6 +79,7 @@ def page_from(title: str, markdown: str) -> bytes:
 
 def _templates() -> Environment:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    templates.globals["style_sheet"] = Markup(style_sheet())
     templates.filters |= {
         "html": lambda text: Markup(to_html(text)),
         "inline": lambda text: Markup(inline_html(text)),

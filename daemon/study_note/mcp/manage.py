@@ -6,7 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from study_note.app.admin.extensions import Change, Done, Facts, Listing, Manager, removal_question
+from study_note.app.admin.extensions import (
+    Done,
+    ExtensionListing,
+    ExtensionManager,
+    Facts,
+    ServerChange,
+    removal_question,
+)
 from study_note.config import language
 from study_note.config.places import Places
 from study_note.system import native
@@ -83,7 +90,10 @@ class ManageTools:
         confirm: Confirm = False,
     ) -> Facts:
         """Add a server, by a command or a URL. The agent will run it, so the user must agree."""
-        manager, change = self._manager(host), Change(command, args, url, env or {}, headers or {})
+        manager, change = (
+            self._manager(host),
+            ServerChange(command, args, url, env or {}, headers or {}),
+        )
         self._ask(_launch_question(manager, name, change, is_new=True), confirm)
         return _done(manager.add_server(name, change))
 
@@ -99,7 +109,10 @@ class ManageTools:
         confirm: Confirm = False,
     ) -> Facts:
         """Change a server, once the user has agreed. What is left out stays."""
-        manager, change = self._manager(host), Change(command, args, url, env or {}, headers or {})
+        manager, change = (
+            self._manager(host),
+            ServerChange(command, args, url, env or {}, headers or {}),
+        )
         self._ask(_launch_question(manager, name, change, is_new=False), confirm)
         return _done(manager.edit_server(name, change))
 
@@ -113,8 +126,8 @@ class ManageTools:
         self._ask(removal_question(manager.server(name)), confirm)
         return _done(manager.remove_server(name))
 
-    def _manager(self, host: str) -> Manager:
-        return Manager(self._places, host, Path.cwd())
+    def _manager(self, host: str) -> ExtensionManager:
+        return ExtensionManager(self._places, host, Path.cwd())
 
     def _ask(self, question: Message, confirm: bool) -> None:
         if not self._agrees(question, confirm):
@@ -124,14 +137,16 @@ class ManageTools:
 TOOLS = [name for name in vars(ManageTools) if not name.startswith("_")]
 
 
-def _launch_question(manager: Manager, name: str, change: Change, *, is_new: bool) -> Message:
+def _launch_question(
+    manager: ExtensionManager, name: str, change: ServerChange, *, is_new: bool
+) -> Message:
     launch = manager.after(None if is_new else name, change)
     what = launch.url or native.shell_line([launch.command, *launch.args])
     changed = ", ".join([*change.env, *change.headers]) or "-"
     return Message("servers.question", name=name, what=what, changed=changed)
 
 
-def _listed(kind: str, listing: Listing) -> Facts:
+def _listed(kind: str, listing: ExtensionListing) -> Facts:
     items = [{key: _worded(value) for key, value in item.items()} for item in listing.items]
     return {kind: items, "problems": list(map(_worded, listing.problems))}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from study_note.catalogue.files import Catalogue
-from study_note.catalogue.links.tag_index import ConceptIndex
+from study_note.catalogue.links.tag_index import TagIndex
 from study_note.domain.values import Conversation
 from study_note.state.store import UNLINKED, Store
 from study_note.system.logs import log_failure
@@ -101,7 +101,7 @@ class Indexer:
             self._catalogue.refresh()
             listing = self._catalogue.listing()
             rows = ((topic, rows) for topic, _, rows in listing)
-            index.write(writer, rows, ConceptIndex(self._catalogue).most_shared())
+            index.write(writer, rows, TagIndex(self._catalogue).most_shared())
             self._store.set_fact(_BEHIND, None)
         return sum(notes for _, notes, _ in listing)
 

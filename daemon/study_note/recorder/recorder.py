@@ -12,9 +12,9 @@ from study_note.hosts.registry import Hosts
 from study_note.models.service import Models
 from study_note.notes.library import Library
 from study_note.recorder.consent.opt_in import OptIn
-from study_note.recorder.consent.rule_cover import StandingConsent
+from study_note.recorder.consent.rule_applier import RuleApplier
 from study_note.recorder.consent.switch_order import SwitchOrder
-from study_note.recorder.logs.admission import Admission
+from study_note.recorder.logs.enqueuer import Enqueuer
 from study_note.recorder.logs.reader import LogReader
 from study_note.recorder.queue.drafter import Drafter
 from study_note.recorder.queue.job_runner import JobRunner
@@ -33,12 +33,12 @@ class Recorder:
     def __init__(self, library: Library, models: Models) -> None:
         self.library, self.models, self.store = library, models, library.store
         self.hosts = Hosts(library.settings.homes)
-        self.admission = Admission(library.settings, library.store, library.clock)
-        self.reader = LogReader(library, self.hosts, self.admission)
+        self.enqueuer = Enqueuer(library.settings, library.store, library.clock)
+        self.reader = LogReader(library, self.hosts, self.enqueuer)
         jobs = JobRunner(library, Drafter(library.settings, models))
         self.workers = Workers(library.store, jobs.work, library.clock, imports=False)
         self.opt_in = OptIn(library, self.hosts)
-        self.standing = StandingConsent(library, self.hosts)
+        self.standing = RuleApplier(library, self.hosts)
         self.switches = SwitchOrder()
         self.notify_watcher: Callable[[Conversation], None] | None = None  # only a daemon has one
         self.warnings: tuple[Message, ...] = ()  # about the daemon itself; every reply has them

@@ -35,7 +35,7 @@ _UNITS = ("study-note.socket", "study-note.service")
 _LABEL = "study-note"
 
 
-class Manager(ABC):
+class ServiceManager(ABC):
     name: str
     how_to_set: str  # a command that gives services a variable
 
@@ -85,7 +85,7 @@ class Manager(ABC):
         return [done, *withheld]
 
 
-class Systemd(Manager):
+class Systemd(ServiceManager):
     name = "systemd"
     how_to_set = "systemctl --user import-environment {0}"
 
@@ -128,7 +128,7 @@ class Systemd(Manager):
         _run("systemctl", "--user", "daemon-reload", check=False)
 
 
-class Launchd(Manager):
+class Launchd(ServiceManager):
     name = "launchd"
     how_to_set = 'launchctl setenv {0} "${0}"'
 
@@ -173,11 +173,11 @@ class Launchd(Manager):
         return f"gui/{native.user_id()}"
 
 
-def this_systems_manager() -> Manager:
+def this_systems_manager() -> ServiceManager:
     return Launchd() if native.IS_MACOS else Systemd()
 
 
-def running_manager() -> Manager | None:
+def running_manager() -> ServiceManager | None:
     manager = this_systems_manager()
     return manager if manager.is_running() else None
 

@@ -31,7 +31,7 @@ def note_clearing(state: str, conversation: str, place: str) -> None:
     """Remember that a recorded conversation was cleared, for the one that starts in its place."""
     if os.path.exists(f"{_stem(os.path.join(state, CONSENT), conversation)}.on"):
         os.makedirs(folder := os.path.join(state, CLEARED), 0o700, exist_ok=True)
-        native.create_private(_stem(folder, place)).close()
+        open(_stem(folder, place), "wb", opener=native.private_opener).close()
 
 
 def follows_a_recording(state: str, place: str) -> bool:
@@ -52,7 +52,7 @@ def _mark_off(stem: str, conversation: str) -> None:
     folder, temporary = os.path.dirname(stem), f"{stem}.{os.getpid()}.tmp"
     for needed in (os.path.dirname(folder), folder):
         os.makedirs(needed, 0o700, exist_ok=True)
-    with native.create_private(temporary) as file:
+    with open(temporary, "w", encoding="ascii", opener=native.private_opener) as file:
         json.dump({"conversation": conversation, "kind": "off", "since": 0, "via": ""}, file)
         file.flush()
         native.sync_file(file.fileno())

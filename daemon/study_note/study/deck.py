@@ -18,7 +18,7 @@ from study_note.domain.values import Card, digest
 from study_note.study.days import day_of, start_of, start_of_week
 from study_note.study.history.ledger import Ledger
 from study_note.study.history.records import Gap, GapKind, Rating
-from study_note.study.plan import Plan, Planner
+from study_note.study.plan import DayPlan, Planner
 from study_note.system.clock import Clock
 from study_note.text.messages import Message
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from study_note.study.actions import Actions
 
 # For each open catalogue: the versions that its cached plans are valid for, and the plans.
-_plans: WeakKeyDictionary[Catalogue, tuple[object, dict[Subset, Plan]]] = WeakKeyDictionary()
+_plans: WeakKeyDictionary[Catalogue, tuple[object, dict[Subset, DayPlan]]] = WeakKeyDictionary()
 
 
 class Rated(NamedTuple):
@@ -225,14 +225,14 @@ class Deck:
     def remember(self, card: StudyCard) -> int:
         return self.ledger.remember(card.card, card.note, card.topic)
 
-    def _plan(self, wanted: Subset) -> Plan:
+    def _plan(self, wanted: Subset) -> DayPlan:
         plans = self._current_plans()
         if wanted not in plans:
             new_per_day = self.settings.new_cards_per_day
             plans[wanted] = self._planner.plan(wanted, self.set_aside(), new_per_day)
         return plans[wanted]
 
-    def _current_plans(self) -> dict[Subset, Plan]:
+    def _current_plans(self) -> dict[Subset, DayPlan]:
         basis = self._basis()
         made_from, plans = _plans.get(self.catalogue, (None, {}))
         _plans[self.catalogue] = basis, (plans := plans if made_from == basis else {})

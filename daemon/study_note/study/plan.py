@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from study_note.catalogue.cards.card_index import CardIndex, Subset
 from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.study.days import day_of, start_of, start_of_week
-from study_note.study.history.records import Records, Schedule
+from study_note.study.history.records import HistoryQueries, Schedule
 from study_note.system.clock import Clock
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _TRIES_FOR_NEW_CARDS = 5  # each try replaces the cards dropped as twins
 
 
 @dataclass(slots=True)
-class Plan:
+class DayPlan:
     cards: list[StudyCard]
     due_at: dict[str, float]  # 0 for a card that is wanted whatever its schedule says
     twins: int  # cards that wait for another day, because one of today's asks the same
@@ -32,10 +32,10 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, cards: CardIndex, records: Records, clock: Clock) -> None:
+    def __init__(self, cards: CardIndex, records: HistoryQueries, clock: Clock) -> None:
         self._cards, self._records, self._clock = cards, records, clock
 
-    def plan(self, wanted: Subset, set_aside: set[str], new_per_day: int) -> Plan:
+    def plan(self, wanted: Subset, set_aside: set[str], new_per_day: int) -> DayPlan:
         """Plan the day's cards: those asked again, then the longest overdue, then new ones.
 
         Of cards that ask the same thing, a day has only one.
@@ -58,7 +58,9 @@ class Planner:
         )
         cards = chosen + new
         twins = len(urgent) + len(offered) - len(cards)
-        return Plan(cards, {c.id: due_at.get(c.id, 0) for c in cards}, twins, passed_over | offered)
+        return DayPlan(
+            cards, {c.id: due_at.get(c.id, 0) for c in cards}, twins, passed_over | offered
+        )
 
     def one_of_each(self, cards: list[StudyCard], taken: list[StudyCard]) -> list[StudyCard]:
         return self._twins().one_of_each(cards, taken) if cards else []

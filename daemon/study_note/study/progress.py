@@ -17,7 +17,7 @@ MONTH = 30  # days
 _WEAKEST = 5
 
 
-class Day(NamedTuple):
+class DueDay(NamedTuple):
     day: date
     total: int
     missed: int = 0
@@ -34,19 +34,19 @@ def days_from(first: date, number: int) -> list[date]:
     return [first + timedelta(days=ahead) for ahead in range(number)]
 
 
-def past_days(deck: Deck, number: int, only: Collection[str]) -> list[Day]:
+def past_days(deck: Deck, number: int, only: Collection[str]) -> list[DueDay]:
     """Count the reviews and the misses of each of the last days, today included."""
     days = days_from(deck.today - timedelta(days=number - 1), number)
     outcomes = (each for each in deck.ledger.outcomes_since(start_of(days[0])) if each[0] in only)
     counts = Counter((day_of(at), is_a_miss) for _, at, is_a_miss in outcomes)
-    return [Day(day, counts[day, True] + counts[day, False], counts[day, True]) for day in days]
+    return [DueDay(day, counts[day, True] + counts[day, False], counts[day, True]) for day in days]
 
 
-def coming_days(deck: Deck, number: int, only: Collection[str] | None = None) -> list[Day]:
+def coming_days(deck: Deck, number: int, only: Collection[str] | None = None) -> list[DueDay]:
     """Count the cards that come due on each of the next days. Today has those that are due now."""
     counts = Counter(deck.coming_due(number - 1, only))
     counts[deck.today] += sum(only is None or card.id in only for card in deck.due())
-    return [Day(day, counts[day]) for day in days_from(deck.today, number)]
+    return [DueDay(day, counts[day]) for day in days_from(deck.today, number)]
 
 
 def weak_topics(deck: Deck, only: Collection[str] | None = None) -> list[WeakTopic]:

@@ -35,7 +35,7 @@ def append_durably(path: Path, data: bytes) -> None:
     """Append to a file, and sync it to disk. A new file is owner-only."""
     make_private_folder(path.parent)
     is_new = not path.exists()
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:
+    with open(path, "ab", opener=native.private_opener) as file:
         file.write(data)
         file.flush()
         native.sync_file(file.fileno())
@@ -59,7 +59,7 @@ def write_atomically(
     temporary = path.with_name(temporary_name or f".{path.name}.tmp")
     temporary.unlink(missing_ok=True)
     try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with open(temporary, "xb", opener=native.private_opener) as file:
             file.write(data)
             file.flush()
             if path.exists():

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, StreamReader, StreamWriter
     from collections.abc import Callable, Iterable, Mapping
     from pathlib import Path
-    from typing import IO, Any, TextIO
+    from typing import IO, Any
 
     Connection = _socket.socket
     Listener = socket.socket
@@ -72,9 +72,9 @@ def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
     return os.pread(file.fileno(), size, offset)
 
 
-def create_private(path: str) -> TextIO:
-    """Create or empty a text file that only this user can read."""
-    return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8")
+def private_opener(path: str, flags: int) -> int:
+    """Give this to `open`, so that a file that it creates can be read by this user alone."""
+    return os.open(path, flags, 0o600)
 
 
 def put_in_place_unless_taken(new: Path, path: Path) -> None:

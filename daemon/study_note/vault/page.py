@@ -12,9 +12,9 @@ from study_note.domain import cloze
 from study_note.domain.values import Card, VaultPath
 from study_note.vault.disk import topics
 from study_note.vault.disk.folder import Vault
+from study_note.vault.disk.head import FRONT_MATTER, Head, read_head
 from study_note.vault.errors import Damaged
 from study_note.vault.format import card_items, layout, markers
-from study_note.vault.format.head import FRONT_MATTER, Head, read_head
 from study_note.vault.format.note import Section, parse, without_bare_cr
 from study_note.vault.included.card_lines import SCHEDULE
 

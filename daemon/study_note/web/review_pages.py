@@ -13,7 +13,7 @@ from starlette.responses import Response
 from study_note.app.library import note_views
 from study_note.app.library.section_edits import combined
 from study_note.app.review import card_actions
-from study_note.app.review.session import Kind, ReviewSession, Turn
+from study_note.app.review.session import CurrentCard, Kind, ReviewSession
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.web.visit import Visit
@@ -111,7 +111,7 @@ def _choice_of(session: ReviewSession) -> dict[str, str]:
     return {name: value for name, value in choice.items() if name and value}
 
 
-def _step_of(session: ReviewSession, turn: Turn | None) -> str:
+def _step_of(session: ReviewSession, turn: CurrentCard | None) -> str:
     return f"{session.moves}-{turn.card.id if turn else ''}"
 
 
@@ -144,7 +144,7 @@ def _save_card(visit: Visit, name: str, session: ReviewSession) -> Response:
     return _back_to(visit, name, session)
 
 
-def _carry_out(visit: Visit, session: ReviewSession, turn: Turn | None) -> Message | None:
+def _carry_out(visit: Visit, session: ReviewSession, turn: CurrentCard | None) -> Message | None:
     action = visit["action"]
     if action == "undo":
         return session.undo()

@@ -12,10 +12,10 @@ from starlette.routing import Route
 from study_note.app.library import note_views
 from study_note.app.review import progress, today
 from study_note.web import conversation_pages, import_pages, note_pages, review_pages
-from study_note.web.visit import Handler, Site, Visit, endpoint, refusal
+from study_note.web.visit import AppState, Handler, Visit, endpoint, refusal
 
 
-def application(site: Site) -> Starlette:
+def application(site: AppState) -> Starlette:
     def get(path: str, handler: Handler, *, uses_workspace: bool = True) -> Route:
         return Route(path, endpoint(site, handler, uses_workspace=uses_workspace))
 

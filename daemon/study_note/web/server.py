@@ -14,14 +14,14 @@ from study_note.system import native
 from study_note.text.errors import StudyNoteError, cause_of
 from study_note.web.gate import Gate
 from study_note.web.routes import application
-from study_note.web.visit import Site
+from study_note.web.visit import AppState
 
 
 def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
     """Serve the web app. `announce` is given the one-time link once the port is listening."""
     listener = _listen(places, port)
     with listener, closing(Workspace(places)) as workspace:
-        site = Site(workspace)
+        site = AppState(workspace)
         threading.Thread(target=site.get_ready, daemon=True).start()
         gate = Gate(application(site), listener.getsockname()[1])
         config = uvicorn.Config(

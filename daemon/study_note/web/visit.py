@@ -29,7 +29,7 @@ _PATIENCE_SECONDS = 3
 
 
 @dataclass
-class Site:
+class AppState:
     """The web app's state that is shared between requests."""
 
     workspace: Workspace
@@ -57,7 +57,7 @@ class Site:
 
 
 class Visit:
-    def __init__(self, site: Site, request: Request, fields: dict[str, str]) -> None:
+    def __init__(self, site: AppState, request: Request, fields: dict[str, str]) -> None:
         self.site, self.workspace = site, site.workspace
         self._request, self.fields = request, fields
 
@@ -99,7 +99,7 @@ Handler = Callable[[Visit], Response]
 
 
 def endpoint(
-    site: Site, handler: Handler, *, uses_workspace: bool = True
+    site: AppState, handler: Handler, *, uses_workspace: bool = True
 ) -> Callable[[Request], Awaitable[Response]]:
     """Wrap a handler as an endpoint, which holds the workspace's lock while it runs.
 
@@ -131,7 +131,7 @@ def endpoint(
     return respond
 
 
-def refusal(site: Site) -> Callable[[Request, Exception], Response]:
+def refusal(site: AppState) -> Callable[[Request, Exception], Response]:
     """Make the handler for a wrong address, a wrong method and a bug, in the reader's language."""
 
     def respond(request: Request, error: Exception) -> Response:
@@ -143,6 +143,6 @@ def refusal(site: Site) -> Callable[[Request, Exception], Response]:
     return respond
 
 
-def _catch_up(site: Site) -> None:
+def _catch_up(site: AppState) -> None:
     site.workspace.catch_up()
     site.language = site.workspace.library.settings.language

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from study_note.app.resources import load_settings, open_catalogue
 from study_note.companions import from_notes, secrets, servers, skills
-from study_note.companions.servers import Change, Health
+from study_note.companions.servers import Health, ServerChange
 from study_note.companions.skills import Skill
 from study_note.config.places import Places
 from study_note.drafting.redaction import Redactor
@@ -22,14 +22,14 @@ from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
 from study_note.text.messages import Message
 from study_note.vault.page import read_page
 
-__all__ = ["Change"]
+__all__ = ["ServerChange"]
 
 MAX_SKILL_BYTES = skills.MAX_BYTES
 Facts = dict[str, Any]
 Thing = TypeVar("Thing", Skill, Server)
 
 
-class Listing(NamedTuple):
+class ExtensionListing(NamedTuple):
     items: list[Facts]
     problems: list[Message]  # one host's broken file does not hide the others'
 
@@ -46,7 +46,7 @@ def removal_question(thing: Facts) -> Message:
     return Message("manage.remove_question", name=thing["name"], path=thing["path"])
 
 
-class Manager:
+class ExtensionManager:
     """Lists and changes the skills and servers of one host, or with no `host`, of all installed.
 
     A change is refused if it is unclear which host is meant.
@@ -64,10 +64,10 @@ class Manager:
             each.name: each.load("extensions")(hosts.home_of(each), folder) for each in chosen
         }
 
-    def skills(self) -> Listing:
+    def skills(self) -> ExtensionListing:
         return self._listing(lambda host, of: (_of_skill(host, s) for s in skills.skills_of(of)))
 
-    def skill_roots(self) -> Listing:
+    def skill_roots(self) -> ExtensionListing:
         return self._listing(
             lambda host, extensions: (
                 {
@@ -118,7 +118,7 @@ class Manager:
         host, skill = self._find(name, skills.skills_of)
         return _removed(name, host, skills.remove(skill, self._places.removed))
 
-    def servers(self, *, check: bool = False) -> Listing:
+    def servers(self, *, check: bool = False) -> ExtensionListing:
         """List the servers. `check` also starts each, and counts its tools."""
         found: list[tuple[Extensions, Server]] = []
 
@@ -137,7 +137,7 @@ class Manager:
         host, server = self._find_server(name)
         return _of_server(host, self._extensions[host], server)
 
-    def after(self, name: str | None, change: Change) -> Launch:
+    def after(self, name: str | None, change: ServerChange) -> Launch:
         """Show how a server, or with None a new one, would be started after a change."""
         old = Launch()
         if name:
@@ -145,12 +145,12 @@ class Manager:
             old = self._extensions[host].launch_of(server)
         return secrets.hidden(change.applied_to(old))
 
-    def add_server(self, name: str, change: Change) -> Done:
+    def add_server(self, name: str, change: ServerChange) -> Done:
         host = self._only_host()
         (edit := servers.plan_adding(self._extensions[host], name, change)).make()
         return _added(name, host, edit.path)
 
-    def edit_server(self, name: str, change: Change) -> Done:
+    def edit_server(self, name: str, change: ServerChange) -> Done:
         host, server = self._find_server(name)
         servers.plan_changing(self._extensions[host], server, change).make()
         return _changed(name, host, server.path)
@@ -166,8 +166,8 @@ class Manager:
             name, host, servers.remove(self._extensions[host], server, self._places.removed)
         )
 
-    def _listing(self, of_host: Callable[[str, Extensions], Iterable[Facts]]) -> Listing:
-        listing = Listing([], [])
+    def _listing(self, of_host: Callable[[str, Extensions], Iterable[Facts]]) -> ExtensionListing:
+        listing = ExtensionListing([], [])
         for host, extensions in self._extensions.items():
             try:
                 listing.items.extend(list(of_host(host, extensions)))

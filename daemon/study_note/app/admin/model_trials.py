@@ -29,7 +29,7 @@ _BYTES_PER_TOKEN = 4  # a rough figure, for the estimate alone
 ACTIONS: tuple[str, ...] = get_args(dialogues.Action)
 
 
-class Choice(NamedTuple):
+class TrialOptions(NamedTuple):
     """What to try. The settings fill in whatever is empty."""
 
     host: str
@@ -55,7 +55,7 @@ class Prepared(NamedTuple):
 def prepare(
     places: Places,
     source: Path | None,
-    choice: Choice,
+    choice: TrialOptions,
     *,
     limit: int | None,
     keep: Path | None,

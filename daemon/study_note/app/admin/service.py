@@ -23,7 +23,7 @@ class ServiceStatus(NamedTuple):
 def install(places: Places) -> list[Message]:
     if not (manager := managers.running_manager()):
         raise SetupError("service.no_manager")
-    plan = setup.Plan([], manager, service_edits=manager.edits(Installation(places)))
+    plan = setup.SetupPlan([], manager, service_edits=manager.edits(Installation(places)))
     return setup.set_up(places, plan, named=False)[0]
 
 
@@ -31,7 +31,7 @@ def uninstall() -> bool:
     """Stop and remove the service, and return whether it was installed."""
     manager = managers.this_systems_manager()
     edits = [edit for edit in manager.edits(None) if edit.is_needed]
-    setup.remove(setup.Plan([], manager, service_edits=edits))
+    setup.remove(setup.SetupPlan([], manager, service_edits=edits))
     return bool(edits)
 
 

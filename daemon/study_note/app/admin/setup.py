@@ -18,7 +18,7 @@ from study_note.hosts.contracts.installer import Installer
 from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
 from study_note.service import client
-from study_note.service.managers import Manager, running_manager, this_systems_manager
+from study_note.service.managers import ServiceManager, running_manager, this_systems_manager
 from study_note.system.edits import Edit, SetupError, read
 from study_note.text.display import tilde
 from study_note.text.errors import explain
@@ -28,14 +28,14 @@ _DECLINED = "declined/{}"  # in the settings folder, by host
 
 
 @dataclass
-class Plan:
+class SetupPlan:
     """The edits that `setup` or `uninstall` would make.
 
     A host that cannot be changed is listed in `problems`, and does not hold up the others.
     """
 
     hosts: list[Host]
-    manager: Manager | None  # None: the service is left alone
+    manager: ServiceManager | None  # None: the service is left alone
     ready: list[Host] = field(default_factory=list)
     host_edits: list[Edit] = field(default_factory=list)
     service_edits: list[Edit] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Plan:
         return [edit for edit in (*self.host_edits, *self.service_edits) if edit.is_needed]
 
 
-def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Plan:
+def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> SetupPlan:
     """Plan the setup of the named hosts, or with none, of every host found and the service.
 
     `wishes` says which optional parts are wanted. The others stay as they were chosen before.
@@ -59,7 +59,7 @@ def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Pla
     chosen = [host_named(name) for name in names] or hosts.installed()
     for host in chosen:
         hosts.live(host.name)  # refuses one that can only be imported
-    plan, has_tutor = Plan(chosen, None if names else running_manager()), False
+    plan, has_tutor = SetupPlan(chosen, None if names else running_manager()), False
     for host in chosen:
         if not (installer := installer_of(hosts, host)):
             plan.ready.append(host)
@@ -82,7 +82,7 @@ def plan_setup(places: Places, names: list[str], wishes: dict[str, bool]) -> Pla
     return plan
 
 
-def set_up(places: Places, plan: Plan, *, named: bool) -> tuple[list[Message], list[Message]]:
+def set_up(places: Places, plan: SetupPlan, *, named: bool) -> tuple[list[Message], list[Message]]:
     """Make the changes. Return what became of the service, and what the person should do next."""
     service_changes = any(edit.is_needed for edit in plan.service_edits)
     for edit in plan.needed:
@@ -98,12 +98,12 @@ def set_up(places: Places, plan: Plan, *, named: bool) -> tuple[list[Message], l
     return [], steps
 
 
-def plan_removal(places: Places, names: list[str]) -> Plan:
+def plan_removal(places: Places, names: list[str]) -> SetupPlan:
     hosts = Hosts()
     with suppress(SettingsError):  # uninstalling must work with broken settings
         hosts = Hosts(load_settings(places).homes)
     chosen = [host_named(name) for name in names] or every_host()
-    plan = Plan(chosen, None if names else this_systems_manager())
+    plan = SetupPlan(chosen, None if names else this_systems_manager())
     for host in chosen:
         installer = installer_of(hosts, host)
         _add_host(plan, places, host, installer.removals() if installer else [], declined=[])
@@ -113,7 +113,7 @@ def plan_removal(places: Places, names: list[str]) -> Plan:
     return plan
 
 
-def remove(plan: Plan) -> None:
+def remove(plan: SetupPlan) -> None:
     manager = plan.manager if plan.service_edits else None
     if manager:
         manager.stop()
@@ -146,7 +146,7 @@ def _power_of(tools: str) -> Message:
 
 
 def _add_host(
-    plan: Plan,
+    plan: SetupPlan,
     places: Places,
     host: Host,
     steps: list[Callable[[], list[Edit]]],
@@ -167,7 +167,7 @@ def _add_host(
 
 
 def _offer_earlier_vault(
-    plan: Plan, installer: Installer, places: Places, settings: Settings
+    plan: SetupPlan, installer: Installer, places: Places, settings: Settings
 ) -> None:
     vault = installer.earlier_vault()
     if not vault or vault == settings.notes_dir:

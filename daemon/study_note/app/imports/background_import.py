@@ -17,12 +17,12 @@ from study_note.config.places import Places
 from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
 from study_note.recorder.imports.filter import ImportFilter
-from study_note.recorder.imports.planner import Plan
+from study_note.recorder.imports.planner import ImportPlan
 from study_note.recorder.recorder import Recorder
 from study_note.text.errors import StudyNoteError, UsageError, explain
 from study_note.text.messages import Message
 
-Planning = Callable[[Recorder], Plan]
+Planning = Callable[[Recorder], ImportPlan]
 
 
 class Estimate(NamedTuple):

@@ -45,7 +45,7 @@ class Offer(NamedTuple):
         }
 
 
-class Listing(NamedTuple):
+class Offers(NamedTuple):
     offers: list[Offer]  # the newest first
     problems: list[Message]
 
@@ -76,7 +76,7 @@ def filter_of(
 
 def list_importable(
     paths: list[Path], wanted: ImportFilter, *, exports_only: bool = False
-) -> Listing:
+) -> Offers:
     hosts, offers, problems = Hosts(), dict[Conversation, Offer](), list[Message]()
     reader = ImportReader(hosts, wanted, problems)
     for content in reader.read(paths, exports_only=exports_only):
@@ -90,7 +90,7 @@ def list_importable(
             offers[conversation] = offer
     if not exports_only:
         reader.require_any(paths)
-    return Listing(sorted(offers.values(), key=lambda offer: -offer.started_at), problems)
+    return Offers(sorted(offers.values(), key=lambda offer: -offer.started_at), problems)
 
 
 def _offer(content: LogContent, title: str, wanted: ImportFilter) -> Offer | None:

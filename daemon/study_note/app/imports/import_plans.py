@@ -16,13 +16,13 @@ from study_note.hosts import NO_PROGRAM, every_host, host_named
 from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
 from study_note.recorder.imports.filter import ImportFilter
-from study_note.recorder.imports.planner import ImportPlanner, Plan
+from study_note.recorder.imports.planner import ImportPlan, ImportPlanner
 from study_note.recorder.recorder import Recorder
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
 from study_note.text.messages import Message
 from study_note.vault.disk import topics
 
-__all__ = ["Plan"]  # a front holds one between showing its cost and running it
+__all__ = ["ImportPlan"]  # a front holds one between showing its cost and running it
 
 MAX_SAVED_BYTES = 1 << 20
 
@@ -61,7 +61,9 @@ def open_for_import(places: Places, writer: NoteModel, *, dry_run: bool) -> Iter
         yield recorder
 
 
-def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: ImportFilter) -> Plan:
+def plan_import(
+    recorder: Recorder, paths: list[Path], topic: str, wanted: ImportFilter
+) -> ImportPlan:
     _get_ready(recorder, topic)
     plan = planner_of(recorder).plan(paths, wanted)
     taken = {
@@ -74,7 +76,7 @@ def plan_import(recorder: Recorder, paths: list[Path], topic: str, wanted: Impor
     return plan
 
 
-def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> Plan:
+def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> ImportPlan:
     """Plan a note from a copied answer. Saving the same answer twice adds nothing."""
     answer = well_formed(answer).replace("\r\n", "\n").strip()
     if not answer:
@@ -88,7 +90,7 @@ def plan_saving(recorder: Recorder, answer: str, question: str, topic: str) -> P
     return planner_of(recorder).plan_turn(Conversation(NO_PROGRAM, name), turn)
 
 
-async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
+async def cost_of(recorder: Recorder, plan: ImportPlan) -> Cost:
     requests, obstacles = Counter[Message](), list[Message]()
     for (host, answerer), number in plan.answerers.items():
         try:
@@ -105,7 +107,7 @@ async def cost_of(recorder: Recorder, plan: Plan) -> Cost:
     return Cost(requests, list(dict.fromkeys(obstacles)), recorder.models.limit.room_for_bulk())
 
 
-def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator[Message]:
+def estimate(recorder: Recorder, plan: ImportPlan, cost: Cost, topic: str) -> Iterator[Message]:
     """Say what an import would do, and what it would leave alone."""
     if plan.forgotten:
         yield Message("import.forgotten", conversations=len(plan.forgotten))
@@ -133,7 +135,7 @@ def estimate(recorder: Recorder, plan: Plan, cost: Cost, topic: str) -> Iterator
 
 
 def notes_outside(
-    recorder: Recorder, plan: Plan, topic: str
+    recorder: Recorder, plan: ImportPlan, topic: str
 ) -> tuple[list[Conversation], list[Conversation]]:
     """Return the conversations whose notes `--topic` would move, and those filed by hand."""
     moving, staying = list[Conversation](), list[Conversation]()

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from study_note.app.imports.import_plans import notes_outside, planner_of
 from study_note.domain.values import Conversation, Turn
-from study_note.recorder.imports.planner import Plan
+from study_note.recorder.imports.planner import ImportPlan
 from study_note.recorder.queue.drafter import Drafter
 from study_note.recorder.queue.job_runner import JobRunner
 from study_note.recorder.queue.offline_batch import OfflineBatch
@@ -30,7 +30,7 @@ def outcome_of(outcomes: Counter[str]) -> Message:
 
 
 async def run_import(
-    recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
+    recorder: Recorder, plan: ImportPlan, topic: str, advance: Callable[[], None]
 ) -> Counter[str]:
     """Run a plan, and count the turns written, skipped and left. Adds to `plan.problems`."""
     run = _Run(recorder, plan, topic, advance)
@@ -55,7 +55,7 @@ def _link(recorder: Recorder, conversations: list[Conversation]) -> None:
         recorder.library.indexer.linker.link_all(notes)
 
 
-def _move_notes(recorder: Recorder, plan: Plan, topic: str) -> None:
+def _move_notes(recorder: Recorder, plan: ImportPlan, topic: str) -> None:
     for conversation in notes_outside(recorder, plan, topic)[0]:
         try:
             folder = recorder.library.notes.pin(conversation, topic)
@@ -68,7 +68,7 @@ class _Run:
     """One run of an import. Each conversation's consent is stored only when it is reached."""
 
     def __init__(
-        self, recorder: Recorder, plan: Plan, topic: str, advance: Callable[[], None]
+        self, recorder: Recorder, plan: ImportPlan, topic: str, advance: Callable[[], None]
     ) -> None:
         self.outcomes = Counter[str]()
         self.begun: list[Conversation] = []
@@ -152,7 +152,7 @@ class _Run:
                 if self._topic and not recorder.library.catalogue.paths_of(conversation):
                     recorder.library.notes.pin(conversation, self._topic)
                 for turn, previous in planned:
-                    recorder.admission.admit(grant, turn, "import", previous)
+                    recorder.enqueuer.admit(grant, turn, "import", previous)
         except Withdrawn:
             return None
         except FORESEEN as error:

@@ -31,7 +31,7 @@ MAX_FILE_BYTES = 1 << 20
 _AGREEING_PER_CHANGE = 20  # unchanged answers needed per changed one, to count as the same set
 
 
-class Imported(NamedTuple):
+class ImportedQuestions(NamedTuple):
     notes: list[Path]
     remarks: list[Message]
 
@@ -61,7 +61,7 @@ def read_questions(file: Path) -> QuestionSet:
 
 def import_questions(
     library: Library, file: Path, found: QuestionSet, typed_topic: str
-) -> Imported:
+) -> ImportedQuestions:
     """Write the questions of a file into their notes."""
     catalogue, settings, vault = library.catalogue, library.settings, library.vault
     spoken: str = settings.language
@@ -97,7 +97,7 @@ def import_questions(
     library.indexer.mark_behind()
     library.indexer.catch_up()
     remarks += [Message("questions.renewed", number=renewed)] if renewed else []
-    return Imported(paths, remarks)
+    return ImportedQuestions(paths, remarks)
 
 
 def _set_for(

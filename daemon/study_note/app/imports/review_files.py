@@ -67,7 +67,7 @@ class _Export(BaseModel):
     gaps: list[_Gap] = []
 
 
-class Imported(NamedTuple):
+class ImportedReviews(NamedTuple):
     reviews: int
     gaps: int
     known: int  # reviews that this vault had already
@@ -81,7 +81,7 @@ def are_history_files(paths: list[Path]) -> bool:
     return True in kinds
 
 
-def import_history(deck: Deck, file: Path, *, dry_run: bool) -> Imported:
+def import_history(deck: Deck, file: Path, *, dry_run: bool) -> ImportedReviews:
     if file.suffix.lower() in _ANKI_SUFFIXES:
         events, export = _from_anki(deck, file), None
     else:
@@ -93,7 +93,7 @@ def import_history(deck: Deck, file: Path, *, dry_run: bool) -> Imported:
         if export:
             deck.ledger.record(_due_dates(deck, export))
     kinds, in_vault = Counter(event.kind for event in new), deck.cards.outline()
-    return Imported(
+    return ImportedReviews(
         reviews=kinds["review"],
         gaps=kinds["gap"],
         known=sum(event.kind == "review" for event in events) - kinds["review"],

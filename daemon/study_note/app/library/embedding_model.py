@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from study_note.catalogue.files import Catalogue
-from study_note.catalogue.search.embeddings import Meanings
+from study_note.catalogue.search.embeddings import Embeddings
 from study_note.catalogue.search.encoder import TOKENIZER, WEIGHTS, NoModel
 from study_note.config.places import Places
 from study_note.config.settings import Settings
-from study_note.domain.values import Progress
+from study_note.domain.values import ProgressBar
 from study_note.system.files import make_private_folder
 from study_note.text.errors import StudyNoteError, UsageError
 
@@ -43,10 +43,10 @@ def fetch(places: Places, name: str) -> None:
         raise StudyNoteError("meaning.no_onnx", name=name)
 
 
-def read_notes(catalogue: Catalogue, progress: Progress) -> None:
+def read_notes(catalogue: Catalogue, progress: ProgressBar) -> None:
     """Compute the embeddings of the sections that have none yet."""
     catalogue.catch_up()
-    meanings = Meanings(catalogue)
+    meanings = Embeddings(catalogue)
     if unread := meanings.count_unread():
         with progress(unread) as advance:
             meanings.read(advance=advance)

@@ -46,7 +46,7 @@ class Proposal(NamedTuple):
     notes: list[Move]
 
 
-class Plan(NamedTuple):
+class FilingPlan(NamedTuple):
     proposals: list[Proposal]
     left: int  # notes for which nothing fits
 
@@ -59,7 +59,7 @@ class _Note(NamedTuple):
     kindred: set[VaultPath]
 
 
-def plan(library: Library) -> Plan:
+def plan(library: Library) -> FilingPlan:
     """Propose topics for the inbox's notes, preferring those that exist.
 
     A new topic needs two notes, and is named with a word or tag that they share.
@@ -85,7 +85,7 @@ def plan(library: Library) -> Plan:
     for path, topic in sorted(chosen.items()):
         moves[topic].append(notes[path].move)
     proposals = [Proposal(topic, topic not in known, moves[topic]) for topic in sorted(moves)]
-    return Plan(proposals, len(notes) - len(chosen))
+    return FilingPlan(proposals, len(notes) - len(chosen))
 
 
 def carry_out(library: Library, proposals: list[Proposal]) -> tuple[int, list[Message]]:

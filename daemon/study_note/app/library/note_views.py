@@ -14,7 +14,7 @@ from study_note.app.library.section_edits import Revision, latest_revisions
 from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.catalogue.contents import page_at
 from study_note.catalogue.files import Catalogue
-from study_note.catalogue.links.tag_index import ConceptIndex
+from study_note.catalogue.links.tag_index import TagIndex
 from study_note.catalogue.search.passages import PassageIndex
 from study_note.domain import cloze
 from study_note.domain.values import Card, VaultPath
@@ -25,9 +25,9 @@ from study_note.render.plain_formulas import readable
 from study_note.text import language
 from study_note.text.errors import StudyNoteError
 from study_note.vault.disk import topics
+from study_note.vault.disk.head import read_head
 from study_note.vault.errors import VaultError
 from study_note.vault.format import links
-from study_note.vault.format.head import read_head
 from study_note.vault.page import Page, Passage
 
 __all__ = ["Addresses", "inline_html", "readable", "style_sheet", "to_html"]
@@ -74,7 +74,7 @@ class NoteView(NamedTuple):
 
 
 def overview(catalogue: Catalogue) -> Overview:
-    return Overview(catalogue.topics(), ConceptIndex(catalogue).commonest(_MOST_TAGS))
+    return Overview(catalogue.topics(), TagIndex(catalogue).commonest(_MOST_TAGS))
 
 
 def notes_in(catalogue: Catalogue, topic: str, page: int) -> list[NoteSummary]:

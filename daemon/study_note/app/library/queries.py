@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from study_note.catalogue.files import Catalogue
-from study_note.catalogue.search.embeddings import Meanings
+from study_note.catalogue.search.embeddings import Embeddings
 from study_note.catalogue.search.encoder import NoModel
 from study_note.catalogue.search.finder import Hit, Scope, Search
 from study_note.domain.values import NO_PATH, VaultPath
@@ -124,7 +124,7 @@ def _by_meaning(catalogue: Catalogue, words: str) -> tuple[dict[int, float], lis
     if not catalogue.model_folder:
         return {}, []
     try:
-        meanings = Meanings(catalogue)
+        meanings = Embeddings(catalogue)
     except NoModel as error:
         return {}, [error.message]
     problems = []

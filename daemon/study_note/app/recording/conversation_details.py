@@ -26,7 +26,7 @@ _RECENT, _MOST_REQUESTS = 30, 20
 _NO_VAULT_FACTS = status.InVault(0, [], [], [])
 
 
-class Row(NamedTuple):
+class ConversationRow(NamedTuple):
     name: str
     host: str  # as people call it
     listed: Listed
@@ -35,13 +35,13 @@ class Row(NamedTuple):
 
 
 class Conversations(NamedTuple):
-    rows: list[Row]
+    rows: list[ConversationRow]
     spent: Spent
     daily_limit: int
     problems: list[Message]
 
 
-class Sent(NamedTuple):
+class SentRequest(NamedTuple):
     """One request, as its audit file has it."""
 
     at: float
@@ -60,7 +60,7 @@ class Details(NamedTuple):
     note: str  # relative to the vault
     route: Message
     turns: list[recent_turns.RecentTurn]
-    sent: list[Sent]  # the latest first
+    sent: list[SentRequest]  # the latest first
     problems: list[Message]
 
 
@@ -75,7 +75,7 @@ def conversations(library: Library) -> Conversations:
         conversation = each.log.conversation
         topic = store.conversations[conversation].topic or each.note.partition("/")[0]
         host, backlog = host_named(conversation.host).label, backlogs.get(conversation, Backlog())
-        rows.append(Row(str(conversation), host, each, topic, backlog))
+        rows.append(ConversationRow(str(conversation), host, each, topic, backlog))
     problems += [] if is_daemon_running(library.places) else [Message("status.no_daemon")]
     spent = store.usage.on(library.clock.today())
     return Conversations(rows, spent, library.settings.daily_request_limit, problems)
@@ -112,7 +112,7 @@ def log_named(places: Places, name: str) -> Log:
     return lookup.resolve(places, name, None)
 
 
-def _sent(content: dict[str, Any]) -> Sent:
+def _sent(content: dict[str, Any]) -> SentRequest:
     def text(value: object) -> str:
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -127,7 +127,9 @@ def _sent(content: dict[str, Any]) -> Sent:
     route = content.get("route", "")
     named = route.values() if isinstance(route, dict) else ()
     destination = " · ".join(value for value in named if isinstance(value, str))
-    return Sent(at, destination, text(route), outcome, text(content.get("system", "")), message)
+    return SentRequest(
+        at, destination, text(route), outcome, text(content.get("system", "")), message
+    )
 
 
 def _outcome(stored: str, problem: object) -> Message:

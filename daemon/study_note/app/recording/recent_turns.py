@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from study_note.app.recording.switch import Progress, admitted, progress_of
+from study_note.app.recording.switch import SyncState, admitted, progress_of
 from study_note.domain.values import Conversation, Turn, in_order
 from study_note.drafting.redaction import Redactor
 from study_note.drafting.routine import is_routine
@@ -13,7 +13,7 @@ from study_note.hosts.contracts.source import QUIET_SECONDS, LogError, Tail
 from study_note.hosts.registry import Hosts
 from study_note.notes.library import Library
 from study_note.recorder.consent.opt_in import SwitchRequest
-from study_note.recorder.logs.reader import Taken, locate_log
+from study_note.recorder.logs.reader import QueuedCounts, locate_log
 from study_note.recorder.recorder import Recorder
 from study_note.system.threads import in_thread
 from study_note.text.errors import FORESEEN, UsageError
@@ -54,7 +54,7 @@ def recent_turns(
 
 async def keep_turn(
     recorder: Recorder, request: SwitchRequest, number: int, *, wait: bool
-) -> tuple[Taken, Progress]:
+) -> tuple[QueuedCounts, SyncState]:
     """Record the turn with this number, whether recording is on or off. It cannot be skipped."""
     conversation = request.conversation
     async with recorder.switches.locks[conversation]:

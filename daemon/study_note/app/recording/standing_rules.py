@@ -20,7 +20,7 @@ from study_note.vault.disk import topics
 __all__ = ["Rule"]
 
 
-class Ended(NamedTuple):
+class EndedRules(NamedTuple):
     rules: list[Rule]
     conversations: int
     remaining: list[Rule]  # other rules that reach the same folder
@@ -51,7 +51,7 @@ def rules(places: Places) -> list[Rule]:
     return Consent(places.consent).rules.all()
 
 
-def end_rules(places: Places, folder: str, *, host: str = "") -> Ended:
+def end_rules(places: Places, folder: str, *, host: str = "") -> EndedRules:
     """End the rules of just this folder. It needs no daemon, settings or database."""
     consent, folder = Consent(places.consent), _resolved(folder)
     own = [rule for rule in consent.rules.all() if rule.is_for(folder) and host in ("", rule.host)]
@@ -71,7 +71,7 @@ async def add_rule_from_inside(
     return rule, await switch.switch_on(recorder, request, topic or rule.topic, rule.key)
 
 
-def end_rules_from_inside(recorder: Recorder, request: SwitchRequest) -> Ended:
+def end_rules_from_inside(recorder: Recorder, request: SwitchRequest) -> EndedRules:
     """End the nearest rule that reaches the conversation's folder."""
     consent, folder = recorder.store.consent, folder_of(recorder, request)
     host = request.conversation.host
@@ -81,11 +81,11 @@ def end_rules_from_inside(recorder: Recorder, request: SwitchRequest) -> Ended:
     return _end(consent, [rule for rule in rules if rule.folder == rules[0].folder], folder, host)
 
 
-def _end(consent: Consent, rules: list[Rule], folder: str, host: str) -> Ended:
+def _end(consent: Consent, rules: list[Rule], folder: str, host: str) -> EndedRules:
     if not rules:
         raise StudyNoteError("always.no_rule", folder=folder)
     stopped = sum(len(consent.end(rule)) for rule in rules)
-    return Ended(rules, stopped, consent.rules.over(folder, host))
+    return EndedRules(rules, stopped, consent.rules.over(folder, host))
 
 
 def folder_of(recorder: Recorder, request: SwitchRequest) -> str:

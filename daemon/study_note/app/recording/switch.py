@@ -11,7 +11,7 @@ from study_note.domain.values import Conversation
 from study_note.hosts import host_named
 from study_note.hosts.contracts.source import QUIET_SECONDS
 from study_note.recorder.consent.opt_in import SwitchRequest
-from study_note.recorder.logs.reader import Taken
+from study_note.recorder.logs.reader import QueuedCounts
 from study_note.recorder.recorder import Recorder
 from study_note.service.client import PATIENCE_SECONDS
 from study_note.state.queue import Backlog
@@ -32,7 +32,7 @@ class SwitchedOn(NamedTuple):
     warning: Message | None
 
 
-class Progress(NamedTuple):
+class SyncState(NamedTuple):
     """The state of a conversation's queue, with any problem of its log or the index."""
 
     backlog: Backlog
@@ -72,7 +72,7 @@ async def switch_off(recorder: Recorder, request: SwitchRequest) -> Message | No
     return store.conversations[conversation].notice
 
 
-async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) -> Progress:
+async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) -> SyncState:
     """Record the waiting turns now, and retry the failed ones."""
 
     async def hurry() -> None:
@@ -91,10 +91,10 @@ async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) ->
 
 async def record_last(
     recorder: Recorder, request: SwitchRequest, turns: int, *, wait: bool
-) -> tuple[Taken | None, Progress]:
+) -> tuple[QueuedCounts | None, SyncState]:
     """Record those of the last turns that the note lacks.
 
-    The `Taken` is None while the request waits for an unfinished turn.
+    The `QueuedCounts` is None while the request waits for an unfinished turn.
     """
     conversation = request.conversation
     if not 1 <= turns <= MAX_LAST:
@@ -142,13 +142,13 @@ async def _settle_switch(recorder: Recorder, conversation: Conversation) -> None
         await recorder.read(conversation)
 
 
-async def progress_of(recorder: Recorder, conversation: Conversation, *, wait: bool) -> Progress:
+async def progress_of(recorder: Recorder, conversation: Conversation, *, wait: bool) -> SyncState:
     if wait:
         await recorder.workers.settle(conversation)
     store = recorder.store
     index_problem = await in_thread(recorder.library.indexer.catch_up)
     backlogs = await in_thread(store.queue.backlogs)
-    return Progress(
+    return SyncState(
         backlog=backlogs.get(conversation, Backlog()),
         is_on=bool(store.consent.get(conversation)),
         log_problem=store.conversations[conversation].log_problem,

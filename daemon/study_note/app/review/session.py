@@ -27,7 +27,7 @@ Kind = Literal["", "due", "gaps", "new"]
 _LEARN_AHEAD_SECONDS = 20 * 60  # a card that is due again within this comes back in the session
 
 
-class Turn(NamedTuple):
+class CurrentCard(NamedTuple):
     """The card being asked, with its state in the session."""
 
     card: StudyCard
@@ -92,7 +92,7 @@ class ReviewSession:
     def can_undo(self) -> bool:
         return bool(self._steps)
 
-    def current(self) -> Turn | None:
+    def current(self) -> CurrentCard | None:
         """Return the card to ask now, skipping any that was answered or removed elsewhere."""
         while self._queue or self._refill():
             if card := self._if_still_asked(self._queue[0]):
@@ -102,7 +102,7 @@ class ReviewSession:
                 undone = self._taken_back
                 words = undone.words if undone and undone.shown.id == card.id else ""
                 is_second_try = self._was_answered(card)
-                return Turn(card, is_corrected, is_second_try, misses, last_review, words)
+                return CurrentCard(card, is_corrected, is_second_try, misses, last_review, words)
             self._queue.popleft()
         return None
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from study_note.domain.values import NO_PATH, Card, VaultPath, digest
 from study_note.text.terms import telling_words
+from study_note.vault.disk.head import INCLUDED
 from study_note.vault.format import card_items
-from study_note.vault.format.head import INCLUDED
 from study_note.vault.format.note import conflicts_in
 from study_note.vault.page import Page, Passage
 

@@ -13,7 +13,7 @@ from study_note.catalogue.links.link_index import LinkIndex
 from study_note.catalogue.links.pair import Pair
 from study_note.catalogue.links.subject import Subject
 from study_note.catalogue.search import words
-from study_note.catalogue.search.embeddings import Meanings
+from study_note.catalogue.search.embeddings import Embeddings
 from study_note.catalogue.search.encoder import NoModel
 from study_note.catalogue.search.passages import Place
 from study_note.vault.format import layout
@@ -97,7 +97,7 @@ class Closeness:
     def _by_meaning(self, section: Section) -> dict[int, float]:
         if self.catalogue.model_folder:
             with suppress(NoModel):  # `search` and `doctor` report this
-                meanings = Meanings(self.catalogue)
+                meanings = Embeddings(self.catalogue)
                 meanings.read(_MODEL_READS)
                 asked = layout.title_of(section.body), layout.question_of(section.body)
                 return meanings.close_to_question(*asked)

@@ -10,7 +10,7 @@ _UNCOUNTED = "listed AND tags NOT NULL AND NOT is_counted"
 _NEW_TAGS = f"FROM files INDEXED BY uncounted, json_each(tags) WHERE {_UNCOUNTED}"
 
 
-class ConceptIndex:
+class TagIndex:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
 

@@ -22,7 +22,7 @@ _UNREAD = (
 )
 
 
-class Meanings:
+class Embeddings:
     """Computes and searches the passages' embeddings. Raises `NoModel`.
 
     Each passage has two vectors: one of its question, and one of its opening.

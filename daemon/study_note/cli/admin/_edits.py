@@ -10,7 +10,7 @@ from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
 
-def propose(plan: setup.Plan, *, ask: bool) -> None:
+def propose(plan: setup.SetupPlan, *, ask: bool) -> None:
     if not plan.needed:
         say(Message("setup.nothing_to_change"))
         return

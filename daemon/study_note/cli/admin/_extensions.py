@@ -8,7 +8,13 @@ from typing import Annotated
 
 import typer
 
-from study_note.app.admin.extensions import Done, Facts, Listing, Manager, removal_question
+from study_note.app.admin.extensions import (
+    Done,
+    ExtensionListing,
+    ExtensionManager,
+    Facts,
+    removal_question,
+)
 from study_note.cli.output import one_line, print_json, say, warn, words
 from study_note.cli.prompts import require_agreement
 from study_note.config.places import Places
@@ -19,11 +25,13 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 Host = Annotated[str, typer.Option(help="The agent. It may be left out where only one fits.")]
 
 
-def manager(host: str) -> Manager:
-    return Manager(Places(), host, Path.cwd())
+def manager(host: str) -> ExtensionManager:
+    return ExtensionManager(Places(), host, Path.cwd())
 
 
-def show_listing(listing: Listing, cells: Callable[[Facts], list[str]], *, as_json: bool) -> None:
+def show_listing(
+    listing: ExtensionListing, cells: Callable[[Facts], list[str]], *, as_json: bool
+) -> None:
     warn(listing.problems)
     items = [
         {key: words(value) if isinstance(value, Message) else value for key, value in item.items()}

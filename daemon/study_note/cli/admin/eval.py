@@ -10,8 +10,8 @@ import typer
 
 from study_note.app.admin.model_trials import (
     ACTIONS,
-    Choice,
     Prepared,
+    TrialOptions,
     count_verdicts,
     evaluate,
     figures_of,
@@ -50,7 +50,7 @@ def command(
     if verdicts:
         _show_verdicts(verdicts, as_json=json)
         return
-    choice = Choice(host, provider, model, prompt)
+    choice = TrialOptions(host, provider, model, prompt)
     with prepare(
         Places(), folder, choice, limit=limit, keep=keep, versus=versus, dry_run=dry_run
     ) as trial:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from study_note.app.admin.extensions import Change, Facts
+from study_note.app.admin.extensions import Facts, ServerChange
 from study_note.cli.admin._extensions import (
     Host,
     Name,
@@ -119,10 +119,12 @@ def _change(
     variables: list[str] | None,
     headers: list[str] | None,
     unset: list[str],
-) -> Change:
+) -> ServerChange:
     removed: dict[str, str | None] = dict.fromkeys(unset)
     program, arguments = (command[0], command[1:]) if command else (None, None)
-    return Change(program, arguments, url, removed | _pairs(variables), removed | _pairs(headers))
+    return ServerChange(
+        program, arguments, url, removed | _pairs(variables), removed | _pairs(headers)
+    )
 
 
 def _pairs(typed: list[str] | None) -> dict[str, str]:

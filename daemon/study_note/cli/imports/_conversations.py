@@ -11,8 +11,8 @@ from typing import Annotated, NamedTuple
 import typer
 
 from study_note.app.imports.import_plans import (
+    ImportPlan,
     NoteModel,
-    Plan,
     cost_of,
     estimate,
     open_for_import,
@@ -41,7 +41,7 @@ class Options(NamedTuple):
 
 
 def carry_out(
-    make_plan: Callable[[Recorder], Plan], options: Options, *, named: bool = False
+    make_plan: Callable[[Recorder], ImportPlan], options: Options, *, named: bool = False
 ) -> int:
     """Plan, ask and import, and return the exit code. `named` also prints the conversation's id."""
     writer, topic, yes, dry_run, as_json = options

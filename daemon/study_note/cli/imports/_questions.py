@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from study_note.app.imports.question_files import Imported, Unused, import_questions, read_questions
+from study_note.app.imports.question_files import (
+    ImportedQuestions,
+    Unused,
+    import_questions,
+    read_questions,
+)
 from study_note.app.resources import open_library
 from study_note.cli.output import print_json, say, warn
 from study_note.config.places import Places
@@ -16,7 +21,7 @@ def run(files: list[Path], *, topic: str, dry_run: bool, as_json: bool) -> int:
     with open_library(Places(), create=not dry_run) as library:
         for file, found in [(file, read_questions(file)) for file in files]:
             warn(_not_used(file, unused) for unused in found.unused)
-            notes, remarks = Imported([], [])
+            notes, remarks = ImportedQuestions([], [])
             if found.cards and not dry_run:
                 notes, remarks = import_questions(library, file, found, topic)
             reports.append(

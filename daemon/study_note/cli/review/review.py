@@ -15,7 +15,7 @@ from rich.text import Text
 
 from study_note.app.resources import Deck, open_deck
 from study_note.app.review import card_actions
-from study_note.app.review.session import Kind, ReviewSession, StudyCard, Turn
+from study_note.app.review.session import CurrentCard, Kind, ReviewSession, StudyCard
 from study_note.cli.editor import launch
 from study_note.cli.options import Topic
 from study_note.cli.output import warn, words
@@ -92,7 +92,7 @@ class _Screen:
         if not cards:
             self._remark(Message("review.none_suspended"))
 
-    def _ask(self, turn: Turn) -> None:
+    def _ask(self, turn: CurrentCard) -> None:
         """Ask one card, and return once it is rated, skipped or changed."""
         card, session = turn.card, self._session
         typed, hints, is_revealed, twin = turn.words, list(card.card.hints), False, None
@@ -123,7 +123,7 @@ class _Screen:
                 self._tend(card, key)
                 return
 
-    def _settle(self, turn: Turn) -> None:
+    def _settle(self, turn: CurrentCard) -> None:
         card = turn.card
         self._heading(Message("review.corrected"), "yellow")
         self._show(card.card.front, "bold")

@@ -15,7 +15,7 @@ from study_note.system.threads import in_thread
 from study_note.text.messages import Message
 
 
-class Selection(BaseModel):
+class CardFilter(BaseModel):
     topic: Text = ""
     limit: int = Field(queries.USUAL_LIMIT, ge=1, le=10**6)
 
@@ -28,7 +28,7 @@ class _Rating(BaseModel):
 
 
 async def due(recorder: Recorder, command: Command) -> Answer:
-    wanted = parse(Selection, command.extra)
+    wanted = parse(CardFilter, command.extra)
     return await _with_deck(recorder, lambda deck: _due(deck, wanted))
 
 
@@ -38,7 +38,7 @@ async def rate(recorder: Recorder, command: Command) -> Answer:
 
 
 async def gaps(recorder: Recorder, command: Command) -> Answer:
-    wanted = parse(Selection, command.extra)
+    wanted = parse(CardFilter, command.extra)
     return await _with_deck(recorder, lambda deck: _gaps(deck, wanted))
 
 
@@ -50,7 +50,7 @@ async def _with_deck(recorder: Recorder, answer: Callable[[Deck], Answer]) -> An
     return await in_thread(work)
 
 
-def _due(deck: Deck, wanted: Selection) -> Answer:
+def _due(deck: Deck, wanted: CardFilter) -> Answer:
     due = card_actions.due_cards(deck, wanted.topic)
     cards = [
         {
@@ -79,6 +79,6 @@ def _rate(deck: Deck, given: _Rating, via: str) -> Answer:
     return Answer([Message("card.rated")], {"due": as_time(due)})
 
 
-def _gaps(deck: Deck, wanted: Selection) -> Answer:
+def _gaps(deck: Deck, wanted: CardFilter) -> Answer:
     gaps = [each.to_json() for each in card_actions.open_gaps(deck, wanted.topic)]
     return Answer([Message("gaps.open", gaps=len(gaps))], {"gaps": gaps})

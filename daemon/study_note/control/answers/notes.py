@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from study_note.app.recording import note_changes
 from study_note.app.resources import Recorder
-from study_note.control.answers.remarks import warned_of
+from study_note.control.answers.warnings import warned_of
 from study_note.control.protocol import Answer, Command
 from study_note.domain.values import Conversation
 from study_note.system.threads import in_thread

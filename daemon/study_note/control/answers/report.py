@@ -12,7 +12,7 @@ from study_note.app.recording import status as reports
 from study_note.app.recording.status import ConversationStatus, Grant, Status
 from study_note.app.resources import Recorder
 from study_note.control.answers import rules
-from study_note.control.answers.remarks import unless_running
+from study_note.control.answers.warnings import unless_running
 from study_note.control.protocol import USAGE, Answer, Command, problem_fields
 from study_note.system.threads import in_thread
 from study_note.text.messages import Message

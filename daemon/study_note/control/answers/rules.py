@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from datetime import datetime
 
-from study_note.app.recording.standing_rules import Ended, Rule
+from study_note.app.recording.standing_rules import EndedRules, Rule
 from study_note.control.protocol import Answer
 from study_note.text.messages import Message
 
@@ -15,7 +15,7 @@ def added(rule: Rule) -> Answer:
     return Answer([done, Message("always.how_to_stop")], {"rules": [facts(rule)]})
 
 
-def ended(result: Ended) -> Answer:
+def ended(result: EndedRules) -> Answer:
     lines = [Message("always.ended", folder=rule.folder) for rule in result.rules]
     if result.conversations:
         lines.append(Message("always.stopped", stopped=result.conversations))

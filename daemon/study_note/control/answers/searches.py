@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from study_note.app.library import queries
 from study_note.app.resources import Recorder
-from study_note.control.answers.cards import Selection
+from study_note.control.answers.cards import CardFilter
 from study_note.control.protocol import Answer, Command, Text, parse, problem_fields
 from study_note.system.threads import in_thread
 from study_note.text.display import printable
 from study_note.text.messages import Message
 
 
-class _Query(Selection):
+class _Query(CardFilter):
     tag: Text = ""
     since: Text = ""
     similar: bool = False

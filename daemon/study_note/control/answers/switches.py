@@ -5,7 +5,7 @@ from __future__ import annotations
 from study_note.app.recording import standing_rules, switch
 from study_note.app.resources import Recorder
 from study_note.control.answers import rules
-from study_note.control.answers.remarks import unless_running, warned_of
+from study_note.control.answers.warnings import unless_running, warned_of
 from study_note.control.protocol import Answer, Command
 from study_note.system.threads import in_thread
 from study_note.text.messages import Message

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from study_note.app.recording import recent_turns, switch
-from study_note.app.recording.switch import Progress
+from study_note.app.recording.switch import SyncState
 from study_note.app.resources import Recorder
-from study_note.control.answers.remarks import unless_running, warned_of
+from study_note.control.answers.warnings import unless_running, warned_of
 from study_note.control.protocol import Answer, Command
 from study_note.system.threads import in_thread
 from study_note.text.messages import Message
@@ -56,7 +56,7 @@ def _number(typed: str) -> int:
     return int(typed) if typed.isdecimal() and len(typed) < 9 else 0
 
 
-def _progress(recorder: Recorder, progress: Progress, *, has_waited: bool) -> Answer:
+def _progress(recorder: Recorder, progress: SyncState, *, has_waited: bool) -> Answer:
     waiting, failed, problem, _ = progress.backlog
     data = _counts(progress)
     if progress.log_problem:
@@ -76,5 +76,5 @@ def _progress(recorder: Recorder, progress: Progress, *, has_waited: bool) -> An
     return Answer(lines, data | {"code": (problem or left).code}, ok=False)
 
 
-def _counts(progress: Progress) -> dict[str, object]:
+def _counts(progress: SyncState) -> dict[str, object]:
     return {"waiting": progress.backlog.waiting, "failed": progress.backlog.failed}

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from study_note.domain.values import Conversation, Turn, well_formed
 from study_note.hosts.contracts.source import MISSHAPEN, Log, LogError, Reading, Source, Transcript
-from study_note.hosts.reading.export_files import JsonFile, json_files
+from study_note.hosts.reading.export_files import ExportFile, json_files
 from study_note.text.messages import Message
 
 CONVERSATIONS_FILE = r"(?:^|/)conversations[^/]*\.json$"
@@ -76,14 +76,14 @@ class ExportSource(Source):
             return error.message
         return None
 
-    def conversations_in(self, file: JsonFile) -> Iterator[tuple[Conversation, Transcript]]:
+    def conversations_in(self, file: ExportFile) -> Iterator[tuple[Conversation, Transcript]]:
         for chat in self.chats_in(file):
             if isinstance(chat, Message):
                 yield Conversation(self.name, ""), Transcript([], problem=chat)
             elif (transcript := transcript_of(chat)).turns or transcript.unpaired:
                 yield Conversation(self.name, chat.id), transcript
 
-    def chats_in(self, file: JsonFile) -> Iterator[Chat | Message]:
+    def chats_in(self, file: ExportFile) -> Iterator[Chat | Message]:
         """Yield each item as a chat, or the reason why it cannot be read."""
         for number, item in self._items_if_ours(file):
             try:
@@ -91,7 +91,7 @@ class ExportSource(Source):
             except MISSHAPEN:
                 yield Message("chats.bad_one", path=file.path, which=_name_of(item, number))
 
-    def _items_if_ours(self, file: JsonFile) -> Iterator[tuple[int, Any]]:
+    def _items_if_ours(self, file: ExportFile) -> Iterator[tuple[int, Any]]:
         items, first_ones = enumerate(file.items(), 1), []
         for number, item in items:
             first_ones.append((number, item))

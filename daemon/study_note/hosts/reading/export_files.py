@@ -28,7 +28,7 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
-class JsonFile(NamedTuple):
+class ExportFile(NamedTuple):
     path: Path  # for one in a zip, as if the zip were a folder
     open: Callable[[], IO[bytes]]
 
@@ -57,10 +57,10 @@ def names_in(path: Path) -> list[str]:
         return archive.namelist()
 
 
-def json_files(path: Path, wanted: re.Pattern[str]) -> Iterator[JsonFile]:
+def json_files(path: Path, wanted: re.Pattern[str]) -> Iterator[ExportFile]:
     """Yield the file itself or, of a zip, only the wanted members. No other is unpacked."""
     if not is_zip(path):
-        yield JsonFile(path, lambda: path.open("rb"))
+        yield ExportFile(path, lambda: path.open("rb"))
         return
     with _open_zip(path) as archive:
         yield from _Unpacker(path, wanted).files_in(archive, path, _MOST_NESTED_ZIPS)
@@ -72,13 +72,13 @@ class _Unpacker:
     def __init__(self, download: Path, wanted: re.Pattern[str]) -> None:
         self._download, self._wanted, self._unpacked = download, wanted, 0
 
-    def files_in(self, archive: zipfile.ZipFile, path: Path, depth: int) -> Iterator[JsonFile]:
+    def files_in(self, archive: zipfile.ZipFile, path: Path, depth: int) -> Iterator[ExportFile]:
         members = [each for each in archive.infolist() if _is_wanted(each.filename, self._wanted)]
         self._unpacked += sum(member.file_size for member in members)
         if self._unpacked > MAX_UNPACKED_BYTES:
             raise self._too_large()
         for member in members:
-            yield JsonFile(path / member.filename.lstrip("/"), partial(archive.open, member))
+            yield ExportFile(path / member.filename.lstrip("/"), partial(archive.open, member))
         for member in _inner_zips(archive) if depth and not members else ():
             if member.file_size > max(_FREE_ZIP_BYTES, _MAX_EXPANSION * member.compress_size):
                 raise self._too_large()
@@ -88,7 +88,7 @@ class _Unpacker:
                 with archive.open(member) as packed, zipfile.ZipFile(packed) as inner:
                     yield from self.files_in(inner, inner_path, depth - 1)
             except (ValueError, *_ZIP_ERRORS):
-                yield JsonFile(inner_path, io.BytesIO)  # an empty file, reported as damaged
+                yield ExportFile(inner_path, io.BytesIO)  # an empty file, reported as damaged
 
     def _too_large(self) -> LogError:
         return LogError("chats.too_large", path=self._download, gib=MAX_UNPACKED_BYTES >> 30)

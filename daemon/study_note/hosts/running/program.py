@@ -41,7 +41,7 @@ _NO_CONNECTION = re.compile(
 )
 
 
-class Ended(NamedTuple):
+class ProcessResult(NamedTuple):
     code: int
     output: str
     complaint: str
@@ -53,7 +53,7 @@ class ProgramLogin(Login):
     help_words: ClassVar[Sequence[str]]
     isolation_flags: ClassVar[Sequence[str]]
     complains_in_output: ClassVar[bool] = False  # its stderr is read together with its stdout
-    _answers: ClassVar[dict[object, Ended]] = {}
+    _answers: ClassVar[dict[object, ProcessResult]] = {}
 
     def set_up(self) -> None:
         self.provider, self.credential = self.answerer.provider, self.answerer.credential
@@ -172,7 +172,7 @@ class ProgramLogin(Login):
             return self.unreachable()
         return self.failed(said[:200])
 
-    async def query(self, *words: str) -> Ended:
+    async def query(self, *words: str) -> ProcessResult:
         """Run a command of the host's that asks no model."""
         with request_folder() as folder:
             try:
@@ -183,7 +183,7 @@ class ProgramLogin(Login):
                     "program.hangs", command=self.host.program, words=" ".join(words)
                 ) from None
 
-    async def remembered(self, *words: str) -> Ended:
+    async def remembered(self, *words: str) -> ProcessResult:
         """Like `query`, for an answer that changes only when the program does."""
         key = (self.program, native.stamp(self.program or ""), words)
         if not (ended := self._answers.get(key) or await self.query(*words)).code:
@@ -197,7 +197,7 @@ class ProgramLogin(Login):
         folder: str,
         limit: int,
         variables: Mapping[str, str] | None = None,
-    ) -> Ended:
+    ) -> ProcessResult:
         """Run the program to its end, or until it writes a line at which we give up on it."""
         assert self.program
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
@@ -226,7 +226,7 @@ class ProgramLogin(Login):
                 native.end_process_group(child.pid)  # a launcher may have left children
                 await child.communicate()
             complaints.seek(0)
-            return Ended(
+            return ProcessResult(
                 code, *(b.decode(errors="replace") for b in (output, complaints.read(4096)))
             )
 

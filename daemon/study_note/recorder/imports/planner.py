@@ -16,7 +16,7 @@ from study_note.notes.library import Library
 from study_note.recorder.consent import coverage
 from study_note.recorder.imports.filter import ImportFilter
 from study_note.recorder.imports.reading import ImportReader, LogContent
-from study_note.recorder.logs.admission import with_previous
+from study_note.recorder.logs.enqueuer import with_previous
 from study_note.system.spool import Spool
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
@@ -38,7 +38,7 @@ class _Found:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     """The turns that an import would take. Their text is spooled, since an export can be huge."""
 
     spool: Spool[list[Turn]]
@@ -63,9 +63,9 @@ class ImportPlanner:
         self._hosts, self._store, self._notes = hosts, library.store, library.notes
         self._forgotten, self._scratch = library.forgotten, library.places.state
 
-    def plan(self, paths: list[Path], wanted: ImportFilter) -> Plan:
+    def plan(self, paths: list[Path], wanted: ImportFilter) -> ImportPlan:
         """Find the turns that are new. One bad log does not stop the others."""
-        plan = Plan(Spool(self._scratch), set() if wanted.redo else self._forgotten.keys())
+        plan = ImportPlan(Spool(self._scratch), set() if wanted.redo else self._forgotten.keys())
         reader = ImportReader(self._hosts, wanted, plan.problems)
         for content in reader.read(paths):
             try:
@@ -91,19 +91,19 @@ class ImportPlanner:
             plan.overruled_marks |= self._forgotten.names_of_marks(conversation)
         return plan
 
-    def plan_turn(self, conversation: Conversation, turn: Turn) -> Plan:
+    def plan_turn(self, conversation: Conversation, turn: Turn) -> ImportPlan:
         """Plan one turn that the person has handed in, even if it was forgotten before."""
-        plan = Plan(Spool(self._scratch))
+        plan = ImportPlan(Spool(self._scratch))
         plan.found[conversation].readings.append(plan.spool.put([turn]))
         plan.overruled_marks = self._forgotten.names_of_marks(conversation)
         self._count(plan, conversation, [turn])
         return plan
 
-    def turns_of(self, plan: Plan, conversation: Conversation) -> list[Planned]:
+    def turns_of(self, plan: ImportPlan, conversation: Conversation) -> list[Planned]:
         """Return the turns of a planned conversation that are still to be taken."""
         return self._new_among(conversation, _latest_turns(plan, conversation), plan)
 
-    def _count(self, plan: Plan, conversation: Conversation, turns: list[Turn]) -> None:
+    def _count(self, plan: ImportPlan, conversation: Conversation, turns: list[Turn]) -> None:
         if new := self._new_among(conversation, turns, plan):
             endpoint = self._store.consent.endpoint_of(conversation)
             plan.sizes[conversation] = len(new)
@@ -111,7 +111,7 @@ class ImportPlanner:
         plan.conversations.append(conversation)
 
     def _new_among(
-        self, conversation: Conversation, turns: list[Turn], plan: Plan
+        self, conversation: Conversation, turns: list[Turn], plan: ImportPlan
     ) -> list[Planned]:
         turns = [turn for turn in turns if not self._was_met_alone(conversation.host, turn, plan)]
         covered = self._covered(conversation, turns, plan.found[conversation].left_out)
@@ -119,7 +119,7 @@ class ImportPlanner:
         lessons = [turn for turn in covered if turn.chosen or not is_chore(turn)]
         return [Planned(turn, previous[turn.id]) for turn in self._lacking(conversation, lessons)]
 
-    def _was_met_alone(self, host: str, turn: Turn, plan: Plan) -> bool:
+    def _was_met_alone(self, host: str, turn: Turn, plan: ImportPlan) -> bool:
         """Whether a turn was imported or forgotten when it counted as a conversation of its own."""
         if not turn.former_conversation:
             return False
@@ -137,7 +137,7 @@ class ImportPlanner:
         is_untaken = self._store.queue.is_untaken
         return [turn for turn in turns if is_untaken(conversation, turn, new_vault=new_vault)]
 
-    def _put_aside(self, content: LogContent, plan: Plan, *, needs_title: bool) -> None:
+    def _put_aside(self, content: LogContent, plan: ImportPlan, *, needs_title: bool) -> None:
         log, reading, turns = content
         found = plan.found[log.conversation]
         found.readings.append(plan.spool.put(turns))
@@ -174,7 +174,7 @@ class ImportPlanner:
         return [turn for turn in untaken if not (found and found.note.holder_of(turn))]
 
 
-def _latest_turns(plan: Plan, conversation: Conversation) -> list[Turn]:
+def _latest_turns(plan: ImportPlan, conversation: Conversation) -> list[Turn]:
     """Read a conversation's turns back. A later answer replaces an earlier one."""
     readings = map(plan.spool.get, plan.found[conversation].readings)
     return list({turn.id: turn for turns in readings for turn in turns}.values())

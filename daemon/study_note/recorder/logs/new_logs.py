@@ -12,7 +12,7 @@ from pathlib import Path
 
 from study_note.hosts.contracts.source import LiveSource, Log, LogError
 from study_note.hosts.registry import Hosts
-from study_note.recorder.consent.rule_cover import StandingConsent
+from study_note.recorder.consent.rule_applier import RuleApplier
 from study_note.state.rules import Rules
 from study_note.system import native
 
@@ -29,7 +29,7 @@ class _HostsLogs:
 class NewLogs:
     """Finds new logs for the standing rules. Its methods block, and calls must not overlap."""
 
-    def __init__(self, rules: Rules, hosts: Hosts, standing: StandingConsent) -> None:
+    def __init__(self, rules: Rules, hosts: Hosts, standing: RuleApplier) -> None:
         self._rules, self._hosts, self._standing = rules, hosts, standing
         self._rule_keys: list[str] = []
         self._of_hosts: dict[str, _HostsLogs] = {}

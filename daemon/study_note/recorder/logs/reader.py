@@ -23,7 +23,7 @@ from study_note.hosts.contracts.source import (
 from study_note.hosts.registry import Hosts
 from study_note.notes.library import Library
 from study_note.recorder.consent import coverage
-from study_note.recorder.logs.admission import Admission, with_previous
+from study_note.recorder.logs.enqueuer import Enqueuer, with_previous
 from study_note.state.consent import Grant, Withdrawn
 from study_note.state.store import OFFS, Store
 from study_note.system.logs import log_failure
@@ -40,7 +40,7 @@ _LAPSED = Message("on.lapsed")
 _UNFAMILIAR = Message("log.unfamiliar")
 
 
-class Taken(NamedTuple):
+class QueuedCounts(NamedTuple):
     """The result of a `last` or `keep`: how many turns were found, and how many queued."""
 
     found: int
@@ -67,12 +67,12 @@ class _Looking:
 class LogReader:
     """Reads logs into the queue. Its methods block; calls for one conversation must not overlap."""
 
-    def __init__(self, library: Library, hosts: Hosts, admission: Admission) -> None:
-        self._admission, self._hosts, self._store = admission, hosts, library.store
+    def __init__(self, library: Library, hosts: Hosts, enqueuer: Enqueuer) -> None:
+        self._enqueuer, self._hosts, self._store = enqueuer, hosts, library.store
         self._notes, self._clock = library.notes, library.clock
         self._readings: dict[Conversation, _Reading] = {}
         self._lookings: dict[Conversation, _Looking] = {}
-        self.taken: dict[Conversation, Taken] = {}
+        self.taken: dict[Conversation, QueuedCounts] = {}
 
     def read(self, conversation: Conversation, *, hurry: bool = False) -> bool:
         """Bring the queue up to date. Return whether to read again even if the log stays still."""
@@ -88,7 +88,9 @@ class LogReader:
             self._store.conversations.update(conversation, log_problem=problem)
             return not isinstance(error, LogError)
 
-    def queue_named(self, grant: Grant, turns: list[Turn], *, for_last: bool = False) -> Taken:
+    def queue_named(
+        self, grant: Grant, turns: list[Turn], *, for_last: bool = False
+    ) -> QueuedCounts:
         """Queue the turns that a person asked for, unless the note has them."""
         conversation, found = grant.conversation, None
         with suppress(Absent):  # the note is looked at again before each request
@@ -97,10 +99,10 @@ class LogReader:
         with self._store.transaction():
             self._store.consent.require(conversation, "once", grant.since)
             for turn in lacking:
-                self._admission.admit(grant, turn, "last")
+                self._enqueuer.admit(grant, turn, "last")
             if for_last:
                 self._store.conversations.update(conversation, wanted=0, log_problem=None)
-        return Taken(len(turns), len(lacking))
+        return QueuedCounts(len(turns), len(lacking))
 
     def locate(self, conversation: Conversation, hint: str = "") -> Log | None:
         return locate_log(self._hosts, self._store, conversation, hint)
@@ -146,7 +148,7 @@ class LogReader:
             self._store.consent.require(conversation, "on", grant.since)
             for turn in turns:
                 if not self._store.queue.has_met(conversation, turn):
-                    self._admission.admit_live(grant, turn, previous.get(turn.id))
+                    self._enqueuer.admit_live(grant, turn, previous.get(turn.id))
             if any(not is_routine(turn, follows_recorded_turn=True) for turn in turns):
                 place = {"earlier_cursor": cursor_before, "earlier_since": grant.since}
                 self._store.conversations.update(conversation, **place)
@@ -222,7 +224,7 @@ class LogReader:
         with store.transaction():
             for turn in unread:
                 if not store.queue.states(conversation, turn.id):
-                    self._admission.admit_live(ended, turn, None)
+                    self._enqueuer.admit_live(ended, turn, None)
             dropped = store.queue.drop_unless_granted(conversation, [g.since for g in grants if g])
             self._begin_pause(conversation, moment, cursor)
             if dropped and ended.kind == "on":

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from study_note.config.settings import Settings
 from study_note.domain.values import Answerer, Draft
-from study_note.drafting.frame import Brief, Framing, encode, frame
+from study_note.drafting.frame import RequestLimits, TurnInput, encode, frame
 from study_note.drafting.prompt import system_prompt
 from study_note.models.prompt import Prompt, Purpose
 from study_note.models.routes import Route
@@ -27,7 +27,7 @@ class Drafter:
     def __init__(self, settings: Settings, models: Models, own_prompt: str = "") -> None:
         self._settings, self._models, self._own_prompt = settings, models, own_prompt
 
-    async def draft(self, job: Job, brief: Brief, permit: TurnPermit) -> Draft:
+    async def draft(self, job: Job, brief: TurnInput, permit: TurnPermit) -> Draft:
         # Imported late, to save an idle daemon's memory.
         from study_note.drafting import decision
         from study_note.drafting.grounding import grounded
@@ -71,9 +71,9 @@ class Drafter:
             extracted=not route.provider.sends_text,
         )
 
-    def _framing(self, route: Route) -> Framing:
+    def _framing(self, route: Route) -> RequestLimits:
         additions, new_topics = self._settings.additions, self._settings.create_topics
-        return Framing(
+        return RequestLimits(
             prompt=self._own_prompt or system_prompt(additions=additions, new_topics=new_topics),
             additions=additions,
             new_topics=new_topics,

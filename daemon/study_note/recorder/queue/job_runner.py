@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from study_note.domain.values import Draft
-from study_note.drafting.frame import Brief
+from study_note.drafting.frame import TurnInput
 from study_note.hosts.registry import way_back_to
 from study_note.notes.forgotten import Forgotten
 from study_note.notes.library import Library
@@ -43,7 +43,7 @@ class JobRunner:
             await in_thread(self._store.queue.keep_draft, job, draft)
         await in_thread(self._write, job, draft, permit)
 
-    def _brief(self, job: Job, permit: TurnPermit) -> Brief | None:
+    def _brief(self, job: Job, permit: TurnPermit) -> TurnInput | None:
         """Gather the model's input for a turn.
 
         If no request is needed, finish it and return None.
@@ -61,7 +61,7 @@ class JobRunner:
         if was_taken_out and job.origin != "last":
             self._finish(job, "dropped")
             return None
-        return Brief(
+        return TurnInput(
             turn=turn,
             sections=compose.context_of(found.note) if found else (),
             topics=topics.existing(self._notes.vault.root),

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from study_note.domain.values import NO_PATH, Conversation, VaultPath
-from study_note.drafting.frame import Brief
+from study_note.drafting.frame import TurnInput
 from study_note.hosts.registry import way_back_to
 from study_note.notes.library import Library
 from study_note.recorder.queue.drafter import Drafter
@@ -75,7 +75,7 @@ class OfflineBatch:
             if note and (note.is_nearly_full or note.short.holder_of(job.turn)):
                 break
             sections = compose.context_of(note.short) if note else ()
-            brief = Brief(
+            brief = TurnInput(
                 turn=job.turn, sections=sections, topics=known_topics, pinned_topic=pinned
             )
             draft = await self._drafter.draft(job, brief, permit)

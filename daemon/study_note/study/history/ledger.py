@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from study_note.domain.values import Card
-from study_note.study.history.records import Records
+from study_note.study.history.records import HistoryQueries
 from study_note.study.history.schema import MIGRATIONS
 from study_note.system import native
 from study_note.system.clock import Clock
@@ -39,7 +39,7 @@ _HAS_LEGACY = (
 )
 
 
-class Ledger(Records):
+class Ledger(HistoryQueries):
     """Reads and writes study history.
 
     `study.db` is not created until there is something to store.

@@ -56,7 +56,7 @@ class Day(NamedTuple):
     recalled: int = 0
 
 
-class Records:
+class HistoryQueries:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._db, self._clock = database, clock
 

@@ -16,7 +16,7 @@ from study_note.study.questions.item import COMMENT, TICK, Item
 from study_note.study.questions.result import QuestionSet, Unused
 from study_note.text.messages import Message
 from study_note.text.prose import in_prose
-from study_note.vault.format.head import FRONT_MATTER
+from study_note.vault.disk.head import FRONT_MATTER
 
 _BEGINNINGS = (Kind.QUESTION, Kind.NUMBERED_QUESTION, Kind.NUMBER, Kind.HEADING)
 _ASKS, _INTRODUCES = ("?", "？"), (":", "：")

@@ -11,10 +11,10 @@ from typing import cast
 from study_note.domain import remarks
 from study_note.domain.values import (
     Card,
-    Context,
     Conversation,
     Decision,
     Draft,
+    SectionContext,
     Turn,
     WayBack,
     digest,
@@ -65,11 +65,11 @@ def empty_note(identity: NoteMeta, title: str, day: date, preface: str = "") -> 
     return parse(f"{markers.document(meta)}\n\n{layout.heading(1, title)}\n{preface}", title)
 
 
-def context_of(note: Note) -> list[Context]:
+def context_of(note: Note) -> list[SectionContext]:
     """Describe the sections for the note model, oldest first."""
     ordered = sorted(note.written_sections, key=lambda s: place_of((s.sources or [{}])[0]))
     return [
-        Context(
+        SectionContext(
             id=section.id,
             title=layout.title_of(section.body),
             conclusion=layout.conclusion_of(section.body),

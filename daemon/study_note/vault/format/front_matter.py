@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
+from study_note.vault.disk.head import FRONT_MATTER, HEAD_BYTES
 from study_note.vault.format import tags
-from study_note.vault.format.head import FRONT_MATTER, HEAD_BYTES
 from study_note.vault.format.note import with_lf
 
 

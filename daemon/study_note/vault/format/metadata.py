@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 
-class Source(TypedDict, total=False):
+class SourceTurn(TypedDict, total=False):
     """A turn that a section was written from."""
 
     turn: str  # a digest of its id; the plugin kept only its `number`
@@ -19,7 +19,7 @@ class Source(TypedDict, total=False):
 
 class SectionMeta(TypedDict, total=False):
     hash: str  # of the text as we wrote it, to detect an edit
-    sources: list[Source]
+    sources: list[SourceTurn]
     supplements: str  # the id of the section that this one stands beside
     corrects: bool  # it retracts the section that it supplements
     cut: bool  # the turn was too long to be sent whole
@@ -57,6 +57,6 @@ class ChangeMeta(TypedDict, total=False):
     at: float
     section: str
     turn_id: str
-    source: Source
+    source: SourceTurn
     summary_before: str
     linked_before: Sequence[str]

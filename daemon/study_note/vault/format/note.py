@@ -15,7 +15,7 @@ from study_note.text.messages import Message
 from study_note.vault.errors import Damaged
 from study_note.vault.format import links, markers, tags
 from study_note.vault.format.markdown import fenced_lines, matches_hash
-from study_note.vault.format.metadata import NoteMeta, SectionMeta, Source
+from study_note.vault.format.metadata import NoteMeta, SectionMeta, SourceTurn
 
 CONFLICT = Message("damage.conflict")
 _UNREADABLE = Message("damage.broken_marker")
@@ -64,7 +64,7 @@ class Section:
         return next((target for target in earlier if target == self.meta.get("repeats")), "")
 
     @property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[SourceTurn]:
         return list(self.meta.get("sources", []))
 
     @property
@@ -143,9 +143,9 @@ class Note:
         return holders[-1] if holders else None
 
 
-def source_of(turn: Turn) -> Source:
+def source_of(turn: Turn) -> SourceTurn:
     """Describe a turn for a section's marker. Digests keep the host's long ids off the page."""
-    source: Source = {"turn": digest(turn.id, 10), "answer": digest(turn.answer_id, 6)}
+    source: SourceTurn = {"turn": digest(turn.id, 10), "answer": digest(turn.answer_id, 6)}
     source["at"] = round(turn.began_at, 3)
     if turn.place > turn.began_at:
         source["place"] = round(turn.place, 3)
@@ -154,7 +154,7 @@ def source_of(turn: Turn) -> Source:
     return source | {"events": [event[:8] for event in turn.events]}
 
 
-def place_of(source: Source) -> float:
+def place_of(source: SourceTurn) -> float:
     """A time that sorts a section's turn among the others."""
     return float(source.get("place") or source.get("at", 0))
 
@@ -314,7 +314,7 @@ def _plugin_sections(meta: NoteMeta) -> dict[str, SectionMeta]:
     """Read the sections' metadata from the document marker, where format 1 keeps it."""
     sections: dict[str, SectionMeta] = {}
     for entry in meta.get("sections", []):
-        sources: list[Source] = [{"number": number} for number in entry["turns"]]
+        sources: list[SourceTurn] = [{"number": number} for number in entry["turns"]]
         if sources:
             sources[-1]["events"] = [str(seq) for seq in entry["sourceSeqs"]]
         sections[entry["id"]] = {"hash": f"sha256:{entry['hash']}", "sources": sources}

@@ -10,7 +10,7 @@ from study_note.vault.format import card_items
 from study_note.vault.format.card_items import Placed
 from study_note.vault.included.card_lines import CardLines
 from study_note.vault.included.card_syntax import CardSyntax
-from study_note.vault.included.plugin_cards import Deck
+from study_note.vault.included.plugin_cards import PluginCardReader
 
 _LABEL = r" {{0,3}}(?:\*\*)?(?:{})(?:\*\*)?[:：](?!:)(?:\*\*)?[ \t]*"
 _QUESTION, _ANSWER = (re.compile(_LABEL.format(words)) for words in ("[Qq]|问", "[Aa]|答|答案"))
@@ -27,7 +27,7 @@ def cards_in(text: str, deck_syntax: CardSyntax | None, passage_starts: list[int
         found += lines.take([Placed(card, first + at, first + stop) for card, at, stop in items])
         found += lines.take(list(_labelled_pairs(lines, first, end)))
     if deck_syntax:
-        found += Deck(lines, deck_syntax).cards()
+        found += PluginCardReader(lines, deck_syntax).cards()
     return sorted(found, key=lambda placed: placed.first)
 
 

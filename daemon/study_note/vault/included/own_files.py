@@ -13,9 +13,9 @@ from itertools import pairwise
 from study_note.domain.values import VaultPath, digest
 from study_note.text.prose import formula_blocks
 from study_note.vault.disk.folder import Vault
+from study_note.vault.disk.head import FRONT_MATTER, INCLUDED, Head
 from study_note.vault.format import front_matter, tags
 from study_note.vault.format.card_items import Placed
-from study_note.vault.format.head import FRONT_MATTER, INCLUDED, Head
 from study_note.vault.format.markdown import blocks
 from study_note.vault.format.note import with_lf
 from study_note.vault.included import card_syntax, own_cards

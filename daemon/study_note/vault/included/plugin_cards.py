@@ -17,7 +17,7 @@ _HEADING = re.compile(r"\s*+#{1,6}\s++")
 _MOST_GAPS = 50
 
 
-class Deck:
+class PluginCardReader:
     def __init__(self, lines: CardLines, syntax: CardSyntax) -> None:
         self._lines, self._syntax, self._clozes = lines, syntax, syntax.clozes
         self._between_sides = {syntax.multiline, syntax.multiline_both_ways} - {""}

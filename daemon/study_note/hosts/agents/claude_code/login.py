@@ -17,7 +17,7 @@ from study_note.domain.provider import (
 from study_note.domain.values import Reply, Request, Usage
 from study_note.hosts.agents.claude_code.variables import HEADERS, KEY_HELPER, VARIABLES
 from study_note.hosts.running.program import (
-    Ended,
+    ProcessResult,
     ProgramLogin,
     envelope_limit,
     request_folder,
@@ -159,7 +159,7 @@ class ClaudeLogin(ProgramLogin):
             ended = await self.run(words, text, folder, envelope_limit(request))
         return self._read(ended, request)
 
-    def _read(self, ended: Ended, request: Request) -> Reply:
+    def _read(self, ended: ProcessResult, request: Request) -> Reply:
         try:
             envelope: dict[str, Any] = json.loads(ended.output)
             said, usage = str(envelope.get("result", "")), envelope.get("usage") or {}

@@ -23,7 +23,7 @@ from study_note.domain.values import Reply, Request, Usage
 from study_note.hosts.agents.codex.toml_values import inline
 from study_note.hosts.agents.codex.variables import OPENAI_HEADERS, VARIABLES, named_by
 from study_note.hosts.running.program import (
-    Ended,
+    ProcessResult,
     ProgramLogin,
     envelope_limit,
     json_lines,
@@ -208,7 +208,7 @@ class CodexLogin(ProgramLogin):
             table.setdefault("env_http_headers", {})[header] = variable
         return table
 
-    def _read(self, ended: Ended, request: Request) -> Reply:
+    def _read(self, ended: ProcessResult, request: Request) -> Reply:
         reply, answer = Collector(request), ""
         for event in json_lines(ended.output):
             match event:

@@ -7,7 +7,7 @@ import re
 from study_note.domain.values import digest
 from study_note.hosts.agents.deeptutor.notebooks import Notebook
 from study_note.hosts.agents.deeptutor.output import json_in
-from study_note.hosts.agents.deeptutor.program import DeepTutor, Sent
+from study_note.hosts.agents.deeptutor.program import DeepTutor, SentFile
 from study_note.hosts.contracts.archive import Archive, Document
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
@@ -43,7 +43,7 @@ class DeepTutorArchive(Archive):
         said = ""
         if new := {file: text for file, text in files.items() if file not in present}:
             verb = "add" if status else "create"
-            words: list[str | Sent] = ["kb", verb, "--docs-dir", Sent(), "--", name]
+            words: list[str | SentFile] = ["kb", verb, "--docs-dir", SentFile(), "--", name]
             ended = tutor.run(words, files=new, seconds=_INDEXING_SECONDS)
             said = ended.said
             if ended.code or _status(tutor, name) != "ready":

@@ -13,8 +13,8 @@ from typing import Any, Literal
 from study_note.domain.values import digest
 from study_note.hosts.agents.deeptutor import output, program
 from study_note.hosts.agents.deeptutor.capabilities import Capabilities, discover
+from study_note.hosts.agents.deeptutor.command_safety import tier_of
 from study_note.hosts.agents.deeptutor.notebooks import Notebook
-from study_note.hosts.agents.deeptutor.tiers import tier_of
 from study_note.hosts.contracts.archive import Document
 from study_note.hosts.contracts.companion import Companion
 from study_note.hosts.contracts.installer import SLOW_CALL_SECONDS
@@ -161,7 +161,7 @@ class DeepTutorCompanion(Companion):
     def _tutor(self) -> program.DeepTutor:
         return program.DeepTutor(self.home, self.environment, self.call.cancelled)
 
-    def _long_run(self, words: list[str]) -> program.Ended:
+    def _long_run(self, words: list[str]) -> program.CommandResult:
         def hear(line: str) -> None:
             self.call.doing = output.stage_in(line) or self.call.doing
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from study_note.hosts.agents.deeptutor.program import DeepTutor, Sent
+from study_note.hosts.agents.deeptutor.program import DeepTutor, SentFile
 from study_note.hosts.contracts.archive import Document
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
@@ -44,7 +44,9 @@ class Notebook:
         words = (
             ["replace-md", self.id, old["id"]] if old else ["add-md", f"--title={title}", self.id]
         )
-        said = self._tutor.run(["notebook", *words, Sent("note.md")], files={"note.md": text}).said
+        said = self._tutor.run(
+            ["notebook", *words, SentFile("note.md")], files={"note.md": text}
+        ).said
         self._read_records()
         for record in self._records:
             if record.get("output", "").strip() == text.replace("\r\n", "\n"):

@@ -11,7 +11,7 @@ from study_note.hosts.reading.jsonl import Record, decode
 from study_note.text.errors import StudyNoteError
 
 
-class Answer(NamedTuple):
+class TutorAnswer(NamedTuple):
     text: str
     session: str
 
@@ -35,7 +35,7 @@ def stage_in(line: str) -> str:
     return str(event.get("stage") or event.get("type") or "")
 
 
-def answer_in(events: list[Record], otherwise: str) -> Answer:
+def answer_in(events: list[Record], otherwise: str) -> TutorAnswer:
     """Return the answer in a run's events, or raise with their last error or `otherwise`.
 
     DeepTutor exits 0 when a turn fails, so only the closing event shows success.
@@ -53,7 +53,7 @@ def answer_in(events: list[Record], otherwise: str) -> Answer:
     if endings[-1:] != ["completed"] or not str(text).strip():
         said = errors[-1][:300] if errors else otherwise
         raise StudyNoteError("deeptutor.turn_failed", said=said, session=session or "-")
-    return Answer(str(text), session)
+    return TutorAnswer(str(text), session)
 
 
 def narrowed(output: str) -> str:

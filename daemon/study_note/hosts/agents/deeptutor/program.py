@@ -39,13 +39,13 @@ _UNTIL_INPUT_ENDS = (
 )
 
 
-class Sent(NamedTuple):
+class SentFile(NamedTuple):
     """An argument that names one of the files sent with a run, or with no name, their folder."""
 
     name: str = ""
 
 
-class Ended(NamedTuple):
+class CommandResult(NamedTuple):
     code: int
     output: str
     complaint: str
@@ -78,12 +78,12 @@ class DeepTutor:
 
     def run(
         self,
-        words: Sequence[str | Sent],
+        words: Sequence[str | SentFile],
         *,
         files: Mapping[str, str] | None = None,
         seconds: float = USUAL_SECONDS,
         hear: Callable[[str], None] = lambda _: None,
-    ) -> Ended:
+    ) -> CommandResult:
         """Run a DeepTutor command. `hear` is called with the latest line of output meanwhile."""
         texts = "".join(word for word in words if isinstance(word, str))
         if "\0" in texts or len(texts.encode(errors="replace")) > _MAX_ARGUMENT_BYTES:
@@ -129,7 +129,7 @@ class DeepTutor:
 
     def _shell(
         self, script: str, given: bytes, seconds: float, hear: Callable[[str], None]
-    ) -> Ended:
+    ) -> CommandResult:
         command = ["sh", "-c", script]
         if self._alias:
             command = ["ssh", "-o", "BatchMode=yes", self._alias, shlex.join(command)]
@@ -152,7 +152,7 @@ class DeepTutor:
                     child.wait(_ENDING_SECONDS)
                 native.end_process_group(child.pid)
                 child.wait()
-            return Ended(
+            return CommandResult(
                 child.returncode, _end_of(output, _MAX_OUTPUT_BYTES), _end_of(complaints, 1 << 20)
             )
 
@@ -198,8 +198,8 @@ def _packed(files: Mapping[str, str]) -> bytes:
     return packed.getvalue()
 
 
-def _word(word: str | Sent) -> str:
-    return f'"$d"/{shlex.quote(word.name)}' if isinstance(word, Sent) else shlex.quote(word)
+def _word(word: str | SentFile) -> str:
+    return f'"$d"/{shlex.quote(word.name)}' if isinstance(word, SentFile) else shlex.quote(word)
 
 
 def _path(path: str) -> str:

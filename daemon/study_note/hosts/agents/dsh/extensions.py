@@ -11,7 +11,7 @@ from typing import Any
 
 from study_note.hosts.agents.dsh import patch_file
 from study_note.hosts.agents.dsh.installer import MCP_CLIENT, PANEL
-from study_note.hosts.agents.dsh.patch_file import Block, PatchFile, patches
+from study_note.hosts.agents.dsh.patch_file import PatchBlock, PatchFile, patches
 from study_note.hosts.contracts.extensions import Extensions, Launch, Server, SkillRoot
 from study_note.system.edits import Edit
 from study_note.text.errors import StudyNoteError
@@ -122,8 +122,8 @@ def _with(server: Server, path: Path, keys: list[str | int], row: dict[str, Any]
     return replace(server, enabled=row["disabled"] is not True) if "disabled" in row else server
 
 
-def _block(name: str) -> Block:
-    return Block(f"server {name}", f"study-note servers remove {name}")
+def _block(name: str) -> PatchBlock:
+    return PatchBlock(f"server {name}", f"study-note servers remove {name}")
 
 
 def _paths(setting: object) -> list[Path]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from study_note.config.installation import Installation
 from study_note.domain.commands import usage
 from study_note.hosts.agents.dsh import panel_files, patch_file
-from study_note.hosts.agents.dsh.patch_file import Block, PatchFile, patches
+from study_note.hosts.agents.dsh.patch_file import PatchBlock, PatchFile, patches
 from study_note.hosts.contracts.installer import OWN_NAME, SLOW_CALL_SECONDS, Installer, our_servers
 from study_note.system import native
 from study_note.system.edits import Edit, SetupError, read
@@ -20,7 +20,7 @@ PLUGIN = "dsh-study-note"
 MCP_CLIENT = "@deepseek-ai/dsh-mcp-client"
 PANEL = "study-note/panel"
 _BRIDGE = "study-note/bridge.mjs"
-_OUR_ROWS = Block("study-note", "study-note uninstall")
+_OUR_ROWS = PatchBlock("study-note", "study-note uninstall")
 _NOTES_DIR = re.compile(r"""notesDir: *(["']?)(?P<folder>[^\r\n#}]+?)\1 *[\r\n#}]""")
 
 

@@ -44,7 +44,7 @@ class _Positions(yaml.SafeLoader):
         return yaml.ScalarNode("alias", "", alias.start_mark, alias.end_mark)
 
 
-class Block:
+class PatchBlock:
     """Rows of ours, between two comment lines."""
 
     def __init__(self, label: str, remover: str) -> None:
@@ -75,7 +75,7 @@ class PatchFile(EditedFile):
             if inserted is None:
                 yield [index], item
 
-    def put_block(self, block: Block, rows: list[object]) -> None:
+    def put_block(self, block: PatchBlock, rows: list[object]) -> None:
         text = self.text or ""
         dumped = yaml.safe_dump(
             [{"insert": rows}], sort_keys=False, allow_unicode=True, width=1 << 16
@@ -99,7 +99,7 @@ class PatchFile(EditedFile):
         if not block.pattern.search(self.text or ""):
             raise self._unusable()
 
-    def remove_block(self, block: Block) -> None:
+    def remove_block(self, block: PatchBlock) -> None:
         """Remove a block of ours. The file need not be valid, so that uninstalling always works."""
         if not self.text or not (old := block.pattern.search(self.text)):
             return

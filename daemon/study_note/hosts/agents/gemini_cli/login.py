@@ -20,7 +20,7 @@ from study_note.hosts.agents.gemini_cli.variables import (
     authentication_in,
 )
 from study_note.hosts.running.program import (
-    Ended,
+    ProcessResult,
     ProgramLogin,
     envelope_limit,
     json_lines,
@@ -119,7 +119,7 @@ class GeminiCliLogin(ProgramLogin):
             path = self.home / "settings.json"
             raise Unreachable("program.unreadable_settings", path=path) from None
 
-    def _read(self, ended: Ended, request: Request) -> Reply:
+    def _read(self, ended: ProcessResult, request: Request) -> Reply:
         reply, said = Collector(request), ended.complaint.strip()[-200:]
         cause = ""
         for event in json_lines(ended.output):

@@ -13,7 +13,12 @@ from study_note.domain.values import Reply, Request, Usage
 from study_note.hosts.agents.opencode.common_login import CommonLogin
 from study_note.hosts.agents.opencode.settings_v1 import with_secrets, without_hidden
 from study_note.hosts.running.jsonc import settings_in
-from study_note.hosts.running.program import Ended, envelope_limit, json_lines, request_folder
+from study_note.hosts.running.program import (
+    ProcessResult,
+    envelope_limit,
+    json_lines,
+    request_folder,
+)
 
 _NO_TOOLS = {"permission": {"*": "deny"}}
 _PROVIDER_LISTS = ("enabled_providers", "disabled_providers")
@@ -90,7 +95,7 @@ class LoginV1(CommonLogin):
             ended = await self.run(words, request.user, folder, envelope_limit(request), own)
         return self._read(ended, request)
 
-    def _read(self, ended: Ended, request: Request) -> Reply:
+    def _read(self, ended: ProcessResult, request: Request) -> Reply:
         logged = _LOGGED_FAILURE.findall(ended.output)
         if "ProviderModelNotFoundError" in "".join(logged):
             raise self.unknown_model()

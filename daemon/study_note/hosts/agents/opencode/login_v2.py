@@ -15,7 +15,12 @@ from study_note.domain.provider import Collector
 from study_note.domain.values import Reply, Request
 from study_note.hosts.agents.opencode.common_login import CommonLogin
 from study_note.hosts.agents.opencode.settings_v1 import settings_folder
-from study_note.hosts.running.program import Ended, envelope_limit, json_lines, request_folder
+from study_note.hosts.running.program import (
+    ProcessResult,
+    envelope_limit,
+    json_lines,
+    request_folder,
+)
 
 _PLUGIN = [Path(__file__).with_name(name) for name in ("request.js", "providers.js")]
 
@@ -71,7 +76,7 @@ class LoginV2(CommonLogin):
         path = f"/api/rpc/study-note-request/{method}?{place}"
         return ["api", *self.isolation_flags, "POST", path, "-d", json.dumps({"input": argument})]
 
-    def _output_of(self, ended: Ended) -> dict[str, Any]:
+    def _output_of(self, ended: ProcessResult) -> dict[str, Any]:
         for event in json_lines(ended.output):
             match event:
                 case {"output": dict(output)}:

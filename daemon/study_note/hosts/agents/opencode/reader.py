@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 
 from study_note.domain.values import Turn
-from study_note.hosts.agents.opencode.rows import Place, Tables
+from study_note.hosts.agents.opencode.rows import RowCursor, Tables
 from study_note.hosts.agents.opencode.tables import tables_of
 from study_note.hosts.agents.opencode.turns import Turns
 from study_note.hosts.contracts.source import ABANDONED_SECONDS, QUIET_SECONDS, Log
 from study_note.hosts.reading.quiz import QuizDetector
 
 
-def cursor_at(start: Place, last_read: str = "") -> str:
+def cursor_at(start: RowCursor, last_read: str = "") -> str:
     return f"{start.created}:{start.id}" + (f":{last_read}" if last_read else "")
 
 
@@ -26,7 +26,7 @@ class OpenCodeTail:
     def __init__(self, log: Log, cursor: str) -> None:
         self._log = log
         created, name, self._last_read = [*cursor.split(":"), "", ""][:3]
-        self._start = Place(int(created or 0), name)
+        self._start = RowCursor(int(created or 0), name)
         self._quiz = QuizDetector()  # its state at `_start`
         self._given = set[str]()
         self.off_at = 0.0

@@ -35,7 +35,7 @@ class Session(NamedTuple):
     time_updated: int
 
 
-class Place(NamedTuple):
+class RowCursor(NamedTuple):
     """A position just after a message. The time is used if the message has been deleted."""
 
     created: int = 0
@@ -44,7 +44,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    place: Place
+    place: RowCursor
     kind: Kind
     text: str = ""
     tools: tuple[str, ...] = ()
@@ -66,13 +66,13 @@ class Tables(ABC):
         self.path, self.id, self.session = log.path, log.conversation.id, session
 
     @abstractmethod
-    def rows_after(self, place: Place, limit: int = -1) -> list[Row]:
+    def rows_after(self, place: RowCursor, limit: int = -1) -> list[Row]:
         """Read the messages after a place. Tools' output and files are not fetched."""
 
-    def end(self) -> Place:
+    def end(self) -> RowCursor:
         sql = f"SELECT time_created, id FROM {self.messages} WHERE session_id = ?"
         rows = DATABASE.rows(self.path, f"{sql} ORDER BY {self.order} DESC LIMIT 1", self.id)
-        return Place(*rows[0]) if rows else Place()
+        return RowCursor(*rows[0]) if rows else RowCursor()
 
     def undone(self) -> set[str]:
         """Return the ids of the messages that `/undo` has hidden."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from study_note.domain.values import Conversation
 from study_note.hosts.agents.opencode.hook import database_in
 from study_note.hosts.agents.opencode.reader import OpenCodeTail, cursor_at
-from study_note.hosts.agents.opencode.rows import DATABASE, Place
+from study_note.hosts.agents.opencode.rows import DATABASE, RowCursor
 from study_note.hosts.agents.opencode.tables import tables_of, versions_in, versions_to_read
 from study_note.hosts.contracts.source import Beginning, LiveSource, Log, LogError, Preview
 from study_note.hosts.reading import database
@@ -35,7 +35,7 @@ class OpenCodeSource(LiveSource):
 
     def end_cursor(self, log: Log) -> str:
         tables = tables_of(log)
-        return cursor_at(tables.end() if tables else Place())
+        return cursor_at(tables.end() if tables else RowCursor())
 
     def fits(self, log: Log, cursor: str) -> bool:
         return bool(cursor)  # if its message was deleted, the cursor's time is used
@@ -43,7 +43,7 @@ class OpenCodeSource(LiveSource):
     def preview(self, log: Log) -> Preview:
         if not (tables := tables_of(log)):
             return Preview()
-        rows, title = tables.rows_after(Place(), _ROWS_PREVIEWED), tables.session.title or ""
+        rows, title = tables.rows_after(RowCursor(), _ROWS_PREVIEWED), tables.session.title or ""
         question = next((row.text for row in rows if row.kind == "prompt"), "")
         return Preview("" if title.startswith("New session - ") else title, question)
 

@@ -6,7 +6,7 @@ import json
 from itertools import groupby
 
 from study_note.hosts.agents.opencode.prompts import file_named, question_in
-from study_note.hosts.agents.opencode.rows import DATABASE, Place, Row, Tables
+from study_note.hosts.agents.opencode.rows import DATABASE, Row, RowCursor, Tables
 from study_note.hosts.contracts.source import MISSHAPEN
 from study_note.hosts.reading.jsonl import Record, text_of
 
@@ -25,7 +25,7 @@ class TablesV1(Tables):
     version, sessions, messages, order = 1, "session", "message", "rowid"
     needed = frozenset({"session", "message", "part"})
 
-    def rows_after(self, place: Place, limit: int = -1) -> list[Row]:
+    def rows_after(self, place: RowCursor, limit: int = -1) -> list[Row]:
         sql = f"""
             SELECT m.time_created, m.id, m.data, {_PART}
             FROM (
@@ -36,7 +36,7 @@ class TablesV1(Tables):
         """
         found = DATABASE.rows(self.path, sql, self.id, *place, limit)
         return [
-            _row(Place(created, name), data, [part for *_, part in parts if part])
+            _row(RowCursor(created, name), data, [part for *_, part in parts if part])
             for (created, name, data), parts in groupby(found, key=lambda row: row[:3])
         ]
 
@@ -48,7 +48,7 @@ class TablesV1(Tables):
         return bool(DATABASE.value(self.path, sql, self.id))
 
 
-def _row(place: Place, data: str, encoded_parts: list[str]) -> Row:
+def _row(place: RowCursor, data: str, encoded_parts: list[str]) -> Row:
     try:
         message, parts = json.loads(data), list(map(json.loads, encoded_parts))
         # The model never sees an ignored part, and nobody typed a synthetic one.
@@ -60,7 +60,7 @@ def _row(place: Place, data: str, encoded_parts: list[str]) -> Row:
         return Row(place, "damaged")
 
 
-def _prompt(place: Place, parts: list[Record]) -> Row:
+def _prompt(place: RowCursor, parts: list[Record]) -> Row:
     texts, attached = [], []
     for part in parts:
         match part["type"]:
@@ -76,7 +76,7 @@ def _prompt(place: Place, parts: list[Record]) -> Row:
     return Row(place, "prompt" if question else "injected", question)
 
 
-def _reply(place: Place, message: Record, parts: list[Record]) -> Row:
+def _reply(place: RowCursor, message: Record, parts: list[Record]) -> Row:
     if not message["time"].get("completed"):
         return Row(place, "unfilled")
     finish = "error" if message.get("error") else message.get("finish")

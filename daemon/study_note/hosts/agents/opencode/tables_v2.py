@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from study_note.hosts.agents.opencode.prompts import file_named, question_in
-from study_note.hosts.agents.opencode.rows import DATABASE, Kind, Place, Row, Tables
+from study_note.hosts.agents.opencode.rows import DATABASE, Kind, Row, RowCursor, Tables
 from study_note.hosts.contracts.source import MISSHAPEN
 from study_note.hosts.reading.jsonl import Record, text_of
 
@@ -34,16 +34,16 @@ class TablesV2(Tables):
     version, sessions, messages, order = 2, "session_v2", "session_message", "seq"
     needed = frozenset({"session_v2", "session_message"})
 
-    def rows_after(self, place: Place, limit: int = -1) -> list[Row]:
+    def rows_after(self, place: RowCursor, limit: int = -1) -> list[Row]:
         sql = f"""
             SELECT time_created, id, type, {_WITHOUT_BULK} FROM session_message
             WHERE {self._after} ORDER BY seq LIMIT ?4
         """
         found = DATABASE.rows(self.path, sql, self.id, *place, limit)
-        return [_row(Place(created, name), kind, data) for created, name, kind, data in found]
+        return [_row(RowCursor(created, name), kind, data) for created, name, kind, data in found]
 
 
-def _row(place: Place, kind: str, data: str) -> Row:
+def _row(place: RowCursor, kind: str, data: str) -> Row:
     try:
         message = json.loads(data)
         match kind:
@@ -61,14 +61,14 @@ def _row(place: Place, kind: str, data: str) -> Row:
         return Row(place, "damaged")
 
 
-def _prompt(place: Place, message: Record) -> Row:
+def _prompt(place: RowCursor, message: Record) -> Row:
     attached = [f"/{skill['name']}" for skill in message.get("skills") or []]
     attached += [file_named(file.get("name")) for file in message.get("files") or []]
     question = question_in([message["text"]], attached)
     return Row(place, "prompt" if question else "injected", question)
 
 
-def _reply(place: Place, message: Record) -> Row:
+def _reply(place: RowCursor, message: Record) -> Row:
     if not message["time"].get("completed"):
         return Row(place, "unfilled")
     if not (finish := "error" if message.get("error") else message.get("finish")):

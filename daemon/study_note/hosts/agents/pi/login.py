@@ -14,7 +14,7 @@ from study_note.hosts.agents.pi.hook import VARIABLES
 from study_note.hosts.reading.jsonl import text_of
 from study_note.hosts.running.jsonc import settings_in
 from study_note.hosts.running.program import (
-    Ended,
+    ProcessResult,
     ProgramLogin,
     envelope_limit,
     json_lines,
@@ -83,7 +83,7 @@ class PiLogin(ProgramLogin):
             limit = 8 * envelope_limit(request)
             return self._read(await self.run(words, request.user, folder, limit), request, model)
 
-    def _read(self, ended: Ended, request: Request, model: str) -> Reply:
+    def _read(self, ended: ProcessResult, request: Request, model: str) -> Reply:
         for event in json_lines(ended.output):
             match event:
                 case {"type": "other_endpoint"}:

@@ -19,7 +19,7 @@ from typing import IO, Any
 from study_note.domain.values import Conversation
 from study_note.hosts.contracts.export import Chat, ExportSource, Said, seconds, transcript_of
 from study_note.hosts.contracts.source import LogError, Transcript
-from study_note.hosts.reading.export_files import JsonFile, names_in
+from study_note.hosts.reading.export_files import ExportFile, names_in
 from study_note.hosts.reading.questions import stand_in
 from study_note.text.messages import Message
 
@@ -39,7 +39,7 @@ class GeminiExport(ExportSource):
     def owns(self, item: dict[str, Any]) -> bool:
         return "products" in item and bool(_PRODUCT.search(str(item.get("header"))))
 
-    def conversations_in(self, file: JsonFile) -> Iterator[tuple[Conversation, Transcript]]:
+    def conversations_in(self, file: ExportFile) -> Iterator[tuple[Conversation, Transcript]]:
         """Yield the conversations, oldest first.
 
         The prompts of one lie all over the file, so they wait in a nameless temporary file.

@@ -29,7 +29,7 @@ VIA = "always"
 _SYNCED_WITHIN_SECONDS = 86400
 
 
-class StandingConsent:
+class RuleApplier:
     """Adds standing rules, and switches on the conversations that they cover. Its methods block."""
 
     def __init__(self, library: Library, hosts: Hosts) -> None:

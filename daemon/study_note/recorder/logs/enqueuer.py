@@ -20,7 +20,7 @@ _MAX_PROJECT_CHARS = 255
 _PREVIOUS_BYTES = 700  # of its question, and of its answer
 
 
-class Admission:
+class Enqueuer:
     def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
         self._settings, self._store, self._clock = settings, store, clock
         self._redact = Redactor(settings.secret_patterns)
