@@ -172,3 +172,41 @@ def test_an_old_hash_holds_with_and_without_a_wrapped_address():
     for text in (body, body.replace("https", "<https") + ">"):
         assert matches_hash(text, "md1:9270318758f584c7")
     assert not matches_hash(body.replace("/ports", "/other"), "md1:9270318758f584c7")
+
+
+LINES = [
+    *(
+        "- Q: a",
+        "- Q: b <!-- dsh-study-note:card:0123456789ab -->",
+        "- 问：c",
+        "* **Q**: d",
+        "- Q: ",
+    ),
+    *("  - A: e", "  - 答：f", "- A: g", "  - Hint: h", "  - A: ", "  more", "lazy", "", "", "```"),
+    *(
+        "**Tags:** #x",
+        "*Source: y*",
+        "* item",
+        "***",
+        "<<<<<<< HEAD",
+        "x <!-- dsh-study-note:z -->",
+    ),
+    *(
+        "\ufeff   <!-- dsh-study-note:z --> <!--",
+        "    <!--dsh-study-note:z",
+        "<!-- dsh-study-note:z",
+    ),
+]
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(st.lists(st.sampled_from([*LINES, *["- Q: i\n  - A: j"] * 12]), max_size=8).map("\n".join))
+def test_the_quick_ways_of_reading_agree_with_the_thorough_ones(text):
+    text += "\n"
+    spans = [line.span() for line in markers.LINE.finditer(text)]
+    assert [line.span() for line in markers.lines_in(text)] == spans
+    quickly = list(card_items.cards_in(text))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(card_items, "_simple_cards", lambda *_: None)
+        patch.setattr(card_items, "_first_front", card_items._FRONT_LINE.search)
+        assert list(card_items.cards_in(text)) == quickly

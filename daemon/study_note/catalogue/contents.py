@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Literal, TypeVar
 
 from study_note.catalogue.files import Catalogue, stored_problem
@@ -23,7 +24,7 @@ def fill(
     catalogue: Catalogue,
     flag: Literal["has_words", "has_cards"],
     derive: Callable[[Page], T],
-    store: Callable[[int, T], None],
+    store: Callable[[dict[int, T]], None],
     *,
     briefly: bool = False,
     most: int = -1,
@@ -44,19 +45,35 @@ def fill(
         )
     else:
         pending = database.rows(f"{unfilled} LIMIT ?", most)
-    for first in range(0, len(pending), _BATCH):
-        # Parsing is slow, so it is done before the database is locked.
-        results = {
-            file: _derived(catalogue, path, derive)
-            for file, path in pending[first : first + _BATCH]
-        }
-        with database.transaction():
-            for file, (result, problem) in results.items():
-                mark = f"UPDATE files SET {flag} = 1, problem = coalesce(?, problem) WHERE id = ?"
-                # Another process may have done this file meanwhile, or seen it change.
-                if database.run(f"{mark} AND NOT {flag}", problem, file) and result is not None:
-                    store(file, result)
+    batches = [pending[first : first + _BATCH] for first in range(0, len(pending), _BATCH)]
+    bar = catalogue.progress_bar if len(pending) > SMALL_VAULT else None
+    with bar(len(pending)) if bar else nullcontext(lambda: None) as advance:
+        for batch in batches:
+            # Parsing is slow, so it is done before the database is locked.
+            results = {}
+            for file, path in batch:
+                results[file] = _derived(catalogue, path, derive)
+                advance()
+            with database.transaction():
+                store(_claimed(catalogue, flag, results))
     return bool(pending)
+
+
+def _claimed(
+    catalogue: Catalogue, flag: str, results: dict[int, tuple[T | None, str | None]]
+) -> dict[int, T]:
+    """Set the files' flag, and return the results that are still wanted.
+
+    Another process may have done a file meanwhile, or seen it change.
+    """
+    mark = (
+        f"UPDATE files SET {flag} = 1, problem = coalesce(?, problem) WHERE id = ? AND NOT {flag}"
+    )
+    return {
+        file: result
+        for file, (result, problem) in results.items()
+        if catalogue.database.run(mark, problem, file) and result is not None
+    }
 
 
 def is_nearly_read(catalogue: Catalogue) -> bool:

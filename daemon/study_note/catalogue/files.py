@@ -14,7 +14,7 @@ from study_note.catalogue import schema
 from study_note.catalogue.edit_watch import EditWatch
 from study_note.config.places import Places
 from study_note.config.settings import Settings
-from study_note.domain.values import VaultPath
+from study_note.domain.values import ProgressBar, VaultPath
 from study_note.system import native
 from study_note.system.sqlite import Corrupt, Database, discard
 from study_note.text.errors import UsageError, explain
@@ -85,6 +85,7 @@ class Catalogue:
         self.vault = Vault(root, lambda: self.holds_more_than(0) or was_used())
         self.model_folder = model_folder
         self.encoder: Encoder | None = None  # loaded from `model_folder` on first use
+        self.progress_bar: ProgressBar | None = None  # shown while many notes are read
         self._path, self._include = path, include
         self._walking = threading.RLock()
         self._seen: dict[str, int] = {}  # a hash of each folder's stamps, as last stored

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import typer
@@ -29,6 +29,13 @@ def progress_bar(label: Message, total: int) -> Iterator[Callable[[], None]]:
     with Progress(*columns, console=Console(stderr=True)) as progress:
         bar = progress.add_task(words(label), total=total)
         yield lambda: progress.advance(bar)
+
+
+def first_reading(notes: int) -> AbstractContextManager[Callable[[], None]]:
+    """Show a person at a terminal that a large vault is being read, which happens once."""
+    if not sys.stderr.isatty():
+        return nullcontext(lambda: None)
+    return progress_bar(Message("catalogue.reading"), notes)
 
 
 def agrees(question: Message, *, yes: bool) -> bool:

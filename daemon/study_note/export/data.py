@@ -72,7 +72,7 @@ def _note(page: Page) -> dict[str, object]:
             {
                 "id": passage.id or None,
                 "title": passage.title,
-                "text": markers.CARD.sub("", passage.text).strip("\n"),
+                "text": markers.without_cards(passage.text).strip("\n"),
             }
             for passage in page.passages
         ],

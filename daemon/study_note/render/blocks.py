@@ -21,10 +21,10 @@ def blocks_of(passage: Passage) -> Iterator[str | Card]:
     lines, position = re.sub("<!--SR:.*?-->", "", body).split("\n"), 0
     for card, first, end in card_items.cards_in(body):
         if first >= position:
-            yield markers.CARD.sub("", "\n".join(lines[position:first]))
+            yield markers.without_cards("\n".join(lines[position:first]))
             yield card
             position = end
-    yield markers.CARD.sub("", "\n".join(lines[position:]))
+    yield markers.without_cards("\n".join(lines[position:]))
 
 
 def source_of(passage: Passage) -> str:

@@ -68,7 +68,7 @@ class Page:
     @property
     def markdown(self) -> str:
         """The note without our markers."""
-        texts = (markers.CARD.sub("", passage.text).strip("\n") for passage in self.passages)
+        texts = (markers.without_cards(passage.text).strip("\n") for passage in self.passages)
         return "\n\n".join([f"# {self.head.title}", *texts]) + "\n"
 
 

@@ -181,8 +181,11 @@ class CardIndex:
     def _derive(self, page: Page) -> tuple[Page, list[StudyCard]]:
         return page, self.in_page(page)
 
-    def _store(self, file: int, derived: tuple[Page, list[StudyCard]]) -> None:
-        page, cards = derived
+    def _store(self, files: dict[int, tuple[Page, list[StudyCard]]]) -> None:
+        for file, (page, cards) in files.items():
+            self._store_one(file, page, cards)
+
+    def _store_one(self, file: int, page: Page, cards: list[StudyCard]) -> None:
         for passage in page.passages:
             if (section := passage.section) and section.repeats:
                 self.catalogue.database.run(

@@ -108,40 +108,65 @@ class PassageIndex:
         except OSError:
             return 0
 
-    def _store(self, file: int, entries: list[_Entry]) -> None:
+    def _store(self, files: dict[int, list[_Entry]]) -> None:
+        """Fill one table after another, since FTS5 writes a segment whenever a trigger runs."""
         database = self.catalogue.database
-        for passage, texts, every_tag, times, subject in entries:
-            row = database.value(
-                "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                *(file, passage.id, passage.line, passage.title, *times),
-                *(f" {' '.join(dict.fromkeys(every_tag))} ", digest(" ".join(texts), 16)),
-            )
-            database.run(
-                "INSERT INTO texts (rowid, title, concepts, question, body, answers) "
-                "VALUES (?, ?, ?, ?, ?, ?)",
-                *(row, *map(words.indexed, texts)),
-            )
-            named = words.terms_of(f"{texts.title}, {texts.concepts}")
-            asked = words.terms_of(texts.question)
-            characters = dict.fromkeys(words.characters_of(named + asked))
-            database.run(
-                "INSERT INTO subjects (rowid, named, asked, characters) VALUES (?, ?, ?, ?)",
-                *(row, *map(" ".join, (named, asked, characters))),
-            )
-            if subject:
-                stored = json.dumps(subject._asdict(), ensure_ascii=False)
-                database.run("INSERT INTO linkable VALUES (?, ?)", row, stored)
-            if section := passage.section:
-                shown = {link.target: link.address for link in section.links}
-                database.run_many(
-                    "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0)",
-                    ((file, section.id, each, shown.get(each, "")) for each in section.linked),
-                )
+        first = database.value("SELECT coalesce(max(id), 0) + 1 FROM passages")
+        placed = ((file, entry) for file, entries in files.items() for entry in entries)
+        rows = [(row, file, entry) for row, (file, entry) in enumerate(placed, first)]
+        database.run_many(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            ((row, file, *_passage_columns(entry)) for row, file, entry in rows),
+        )
+        database.run_many(
+            "INSERT INTO linkable VALUES (?, ?)",
+            (
+                (row, json.dumps(entry.subject._asdict(), ensure_ascii=False))
+                for row, _, entry in rows
+                if entry.subject
+            ),
+        )
+        database.run_many(
+            "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0)",
+            ((file, *link) for _, file, entry in rows for link in _links_of(entry.passage)),
+        )
+        database.run_many(
+            "INSERT INTO texts (rowid, title, concepts, question, body, answers) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            ((row, *map(words.indexed, entry.texts)) for row, _, entry in rows),
+        )
+        database.run_many(
+            "INSERT INTO subjects (rowid, named, asked, characters) VALUES (?, ?, ?, ?)",
+            ((row, *_subject_columns(entry.texts)) for row, _, entry in rows),
+        )
+
+
+def _passage_columns(entry: _Entry) -> tuple[object, ...]:
+    passage, tag_list = entry.passage, f" {' '.join(dict.fromkeys(entry.tags))} "
+    text_digest = digest(" ".join(entry.texts), 16)
+    return passage.id, passage.line, passage.title, *entry.times, tag_list, text_digest
+
+
+def _subject_columns(texts: Texts) -> tuple[str, str, str]:
+    named = words.terms_of(f"{texts.title}, {texts.concepts}")
+    asked = words.terms_of(texts.question)
+    characters = dict.fromkeys(words.characters_of(named + asked))
+    return " ".join(named), " ".join(asked), " ".join(characters)
+
+
+def _links_of(passage: Passage) -> list[tuple[str, str, str]]:
+    """List a section's links as section, target and address. A deleted one has no address."""
+    if not (section := passage.section):
+        return []
+    shown = {link.target: link.address for link in section.links}
+    return [(section.id, target, shown.get(target, "")) for target in section.linked]
 
 
 def texts_of(page: Page, passage: Passage, matter: FrontMatter) -> Texts:
     body, answers = passage.split_answers()
-    body = re.sub(r"\A\s*+#{1,6}\s.*|^```.*|\*\*", "", layout.without_labels(body), flags=re.M)
+    body = layout.without_labels(body)
+    body = body[heading.end() :] if (heading := re.match(r"\s*+#{1,6}\s.*", body)) else body
+    body = (re.sub(r"(?m)^```.*", "", body) if "```" in body else body).replace("**", "")
     section = passage.section
     names = [*section.concepts, *section.own_tags] if section else []
     if passage is page.passages[0] or not page.is_ours:

@@ -58,9 +58,11 @@ def _as_json(root: str, hit: Sequence[Any]) -> dict[str, object]:
 def _from_here(query: str, filters: dict[str, str], limit: int, similar: bool) -> dict[str, Any]:
     from study_note.app.library.queries import Filters, search
     from study_note.app.resources import load_settings, open_catalogue
+    from study_note.cli.prompts import first_reading
     from study_note.config.places import Places
 
     settings = load_settings(Places())
     with open_catalogue(Places(), settings) as catalogue:
+        catalogue.progress_bar = first_reading
         found = search(catalogue, query, Filters(**filters), limit=limit, similar=similar)
     return found.to_json() | {"language": settings.language}

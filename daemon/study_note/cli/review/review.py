@@ -19,6 +19,7 @@ from study_note.app.review.session import CurrentCard, Kind, ReviewSession, Stud
 from study_note.cli.editor import launch
 from study_note.cli.options import Topic
 from study_note.cli.output import warn, words
+from study_note.cli.prompts import first_reading
 from study_note.config.places import Places
 from study_note.domain import cloze
 from study_note.render.plain_formulas import readable
@@ -57,6 +58,7 @@ def command(
     """Go through the cards that are due; with --topic, through all of that topic's."""
     kind: Kind = "gaps" if gaps else ""
     with open_deck(Places()) as deck:
+        deck.catalogue.progress_bar = first_reading
         warn(deck.problems())
         screen = _Screen(deck, ReviewSession(deck, topic, tag, kind=kind, via="review"))
         if suspended:

@@ -49,12 +49,12 @@ class Vault:
             raise Absent(self.root)
 
     def path(self, relative: str) -> Path:
-        path = self.root
+        path = str(self.root)  # pathlib would take a tenth of the time of reading a whole vault
         for part in relative.split("/"):
-            path /= part
-            if part == ".." or path.is_symlink():
+            path = os.path.join(path, part) if part else path
+            if part == ".." or os.path.islink(path):
                 raise VaultError("vault.link", path=path)
-        return path
+        return Path(path)
 
     def names_in(self, folder: str) -> list[str]:
         """List a folder's entries in order, those that iCloud has evicted too."""

@@ -27,6 +27,8 @@ _WHOLE_BACK = re.compile(
     + r"(.*(?:\n++\1[ \t]++\S.*|\n++(`{3,}|~{3,})(?s:.*?)\n\3)*)",
     re.M,
 )
+_SIMPLE_CARD = re.compile(r"- (?:Q: |问：)[ \t]*+(?P<item>.+\n  - (?:A: |答：).+)\n")
+_END_OF_A_LIST = re.compile(r"\n*+\Z|\n++\*{1,2}[^\s*]")  # then our tags, links or source line
 
 
 class Placed(NamedTuple):
@@ -47,7 +49,7 @@ def render(card: Card, language: str) -> str:
 
 
 def cards_in(text: str) -> Iterator[Placed]:
-    if not (start := _FRONT_LINE.search(text)):
+    if not (start := _first_front(text)):
         return
     lines = text.split("\n")
     # Parsing is slow, so skip what comes before the first card, if no code block is left open.
@@ -55,6 +57,9 @@ def cards_in(text: str) -> Iterator[Placed]:
     fences = re.findall(r"(?m)^[ \t>]*(`{3,}|~{3,})", skipped)
     is_plain = len(fences) % 2 == 0 and len(set(fences)) < 2 and not start[0][0].isspace()
     offset = skipped.count("\n") if is_plain else 0
+    if is_plain and (simple := _simple_cards(text[start.start() :], offset)) is not None:
+        yield from simple
+        return
     tokens = blocks().parse("\n".join(lines[offset:]))
     spans = (token.map for token in tokens if token.type == "list_item_open" and token.map)
     items = [(first + offset, end + offset) for first, end in spans]
@@ -77,7 +82,7 @@ def cards_in(text: str) -> Iterator[Placed]:
 
 def split_answers(text: str) -> tuple[str, str]:
     """Return a text without its cards' answers, and those answers."""
-    if not (start := _FRONT_LINE.search(text)):
+    if not (start := _first_front(text)):
         return text, ""
     before, cards = text[: start.start()], text[start.start() :]
     answers = "\n".join(match[2] for match in _WHOLE_BACK.finditer(cards))
@@ -95,6 +100,27 @@ def likeness(one: Card, other: Card) -> float:
 
     front = SequenceMatcher(None, one.front.casefold()[:500], other.front.casefold()[:500]).ratio()
     return max(front, SAME_CARD) if one.back == other.back and front >= 0.4 else front
+
+
+def _first_front(text: str) -> re.Match[str] | None:
+    """Find the first line that begins a card. Lines above its label need no pattern tried."""
+    labels = [at for label in ("Q:", "Q*", "Q：", "问") if (at := text.find(label)) >= 0]
+    return _FRONT_LINE.search(text, text.rfind("\n", 0, min(labels)) + 1) if labels else None
+
+
+def _simple_cards(text: str, offset: int) -> list[Placed] | None:
+    """Read a list of one-line cards as we write it, without the Markdown parser, which is slow.
+
+    Return None if the text holds anything else that could be a card, or a part of one.
+    """
+    found, position = list[Placed](), 0
+    while card := _SIMPLE_CARD.match(text, position):
+        first, position = offset + 2 * len(found), card.end()
+        if not (read := _card(card["item"].rstrip())):
+            return None
+        found.append(Placed(read, first, first + 2))
+    is_over = _END_OF_A_LIST.match(text, position) and not _first_front(text[position:])
+    return found if is_over else None
 
 
 def _next_text(lines: list[str], at: int) -> int:
@@ -129,11 +155,11 @@ def _card(item: str) -> Card | None:
 
 
 def _unindented(text: str) -> str:
-    first, _, rest = markers.CARD.sub("", text).partition("\n")
+    first, _, rest = markers.without_cards(text).partition("\n")
     return f"{first}\n{dedent(rest)}".strip()
 
 
 def with_marker(line: str, card_id: str) -> str:
     """Give the first line of a card its id, in place of any that it has."""
     text = line.rstrip("\r\n")
-    return f"{markers.CARD.sub('', text)} {markers.card(card_id)}{line[len(text) :]}"
+    return f"{markers.without_cards(text)} {markers.card(card_id)}{line[len(text) :]}"

@@ -55,7 +55,7 @@ def render(
 ) -> str:
     """Write a section's body. `beside` is the title of the section that it supplements."""
     body = _render(decision, meta, language, way_back, beside)
-    if escaping.is_inert(markers.CARD.sub("", body)):
+    if escaping.is_inert(markers.without_cards(body)):
         return body
     # Parts that were safe alone combined into HTML or an image, so show them as code.
     literal = replace(
@@ -118,12 +118,12 @@ def conclusion_of(body: str) -> str:
 
 def prose_of(body: str) -> str:
     """The section without our bookkeeping."""
-    return _SOURCE_LINE.sub("", markers.CARD.sub("", body)).strip()
+    return split_source(markers.without_cards(body))[0].strip()
 
 
 def split_source(body: str) -> tuple[str, str]:
     """Return a section without its source line, and that line."""
-    source = _SOURCE_LINE.search(body)
+    source = _SOURCE_LINE.match(body, body.rstrip().rfind("\n") + 1)
     return (body[: source.start()], source[0].strip()) if source else (body, "")
 
 

@@ -24,9 +24,24 @@ SECTION = re.compile(
     rf"<!--\s*{PREFIX}section:(?P<id>[0-9a-f]{{16}}):(?P<edge>start|end)\s*(?P<meta>\{{.*\}})?\s*-->"
 )
 INDEX = re.compile(rf"<!--\s*{PREFIX}index:(?P<edge>start|end)\s*-->")
-CARD = re.compile(rf"(?<![ \t])[ \t]*+<!-- {PREFIX}card:(?P<id>[0-9a-f]{{12}}) -->")
+CARD = re.compile(rf"<!-- {PREFIX}card:(?P<id>[0-9a-f]{{12}}) -->")
 LINK = re.compile(rf"<!-- {PREFIX}link:(?P<id>[0-9a-f]{{16}}) -->")
 CHANGE = re.compile(rf"<!-- {PREFIX}change (?P<meta>\{{.*\}}) -->\r?\n")
+
+
+def lines_in(text: str) -> list[re.Match[str]]:
+    """Find what `LINE` matches. It is tried only where it may match, which is ten times as fast."""
+    if "<<<<<<< " in text or ">>>>>>> " in text:
+        return list(LINE.finditer(text))
+    starts = (found.start() for found in re.finditer("<!--", text))
+    tried = (LINE.match(text, _line_start(text, start)) for start in starts)
+    return list({line.start(): line for line in tried if line}.values())
+
+
+def _line_start(text: str, marker: int) -> int:
+    """Find the start of a line that has at most a byte-order mark and three spaces before this."""
+    line_end = text.rfind("\n", max(marker - 5, 0), marker)
+    return line_end + 1 if line_end >= 0 or marker < 5 else marker
 
 
 def document(meta: Mapping[str, object]) -> str:
@@ -43,6 +58,12 @@ def section_end(section_id: str) -> str:
 
 def card(card_id: str) -> str:
     return f"<!-- {PREFIX}card:{card_id} -->"
+
+
+def without_cards(text: str) -> str:
+    """Take the cards' markers out of a text, with the spaces before them."""
+    *before_a_marker, last = CARD.split(text)[::2]
+    return "".join(piece.rstrip(" \t") for piece in before_a_marker) + last
 
 
 def link(section_id: str) -> str:

@@ -17,6 +17,7 @@ from study_note.vault.format import links, markers, tags
 from study_note.vault.format.markdown import fenced_lines, matches_hash
 from study_note.vault.format.metadata import NoteMeta, SectionMeta, SourceTurn
 
+_BLANK_LINE = re.compile(r"[ \t]*\n")
 CONFLICT = Message("damage.conflict")
 _UNREADABLE = Message("damage.broken_marker")
 _NO_END = Message("damage.no_end")
@@ -181,7 +182,7 @@ def with_lf(text: str) -> str:
 
 
 def marker_lines(text: str, *, skip_code: bool) -> list[re.Match[str]]:
-    lines = list(markers.LINE.finditer(text))
+    lines = markers.lines_in(text)
     if not skip_code:
         return lines
     code = fenced_lines(text.replace("\r", " "))
@@ -264,7 +265,7 @@ def _sections(
         if opened:
             meta = _meta(opened, path) if opened["meta"] else inherited.get(opened["id"], {})
             body = line.string[opened.end() : line.start()].replace("\r\n", "\n")
-            body = re.sub(r"\A[ \t]*\n", "", body)
+            body = body[blank.end() :] if (blank := _BLANK_LINE.match(body)) else body
             section = Section(opened["id"], meta, body, opened.start(), opened.end(), marker.end())
             yield _with_tags_and_links_apart(section)
             opened = None

@@ -58,6 +58,10 @@ def in_text(text: str) -> list[str]:
         found.extend(map(as_typed, _IN_PROSE.findall(prose)))
         return ""
 
-    if _IN_PROSE.search(text):
+    if any(_starts_a_tag(text, sign.start()) for sign in re.finditer("#", text)):
         in_prose(text, collect, keep_formulas=True)
     return list(filter(None, found))
+
+
+def _starts_a_tag(text: str, sign: int) -> bool:
+    return bool(_IN_PROSE.match(text, sign) or (sign and _IN_PROSE.match(text, sign - 1)))
