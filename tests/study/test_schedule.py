@@ -1,10 +1,13 @@
 """When cards come back: grades, study days, the spread, learning steps, limits and wrong clocks."""
 
+import itertools
 import json
+import random
 import sqlite3
 import zipfile
 from contextlib import ExitStack, closing
 from datetime import date, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -233,3 +236,43 @@ def test_an_evicted_history_file_is_named(idle):
     file.rename(file.with_name(f".{file.name}.icloud"))
     assert f"{file.name} is in iCloud" in cli("status").stdout
     assert len(list((idle.vault / "_study").iterdir())) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_open_deck_follows_changes_of_notes_as_a_fresh_one_sees_them(idle, seed):
+    idle.configure(new_cards_per_day=3)
+    chance, words = random.Random(seed), (f"word{n}x" for n in itertools.count())
+
+    def write(name):
+        cards = [(f"What is {next(words)}?", next(words)) for _ in range(2)]
+        write_note(idle.vault, f"a/{name}.md", lesson(next(words), "Text.", *cards))
+
+    def seen_by(deck):
+        deck.catalogue.catch_up()
+        due = deck.due()
+        assert deck.cards.among([card.id for card in due]) == sorted(
+            due, key=lambda c: (c.path, c.line)
+        )
+        reviewed = {card.id for card in due} & deck.ledger.schedules().keys()
+        return len(due), reviewed, deck.waiting(), deck.cards.outline().keys()
+
+    for name in "abc":
+        write(name)
+    with open_deck(idle.places, idle.clock) as deck:
+        for card in deck.due():
+            deck.rate(card, 1, via="test", gap=None)
+        idle.clock.advance(86400)
+        for step in range(12):
+            note = chance.choice(idle.notes)
+            text = note.read_text()
+            chance.choice(
+                [
+                    partial(write, step),
+                    partial(note.write_text, text.replace("Text.", "More.\n\nText.")),
+                    partial(note.write_text, text.replace("A: ", "A: Not ", 1)),
+                    partial(note.rename, note.with_stem(f"moved {step}")),
+                    note.unlink if len(idle.notes) > 2 else partial(write, step),
+                ]
+            )()
+            with open_deck(idle.places, idle.clock) as fresh:
+                assert seen_by(deck) == seen_by(fresh)

@@ -25,8 +25,18 @@ from study_note.text.messages import Message
 if TYPE_CHECKING:
     from study_note.study.actions import Actions
 
+
+class _Basis(NamedTuple):
+    """What a day's plan is made from."""
+
+    notes: object
+    history: object
+    day: date
+    new_per_day: int
+
+
 # For each open catalogue: the versions that its cached plans are valid for, and the plans.
-_plans: WeakKeyDictionary[Catalogue, tuple[object, dict[Subset, DayPlan]]] = WeakKeyDictionary()
+_plans: WeakKeyDictionary[Catalogue, tuple[_Basis, dict[Subset, DayPlan]]] = WeakKeyDictionary()
 
 
 class Rated(NamedTuple):
@@ -83,7 +93,11 @@ class Deck:
     def waiting(self) -> Waiting:
         plan = self._plan(EVERY_CARD)
         if plan.unseen is None:
-            plan.unseen = self.cards.count_other_than(plan.accounted_for)
+            plan.unseen = (
+                len(plan.outline.keys() - plan.accounted_for)
+                if plan.outline
+                else self.cards.count_other_than(plan.accounted_for)
+            )
         return Waiting(plan.unseen, self.settings.new_cards_per_day, plan.twins)
 
     def drill(self, wanted: Subset = EVERY_CARD, *, gaps: bool = False) -> list[StudyCard]:
@@ -234,17 +248,18 @@ class Deck:
 
     def _current_plans(self) -> dict[Subset, DayPlan]:
         basis = self._basis()
-        made_from, plans = _plans.get(self.catalogue, (None, {}))
-        _plans[self.catalogue] = basis, (plans := plans if made_from == basis else {})
+        made_from, plans = _plans.get(self.catalogue, (basis, {}))
+        if made_from != basis:
+            only_notes_differ = made_from._replace(notes=basis.notes) == basis
+            old = plans.get(EVERY_CARD) if only_notes_differ else None
+            kept = old and self._planner.kept(old, self.set_aside())
+            plans = {EVERY_CARD: kept} if kept else {}
+        _plans[self.catalogue] = basis, plans
         return plans
 
-    def _basis(self) -> object:
-        return (
-            self.cards.version(),
-            self.ledger.version,
-            self.today,
-            self.settings.new_cards_per_day,
-        )
+    def _basis(self) -> _Basis:
+        new_per_day = self.settings.new_cards_per_day
+        return _Basis(self.cards.version(), self.ledger.version, self.today, new_per_day)
 
 
 def cardless(question: str, topic: str) -> StudyCard:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from study_note.catalogue.cards.card_index import CardIndex, Subset
 from study_note.catalogue.cards.note_cards import StudyCard
+from study_note.catalogue.cards.outline import Outline, differences
 from study_note.study.days import day_of, start_of, start_of_week
 from study_note.study.history.records import HistoryQueries, Schedule
 from study_note.system.clock import Clock
@@ -25,6 +26,9 @@ class DayPlan:
     due_at: dict[str, float]  # 0 for a card that is wanted whatever its schedule says
     twins: int  # cards that wait for another day, because one of today's asks the same
     accounted_for: set[str]  # every card but the new ones that today has no room for
+    has_room: bool  # for more new cards
+    outline: dict[str, Outline]  # what it was made from; empty if no card has been reviewed
+    premises: object  # the rest of what it took from the notes
     unseen: int | None = None  # how many those are, once they have been counted
 
     def due(self, now: float) -> list[StudyCard]:
@@ -53,14 +57,30 @@ class Planner:
         chosen = self.one_of_each(urgent, seen)
         begun_today = sum(schedule.first_reviewed >= began for _, schedule in today_only)
         passed_over = schedules.keys() | set_aside | due_at.keys()
-        new, offered = self._new_cards(
-            wanted, new_per_day - begun_today, passed_over, seen + chosen
-        )
+        room = new_per_day - begun_today
+        new, offered = self._new_cards(wanted, room, passed_over, seen + chosen)
         cards = chosen + new
         twins = len(urgent) + len(offered) - len(cards)
         return DayPlan(
-            cards, {c.id: due_at.get(c.id, 0) for c in cards}, twins, passed_over | offered
+            cards=cards,
+            due_at={card.id: due_at.get(card.id, 0) for card in cards},
+            twins=twins,
+            accounted_for=passed_over | offered,
+            has_room=len(new) < room,
+            outline=self._cards.outline() if schedules else {},
+            premises=(set_aside, self._repeated_sections()),
         )
+
+    def kept(self, plan: DayPlan, set_aside: set[str]) -> DayPlan | None:
+        """Carry a plan for the whole vault over a change of notes. None if it must be made anew."""
+        if not plan.outline or plan.premises != (set_aside, self._repeated_sections()):
+            return None
+        moved, altered = differences(plan.outline, outline := self._cards.outline())
+        if altered and (plan.has_room or not altered.isdisjoint(plan.accounted_for)):
+            return None
+        now = {card.id: card for card in self._cards.among(moved & plan.due_at.keys())}
+        cards = [now.get(card.id, card) for card in plan.cards]
+        return replace(plan, cards=cards, outline=outline, unseen=None)
 
     def one_of_each(self, cards: list[StudyCard], taken: list[StudyCard]) -> list[StudyCard]:
         return self._twins().one_of_each(cards, taken) if cards else []

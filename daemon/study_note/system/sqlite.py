@@ -16,6 +16,7 @@ from study_note.text.messages import Message
 
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
 _PRAGMAS = ("journal_mode = WAL", "fullfsync = ON", "secure_delete = ON", "temp_store = MEMORY")
+_LARGE_CACHE_KB = 24_000
 _REBUILT = Message("database.only_a_cache")
 
 
@@ -86,9 +87,10 @@ class Database:
         with self._using() as connection, closing(connection.execute(sql, values)) as cursor:
             return cursor.rowcount
 
-    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
+        """Execute a statement for each row of values, and return how many rows changed."""
         with self._using() as connection:
-            connection.executemany(sql, rows)
+            return connection.executemany(sql, rows).rowcount
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -108,11 +110,24 @@ class Database:
     def snapshot(self) -> Iterator[None]:
         """Let several reads see the same content."""
         with self._using() as connection:
+            if connection.in_transaction:
+                yield
+                return
             self.run("BEGIN")
             try:
                 yield
             finally:
                 connection.rollback()
+
+    @contextmanager
+    def large_cache(self) -> Iterator[None]:
+        """Keep more pages in memory while many rows are written."""
+        usual = self.value("PRAGMA cache_size")
+        self.run(f"PRAGMA cache_size = {-_LARGE_CACHE_KB}")
+        try:
+            yield
+        finally:
+            self.run(f"PRAGMA cache_size = {usual}")
 
     def verify(self) -> None:
         """Check the database's integrity. Raises `Corrupt`."""

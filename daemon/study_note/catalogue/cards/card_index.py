@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Collection
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from study_note.catalogue.cards.note_cards import KnownCards, StudyCard, cards_of
+from study_note.catalogue.cards.outline import Outline, Outlines
 from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.domain.values import Card, VaultPath, digest
@@ -26,12 +26,7 @@ class Subset(NamedTuple):
 EVERY_CARD = Subset()
 
 
-class Outline(NamedTuple):
-    topic: str
-    answer_digest: str
-
-
-_outlines: WeakKeyDictionary[Catalogue, tuple[object, dict[str, Outline]]] = WeakKeyDictionary()
+_outlines: WeakKeyDictionary[Catalogue, Outlines] = WeakKeyDictionary()
 
 
 class Repeat(NamedTuple):
@@ -86,16 +81,10 @@ class CardIndex:
     @rebuilding
     def outline(self) -> dict[str, Outline]:
         """Describe every card, by its id. It is kept until a note changes."""
-        version = self.version()
-        made_at, outline = _outlines.get(self.catalogue, (None, {}))
-        if made_at != version:
-            rows = self.catalogue.database.rows(
-                "SELECT cards.id, topic, answer_digest FROM cards "
-                "CROSS JOIN files ON files.id = file WHERE listed"
-            )
-            outline = {card: Outline(sys.intern(topic), answer) for card, topic, answer in rows}
-            _outlines[self.catalogue] = version, outline
-        return outline
+        version, outlines = self.version(), _outlines.get(self.catalogue)
+        if not outlines or outlines.database is not self.catalogue.database:
+            outlines = _outlines[self.catalogue] = Outlines(self.catalogue.database)
+        return outlines.at(version)
 
     def among(self, ids: Collection[str], wanted: Subset = EVERY_CARD) -> list[StudyCard]:
         return self._select(f"cards.id IN {_GIVEN_IDS}", json.dumps(list(ids)), wanted=wanted)

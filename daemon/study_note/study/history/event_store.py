@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 from study_note.study.history import events, replay
 from study_note.study.history.events import Event
@@ -16,6 +17,7 @@ _ADD = (
     "SET card = excluded.card, at = excluded.at, kind = excluded.kind, line = excluded.line "
     "WHERE (excluded.at, excluded.line) > (at, line)"
 )
+_BATCH = 2000
 
 
 class EventStore:
@@ -30,12 +32,15 @@ class EventStore:
         self._merges_changed = False
 
     def add(self, new: Iterable[Event], *, is_own: bool) -> None:
-        for event in new:
-            if self._database.run(
-                _ADD, event.id, event.card, event.at, event.kind, event.line, is_own
-            ):
-                self._changed.add(event.card)
-                self._merges_changed |= event.kind in ("merge", "undo")
+        events_left = iter(new)
+        while batch := [(event, event.line) for event in islice(events_left, _BATCH)]:
+            sql = "SELECT id, line FROM events WHERE id IN (SELECT value FROM json_each(?))"
+            stored = dict(self._database.rows(sql, json.dumps([event.id for event, _ in batch])))
+            batch = [(event, line) for event, line in batch if stored.get(event.id) != line]
+            rows = ((e.id, e.card, e.at, e.kind, line, is_own) for e, line in batch)
+            if self._database.run_many(_ADD, rows):
+                self._changed.update(event.card for event, _ in batch)
+                self._merges_changed |= any(e.kind in ("merge", "undo") for e, _ in batch)
 
     def unsettle(self, cards: Iterable[str]) -> None:
         """Have the state of these cards worked out again, though they have no new event."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
@@ -18,20 +17,26 @@ _SPREAD_SHARES = ((_SPREAD_FROM_DAYS, 7, 0.15), (7, 20, 0.1), (20, float("inf"),
 _LONGEST_DAYS = 36500  # FSRS's own limit
 
 
-def after(memory: fsrs.Card | None, review: Event, days_passed: int, seed: str) -> fsrs.Card:
-    """Return a card's memory after a review, `days_passed` after the one before it.
+def after(memory: fsrs.Card | None, review: Event, days_passed: int) -> fsrs.Card:
+    """Return a card's memory after a review, `days_passed` after the one before it."""
+    moment = datetime.fromtimestamp(review.at, UTC)
+    if memory:
+        known = memory.state, memory.step, memory.stability, memory.difficulty
+        before = fsrs.Card(1, *known, moment, moment - timedelta(days=days_passed))
+    else:
+        before = fsrs.Card(1, due=moment)
+    return _scheduler(review.retention).review_card(before, fsrs.Rating(review.rating), moment)[0]
+
+
+def spread_due(memory: fsrs.Card, review: Event, seed: str) -> None:
+    """Move a learned card's due time to the start of a study day, and spread it.
 
     A review with no `day` keeps the due time that it was first given, which had no spread.
     """
-    moment = datetime.fromtimestamp(review.at, UTC)
-    before = fsrs.Card(card_id=1)
-    if memory:
-        before = replace(memory, last_review=moment - timedelta(days=days_passed))
-    new = _scheduler(review.retention).review_card(before, fsrs.Rating(review.rating), moment)[0]
-    if review.day and new.state == fsrs.State.Review:
-        due_on = review.day + timedelta(days=_spread((new.due - moment).days, seed))
-        new.due = datetime.fromtimestamp(start_of(due_on), UTC)
-    return new
+    if review.day and memory.state == fsrs.State.Review:
+        days = (memory.due - datetime.fromtimestamp(review.at, UTC)).days
+        due_on = review.day + timedelta(days=_spread(days, seed))
+        memory.due = datetime.fromtimestamp(start_of(due_on), UTC)
 
 
 def days_between(earlier: Event, earlier_day: date, later: Event) -> int:

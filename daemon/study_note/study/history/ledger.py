@@ -72,7 +72,7 @@ class Ledger(HistoryQueries):
         if self._changed_files():
             from study_note.study.history.event_files import HistoryFiles
 
-            with self._changing() as store:
+            with self._stored.large_cache(), self._changing() as store:
                 HistoryFiles(self._folder, self._db, store).read(self._changed_files())
         self._publish()
 

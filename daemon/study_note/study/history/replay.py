@@ -67,8 +67,10 @@ def replay(card: str, events: Collection[Event]) -> CardState:
 
 def memory_after(state: CardState, review: Event, following: Event | None = None) -> fsrs.Card:
     """Return what FSRS knows of a card once it has had this review too."""
-    seed = f"{state.card} {len(state.outcomes)}"
-    return intervals.after(state.memory, review, _days_passed(state, review, following), seed)
+    memory = intervals.after(state.memory, review, _days_passed(state, review, following))
+    if not following:  # only the latest review's due time is ever used
+        intervals.spread_due(memory, review, seed=f"{state.card} {len(state.outcomes)}")
+    return memory
 
 
 def owners(merges: Iterable[Event]) -> dict[str, str]:
