@@ -362,3 +362,15 @@ def test_last_with_nothing_to_add_still_counts_a_failed_turn(world, chat):
     chat.turn("Kept?")
     until(lambda: chat.titles == ["Kept"] and not chat.status["waiting"])
     assert chat.say("last")["data"] == {"waiting": 0, "failed": 1}
+
+
+def test_status_names_the_latest_few_but_counts_all_and_misses_no_trouble(world):
+    first, *others = (world.recording() for _ in range(12))
+    first.learn("What is a closure?")
+    first.log.path.unlink()
+    until(lambda: first.problems)
+    said = cli("status").stdout
+    assert "12 conversations" in said and said.count(", through ") == 10 and first.name in said
+    assert len(json.loads(cli("status", "--json").stdout)["conversations"]) == 12
+    others[0].ok("off")
+    assert "11 conversations" in cli("status").stdout

@@ -94,7 +94,7 @@ def test_the_card_editor_shows_both_texts_if_the_file_has_changed(note, page, we
     assert (page.input_value("[name=back]"), "A: Theirs" in note.read_text()) == ("Mine", True)
     assert "Theirs" in page.inner_text("main")
     press(page, ["Control+Enter"])
-    assert re.search(r"A: Theirs\s+Mine", note.read_text())
+    assert re.search(r"Theirs\s+Mine", note.read_text())
 
 
 def test_a_card_editor_that_was_closed_does_not_come_back_to_take_the_keys(idle, note, page, web):

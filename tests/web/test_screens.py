@@ -76,9 +76,12 @@ def test_a_review_by_keyboard_from_today_to_its_summary(idle, page, web):
     press(page, " 4")
     assert "second try" in page.inner_text("h1")
     press(page, " 3")
+    press(page, " 3")  # its second learning step
     assert page.locator("dd").all_inner_texts() == ["2", "1", "1"]
     history = exported()
-    assert [(r["rating"], r["via"]) for r in history["reviews"]] == [(n, "web") for n in (1, 4, 3)]
+    assert [(r["rating"], r["via"]) for r in history["reviews"]] == [
+        (n, "web") for n in (1, 4, 3, 3)
+    ]
     page.goto(f"{web.url}/progress")
     assert page.inner_text("q") == "uses 2"
     page.click("text=Drill the gaps")

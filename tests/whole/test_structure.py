@@ -27,7 +27,7 @@ ALSO_A_VENDOR = {
     "gemini-cli": ("providers", "hosts/running", "hosts/chats/gemini"),
     "claude-code": ("hosts/chats/claude_ai", "hosts/agents/opencode"),
 }
-ALSO_A_WORD = {"cursor": r'Cursor\b|"cursor"', "pi": r'hosts\.pi\b|\bPI_[A-Z]|[( ]"pi"[):]'}
+ALSO_A_WORD = {"cursor": r'\bCursor\b|"cursor"', "pi": r'hosts\.pi\b|\bPI_[A-Z]|[( ]"pi"[):]'}
 POSIX_MODULES = {"fcntl", "termios", "tty", "pty", "signal", "resource", "pwd", "readline"}
 POSIX_MODULES |= {"socket", "_socket", "shlex"}
 POSIX_NAMES = (

@@ -54,7 +54,7 @@ def vault(home, scale):
         process_time(STUDY_NOTE, "search", "anything")  # reads the words of every note
         r, chat = partial(read_every_note, world.vault), _with_a_note(world)
         turn = partial(turn_time, chat, world.vault / "README.md", inputs.close_question)
-        yield _ratio("End of a turn to note, links and index, 10,000 notes", 0.25, " R", turn, r)
+        yield _ratio("End of a turn to note, links and index, 10,000 notes", 0.2, " R", turn, r)
         assert chat.sections[-1].links
         reindex = partial(process_time, STUDY_NOTE, "reindex")
         yield _ratio(
@@ -84,6 +84,47 @@ def vault(home, scale):
 
         world.stop()
         yield _ratio("`reindex`, 10,000 notes, no catalogue", 8, " R", from_nothing, r, repeats=5)
+
+
+def first_use(home, scale):
+    move_into(home)
+    places, vault = Places(), home / "study-notes"
+    inputs.fill_vault(vault, 10_000 // scale)
+    r = partial(read_every_note, vault)
+
+    def with_no_catalogue(*command):
+        for cache in places.caches():
+            discard(cache)
+        return process_time(STUDY_NOTE, *command, input=b"q\n")
+
+    for command in (("search", "anything"), ("review",)):
+        work = f"The first `{command[0]}`, 10,000 notes"
+        yield _ratio(work, 25, " R", partial(with_no_catalogue, *command), r, repeats=1)
+    with open_deck(places) as deck:
+        cards = list(deck.cards.outline())[: 20_000 // scale]
+    inputs.fill_history(vault, cards, 200_000 // scale)
+    began = time.perf_counter()
+    with open_deck(places):
+        seconds = time.perf_counter() - began
+    yield "The first read of 200,000 reviews", "5 s", f"{seconds:.1f} s", seconds <= 5
+
+
+def many_on(home, scale):
+    bare = partial(process_time, sys.executable, "-c", "pass")
+    with machine(home) as world:
+        log = _with_a_note(world, ClaudeLog).log
+        event = json.dumps({"session_id": log.id, "transcript_path": str(log.path)}).encode()
+        status = partial(process_time, STUDY_NOTE, "status")
+        hook = partial(process_time, STUDY_NOTE, "hook", "claude-code", input=event)
+        for more, in_all in ((199, "200"), (1800, "2,000")):
+            for number in range(more // scale):
+                chat = world.conversation((DshLog, ClaudeLog, CodexLog)[number % 3])
+                chat.turn("An old question?")
+                chat.ok("on")
+            time.sleep(5 / scale)  # the daemon reads each log once
+            for work, command in (("`status`", status), ("A `/note` hook", hook)):
+                work += f" with {in_all} conversations on, against `python -c pass`"
+                yield _ratio(work, 2.5, "×", command, bare)
 
 
 def meaning(home, scale):
@@ -166,7 +207,7 @@ def idle(home, scale):
         pid = world.process.pid
         yield _idling(pid, "Idle, 200 conversations on, 25,000 other logs", 60 / scale)
         memory = megabytes(pid)
-        yield "Memory, idle before any request", "50 MB", f"{memory:.0f} MB", memory <= 50
+        yield "Memory, idle before any request", "45 MB", f"{memory:.0f} MB", memory <= 45
         assert cli("always", "on", home, "--yes").returncode == 0
         yield _idling(pid, "Idle, with those and one standing rule", 60 / scale)
         grown = megabytes(pid) - memory
@@ -362,7 +403,7 @@ def chat_export(home, scale):
 
 
 WORKLOADS = (
-    *(vault, meaning, web, huge_vault, idle, long_run),
+    *(vault, first_use, many_on, meaning, web, huge_vault, idle, long_run),
     *(huge_log, request_size, imports, cards, spent_import, chat_export),
 )
 

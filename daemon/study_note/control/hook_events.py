@@ -11,6 +11,7 @@ import os
 
 from study_note.config import folders
 from study_note.control.delivery import ask_daemon, deliver
+from study_note.domain.commands import COMMANDS
 from study_note.hosts import host_named
 from study_note.service import client
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError, explain
@@ -67,11 +68,20 @@ def status_line(host: str, data: bytes) -> str | None:
 
 def _reply(hook: Hook, event: dict[str, Any], fields: dict[str, Any], typed: str) -> str:
     word, argument = [*typed.split(maxsplit=1), "", ""][:2]
+    word = word.lower() or "status"
     try:
-        endpoint = hook.endpoint(os.environ, event)
-        return str(deliver(word.lower() or "status", argument, endpoint=endpoint, **fields)["text"])
+        endpoint = hook.endpoint(os.environ, event) if _may_give_consent(word) else ""
+        return str(deliver(word, argument, endpoint=endpoint, **fields)["text"])
     except Exception as error:  # an unanswered command would go to the model
         return _words(explain(error))
+
+
+def _may_give_consent(word: str) -> bool:
+    """Only then is the host's endpoint needed, and finding that takes a tenth of a hook's time."""
+    if not (command := COMMANDS.get(word)):
+        return False
+    rules = os.path.join(folders.own("STATE"), folders.RULES)
+    return command.gives_consent or (command.applies_rules and os.path.isdir(rules))
 
 
 def _notice(hook: Hook, event: dict[str, Any], fields: dict[str, Any]) -> str:

@@ -32,6 +32,7 @@ class NoteCommand:
         terminal_help: str = "",
         is_typed: bool = True,
         is_slow: bool = False,
+        gives_consent: bool = False,
         applies_rules: bool = False,
         changes_nothing: bool = False,
     ) -> None:
@@ -45,6 +46,7 @@ class NoteCommand:
         self.is_typed = is_typed and not word.startswith("_")  # a person can type it after `/note`
         self.is_slow = is_slow  # a client that waits for it sets no time limit
         # Apply standing rules first, since the daemon may not have seen the log yet.
+        self.gives_consent = gives_consent  # so it must say where the host sends its requests
         self.applies_rules = applies_rules
         # Such a command creates no state files when it runs without a daemon.
         self.changes_nothing = changes_nothing
@@ -60,6 +62,7 @@ _TABLE = (
         "switches",
         argument=Message("argument.on"),
         bare_argument=_ONE_WORD,
+        gives_consent=True,
         applies_rules=True,
         terminal_help="Record the turns that begin from now, and pin TOPIC if one is given.",
     ),
@@ -75,6 +78,7 @@ _TABLE = (
         "switches",
         argument=Message("argument.always"),
         bare_argument="(?: +(?:on|off|list))?",
+        gives_consent=True,
         applies_rules=True,
     ),
     NoteCommand(
@@ -105,6 +109,7 @@ _TABLE = (
         "turns",
         argument=Message("argument.last"),
         bare_argument=r"(?: +\d+)?",
+        gives_consent=True,
         is_slow=True,
         terminal_help="Of the last N turns, thanks aside, record those that the note lacks, "
         "whether on or off.",
@@ -115,6 +120,7 @@ _TABLE = (
         "turns",
         argument=Message("argument.keep"),
         bare_argument=r" +\d+",
+        gives_consent=True,
         is_slow=True,
         terminal_help="Record turn N, as `turns --session` numbers it, whether on or off.",
     ),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, get_args
@@ -17,6 +18,8 @@ from study_note.text.errors import StudyNoteError
 
 # `on` covers the turns that begin from now; `once`, those named by `last` or `import`.
 Kind = Literal["on", "once", "off"]
+
+_COARSEST_FILE_TIME_NS = 2 * 10**9  # two changes within this may leave a folder the same time
 
 
 class Withdrawn(StudyNoteError):
@@ -41,6 +44,7 @@ class Consent:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.rules = Rules(folder.with_name(RULES))
+        self._listed: tuple[object, dict[Conversation, Grant]] = None, {}
 
     def give(self, grant: Grant) -> None:
         content = asdict(grant) | {"conversation": str(grant.conversation)}
@@ -52,6 +56,19 @@ class Consent:
 
     def all(self, kind: Kind) -> list[Grant]:
         return [grant for grant in self._stored(kind) if self._stands(grant, kind)]
+
+    def on_for_display(self) -> dict[Conversation, Grant]:
+        """Return the `on` grants, newest first, read again only if their folders have changed.
+
+        Never decide by this whether to send or write.
+        """
+        stamps = [native.stamp(folder) for folder in (self.folder, self.folder.with_name(RULES))]
+        if stamps != self._listed[0]:
+            latest_change = max((stamp[2] for stamp in stamps if stamp), default=0)
+            is_settled = time.time_ns() - latest_change > _COARSEST_FILE_TIME_NS
+            grants = sorted(self.all("on"), key=lambda grant: -grant.since)
+            self._listed = stamps if is_settled else None, {g.conversation: g for g in grants}
+        return self._listed[1]
 
     def rule_behind(self, grant: Grant | None) -> Rule | None:
         return self.rules.get(grant.rule) if grant and grant.rule else None

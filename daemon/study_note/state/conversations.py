@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from study_note.domain.values import Conversation
+from study_note.state.schema import IS_TROUBLED
 from study_note.system.sqlite import Database
 from study_note.text.messages import Message
 
@@ -61,9 +62,16 @@ class ConversationStates:
         sql = "SELECT memory FROM conversations WHERE name = ?"
         return _JSON.validate_json(self._db.value(sql, str(conversation)) or "{}")
 
-    def having(self, name: str, *, above: float = 0) -> list[Conversation]:
-        sql = "SELECT name FROM conversations WHERE json_extract(memory, '$.' || ?) > ?"
-        return [Conversation.parse(name) for (name,) in self._db.rows(sql, name, above)]
+    def having(self, name: str) -> list[Conversation]:
+        sql = "SELECT name FROM conversations WHERE json_extract(memory, '$.' || ?) > 0"
+        return [Conversation.parse(name) for (name,) in self._db.rows(sql, name)]
+
+    def troubled(self) -> dict[Conversation, ConversationState]:
+        """Return the states that hold a problem, a notice, or a count of what was not read."""
+        rows = self._db.rows(
+            f"SELECT name, memory FROM conversations INDEXED BY troubled WHERE {IS_TROUBLED}"
+        )
+        return {Conversation.parse(name): _JSON.validate_json(memory) for name, memory in rows}
 
     def have_a_note_in(self, vault: str) -> bool:
         notes = "conversations, json_each(memory, '$.notes')"

@@ -1,5 +1,12 @@
 """The recorder's tables. Released migrations never change: append a new one."""
 
+# An index is made with this, so another test needs another name and a new migration.
+IS_TROUBLED = (
+    "coalesce(json_extract(memory, '$.log_problem'), json_extract(memory, '$.notice'), "
+    "json_extract(memory, '$.notice_at'), json_extract(memory, '$.damaged'), "
+    "json_extract(memory, '$.unpaired')) NOT NULL"
+)
+
 MIGRATIONS = [
     """
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -52,4 +59,5 @@ MIGRATIONS = [
         key TEXT NOT NULL, mark TEXT NOT NULL, erased TEXT NOT NULL, PRIMARY KEY (key, mark)
     ) WITHOUT ROWID
     """,
+    f"CREATE INDEX troubled ON conversations (name) WHERE {IS_TROUBLED}",
 ]

@@ -60,5 +60,8 @@ def _carry_out(visit: Visit) -> Message | None:
         return None
     (word, argument, done), places = orders[visit["action"]], visit.workspace.places
     address = conversation_details.log_named(places, visit["id"]).address()
-    reply = deliver(word, argument, places, via="web", language=visit.language, **address)
+    wait = not conversation_details.is_daemon_running(places)  # a daemon would go on by itself
+    reply = deliver(
+        word, argument, places, via="web", language=visit.language, wait=wait, **address
+    )
     return done if reply["ok"] else Message("verbatim", en=reply["text"], zh=reply["text"])

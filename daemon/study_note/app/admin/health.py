@@ -42,7 +42,7 @@ async def _route(routes: Routes, check: str, host: str) -> Finding:
 
 
 async def _problems(recorder: Recorder) -> list[Finding]:
-    report = await status(recorder, None)
+    report = await status(recorder, None, most=0)
     findings = [Finding("recording", False, problem) for problem in report.problems]
     for each in report.conversations:
         if each.grant:

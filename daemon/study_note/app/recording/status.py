@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,6 +57,7 @@ class Status:
     asked_again: int  # questions, in the past week
     problems: list[Message]
     conversations: list[ConversationStatus]
+    on: int  # how many conversations are, in a report on all
     rules: list[Rule]
 
     @property
@@ -104,14 +106,16 @@ def latest_news(library: Library, conversation: Conversation) -> News:
     return News(is_on, bool(backlog.waiting), has_problem, len(sections), title)
 
 
-async def status(recorder: Recorder, conversation: Conversation | None) -> Status:
+async def status(recorder: Recorder, conversation: Conversation | None, most: int | None) -> Status:
     """Report on one conversation, or on all that are on or in trouble."""
     if conversation:
         await recorder.start(recorder.read(conversation))
         recorder.watch(conversation)
     count = partial(in_thread, look_at_vault, recorder.library)
     in_vault = await recorder.start_once("status", count, seconds=_COUNTING_SECONDS)
-    return await in_thread(gather, recorder.library, conversation, in_vault or _STILL_COUNTING)
+    return await in_thread(
+        gather, recorder.library, conversation, in_vault or _STILL_COUNTING, most
+    )
 
 
 def route_of(routes: Routes, settings: Settings, conversation: Conversation | None) -> Message:
@@ -121,10 +125,13 @@ def route_of(routes: Routes, settings: Settings, conversation: Conversation | No
     return routes.label_for(conversation.host if conversation else host_for_any_provider())
 
 
-def gather(library: Library, only: Conversation | None, in_vault: InVault) -> Status:
+def gather(
+    library: Library, only: Conversation | None, in_vault: InVault, most: int | None = None
+) -> Status:
+    """Put a report together. Of the conversations that are on and untroubled, it has `most`."""
     store, settings = library.store, library.settings
     backlogs = store.queue.backlogs()
-    concerned = [only] if only else _worth_reporting(store, backlogs, library.clock.now())
+    concerned = [only] if only else _worth_reporting(store, backlogs, library.clock.now(), most)
     problems = [
         problem for problem in (store.message("notice"), library.indexer.problem) if problem
     ]
@@ -140,6 +147,7 @@ def gather(library: Library, only: Conversation | None, in_vault: InVault) -> St
         cards_waiting=list(in_vault.cards_waiting),
         asked_again=sum(not only or each.note == str(only) for each in in_vault.repeats),
         problems=_each_once(problems),
+        on=0 if only else len(store.consent.on_for_display()),
         rules=[] if only else store.consent.rules.all(),
         conversations=[
             _of_conversation(library, each, backlogs.get(each, Backlog()), inspect=bool(only))
@@ -149,11 +157,16 @@ def gather(library: Library, only: Conversation | None, in_vault: InVault) -> St
 
 
 def _worth_reporting(
-    store: Store, backlogs: dict[Conversation, Backlog], now: float
+    store: Store, backlogs: dict[Conversation, Backlog], now: float, most: int | None
 ) -> list[Conversation]:
-    on = (grant.conversation for grant in store.consent.all("on"))
-    with_a_notice = store.conversations.having("notice_at", above=now - _NOTICE_SECONDS)
-    return sorted({*on, *backlogs, *with_a_notice}, key=str)
+    """List the conversations that are in trouble, and those that are on, or the latest of these."""
+    on = store.consent.on_for_display()
+    troubled = (
+        conversation
+        for conversation, state in store.conversations.troubled().items()
+        if conversation in on or state.notice_at > now - _NOTICE_SECONDS
+    )
+    return sorted({*islice(on, most), *backlogs, *troubled}, key=str)
 
 
 def look_at_vault(library: Library) -> InVault:

@@ -41,9 +41,9 @@ class Today(NamedTuple):
 
 def today(library: Library, deck: Deck) -> Today:
     due = deck.due()
-    report = status.gather(library, None, status.InVault(len(due), [], [], deck.problems()))
+    report = status.gather(library, None, status.InVault(len(due), [], [], deck.problems()), most=0)
     problems = [*report.problems, *(p for each in report.conversations for p in each.problems)]
-    if any(each.grant for each in report.conversations) and not is_daemon_running(library.places):
+    if report.on and not is_daemon_running(library.places):
         problems.append(Message("status.no_daemon"))
     return Today(
         is_empty=not deck.catalogue.topics(),

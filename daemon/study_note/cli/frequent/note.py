@@ -27,7 +27,7 @@ def run(
             fields |= resolve(Places(), session, log).address()
         else:
             fields = conversation_of_shell() or fields
-        reply = deliver(word, argument, None, **fields)
+        reply = deliver(word, argument, None, text_only=not as_json, **fields)
     except FORESEEN as error:
         if as_json:  # also on stdout, like a refusal from the daemon
             from study_note.cli.output import failure_as_json

@@ -22,7 +22,8 @@ _MOST_NAMED = 10
 
 async def status(recorder: Recorder, command: Command) -> Answer:
     conversation = command.conversation
-    status, of_one = await reports.status(recorder, conversation), bool(conversation)
+    most = _MOST_NAMED if command.extra.get("text_only") else None
+    status, of_one = await reports.status(recorder, conversation, most), bool(conversation)
     route = reports.route_of(recorder.models.routes, recorder.library.settings, conversation)
     limit = f"/{status.daily_limit}" if status.daily_limit else ""
     unpaired = sum(each.unpaired_answers for each in status.conversations)
@@ -111,7 +112,7 @@ def _about_one(status: ConversationStatus) -> Iterator[Message]:
 
 def _about_all(status: Status) -> Iterator[Message]:
     on = [(each.grant, each) for each in status.conversations if each.grant]
-    yield Message("status.recording", on=len(on))
+    yield Message("status.recording", on=status.on)
     for grant, each in sorted(on, key=lambda pair: -pair[0].since)[:_MOST_NAMED]:
         when, via = _to_the_minute(grant), _via(grant, each)
         yield Message("status.conversation", name=grant.conversation, when=when, via=via)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from study_note.hosts.agents.claude_code.variables import VARIABLES
 from study_note.hosts.contracts.hook import Hook
 
 TYPE_CHECKING = False
@@ -15,9 +14,11 @@ class ClaudeHook(Hook):
     via = "claude-code"
 
     def is_ours(self, event: dict[str, Any]) -> bool:
-        return "cursor_version" not in event  # Cursor also runs Claude Code's hooks
+        return "cursor_version" not in event  # an editor that also runs Claude Code's hooks
 
     def endpoint(self, environment: Mapping[str, str], event: dict[str, Any]) -> str:
+        from study_note.hosts.agents.claude_code.variables import VARIABLES
+
         return VARIABLES.describe(environment)
 
     def output(self, reply: str) -> dict[str, object]:
