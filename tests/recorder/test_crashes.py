@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 
 import pytest
 
+from kit.codex import CodexLog
 from kit.world import cli, files_under, until
 from soak import soak
 from study_note.control import local
@@ -134,6 +135,17 @@ def test_a_lost_database_leaves_every_conversation_off_and_says_so(world, chat, 
     chat.ok("on")
     chat.learn("Two?")
     assert (chat.titles, len(world.notes)) == (["One", "Two"], 1)
+
+
+def test_an_off_outlasts_the_database(world):
+    chat = world.recording(kind=CodexLog)  # its log does not show the command
+    chat.learn("What is a closure?")
+    chat.ok("off")
+    chat.turn("What is alimony?")
+    world.stop()
+    world.places.database.unlink()
+    assert cli("import", chat.log.path, "--yes").returncode == 0
+    assert world.model.questions == ["What is a closure?"]
 
 
 def test_a_newer_database_is_refused_and_left_alone(idle):

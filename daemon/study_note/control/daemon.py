@@ -203,17 +203,17 @@ class Daemon:
         recorder.library.catalogue.watch_for_edits()
         recorder.notify_watcher = self._watcher.notice
         tidy = partial(tidy_up, places, self._settings, recorder.library.catalogue, self._clock)
-        chores = maintain(
+        maintenance = maintain(
             self._settings, recorder.store, recorder.library.catalogue, self._clock, tidy
         )
-        self._chores = asyncio.create_task(chores)
+        self._maintenance = asyncio.create_task(maintenance)
         self._is_started = True
 
     async def _stop(self) -> None:
         if not self._is_started:
             return
         self._is_started = False
-        await cancel([self._chores])
+        await cancel([self._maintenance])
         await self._watcher.close()
         await self.recorder.workers.close()
         await asyncio.gather(*self._obeying, return_exceptions=True)

@@ -97,6 +97,7 @@ class Indexer:
         return not any(backlog.waiting and not backlog.problem for backlog in backlogs)
 
     def _write(self) -> int:
+        self._catalogue.catch_up()  # a title may have been edited in place
         with self._catalogue.vault.writing() as writer:
             self._catalogue.refresh()
             listing = self._catalogue.listing()

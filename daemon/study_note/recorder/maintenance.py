@@ -36,7 +36,7 @@ async def maintain(
     tidy_up: Callable[[], None],
 ) -> None:
     indexer = Indexer(catalogue, store)
-    chores: list[tuple[Callable[[], object], float]] = [
+    tasks: list[tuple[Callable[[], object], float]] = [
         (indexer.catch_up, 0),
         (partial(_raise_alarm, settings, store, clock), 0),
         (tidy_up, _HOUR),
@@ -47,13 +47,13 @@ async def maintain(
     ]
     last_done: dict[object, float] = {}
     while True:
-        for chore, interval in chores:
-            if abs(clock.now() - last_done.get(chore, -math.inf)) >= interval:
-                last_done[chore] = clock.now()
+        for task, interval in tasks:
+            if abs(clock.now() - last_done.get(task, -math.inf)) >= interval:
+                last_done[task] = clock.now()
                 try:
-                    await in_thread(chore)
+                    await in_thread(task)
                 except Exception as error:
-                    log_failure("chore_failed", error)
+                    log_failure("task_failed", error)
         await clock.pause(_ROUND_SECONDS, asyncio.Event())
 
 

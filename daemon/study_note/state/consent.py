@@ -17,7 +17,8 @@ from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError
 
 # `on` covers the turns that begin from now; `once`, those named by `last` or `import`.
-Kind = Literal["on", "once", "off"]
+# `off` waits for the recorder, and `paused` keeps the time of the first one for good.
+Kind = Literal["on", "once", "off", "paused"]
 
 _COARSEST_FILE_TIME_NS = 2 * 10**9  # two changes within this may leave a folder the same time
 
@@ -83,7 +84,9 @@ class Consent:
 
     def was_ever_given(self) -> bool:
         """Whether any consent was ever given. An `.off` file alone does not prove that."""
-        only_offs = all(path.suffix in (".off", ".tmp") for path in self.folder.glob("*"))
+        only_offs = all(
+            path.suffix in (".off", ".paused", ".tmp") for path in self.folder.glob("*")
+        )
         return not only_offs or any(grant.kind != "off" for grant in self.all("off"))
 
     def hosts_with_consent(self) -> set[str]:
@@ -107,6 +110,12 @@ class Consent:
 
     def switched_off_at(self, conversation: Conversation) -> float:
         return native.renamed_at(self._path(conversation, "off"))
+
+    def settle_off(self, conversation: Conversation, moment: float) -> None:
+        """Remove the `.off` file. The first one leaves its time, which outlasts the database."""
+        if not self.get(conversation, "paused"):
+            self.give(Grant(conversation=conversation, kind="paused", since=moment, via=""))
+        self.remove(conversation, "off")
 
     def remove(self, conversation: Conversation, kind: Kind) -> None:
         self._path(conversation, kind).unlink(missing_ok=True)

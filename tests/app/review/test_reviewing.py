@@ -282,3 +282,12 @@ def test_a_missed_card_of_an_included_file_is_not_exported(idle, deck):
         assert len(json.loads(exported)["gaps"]) == 1
         assert not re.search("Whom|neighbour|diary", exported)
         idle.configure(include=None)
+
+
+def test_the_terminal_suspends_a_card_and_brings_it_back(idle):
+    write_note(idle.vault, "a/a.md", lesson("TCP", "", ("What does TCP keep?", "Order")))
+    assert "--suspended" in cli("review", input="x\n").stdout
+    assert "TCP keep" not in cli("review", input="q\n").stdout
+    assert "no longer suspended" in cli("review", "--suspended", input="b\n").stdout
+    assert "TCP keep" in cli("review", input="q\n").stdout
+    assert "No card is suspended" in cli("review", "--suspended").stdout

@@ -158,6 +158,10 @@ class ImportPlanner:
         state, consent = self._store.conversations[conversation], self._store.consent
         has_unsettled_off = consent.get(conversation, "off")
         off_at = consent.switched_off_at(conversation) if has_unsettled_off else math.inf
+        first_off = consent.get(conversation, "paused")
+        if first_off and not any(start <= first_off.since for start, _ in state.pauses):
+            # The database has been lost, and with it any later `on`.
+            off_at = min(off_at, first_off.since)
         covered: list[Turn] = []
         for turn in sorted(turns, key=lambda turn: turn.place):
             if turn.after_off or state.paused_at(turn.began_at) or turn.began_at >= off_at:

@@ -234,7 +234,7 @@ class LogReader:
             since_then = self._unread(replace(ended, since=min(dropped)), moment)
             reach = len({t.id for t in since_then if not is_routine(t, follows_recorded_turn=True)})
             self._tell(conversation, _dropped(len(dropped), reach or 1))
-        store.consent.remove(conversation, "off")
+        store.consent.settle_off(conversation, moment)
 
     def _begin_pause(self, conversation: Conversation, moment: float, cursor: str) -> None:
         state = self._store.conversations[conversation]

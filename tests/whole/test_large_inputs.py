@@ -111,3 +111,15 @@ def test_with_a_history_status_counts_every_due_card_of_a_large_vault(idle):
     assert idle.send("status")["data"]["cards_due"] == 0
     edit(note, "A: Order", "A: The order")
     until(lambda: idle.send("status")["data"]["cards_due"] == 1)
+
+
+def test_a_title_edited_in_a_large_vault_reaches_the_index_with_the_next_turn(world):
+    text = note_text("SESSION", lesson("TCP", ""))
+    (world.vault / "net").mkdir(parents=True)
+    for number in range(SMALL_VAULT + 10):
+        (world.vault / f"net/{number}.md").write_text(text.replace("SESSION", f"s{number}"))
+    chat = world.recording()
+    chat.learn("One?")
+    edit(world.vault / "net/7.md", "\n# ", "\n# Retitled ")
+    chat.learn("Two?")
+    assert "Retitled" in world.index
