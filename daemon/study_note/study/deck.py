@@ -75,6 +75,7 @@ class Deck:
         self.catalogue, self.ledger, self.settings, self.clock = catalogue, ledger, settings, clock
         self.cards = CardIndex(catalogue, ledger.cards_of, briefly=briefly and not ledger.version)
         self._planner = Planner(self.cards, ledger, clock)
+        self._with_open_gaps: tuple[_Basis | None, list[str]] = None, []
 
     @cached_property
     def actions(self) -> Actions:
@@ -221,11 +222,13 @@ class Deck:
 
     def cards_with_open_gaps(self) -> list[str]:
         """Name the cards of `open_gaps` without reading them, the latest missed first."""
-        if not (cards := self.ledger.cards_with_open_gaps()):
-            return []
-        in_vault, set_aside = self.cards.outline(), self.set_aside()
-        present = (card for card, has_no_card in cards if has_no_card or card in in_vault)
-        return [card for card in present if card not in set_aside]
+        basis = self._basis()
+        if self._with_open_gaps[0] != basis:  # a page asks several times
+            cards = self.ledger.cards_with_open_gaps()
+            in_vault, set_aside = self.cards.outline() if cards else {}, self.set_aside()
+            present = (card for card, has_no_card in cards if has_no_card or card in in_vault)
+            self._with_open_gaps = basis, [card for card in present if card not in set_aside]
+        return self._with_open_gaps[1]
 
     def count_open_gaps(self) -> int:
         return len(self.cards_with_open_gaps())

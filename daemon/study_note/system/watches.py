@@ -46,6 +46,10 @@ class Watches:
                 self._watches[path] = _Watch(path, kinds, self._changed)
         return unwatched
 
+    def is_current(self, path: str) -> bool:
+        """Whether the file that has this name now is being watched."""
+        return bool((watch := self._watches.get(path)) and watch.is_current())
+
     def __contains__(self, path: str) -> bool:
         return path in self._watches
 

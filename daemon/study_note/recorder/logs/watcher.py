@@ -157,7 +157,8 @@ class Watcher:
                 self._followed[conversation] = state
             else:
                 self._followed.pop(conversation, None)
-            await self._rewatch(set(state.stamps) if state else set())
+            if not (state and before and await in_thread(self._is_still_watched, state, before)):
+                await self._rewatch(set(state.stamps) if state else set())
             look_again = await self._work(conversation)
         except Exception as error:
             log_failure("read_failed", error, conversation=conversation.key)
@@ -198,6 +199,12 @@ class Watcher:
     def _is_watched(self, state: _Followed) -> bool:
         existing = [path for path, stamp in state.stamps.items() if stamp]
         return bool(existing) and all(path in self._watches for path in existing)
+
+    def _is_still_watched(self, state: _Followed, before: _Followed) -> bool:
+        """Whether no watch needs renewing, which would go through every conversation."""
+        existing = (path for path, stamp in state.stamps.items() if stamp)
+        is_at_same_paths = state.stamps.keys() == before.stamps.keys()
+        return is_at_same_paths and all(map(self._watches.is_current, existing))
 
     def _polled_often(self) -> dict[Conversation, _Followed]:
         ranked = sorted(self._followed.items(), key=lambda item: -item[1].active_at)
