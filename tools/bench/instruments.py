@@ -92,3 +92,12 @@ def megabytes(pid, field="VmRSS"):
 
 def cpu_seconds(pid):
     return time.clock_gettime(~pid << 3 | 2)  # what clock_getcpuclockid gives on Linux
+
+
+def wait_until_idle(pid, seconds):
+    """Return once a process has used under a hundredth of a core for so long."""
+    while True:
+        before = cpu_seconds(pid)
+        time.sleep(seconds)
+        if cpu_seconds(pid) - before < seconds / 100:
+            return

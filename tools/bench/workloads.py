@@ -24,6 +24,7 @@ from bench.instruments import (
     time_and_peak_mb,
     timed,
     turn_time,
+    wait_until_idle,
 )
 from kit import exports
 from kit.claude_code import ClaudeLog
@@ -121,7 +122,7 @@ def many_on(home, scale):
                 chat = world.conversation((DshLog, ClaudeLog, CodexLog)[number % 3])
                 chat.turn("An old question?")
                 chat.ok("on")
-            time.sleep(5 / scale)  # the daemon reads each log once
+            wait_until_idle(world.process.pid, 3 / scale)
             for work, command in (("`status`", status), ("A `/note` hook", hook)):
                 work += f" with {in_all} conversations on, against `python -c pass`"
                 yield _ratio(work, 2.5, "×", command, bare)

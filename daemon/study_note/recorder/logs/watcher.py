@@ -157,7 +157,7 @@ class Watcher:
                 self._followed[conversation] = state
             else:
                 self._followed.pop(conversation, None)
-            if not (state and before and await in_thread(self._is_still_watched, state, before)):
+            if not await in_thread(self._is_still_watched, state, before):
                 await self._rewatch(set(state.stamps) if state else set())
             look_again = await self._work(conversation)
         except Exception as error:
@@ -200,11 +200,11 @@ class Watcher:
         existing = [path for path, stamp in state.stamps.items() if stamp]
         return bool(existing) and all(path in self._watches for path in existing)
 
-    def _is_still_watched(self, state: _Followed, before: _Followed) -> bool:
+    def _is_still_watched(self, state: _Followed | None, before: _Followed | None) -> bool:
         """Whether no watch needs renewing, which would go through every conversation."""
-        existing = (path for path, stamp in state.stamps.items() if stamp)
-        is_at_same_paths = state.stamps.keys() == before.stamps.keys()
-        return is_at_same_paths and all(map(self._watches.is_current, existing))
+        if not (state and before and state.stamps.keys() == before.stamps.keys()):
+            return False
+        return all(self._watches.is_current(path) for path, stamp in state.stamps.items() if stamp)
 
     def _polled_often(self) -> dict[Conversation, _Followed]:
         ranked = sorted(self._followed.items(), key=lambda item: -item[1].active_at)
