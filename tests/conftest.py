@@ -1,5 +1,6 @@
 """Every test gets a scratch home and a bare environment, and so does each process it starts."""
 
+import gc
 import os
 import shutil
 import sys
@@ -30,6 +31,10 @@ ROOT = Path(__file__).parent.parent
 # Our own copies of the hosts, which `.ci/install-hosts` puts here.
 INSTALLED_HOSTS = Path(os.environ.get("TEST_HOSTS", ROOT / ".hosts"))
 HOSTS_ARE_REQUIRED = bool(os.environ.get("TEST_HOSTS"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through every test and library again
 
 
 def _threads():

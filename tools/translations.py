@@ -8,6 +8,7 @@ import io
 import re
 import string
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -82,6 +83,7 @@ def _classes_that_take_a_code():
     return {"Message", "__init__", *errors}
 
 
+@cache
 def _nodes():
     return [node for file in SOURCE.rglob("*.py") for node in ast.walk(ast.parse(file.read_text()))]
 

@@ -164,7 +164,7 @@ def test_a_box_and_the_lines_of_a_table_are_drawn(idle, page):
 
     assert widths("menclose", "Top") == [1]
     assert widths("mtd", "Right") == [0, 1, 0, 0, 1, 0]
-    assert widths("mtd", "Bottom") == [1, 1, 1, 0, 0, 0]
+    assert widths("mtd", "Top") == [0, 0, 0, 1, 1, 1]
 
 
 @pytest.fixture

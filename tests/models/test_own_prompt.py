@@ -32,9 +32,9 @@ def ask(idle):
 
 def test_it_is_masked_audited_and_counted(idle, ask):
     idle.configure(daily_request_limit=1)
-    idle.model.will({"title": "Keys"})
+    idle.model.answers["text"] = '{"title": "Keys"}'
     assert ask() == "Keys"
-    assert KEY not in str(idle.model.requests[0].texts) and len(idle.audits) == 1
+    assert KEY not in str(idle.model.everything[0].texts) and len(idle.audits) == 1
     with pytest.raises(LimitReached):
         ask()
 
@@ -45,4 +45,4 @@ def test_nothing_is_sent_without_its_permit(idle, ask):
 
     with pytest.raises(Withdrawn):
         ask(refuse)
-    assert (idle.model.requests, idle.audits) == ([], [])
+    assert (idle.model.everything, idle.audits) == ([], [])

@@ -89,17 +89,17 @@ def test_only_notes_and_images_of_the_vault_are_served(idle, note, client):
         (idle.vault / name).parent.mkdir(exist_ok=True)
         (idle.vault / name).write_text(note.read_text() if "out" in name else "Secretly")
     (idle.vault / "link.png").symlink_to(idle.home / "outside.png")
-    assert client.get("/image?name=seen.png").text == "Secretly"
+    assert client.get("/attachment?name=seen.png").text == "Secretly"
     names = ["diary.md", "../out.md", str(idle.home / "out.md"), "net/../../out.md", "a\0.png"]
     names += ["../outside.png", str(idle.home / "outside.png"), "link.png", ".obsidian/hidden.png"]
     for name in names:
-        for path in ("/note", "/image", "/edit", "/follow"):
+        for path in ("/note", "/attachment", "/edit", "/follow"):
             response = client.get(path, params=dict.fromkeys(("path", "name", "link"), name))
             assert (response.status_code in (400, 404), "Secretly" in response.text) == (
                 True,
                 False,
             )
-    assert client.get("/image?origin=../x.md&name=outside.png").status_code == 404
+    assert client.get("/attachment?origin=../x.md&name=outside.png").status_code == 404
 
 
 def test_a_double_click_or_a_second_tab_counts_once(client):

@@ -212,16 +212,6 @@ class Catalogue:
         return dict(sorted(self.database.rows(sql), key=lambda row: row[0].casefold()))
 
     @rebuilding
-    def newest(self, topic: str, most: int, skipped: int) -> list[VaultPath]:
-        """List notes and included files. A note's name begins with its date."""
-        chosen = "SELECT id FROM files INDEXED BY by_topic WHERE listed AND ? IN ('', topic)"
-        return self.database.column(
-            f"SELECT path FROM files WHERE id IN ({chosen} ORDER BY name DESC LIMIT ? OFFSET ?) "
-            "ORDER BY name DESC",
-            *(topic, most, skipped),
-        )
-
-    @rebuilding
     def path_named(self, name: str) -> VaultPath:
         """Find a file as a wikilink names it: by the end of its path, in any case."""
         sql = "SELECT path FROM files WHERE listed AND substr('/' || path, -length(?1)) = ?1"

@@ -1,6 +1,6 @@
 """The catalogue's tables. It is a cache, so a new version replaces it and migrates nothing."""
 
-VERSION = 3
+VERSION = 4
 
 # `identity` is null for other people's files, which are kept so that they are read only once.
 # Those that `include` names have one, but no `index_row`. Of a note's copies, one is `listed`.
@@ -86,6 +86,7 @@ _WORDS = f"""
 """
 
 # A link that the person deleted has no `address`. One is `checked` until either end changes.
+# `wikilinks` has the names that passages link to, and `aliases` those that files answer to.
 _LINKS = """
     CREATE TABLE links (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -96,8 +97,15 @@ _LINKS = """
     CREATE INDEX unchecked ON links (file) WHERE NOT checked AND address != '';
     CREATE TRIGGER check_links AFTER DELETE ON passages BEGIN
         UPDATE links SET checked = 0 WHERE target = old.section; END;
+    CREATE TABLE wikilinks (file INTEGER, passage INTEGER, name TEXT);
+    CREATE INDEX wikilinks_of ON wikilinks (file);
+    CREATE INDEX wikilinks_to ON wikilinks (name);
+    CREATE TABLE aliases (file INTEGER, name TEXT);
+    CREATE INDEX aliases_of ON aliases (file);
     CREATE TRIGGER forget_links AFTER DELETE ON files BEGIN
-        DELETE FROM links WHERE file = old.id; END
+        DELETE FROM links WHERE file = old.id; DELETE FROM wikilinks WHERE file = old.id; END;
+    CREATE TRIGGER forget_aliases AFTER DELETE ON files BEGIN
+        DELETE FROM aliases WHERE file = old.id; END
 """
 
 # A card's `marker` is the id that its note gives it: a copy that was rewritten has the same

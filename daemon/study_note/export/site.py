@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
@@ -16,20 +17,42 @@ from markupsafe import Markup
 from study_note.domain import cloze
 from study_note.domain.values import digest
 from study_note.export.selection import Selection
-from study_note.render.blocks import blocks_of, source_of, style_sheet
+from study_note.render.blocks import blocks_of, source_of, style_sheet, without_comments
 from study_note.render.html import inline_html, to_html
 from study_note.study import progress
 from study_note.text import language
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import count
-from study_note.vault.format import escaping, layout
+from study_note.vault.format import escaping, front_matter, layout
+from study_note.vault.included import wikilinks
 from study_note.vault.page import Page, Passage
 
 _PAGES = "notes"
 
 
+class _Addresses:
+    """Links lead only to the notes that are exported too. Images are not exported."""
+
+    def __init__(self, pages: list[Page]) -> None:
+        aliases = {name: page for page in pages for name in front_matter.of(page.text).aliases}
+        named = aliases | {page.path: page for page in pages}
+        self._pages = {wikilinks.name_of(name): page for name, page in named.items()}
+
+    def of_link(self, relative: str) -> str:
+        return self.of_wikilink(unquote(relative))
+
+    def of_wikilink(self, name: str) -> str:
+        file, _, place = name.partition("#")
+        anchor = place and f"#s{wikilinks.anchor_of(place)}"
+        page = self._pages.get(wikilinks.name_of(file))
+        return f"../{_address(page)}{anchor}" if page else "" if file else anchor
+
+    def of_image(self, name: str) -> str:
+        return ""
+
+
 def export(selection: Selection, out: str) -> str:
-    templates = _templates()
+    templates = _templates(_Addresses([] if selection.one_note else selection.pages))
     linkable = {
         passage.id: (f"../{_address(page)}#s{passage.id}", passage.title)
         for page in selection.pages
@@ -37,7 +60,7 @@ def export(selection: Selection, out: str) -> str:
     }
 
     def page_of(page: Page) -> bytes:
-        passages = [(passage, list(_blocks(passage, linkable))) for passage in page.passages]
+        passages = [(passage, list(_blocks(passage, page, linkable))) for passage in page.passages]
         return (
             templates.get_template("note.html")
             .render(page=page, passages=passages, alone=alone, lang=language.detect(page.markdown))
@@ -72,16 +95,16 @@ def export(selection: Selection, out: str) -> str:
 def page_from(title: str, markdown: str) -> bytes:
     """Render a study page from Markdown that is not a note."""
     page, passages = {"head": {"title": title}, "passages": []}, [(None, [("prose", markdown)])]
-    template = _templates().get_template("note.html")
+    template = _templates(_Addresses([])).get_template("note.html")
     html = template.render(page=page, passages=passages, alone=True, lang=language.detect(markdown))
     return html.encode(errors="replace")
 
 
-def _templates() -> Environment:
+def _templates(addresses: _Addresses) -> Environment:
     templates = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
     templates.globals["style_sheet"] = Markup(style_sheet())
     templates.filters |= {
-        "html": lambda text: Markup(to_html(text)),
+        "html": lambda text: Markup(to_html(text, addresses=addresses)),
         "inline": lambda text: Markup(inline_html(text)),
         "count": count,
         "revealed": cloze.revealed,
@@ -93,9 +116,11 @@ def _address(page: Page) -> str:
     return f"{_PAGES}/{digest(page.head.identity, 16)}.html"
 
 
-def _blocks(passage: Passage, linkable: Mapping[str, tuple[str, str]]) -> Iterator[tuple[str, Any]]:
+def _blocks(
+    passage: Passage, page: Page, linkable: Mapping[str, tuple[str, str]]
+) -> Iterator[tuple[str, Any]]:
     """Cut a passage into prose, cards, tags, links to other exported notes, and its source line."""
-    for block in blocks_of(passage):
+    for block in blocks_of(passage, page):
         yield "prose" if isinstance(block, str) else "card", block
     if section := passage.section:
         yield "tags", section.tags
@@ -106,7 +131,7 @@ def _blocks(passage: Passage, linkable: Mapping[str, tuple[str, str]]) -> Iterat
 
 def _searchable(page: Page) -> Iterator[list[str]]:
     for passage in page.passages:
-        text = escaping.restored(layout.without_labels(passage.text))
+        text = escaping.restored(layout.without_labels(without_comments(passage.text)))
         text = re.sub(r"\A#.*|```\w*|\*\*|`", "", text)
         if text.strip():
             text += "".join(f" #{tag}" for tag in (passage.section.tags if passage.section else ()))

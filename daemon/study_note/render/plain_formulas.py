@@ -2,18 +2,22 @@ r"""Formulas as plain text, for a terminal: `\frac{a+b}{2}` becomes `(a + b)/2`.
 
 from __future__ import annotations
 
-import html
 import re
+import unicodedata
 from xml.etree.ElementTree import Element
 
-from latex2mathml.converter import convert_to_element
-
+from study_note.render.formulas import as_tree
+from study_note.text.formulas import formulas_in
 from study_note.text.prose import in_prose
 
-_FORMULA = re.compile(r"\$\$([^$]++)\$\$|\$(?=\S)([^$\n]++)(?<=\S)\$(?!\d)")
 _RAISED = dict(zip("0123456789+-−=()nikxT′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿⁱᵏˣᵀ′", strict=True))
 _LOWERED = dict(zip("0123456789+-−=()nijkx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₙᵢⱼₖₓ", strict=True))
 _ACCENTS = {
+    "ˆ": "\u0302",
+    "˜": "\u0303",
+    "\u20d7": "\u20d7",
+    "\u0332": "\u0304",
+    "\u0304": "\u0304",
     "^": "\u0302",
     "¯": "\u0304",
     "―": "\u0304",
@@ -26,15 +30,19 @@ _SPACED = frozenset("=<>≤≥≠≈≡→⇒⇔⟹⟺∈⊂⊆∪∩+−-±×·
 
 def readable(text: str) -> str:
     """Convert a text's formulas to plain text. One that cannot be parsed stays as written."""
+    return in_prose(text, _with_plain_formulas)
 
-    def plain(found: re.Match[str]) -> str:
-        latex = re.sub(r"\\(begin|end)\{aligned\}", r"\\\1{align*}", found[1] or found[2])
-        try:
-            return re.sub(r" +", " ", _text(convert_to_element(latex.strip()))).strip()
-        except Exception:  # the converter has no common base class for its errors
-            return found[0]
 
-    return in_prose(text, lambda prose: _FORMULA.sub(plain, prose))
+def _with_plain_formulas(prose: str) -> str:
+    prose = re.sub(r"\$\$([^$]++)\$\$", _plain, prose)
+    for found in reversed(list(formulas_in(prose))):
+        prose = prose[: found.start()] + _plain(found) + prose[found.end() :]
+    return prose
+
+
+def _plain(formula: re.Match[str]) -> str:
+    root = as_tree(formula[1].strip(), is_a_block=False)
+    return formula[0] if root is None else re.sub(r" +", " ", _text(root)).strip()
 
 
 def _text(element: Element) -> str:
@@ -56,6 +64,8 @@ def _text(element: Element) -> str:
             return f"√{_grouped(''.join(parts))}"
         case "mroot", [base, degree]:
             return f"{_script(degree, _RAISED, '')}√{_grouped(base)}"
+        case "menclose", _ if "strike" in element.get("notation", ""):
+            return "".join(f"{character}\u0336" for character in "".join(parts))
         case "menclose", _:
             return f"[{''.join(parts)}]"
         case "mtable", _:
@@ -63,15 +73,22 @@ def _text(element: Element) -> str:
         case "mtr", _:
             return "\u00a0\u00a0".join(filter(None, map(str.strip, parts)))
         case "mspace", _:
-            return " "
+            return " " if element.get("width") else ""
     return "".join(parts) or _symbol(element)
 
 
 def _symbol(element: Element) -> str:
-    text = html.unescape(element.text or "")
+    # Bold and italic letters are characters of their own, which few terminals can draw.
+    text = re.sub("[\U0001d400-\U0001d7ff]", _as_a_letter, element.text or "")
+    text = re.sub("[\u2061-\u2064]", "", text)
     if text in _SPACED or (len(text) > 1 and text.isalpha()):
         return f" {text} "
     return f"{text} " if text == "," else text
+
+
+def _as_a_letter(styled: re.Match[str]) -> str:
+    is_a_set = "DOUBLE-STRUCK" in unicodedata.name(styled[0], "")
+    return styled[0] if is_a_set else unicodedata.normalize("NFKC", styled[0])
 
 
 def _grouped(text: str) -> str:
@@ -84,3 +101,18 @@ def _script(text: str, characters: dict[str, str], sign: str) -> str:
     if all(character in characters for character in tight):
         return "".join(map(characters.__getitem__, tight))
     return sign + _grouped(tight)
+
+
+def without_markup(snippet: str) -> str:
+    """Make plain text of a piece of Markdown that has been cut out and put on one line."""
+
+    def plain(prose: str) -> str:
+        prose = re.sub(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1", prose)
+        prose = re.sub(r"!?\[([^\[\]]*)\]\([^()\s]*\)?", r"\1", prose)
+        prose = re.sub(r"(?<!\w)(==|~~|\*)(?=\S)(.+?)(?<=\S)\1(?!\w)", r"\2", prose)
+        prose = re.sub(r"(?:\|\s*:?-{3,}:?\s*)+|<br\s*/?>|\[![a-z]+\][+-]?|\[\^\w+\]", " ", prose)
+        prose = re.sub(r"(?:(?<=\s)|^)(?:#{2,6}|- \[[ x]\]|-(?= (?:Q:|问：)))(?=\s)", "", prose)
+        return re.sub(r"(?:(?:^|\s++)\|(?=\s|$))+", " ·", prose)
+
+    text = readable(in_prose(snippet, plain, keep_formulas=True)).replace("`", "")
+    return " ".join(text.split()).strip("· ")

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import mimetypes
 from contextlib import suppress
+from urllib.parse import unquote
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
-from study_note.app.library import note_views, queries, section_edits
+from study_note.app.library import note_links, note_views, queries, section_edits
 from study_note.domain.values import VaultPath
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
+from study_note.web.templating import address
 from study_note.web.visit import Visit
 
-_MOST_HITS = 30
+_HITS_IN_A_PAGE, _MOST_PAGES = 30, 10_000
 
 
 def notes(visit: Visit) -> Response:
@@ -24,21 +26,23 @@ def notes(visit: Visit) -> Response:
         visit["tag"],
     )
     page, found, listed = max(visit.number("page"), 1), None, []
+    overview = note_views.overview(catalogue)
     if query.strip() or tag:
-        found = queries.search(
-            catalogue, query[:1000], queries.Filters(topic, tag), limit=_MOST_HITS
-        )
+        filters, shown = queries.Filters(topic, tag), min(page, _MOST_PAGES) * _HITS_IN_A_PAGE
+        found = queries.search(catalogue, query[:1000], filters, limit=shown + 1, similar=page == 1)
+        has_more = len(found.hits) > shown
+        found = found._replace(hits=found.hits[shown - _HITS_IN_A_PAGE : shown])
     else:
         listed = note_views.notes_in(catalogue, topic, page)
-    overview = note_views.overview(catalogue)
-    total = overview.topics.get(topic, 0) if topic else sum(overview.topics.values())
+        total = overview.topics.get(topic, 0) if topic else sum(overview.topics.values())
+        has_more = page * note_views.PAGE_SIZE < total
     return visit.page(
         "notes.html",
         query=query,
         topic=topic,
         tag=tag,
         page=page,
-        has_more=page * note_views.PAGE_SIZE < total,
+        has_more=has_more,
         overview=overview,
         found=found,
         notes=listed,
@@ -52,24 +56,30 @@ def note(visit: Visit) -> Response:
 
 
 def follow(visit: Visit) -> Response:
-    """Redirect to a link's note. A wikilink to a missing note leads to a search for its words."""
+    """Redirect to what a link names. A wikilink to a missing note leads to a search."""
     catalogue, wikilink = visit.workspace.deck.catalogue, visit["wikilink"]
+    if note_links.is_an_attachment(target := wikilink or unquote(visit["link"])):
+        name, mark, place = target.partition("#")
+        file = address("/attachment", origin=visit["origin"], name=name)
+        return RedirectResponse(file + mark + place, 303)  # the place may be `page=3`
     try:
-        path, section = note_views.follow(
+        path, anchor = note_links.follow(
             catalogue, visit["origin"], wikilink or visit["link"], is_a_wikilink=bool(wikilink)
         )
-    except note_views.NotFound:
+    except note_links.NotFound:
         if not wikilink:
             raise
         return visit.go_to("/notes", q=wikilink)
-    return visit.go_to("/note", path=path, at=section)
+    return visit.go_to("/note", path=path, at=anchor)
 
 
-def image(visit: Visit) -> Response:
-    content = note_views.image(visit.workspace.deck.catalogue, visit["origin"], visit["name"])
-    # An SVG that is opened directly could run scripts, so it is sandboxed.
-    policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
-    return Response(content, headers=policy, media_type=mimetypes.guess_type(visit["name"])[0])
+def attachment(visit: Visit) -> Response:
+    content = note_links.attachment(visit.workspace.deck.catalogue, visit["origin"], visit["name"])
+    kind = mimetypes.guess_type(visit["name"])[0]
+    # An SVG that is opened directly could run scripts. A sandbox would stop the viewer of a PDF.
+    sandbox = "" if kind == "application/pdf" else "; sandbox"
+    policy = f"default-src 'none'; style-src 'unsafe-inline'{sandbox}"
+    return Response(content, headers={"Content-Security-Policy": policy}, media_type=kind)
 
 
 def edit(visit: Visit) -> Response:

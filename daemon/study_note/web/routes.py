@@ -34,7 +34,7 @@ def application(site: AppState) -> Starlette:
             get("/notes", note_pages.notes),
             get("/note", note_pages.note),
             get("/follow", note_pages.follow),
-            get("/image", note_pages.image),
+            get("/attachment", note_pages.attachment),
             get("/edit", note_pages.edit),
             post("/edit", note_pages.save),
             post("/undo", note_pages.undo),

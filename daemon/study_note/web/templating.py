@@ -25,7 +25,7 @@ class _Addresses(NamedTuple):
         return address("/follow", origin=self.note, wikilink=name)
 
     def of_image(self, name: str) -> str:
-        return address("/image", origin=self.note, name=name)
+        return address("/attachment", origin=self.note, name=name)
 
 
 def address(path: str, /, **query: object) -> str:
@@ -71,7 +71,7 @@ def templates(language: str) -> Environment:
 
 def _marked(snippet: str) -> Markup:
     marked = (
-        str(escape(note_views.readable(snippet)))
+        str(escape(note_views.without_markup(snippet)))
         .replace(MATCH_START, "<mark>")
         .replace(MATCH_END, "</mark>")
     )

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from study_note.app.imports.background_import import BackgroundImport, Planning
-from study_note.app.library.note_views import NotFound
+from study_note.app.library.note_links import NotFound
 from study_note.app.review.session import ReviewSession
 from study_note.app.review.today import today
 from study_note.app.workspace import Workspace

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Literal, NamedTuple
 
 from study_note.app.recording import note_changes
@@ -16,6 +17,7 @@ from study_note.notes.library import Library
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import UNSPACED
 from study_note.text.messages import Message
+from study_note.text.prose import in_prose
 from study_note.vault.disk import undo_log
 from study_note.vault.disk.folder import MAX_NOTE_BYTES, Vault
 from study_note.vault.errors import Changed, Damaged
@@ -130,9 +132,11 @@ def latest_revisions(vault: Vault, page: Page) -> dict[str, Revision]:
         section = sections.get(entry.meta["section"])
         if section and entry.meta["source"] not in section.sources:
             continue  # a crash came before it reached the note
-        if section and entry.replaced and section.id not in seen:
+        # Earlier releases did not keep what they wrote, and an edited section no longer shows it.
+        written = entry.meta.get("written") or (section and not section.edited and section.body)
+        if section and written and entry.replaced and section.id not in seen:
             can_be_undone = not seen and not section.edited
-            before, after = _prose_of(entry.replaced), _prose_of(section.body)
+            before, after = _prose_of(entry.replaced), _prose_of(written)
             revisions[section.id] = Revision(entry.name, before, after, can_be_undone)
         seen.add(entry.meta["section"])
     return revisions
@@ -196,4 +200,5 @@ def _prose_of(section_text: str) -> str:
     text = markers.SECTION.sub("", with_lf(section_text))
     for line in reversed(tags.lines_in(text)):
         text = text[: line.start()] + text[line.end() :]
-    return re.sub(r"\*\*|^#+ |(?<=\n)\n", "", layout.prose_of(text), flags=re.M)
+    plain = partial(re.sub, r"(?m)\*\*|^#+ |(?<=\n)\n", "")
+    return in_prose(layout.prose_of(text), plain, keep_formulas=True)

@@ -13,7 +13,7 @@ from study_note.notes.library import Library
 from study_note.render.blocks import blocks_of
 from study_note.render.html import inline_html, to_html
 from study_note.text.errors import FORESEEN
-from study_note.vault.page import Passage, read_page
+from study_note.vault.page import Page, Passage, read_page
 
 _MOST_GAPS = 50
 
@@ -33,8 +33,7 @@ def panel_for(library: Library, conversation: Conversation, known_version: str) 
         found = library.notes.open(conversation)
         page = read_page(library.vault, found.path) if found else None
     version = digest(page.text, 16) if page else "none"
-    written = [passage for passage in page.passages if passage.id] if page else []
-    sections = None if version == known_version else list(map(_section, written))
+    sections = None if version == known_version else _sections(page)
     with deck_of(library) as deck:
         due, gaps = deck.due()[:1], card_actions.open_gaps(deck, "")[:_MOST_GAPS]
     cards = (
@@ -47,9 +46,13 @@ def panel_for(library: Library, conversation: Conversation, known_version: str) 
     return Panel(version, sections, listed, next(cards, None))
 
 
-def _section(passage: Passage) -> dict[str, str]:
+def _sections(page: Page | None) -> list[dict[str, str]]:
+    return [_section(passage, page) for passage in page.passages if passage.id] if page else []
+
+
+def _section(passage: Passage, page: Page) -> dict[str, str]:
     """Render a section without its cards, since the panel may be about to ask them."""
-    prose = "\n".join(block for block in blocks_of(passage) if isinstance(block, str))
+    prose = "\n".join(block for block in blocks_of(passage, page) if isinstance(block, str))
     lines = prose.strip().splitlines()[1:]
     if lines and lines[-1].startswith("**") and lines[-1].endswith("**"):  # the cards' heading
         lines.pop()

@@ -12,6 +12,7 @@ from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.search.passages import Place
 from study_note.domain.values import VaultPath
 from study_note.vault.format import links
+from study_note.vault.included import wikilinks
 
 _PLACES = "SELECT path, section, line, title FROM passages JOIN files ON files.id = file"
 
@@ -55,6 +56,25 @@ class LinkIndex:
             section,
         )
         return {Place(*source): bool(address) for address, *source in rows}
+
+    @rebuilding
+    def path_with_alias(self, name: str) -> VaultPath:
+        tables = "aliases JOIN files ON files.id = file"
+        sql = f"SELECT path FROM {tables} WHERE aliases.name = ? AND listed"
+        return VaultPath(self.catalogue.database.value(sql, wikilinks.name_of(name)) or "")
+
+    @rebuilding
+    def backlinks(self, path: VaultPath, most: int) -> list[Place]:
+        """Return the passages of other files that have a wikilink to this one, or to an alias."""
+        rows = self.catalogue.database.rows(
+            "SELECT DISTINCT path, section, line, title FROM wikilinks "
+            "JOIN passages ON passages.id = passage JOIN files ON files.id = wikilinks.file "
+            "WHERE listed AND path != ?1 AND wikilinks.name IN (SELECT ?2 UNION "
+            "SELECT aliases.name FROM aliases JOIN files ON files.id = file WHERE path = ?1) "
+            "ORDER BY touched_at DESC LIMIT ?3",
+            *(path, wikilinks.name_of(path), most),
+        )
+        return [Place(*row) for row in rows]
 
     @rebuilding
     def stale(self) -> list[Stale]:

@@ -11,9 +11,11 @@ from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.links.subject import Subject
 from study_note.catalogue.search import words
 from study_note.domain.values import VaultPath, digest
+from study_note.text.prose import in_prose
 from study_note.vault.disk import topics
 from study_note.vault.format import escaping, front_matter, layout, tags
 from study_note.vault.format.front_matter import FrontMatter
+from study_note.vault.included import wikilinks
 from study_note.vault.page import Page, Passage
 
 _MOST_ASKED_CHARS = 1000
@@ -53,6 +55,7 @@ class _Entry(NamedTuple):
     tags: list[str]
     times: tuple[float, float]  # when it was begun, and last changed
     subject: Subject | None  # if a link may lead to it
+    aliases: tuple[str, ...]  # of its file
 
 
 class PassageIndex:
@@ -81,6 +84,21 @@ class PassageIndex:
         sql = f"SELECT touched_at, path, section, line, title {_FROM_TURNS} ORDER BY 1 DESC LIMIT ?"
         return [(Place(*place), at) for at, *place in self.catalogue.database.rows(sql, most)]
 
+    @rebuilding
+    def newest_files(self, topic: str, most: int, skipped: int) -> list[VaultPath]:
+        """List notes and included files by when they last gained or changed a passage."""
+        self.read_new_notes()
+        wanted, database = "listed AND ?1 IN ('', topic)", self.catalogue.database
+        paths = database.column(
+            "SELECT DISTINCT path FROM passages INDEXED BY by_time CROSS JOIN files "
+            f"ON files.id = file WHERE {wanted} ORDER BY touched_at DESC LIMIT ?2",
+            *(topic, skipped + most),
+        )
+        if len(paths) < skipped + most:
+            is_empty = "NOT EXISTS (SELECT 1 FROM passages WHERE file = files.id)"
+            paths += database.column(f"SELECT path FROM files WHERE {wanted} AND {is_empty}", topic)
+        return paths[skipped : skipped + most]
+
     def _entries_of(self, page: Page) -> list[_Entry]:
         matter = front_matter.of(page.text)
         is_dated = [passage for passage in page.passages if _began_at(passage)]
@@ -96,7 +114,9 @@ class PassageIndex:
             began_at = _began_at(passage) or usual_time
             times = began_at, max(section.touched_at if section else 0, began_at)
             subject = Subject.of(section) if section and is_linkable else None
-            entries.append(_Entry(passage, texts, every_tag + own_tags, times, subject))
+            entries.append(
+                _Entry(passage, texts, every_tag + own_tags, times, subject, matter.aliases)
+            )
         if not page.is_ours:  # in Obsidian, a tag anywhere in a file is the whole file's
             shared = [tag for entry in entries for tag in entry.tags]
             entries = [entry._replace(tags=shared) for entry in entries]
@@ -131,6 +151,14 @@ class PassageIndex:
             ((file, *link) for _, file, entry in rows for link in _links_of(entry.passage)),
         )
         database.run_many(
+            "INSERT INTO wikilinks VALUES (?, ?, ?)",
+            ((file, row, name) for row, file, entry in rows for name in _named_in(entry.passage)),
+        )
+        database.run_many(
+            "INSERT INTO aliases VALUES (?, ?)",
+            {(file, wikilinks.name_of(name)) for _, file, entry in rows for name in entry.aliases},
+        )
+        database.run_many(
             "INSERT INTO texts (rowid, title, concepts, question, body, answers) "
             "VALUES (?, ?, ?, ?, ?, ?)",
             ((row, *map(words.indexed, entry.texts)) for row, _, entry in rows),
@@ -154,6 +182,10 @@ def _subject_columns(texts: Texts) -> tuple[str, str, str]:
     return " ".join(named), " ".join(asked), " ".join(characters)
 
 
+def _named_in(passage: Passage) -> set[str]:
+    return {wikilinks.name_of(link["target"]) for link in wikilinks.found_in(passage.text)}
+
+
 def _links_of(passage: Passage) -> list[tuple[str, str, str]]:
     """List a section's links as section, target and address. A deleted one has no address."""
     if not (section := passage.section):
@@ -166,7 +198,10 @@ def texts_of(page: Page, passage: Passage, matter: FrontMatter) -> Texts:
     body, answers = passage.split_answers()
     body = layout.without_labels(body)
     body = body[heading.end() :] if (heading := re.match(r"\s*+#{1,6}\s.*", body)) else body
-    body = (re.sub(r"(?m)^```.*", "", body) if "```" in body else body).replace("**", "")
+    if "`" in body:  # in code, `**` is a power
+        body = re.sub(r"(?m)^```.*", "", in_prose(body, lambda prose: prose.replace("**", "")))
+    else:
+        body = body.replace("**", "")
     section = passage.section
     names = [*section.concepts, *section.own_tags] if section else []
     if passage is page.passages[0] or not page.is_ours:

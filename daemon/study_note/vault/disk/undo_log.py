@@ -32,6 +32,8 @@ def entry_for(turn: Turn, change: compose.Change) -> Entry:
         "summary_before": change.summary_before,
         "linked_before": change.linked_before,
     }
+    if change.replaced:
+        meta["written"] = change.written
     name = f"{change.section_id}-{digest(turn.id + turn.answer_id, 10)}.md"
     return Entry(name, meta, change.replaced)
 

@@ -52,6 +52,7 @@ class Change:
     replaced: str  # the section as it was, with its markers and no links; empty if it is new
     summary_before: str
     linked_before: tuple[str, ...]  # the sections that it had been given links to
+    written: str  # the new body
 
 
 def new_note(title: str, language: str, day: date, conversation: Conversation) -> Note:
@@ -120,6 +121,7 @@ def apply(note: Note, turn: Turn, draft: Draft, way_back: WayBack = _NO_WAY_BACK
         replaced=link_edits.without_links(note, replaced) if replaced else "",
         summary_before=summary_before,
         linked_before=tuple(replaced.linked if replaced else ()),
+        written=body,
     )
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 
+from study_note.text.portable import respelt
 from study_note.text.prose import formula_blocks, in_prose, masked
 from study_note.vault.format.markdown import code_span, fence, parser, walk
 
@@ -37,7 +38,7 @@ def block(text: str) -> str:
     """Make Markdown of any length safe to put in a note."""
     text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
     text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
-    text = _set_formulas_apart(_for_obsidian(text))
+    text = _set_formulas_apart(respelt(_for_obsidian(text)))
     text = _escape(_close_formula(_close_blocks(_demote_headings(text))))
     return text if is_inert(text) else fence(text, "text")
 

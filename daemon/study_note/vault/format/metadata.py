@@ -60,3 +60,4 @@ class ChangeMeta(TypedDict, total=False):
     source: SourceTurn
     summary_before: str
     linked_before: Sequence[str]
+    written: str  # what an update left in the section, which the person may edit afterwards
