@@ -12,7 +12,7 @@ from study_note.domain.values import Card, Decision, Turn
 from study_note.drafting.frame import TurnInput
 from study_note.drafting.grounding import MAX_MARKS, grounded
 
-MARK = "⚠ **Not in the answer:**"
+MARK = "⚠ **Differs from the answer, so check it:**"
 LOOP = "```python\nfor i in range(n):  # each one\n    total += i\n```"
 
 
@@ -103,7 +103,7 @@ def test_no_card_is_made_from_what_is_marked():
     ("question", "answer", "label"),
     [
         ("Which port?", "DNS uses 53.", MARK),
-        ("用哪个端口？", "域名系统用 53。", "⚠ **回答中没有：**"),
+        ("用哪个端口？", "域名系统用 53。", "⚠ **与回答不一致，请核对：**"),
     ],
 )
 def test_the_note_shows_the_mark_with_no_second_request(world, chat, question, answer, label):
@@ -120,7 +120,7 @@ def test_an_update_may_keep_its_section_but_a_mark_stays_until_an_answer_says_it
     world.model.default = lambda message: update(message, conclusion=kept)
     chat.learn("Which port?", "DNS uses 53.")
     chat.learn("Over what?", "Mostly UDP.")
-    assert f"{MARK} `1983`\n" in chat.text
+    assert f"{MARK} `since 1983`\n" in chat.text
     chat.learn("Since when?", "Since 1983.")
     assert (kept in chat.text, MARK in chat.text) == (True, False)
 
@@ -133,7 +133,29 @@ def test_only_a_question_may_take_givens_from_another_section(world, chat):
     }
     world.model.will(lambda message: create(message, **fields))
     chat.learn("How far in 3 hours?", "180 km.")
-    assert f"{MARK} `70` · `120`\n" in chat.text
+    assert chat.sections[1].unsupported == ("70", "120")
+
+
+@pytest.mark.parametrize(
+    ("answer", "written", "would_mislead"),
+    [
+        (LOOP, LOOP.replace("+=", "-="), True),
+        ("$E = mc^2$", "$E = mc^3$", True),
+        ("The server listens on port 53 by default.", "The server listens on port 54.", True),
+        ("Use `git reset --soft`.", "Use `git reset --sort`.", True),
+        ("There are some steps, in 2 parts.", "All 8 steps matter.", False),
+        ("Reject if the p-value is at most the level α.", "Reject if $p ≤ α$.", False),
+        (LOOP, "```python\nimport math\n```", False),
+    ],
+)
+def test_only_an_altered_copy_is_warned_of_in_the_lesson(
+    world, chat, answer, written, would_mislead
+):
+    world.model.will(lambda message: create(message, conclusion="So.", explanation=written))
+    chat.learn("How is that?", answer)
+    lesson, _, fold = chat.text.partition("[!info]-")
+    assert (MARK in lesson) == would_mislead
+    assert ("Not in the answer" in fold) == bool(chat.sections[0].unsupported and not would_mislead)
 
 
 @settings(max_examples=500)

@@ -1,6 +1,8 @@
 """A note teaches what is true, and shows which words are the note model's own."""
 
 import json
+import re
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -9,12 +11,13 @@ from hypothesis import strategies as st
 from kit.model import create, update
 from kit.world import cli
 from study_note.domain import remarks
-from study_note.domain.values import Card, Correction, Decision, Turn
+from study_note.domain.values import Card, Conversation, Correction, Decision, Draft, Turn
 from study_note.drafting.frame import TurnInput
 from study_note.drafting.grounding import grounded
-from study_note.vault.format import attribution
+from study_note.vault.format import attribution, compose, layout, understanding
+from study_note.vault.format.note import parse
 
-ADDED, MARK = "⟦**Added:**", "Not in the answer"
+MARK = "Not in the answer"
 WRONG, RIGHT = "ALTER TABLE t RENAME a b", "ALTER TABLE t RENAME COLUMN a TO b"
 ANSWER = f"Rename it in place.\n\n```sql\n{WRONG};\n```"
 CORRECTION = {"said": f"```sql\n{WRONG};\n```", "right": "It lacks two keywords."}
@@ -40,10 +43,11 @@ def test_a_correction_teaches_the_right_code_and_says_what_the_ai_had_said(world
     replying(world, example=f"```sql\n{RIGHT};\n```", corrections=[CORRECTION], cards=[card])
     chat.learn("How do I rename a column?", ANSWER)
     assert f"```sql\n{RIGHT};\n```" in chat.text
-    assert chat.text.index("Corrected: see below") < chat.text.index(RIGHT)
-    assert f"The AI had said:\n>\n> - `{WRONG};` → It lacks two keywords.\n" in chat.text
+    lesson, fold = chat.sections[0].body.split("> [!info]- ✎ Corrected")
+    assert WRONG not in lesson and f"> - `{WRONG};` → It lacks two keywords.\n" in fold
+    assert "the card “How is a column renamed?”" in fold
     assert MARK not in chat.text
-    assert cards()[0]["back"] == f"⟦**Added by the note model:** `{RIGHT};`⟧"
+    assert cards()[0]["back"] == f"`{RIGHT};`"
 
 
 def test_wrong_code_is_not_left_in_a_block_or_a_card():
@@ -85,15 +89,15 @@ def test_an_addition_is_marked_and_stays_the_note_models_through_an_update(world
     explanation = "It halves the range. <added>So 1024 items take 10 steps.</added>"
     replying(world, explanation=explanation, conclusion="It is quick.<doubt>Time it.</doubt>")
     chat.learn("Is binary search quick?", "It is quick. It halves the range.")
-    assert f"It halves the range. {ADDED} So 1024 items take 10 steps.⟧" in chat.text
+    assert "It halves the range. So 1024 items take 10 steps.\n" in chat.text
     assert "It is quick.⟦⚠ **Possibly wrong:** Time it.⟧" in chat.text
-    assert "⟦…⟧ is the note model's, not the AI's*" in chat.text
+    assert "> **Added by the note model:** “So 1024 items take 10 steps.”" in chat.text
     assert MARK not in chat.text
 
     replying(world, update, explanation="It takes 10 steps.")
     chat.learn("Always?", "If they are sorted.")
     assert explanation in world.model.requests[1].message["sections"][0]["text"]
-    assert f"{MARK}:** `10`\n*The note model wrote this (in `It takes 10 steps`)" in chat.text
+    assert f"{MARK}:** `It takes 10 steps`" in chat.text
 
 
 @pytest.mark.parametrize(
@@ -140,24 +144,77 @@ def test_a_misconception_a_table_and_five_cards_are_kept(world, chat):
     assert [card["back"] for card in cards()] == list("abcde")
 
 
+def written(**fields):
+    """Write a section, and return it with its text as the note model would be shown it."""
+    note = compose.new_note("N", "en", date(2026, 1, 1), Conversation("dsh", "a"))
+    decision = Decision("create", **{"title": "T", "question": "Q", "conclusion": "C"} | fields)
+    text = compose.apply(note, Turn("1", "1", "Q", "A", 0), Draft(decision, "en")).text
+    note = parse(text, "")
+    return note.sections[0], compose.context_of(note)[0].read()
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
         ("Use `<added>` in XML.", "Use `<added>` in XML."),
-        ("<added>Never closed.\n\nOurs again.", f"{ADDED} Never closed.⟧\n\nOurs again."),
+        ("<added>Never closed.\n\nOurs again.", "Never closed.\n\nOurs again."),
         ("Never opened.</added><added> </added>", "Never opened."),
-        ("<added>Try:\n\n```\nx\n```\n</added>", f"{ADDED} Try:\n\n```\nx\n```\n\n⟧"),
+        ("One.<added>Two.</added>", "One. Two."),
+        ("<added>Try:\n\n```\nx\n```\n</added>", "Try:\n\n```\nx\n```"),
     ],
 )
 def test_tags_as_models_write_them(text, shown):
-    assert attribution.shown(text, "en") == shown
+    assert f"\n\n{shown}\n\n" in written(explanation=text)[0].body
 
 
-@given(st.lists(st.sampled_from(["<added>", "</added>", "<doubt>", "</doubt>", "a", "\n\n", " "])))
+@pytest.mark.parametrize(
+    "added",
+    [
+        "So it is.",
+        "`f(x)` is $x^2$.",
+        "所以“如此”。",
+        "**Check:** it is $a < b$",
+        "Try:\n\n```\nx()\n```",
+    ],
+)
+def test_the_model_gets_its_additions_back_in_their_tags(added):
+    card = Card("Why?", "<added>Since 7.</added>")
+    _, shown = written(explanation=f"Said. <added>{added}</added>\n\nSaid too.", cards=(card,))
+    assert remarks.additions_in(shown) == [added, "Since 7."]
+    assert "Added by" not in shown
+
+
+@given(
+    st.lists(
+        st.sampled_from(["<added>", "</added>", "<doubt>", "</doubt>", "a", "b.", "\n\n", " "])
+    )
+)
 def test_what_is_the_answers_is_the_same_after_a_trip_through_the_note(pieces):
     text = "".join(pieces)
-    back = attribution.for_the_model(attribution.shown(text, "zh"))
-    assert remarks.unmarked(back) == remarks.unmarked(text)
+    lesson = written(explanation=text)[1].partition("** C")[2].partition("> [!info]")[0]
+    assert re.findall("[ab]", remarks.unmarked(lesson)) == re.findall(
+        "[ab]", remarks.unmarked(text)
+    )
+
+
+def test_an_earlier_releases_brackets_go_back_to_the_model_as_tags():
+    old = "Said. ⟦**Added:** Ours.⟧\n  - A: ⟦**Added by the note model:** Too.⟧"
+    assert remarks.additions_in(attribution.for_the_model(old)) == ["Ours.", "Too."]
+
+
+@pytest.mark.parametrize(
+    ("question", "is_folded"), [("Why is it so?", True), ("What is 6 times 7?", False)]
+)
+def test_a_question_stands_in_the_lesson_only_for_its_givens(question, is_folded):
+    section, _ = written(question=question, understanding="I see.")
+    assert (f"> **Question:** {question}" in section.body) == is_folded
+    assert layout.question_of(section.body) == question
+    mine = understanding.with_words(section.body, "Mine.")
+    assert (
+        understanding.is_a_draft(section.body) and understanding.words_in(section.body) == "I see."
+    )
+    assert "**My understanding**\n\n> Mine.\n\n" in mine and "[!question]" not in mine
+    assert layout.question_of(mine) == question
 
 
 PARTS = "\n".join(f"- The {name}" for name in "abcdefghijk")

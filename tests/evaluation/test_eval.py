@@ -135,6 +135,17 @@ def test_two_prompts_go_side_by_side_shuffled_and_the_verdicts_are_counted(idle,
     assert "02" in cli("eval", "--verdicts", "second").stderr
 
 
-@pytest.mark.parametrize("words", ["--versus set", "--versus set --keep new", "--prompt absent"])
+@pytest.mark.parametrize(
+    "words", ["--versus set", "--versus set --keep new", "--prompt absent", "--rival"]
+)
 def test_a_comparison_that_cannot_be_made_is_refused_before_any_request(idle, folder, words):
     assert (cli("eval", "--yes", *words.split()).returncode > 0, idle.model.requests) == (True, [])
+
+
+def test_the_rival_is_asked_once_for_each_dialogue_and_can_be_compared_with(idle, folder, home):
+    idle.model.answers["Turn this conversation"] = json.dumps({"reply": "The chat's own."})
+    assert report(folder, "--rival", "--keep", "rival")["requests"] == len(idle.model.everything)
+    said = cli("eval", folder, "--yes", "--keep", "ours", "--versus", "rival").stdout
+    pairs = list((home / "ours/.judging/pairs").iterdir())
+    assert pairs and all("The chat's own." in pair.read_text() for pair in pairs)
+    assert f"the others {4 * len(pairs)}." in said

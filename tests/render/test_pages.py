@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from conftest import HOSTS_ARE_REQUIRED
 from kit.gallery import write_gallery
-from kit.model import update
+from kit.model import create, update
 from kit.notes import edit, lesson, write_note
 from kit.web import Web
 from kit.world import cli
@@ -126,3 +126,16 @@ def test_the_comparison_keeps_code_and_has_none_of_the_persons_words(world, page
     page.goto(f"{web.url}/note?path={chat.path.relative_to(world.vault)}")
     changes = page.text_content(".changes")
     assert "# squares" in changes and "y**2" in changes and "My own" not in changes
+
+
+def test_opening_the_fold_tints_what_the_note_model_added(world, page, web):
+    explanation = "Said. <added>Ours, with $x^2$ and `f()`.</added> Said too."
+    world.model.will(lambda message: create(message, explanation=explanation))
+    chat = world.recording()
+    chat.learn("Why is that?")
+    page.goto(f"{web.url}/note?path={chat.path.relative_to(world.vault)}")
+    added = page.locator(".added")
+    assert "".join(added.all_text_contents()) == "Ours, with x2 and f()."
+    expect(added.first).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    page.click("text=Where this came from")
+    expect(added.first).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")

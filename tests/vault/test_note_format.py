@@ -133,10 +133,10 @@ def test_empty_parts_are_left_out_and_a_doubt_stands_under_its_claim():
     blocks = written(decision).sections[0].body.strip().split("\n\n")
     assert blocks[:-1] == [
         "## T",
-        "**Question:** Q?",
         "**In short:** C.",
         "⚠ **Possibly wrong:** Is it not D?",
         "Long.",
+        "> [!info]- Where this came from\n>\n> **Question:** Q?",
     ]
 
 

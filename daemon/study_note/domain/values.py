@@ -161,6 +161,7 @@ class Decision:
     misconception: str = ""  # a false belief that the learner showed
     concepts: tuple[str, ...] = ()  # names for its subject
     unsupported: tuple[str, ...] = ()  # found by us: what the answer does not contain
+    misleading: tuple[str, ...] = ()  # those of them that differ from something that it does
 
 
 @dataclass(frozen=True, slots=True)

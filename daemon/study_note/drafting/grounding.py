@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 
 from study_note.domain import cloze, remarks
 from study_note.domain.values import DOUBT, Card, Correction, Decision, SectionContext
@@ -21,6 +22,8 @@ from study_note.text.terms import terms
 
 MAX_MARKS = 12
 _MAX_MARK_CHARS = 80
+_ALTERED = 0.75  # the likeness from which a claim is taken for a copy
+_MOST_COMPARED_CHARS = 200
 
 
 def grounded(decision: Decision, brief: TurnInput, seen: Collection[str]) -> Decision:
@@ -40,7 +43,9 @@ def grounded(decision: Decision, brief: TurnInput, seen: Collection[str]) -> Dec
     else:
         marks = list(dict.fromkeys(check.lacking(*_statements(decision))))
     cards = filter(None, (check.card(card, marks) for card in decision.cards))
-    return replace(decision, unsupported=tuple(marks[:MAX_MARKS]), cards=tuple(cards))
+    listed = tuple(marks[:MAX_MARKS])
+    misleading = tuple(filter(check.would_mislead, listed))
+    return replace(decision, unsupported=listed, misleading=misleading, cards=tuple(cards))
 
 
 class _Check:
@@ -63,6 +68,8 @@ class _Check:
         self._section = "\n\n".join(prose)
         rewritten = self._section if decision.corrections else ""
         self._own = SourceText(rewritten, *added)
+        self._conclusion = remarks.unmarked(decision.conclusion)
+        self._marked_claims: dict[str, Claim] = {}
         self._results = set(self._source.values)
         for claim in claims_in(remarks.unmarked(self._section)):
             if claim.kind == "formula" and (
@@ -78,8 +85,24 @@ class _Check:
                 if mark and besides and besides.holds(claim):
                     mark = None
                 if mark and not (within_a_run and claim.kind == "line"):
+                    self._marked_claims[mark] = claim
                     yield mark
                 within_a_run = bool(mark) and claim.kind == "line"
+
+    def would_mislead(self, mark: str) -> bool:
+        """Whether a marked claim is an altered copy of one in the turn, and not merely new."""
+        if not (claim := self._marked_claims.get(mark)) or claim.kind == "quotation":
+            return False
+        if claim.kind in ("number", "sign"):
+            # A number that counts something has its noun after it, and a result has none.
+            is_a_result = re.search(rf"{re.escape(claim.text)}(?! ?\w)", self._conclusion)
+            return bool(is_a_result) or self._source.contradicts(claim) or mark != _mark(claim.text)
+        spelt = notation.spelt_as_formula if claim.kind == "formula" else notation.spelt_as_code
+        of_its_kind = (each for each in claims_in(self._turn.text) if each.kind == claim.kind)
+        originals = [spelt(each.text[:_MOST_COMPARED_CHARS]) for each in of_its_kind]
+        return bool(
+            get_close_matches(spelt(claim.text[:_MOST_COMPARED_CHARS]), originals, 1, _ALTERED)
+        )
 
     def misquoted(self, corrections: Iterable[Correction]) -> Iterator[str]:
         """Name the code and numbers that a correction says the AI gave, though it did not."""

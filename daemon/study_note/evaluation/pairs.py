@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
@@ -13,8 +14,10 @@ from typing import Literal, NamedTuple, TypeVar
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from study_note.domain.values import VaultPath
+from study_note.evaluation import rival
 from study_note.evaluation.dialogues import Dialogue
 from study_note.text.errors import StudyNoteError
+from study_note.text.language import UNSPACED
 from study_note.vault.disk.folder import Vault
 from study_note.vault.disk.walk import walk
 from study_note.vault.page import read_page
@@ -41,7 +44,7 @@ class Tally(NamedTuple):
 
 def notes_in(vault: Path) -> dict[int, str]:
     """Map each dialogue's position, from 1, to the note that a trial made of it."""
-    notes = {}
+    notes = rival.notes_in(vault)
     for path in _paths_in(vault):
         if page := read_page(Vault(vault), VaultPath(path)):
             name, _, position = page.head.identity.rpartition("-")
@@ -66,6 +69,12 @@ def write_pairs(dialogues: list[Dialogue], ours: Path, theirs: Path) -> tuple[Pa
     (folder / "key.json").write_text(json.dumps(key, indent=2) + "\n", encoding="utf-8")
     (folder / "README.md").write_bytes(files(__package__).joinpath("judge.md").read_bytes())
     return folder, len(positions)
+
+
+def count_words(vault: Path) -> int:
+    """Count the words in a trial's notes. Each Chinese character counts as one."""
+    word = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+    return sum(len(word.findall(note)) for note in notes_in(vault).values())
 
 
 def tally(vault: Path) -> Tally:

@@ -85,7 +85,7 @@ class Trial:
     def __init__(
         self, library: Library, host: str, relays: Relays, usage: DailyUsage, prompt: str
     ) -> None:
-        settings, self._host = library.settings, host
+        settings, self.host = library.settings, host
         models = Models(
             settings, Routes(settings, relays, os.environ), library.vault, usage, library.clock
         )
@@ -97,7 +97,7 @@ class Trial:
         """Yield each turn's result. Requests go one at a time, so that each is timed alone."""
         try:
             for position, dialogue in enumerate(dialogues, 1):
-                conversation = Conversation(self._host, f"eval-{position}")
+                conversation = Conversation(self.host, f"eval-{position}")
                 grant = self.recorder.opt_in.once(conversation, via="eval")
                 for turn, previous in with_previous(list(turns_of(dialogue))):
                     self.recorder.enqueuer.admit(grant, turn, "import", previous)

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from study_note.domain.values import Card
 from study_note.text.prose import masked
-from study_note.vault.format import card_items, layout, markers
+from study_note.vault.format import additions, card_items, layout, markers
 from study_note.vault.page import Page, Passage
 
 _COMMENT = re.compile(r"(?<!\\)%%.*?%%|(?<!\\)<!--.*?-->", re.S)
@@ -45,7 +45,11 @@ def _with_footnotes(prose: str, page: Page) -> str:
 
 def _prose_and_cards(passage: Passage) -> Iterator[str | Card]:
     body = layout.split_source(passage.text)[0] if passage.section else passage.text
-    body = without_comments(markers.without_cards(body))
+    body = markers.without_cards(body)
+    if spans := passage.section.additions if passage.section else []:
+        lesson, recall, rest = layout.split_at_recall(body)
+        body = additions.between_edges(lesson, spans) + recall + rest
+    body = without_comments(body)
     lines, position = body.split("\n"), 0
     for card, first, end in card_items.cards_in(body):
         if first >= position:

@@ -23,6 +23,7 @@ from study_note.render import diagrams, formulas, obsidian
 from study_note.text.formulas import formula_at
 from study_note.text.portable import respelt
 from study_note.text.prose import in_prose
+from study_note.vault.format import additions
 
 _LINKABLE = re.compile(r"https?://|mailto:|#", re.I)
 _LINKABLE_WHEN_SERVED = re.compile(rf"{_LINKABLE.pattern}|[^:/][^:]*$", re.I)
@@ -45,6 +46,7 @@ def to_html(markdown: str, *, for_anki: bool = False, addresses: Addresses | Non
         markdown = in_prose(markdown, lambda prose: re.sub(r"(?<=[\[/])\$(?=\])", r"\\$", prose))
     env = {"addresses": addresses, "docId": digest(markdown, 6)}  # keeps footnotes' ids apart
     page = str(_renderer(for_anki, bool(addresses)).render(respelt(markdown), env))
+    page = _tinted(page) if additions.START in page else page
     if for_anki:
         return page
     # What may scroll sideways must be within reach of the keyboard. The server allows no `style`.
@@ -83,6 +85,22 @@ def _renderer(for_anki: bool, is_served: bool) -> MarkdownIt:
     markdown.add_render_rule("image", _image)
     markdown.add_render_rule("fence", _code_or_diagram)
     return markdown
+
+
+def _tinted(page: str) -> str:
+    """Give a class to the text and the formulas between the edges of each addition."""
+
+    def piece(found: re.Match[str]) -> str:
+        is_a_tag = found[0].startswith("<") and not found[0].startswith("<math")
+        return (
+            found[0] if is_a_tag or found[0].isspace() else f'<span class="added">{found[0]}</span>'
+        )
+
+    def addition(found: re.Match[str]) -> str:
+        return re.sub(r"(?s)<math.*?</math>|<[^>]*>|[^<]+", piece, found[1])
+
+    page = re.sub(f"{additions.START}([^{additions.END}]*){additions.END}?", addition, page)
+    return page.replace("<p></p>", "")
 
 
 def _dollars(state: StateInline, silent: bool) -> bool:

@@ -58,6 +58,7 @@ def _callouts(state: StateCore) -> None:
 def _title_of_callout(quote: Token, found: re.Match[str]) -> list[Token]:
     kind, fold = found[1].lower(), found[2]
     quote.attrSet("class", "callout warning" if kind in _WARNINGS else "callout")
+    quote.attrSet("data-kind", kind)
     quote.tag = "details" if fold else quote.tag
     if fold == "+":
         quote.attrSet("open", "")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, get_args
 from study_note.app.resources import load_settings
 from study_note.config.places import Places
 from study_note.drafting.prompt import system_prompt
-from study_note.evaluation import dialogues, pairs
+from study_note.evaluation import dialogues, pairs, rival
 from study_note.evaluation.dialogues import Dialogue
 from study_note.evaluation.score import score
 from study_note.evaluation.trial import Result, Stopped, Trial, route_for, turns_of
@@ -36,6 +36,7 @@ class TrialOptions(NamedTuple):
     provider: str
     model: str
     prompt: Path | None = None  # a file that takes the place of our own
+    is_rival: bool = False  # ask for each whole dialogue's notes, as a person would in the chat
 
 
 class Prepared(NamedTuple):
@@ -80,6 +81,11 @@ def prepare(
     said = sum(len((turn.question + turn.answer).encode()) for turn in turns)
     sent = requests * len(prompt.encode()) + 2 * said  # each turn is sent again as context
 
+    if choice.is_rival:
+        if not (keep and requests) or versus:
+            raise UsageError("eval.rival_needs")
+        requests, sent = len(chosen), len(chosen) * len(rival.SYSTEM) + said
+
     store = Store(places, create=bool(requests) and not dry_run)
     with closing(store.database), tempfile.TemporaryDirectory(prefix="study-note-") as scratch:
         vault = keep.absolute() if keep else Path(scratch, "notes")
@@ -110,6 +116,25 @@ def evaluate(
     except KeyboardInterrupt:
         return results, Message("eval.interrupted")
     return results, None
+
+
+def play_rival(prepared: Prepared, advance: Callable[[], None]) -> None:
+    """Write the rival's notes of each dialogue into the trial's folder."""
+    trial = prepared.trial
+    models, folder = trial.recorder.models, trial.recorder.library.vault.root
+
+    async def play() -> None:
+        for position, dialogue in enumerate(prepared.dialogues, 1):
+            await rival.write_note(models, trial.host, dialogue, position, folder)
+            advance()
+
+    asyncio.run(play())
+
+
+def lengths_of(prepared: Prepared, versus: Path) -> tuple[int, int]:
+    """Count the words in this trial's notes, and in the other's."""
+    ours = prepared.trial.recorder.library.vault.root
+    return pairs.count_words(ours), pairs.count_words(versus.absolute())
 
 
 def pair_up(prepared: Prepared, versus: Path) -> tuple[Path, int]:

@@ -15,7 +15,9 @@ from study_note.app.admin.model_trials import (
     count_verdicts,
     evaluate,
     figures_of,
+    lengths_of,
     pair_up,
+    play_rival,
     prepare,
 )
 from study_note.cli.options import DryRun, Json, Yes
@@ -39,6 +41,9 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Pair the notes with those kept here, for a judge."),
     ] = None,
+    rival: Annotated[
+        bool, typer.Option("--rival", help="Keep the notes that the chat itself would write.")
+    ] = False,
     verdicts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Only count the judge's verdicts here.")
     ] = None,
@@ -50,7 +55,7 @@ def command(
     if verdicts:
         _show_verdicts(verdicts, as_json=json)
         return
-    choice = TrialOptions(host, provider, model, prompt)
+    choice = TrialOptions(host, provider, model, prompt, rival)
     with prepare(
         Places(), folder, choice, limit=limit, keep=keep, versus=versus, dry_run=dry_run
     ) as trial:
@@ -62,9 +67,17 @@ def command(
                 print_json({"route": route, "turns": trial.turns, "requests": trial.requests})
             return
         require_agreement(Message("prompt.go_ahead"), yes=yes or not trial.requests)
+        if rival:
+            with progress_bar(Message("eval.progress"), trial.requests) as advance:
+                play_rival(trial, advance)
+            say(Message("eval.rival_done", keep=keep), aside=json)
+            if json:
+                print_json({"route": route, "requests": trial.requests})
+            return
         with progress_bar(Message("eval.progress"), trial.turns) as advance:
             results, stopped = evaluate(trial, advance)
         judging = pair_up(trial, versus) if versus and not stopped else None
+        lengths = lengths_of(trial, versus) if versus and judging else None
     figures = figures_of(results, spoken())
     if json:
         print_json({"route": route, **figures, "stopped": words(stopped) if stopped else None})
@@ -75,6 +88,8 @@ def command(
         say(Message("eval.stopped", turns=len(results)) + stopped, aside=True)
     if judging:
         say(Message("eval.pairs", folder=judging[0], pairs=judging[1], keep=keep), aside=json)
+    if lengths:
+        say(Message("eval.lengths", ours=lengths[0], theirs=lengths[1]), aside=json)
     raise typer.Exit(1 if stopped else 0)
 
 

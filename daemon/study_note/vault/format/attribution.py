@@ -1,87 +1,135 @@
-"""Showing whose words are whose in a section: the note model's remarks, corrections and marks."""
+"""Saying whose words are whose: in one folded place at a section's end, and in its warnings."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 
 from study_note.domain import remarks
 from study_note.domain.values import Decision
 from study_note.text.language import HAN
+from study_note.text.prose import in_prose
 from study_note.vault.format import escaping
 from study_note.vault.format.label import Label
 from study_note.vault.format.markdown import code_span
 
 DOUBT = Label("⚠ **Possibly wrong:**", "⚠ **可能有误：**")
-_OPENING = {
-    remarks.ADDED: Label("**Added:**", "**补充：**"),
-    remarks.DOUBT: DOUBT,
-}
-# A card is reviewed away from its note, so its label names who added it.
-_ADDED_TO_A_CARD = Label("**Added by the note model:**", "**笔记模型补充：**")
-_WHOSE_REMARKS = Label(
-    "⟦…⟧ is the note model's, not the AI's", "⟦…⟧ 内是笔记模型写的，不是 AI 的回答"
+FOLD = "[!info]-"  # a callout that Obsidian and the web app show folded
+_ORIGIN = Label("Where this came from", "内容来源")
+_WITH_A_CORRECTION = Label("✎ Corrected: what the AI had said", "✎ 已更正：AI 原先的说法")
+_CORRECTED = Label("**Corrected by the note model:**", "**笔记模型的更正：**")
+_ADDED = Label("**Added by the note model:**", "**笔记模型补充：**")
+_CARD = Label("the card {}", "卡片{}")
+_UNSUPPORTED = Label("**Not in the answer:**", "**回答中没有：**")
+_DIFFERS = Label("⚠ **Differs from the answer, so check it:**", "⚠ **与回答不一致，请核对：**")
+# Sections from earlier releases have these.
+_ADDED_IN_PLACE = Label("**Added:**", "**补充：**")
+_EARLIER_LABELS = (
+    _ADDED_IN_PLACE,
+    Label("✎ *Corrected: see below.*", "✎ *已更正，见下文。*"),
+    Label(
+        "✎ **Corrected by the note model**, so parts of this section are its own. The AI had said:",
+        "✎ **笔记模型作了更正**，本节有些内容是它写的。AI 原先说：",
+    ),
 )
-_IS_CORRECTED = Label("✎ *Corrected: see below.*", "✎ *已更正，见下文。*")
-_CORRECTED = Label(
-    "✎ **Corrected by the note model**, so parts of this section are its own. The AI had said:",
-    "✎ **笔记模型作了更正**，本节有些内容是它写的。AI 原先说：",
+LABELS = (
+    DOUBT,
+    _ADDED,
+    _CORRECTED,
+    _ORIGIN,
+    _WITH_A_CORRECTION,
+    Label(FOLD, FOLD),
+    *_EARLIER_LABELS,
 )
-_UNSUPPORTED = Label("⚠ **Not in the answer:**", "⚠ **回答中没有：**")
-_WHY_MARKED = Label(
-    "*The note model wrote this{}, but the AI had not. Check it before you rely on it.*",
-    "*这是笔记模型写的{}，AI 的回答里没有，使用前请核对。*",
-)
-_WITHIN = Label(" (in {})", "（见 {}）")
-LABELS = (*_OPENING.values(), _ADDED_TO_A_CARD, _IS_CORRECTED, _CORRECTED)
 
-_KIND_OF = {words: kind for kind, label in _OPENING.items() for words in label}
-_KIND_OF |= dict.fromkeys(_ADDED_TO_A_CARD, remarks.ADDED)
-_SHOWN = re.compile(rf"⟦({'|'.join(map(re.escape, _KIND_OF))})((?:⟦\?⟧|[^⟦⟧])*+)⟧")
-_EXPLANATION = re.compile(r"\n\*(?:The note model wrote this|这是笔记模型写的).*")
+_KIND_OF = dict.fromkeys(DOUBT, remarks.DOUBT)
+_KIND_OF |= dict.fromkeys((*_ADDED_IN_PLACE, *_ADDED), remarks.ADDED)
+_BRACKETED = re.compile(rf"⟦({'|'.join(map(re.escape, _KIND_OF))})((?:⟦\?⟧|[^⟦⟧])*+)⟧")
+_OF_OUR_LINES = "|".join(re.escape(w) for label in (_ADDED, _UNSUPPORTED, _DIFFERS) for w in label)
+_OUR_OWN_LINE = re.compile(
+    rf"\n(?:\*The note model wrote this|\*这是笔记模型写的|(?:> |⚠ )?(?:{_OF_OUR_LINES})).*"
+    r"(?:\n> ?[^\s*].*)*"  # a formatter may have wrapped it
+)
 _MAX_SAID_CHARS = 500
+_QUOTED_CHARS = 28  # of an addition's start, by which the fold names it
 _BLOCK_EDGES = ("```", "~~~", "$$", "|")
 
 
-def with_remarks_shown(decision: Decision, language: str) -> Decision:
-    cards = (replace(c, back=shown(c.back, language, on_a_card=True)) for c in decision.cards)
-    decision = replace(decision, cards=tuple(cards))
-    return remarks.in_every_text(decision, lambda text: shown(text, language))
+def as_one_text(
+    decision: Decision, language: str, addition: Callable[[str], str] = str
+) -> Decision:
+    """Take the tags out of a decision. A doubt stays in sight, in brackets."""
 
-
-def shown(text: str, language: str, *, on_a_card: bool = False) -> str:
-    """Turn each remark's tags into brackets that say what it is."""
-
-    def bracketed(kind: str, words: str) -> str:
-        label = _ADDED_TO_A_CARD if on_a_card and kind == remarks.ADDED else _OPENING[kind]
+    def shown(kind: str, words: str) -> str:
+        if kind == remarks.ADDED:
+            return addition(words)
         before = "\n\n" if words.startswith(_BLOCK_EDGES) else " "
         after = "\n\n" if words.endswith(_BLOCK_EDGES) else ""
-        return f"⟦{label.words(language)}{before}{words}{after}⟧"
+        return f"⟦{DOUBT.words(language)}{before}{words}{after}⟧"
 
-    return remarks.rewritten(text, bracketed)
-
-
-def legend(decision: Decision, language: str) -> str:
-    """Return the legend that explains the brackets, or "" if the section has none."""
-    has_remark = any(_SHOWN.search(getattr(decision, name)) for name in remarks.PROSE_FIELDS)
-    return _WHOSE_REMARKS.words(language) if has_remark else ""
+    return remarks.in_every_text(decision, lambda text: remarks.rewritten(_with_room(text), shown))
 
 
 def for_the_model(text: str) -> str:
-    """Give remarks their tags back, so that an update keeps them as remarks."""
-    text = _EXPLANATION.sub("", text)
-    return _SHOWN.sub(lambda found: remarks.tagged(_KIND_OF[found[1]], found[2].strip()), text)
+    """Give bracketed remarks their tags back, and leave out the lines that a program adds."""
+    text = _OUR_OWN_LINE.sub("", text)
+    return _BRACKETED.sub(lambda found: remarks.tagged(_KIND_OF[found[1]], found[2].strip()), text)
 
 
-def correction_notice(decision: Decision, language: str) -> str:
-    return _IS_CORRECTED.words(language) if decision.corrections else ""
-
-
-def corrections_block(decision: Decision, language: str) -> str:
-    if not decision.corrections:
+def warning(decision: Decision, language: str) -> str:
+    """Name what looks copied from the answer but is not the same, since that would mislead."""
+    if not decision.misleading:
         return ""
-    items = (f"- {_one_line(each.said)} → {_one_line(each.right)}" for each in decision.corrections)
-    return escaping.quoted("\n".join([_CORRECTED.words(language), "", *items]))
+    return f"{_DIFFERS.words(language)} {_listed(decision.misleading, decision)}"
+
+
+def fold(decision: Decision, language: str, question: str) -> str:
+    """Write the folded end of a section. The decision must still have its tags."""
+    parts = []
+    if decision.corrections:
+        items = (f"- {_one_line(c.said)} → {_one_line(c.right)}" for c in decision.corrections)
+        parts.append("\n".join([_CORRECTED.words(language), "", *items]))
+    if added := list(_named_additions(decision, language)):
+        parts.append(f"{_ADDED.words(language)} {escaping.line(' · '.join(added))}")
+    if others := tuple(mark for mark in decision.unsupported if mark not in decision.misleading):
+        parts.append(f"{_UNSUPPORTED.words(language)} {_listed(others, decision)}")
+    title = (_WITH_A_CORRECTION if decision.corrections else _ORIGIN).words(language)
+    parts += [question] if question else []
+    return escaping.quoted("\n\n".join([f"{FOLD} {title}", *parts])) if parts else ""
+
+
+def _with_room(text: str) -> str:
+    """Put a space before an addition that follows a sentence directly."""
+    return in_prose(text, lambda prose: re.sub(r"(?<=[.!?])(?=<added>\w)", " ", prose))
+
+
+def _named_additions(decision: Decision, language: str) -> Iterator[str]:
+    for text in (
+        *(getattr(decision, name) for name in remarks.PROSE_FIELDS),
+        *decision.open_questions,
+    ):
+        yield from map(_start_of, remarks.additions_in(text))
+    for card in decision.cards:
+        if remarks.additions_in(card.front + card.back):
+            yield _CARD.words(language).format(_start_of(remarks.without_tags(card.front)))
+
+
+def _start_of(words: str) -> str:
+    """Quote the first few words of a text, without any piece of its Markdown."""
+    plain = " ".join(re.sub(r"```\w*|\$[^$]*\$|[`*$\\\[\]|<>#=~%]", " ", words).split())
+    most = (
+        _QUOTED_CHARS if plain.isascii() or not re.search(f"[{HAN}]", plain) else _QUOTED_CHARS // 3
+    )
+    if len(plain) > most:
+        plain = re.sub(r" [A-Za-z]*$", "", plain[: most + 1]) + "…"
+    return f"“{plain or '…'}”"
+
+
+def _listed(marks: tuple[str, ...], decision: Decision) -> str:
+    prose = remarks.without_tags(
+        "\n".join(getattr(decision, name) for name in remarks.PROSE_FIELDS)
+    )
+    return escaping.line(" · ".join(code_span(_phrase_around(m, prose) or m) for m in marks))
 
 
 def _one_line(text: str) -> str:
@@ -89,17 +137,6 @@ def _one_line(text: str) -> str:
     text = re.sub(r"(?s)(?:```+|~~~+)\w*\s*(.*?)\s*(?:```+|~~~+)", r"`\1`", text)
     text = text if len(text) <= _MAX_SAID_CHARS else text[:_MAX_SAID_CHARS] + "…"
     return re.sub(r"^(?=[#>+-]|\*\s)|(?<=^\d)(?=[.)]\s)", r"\\", escaping.line(text))
-
-
-def unsupported_block(decision: Decision, language: str) -> str:
-    if not decision.unsupported:
-        return ""
-    marks = escaping.line(" · ".join(map(code_span, decision.unsupported)))
-    prose = "\n".join(getattr(decision, name) for name in remarks.PROSE_FIELDS)
-    phrases = list(filter(None, (_phrase_around(mark, prose) for mark in decision.unsupported)))
-    within = _WITHIN.words(language).format(" · ".join(map(code_span, phrases))) if phrases else ""
-    why = _WHY_MARKED.words(language).format(within)
-    return f"{_UNSUPPORTED.words(language)} {marks}\n{escaping.line(why)}"
 
 
 def _phrase_around(mark: str, prose: str) -> str:

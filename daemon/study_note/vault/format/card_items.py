@@ -28,7 +28,7 @@ _WHOLE_BACK = re.compile(
     re.M,
 )
 _SIMPLE_CARD = re.compile(r"- (?:Q: |问：)[ \t]*+(?P<item>.+\n  - (?:A: |答：).+)\n")
-_END_OF_A_LIST = re.compile(r"\n*+\Z|\n++\*{1,2}[^\s*]")  # then our tags, links or source line
+_END_OF_A_LIST = re.compile(r"\n*+\Z|\n++(?:\*{1,2}[^\s*]|> \[!)")  # then our fold or footer
 
 
 class Placed(NamedTuple):

@@ -20,6 +20,7 @@ from study_note.domain.values import (
     digest,
 )
 from study_note.vault.format import (
+    additions,
     attribution,
     card_items,
     layout,
@@ -87,8 +88,6 @@ def context_of(note: Note) -> list[SectionContext]:
 def apply(note: Note, turn: Turn, draft: Draft, way_back: WayBack = _NO_WAY_BACK) -> Change:
     note = _upgraded(note)
     decision = draft.decision
-    if not draft.extracted:
-        decision = attribution.with_remarks_shown(decision, draft.language)
     # A later answer to a turn revises that turn's section, whatever the model chose.
     target = note.holder_of(turn) or note.section(decision.section_id)
     replaced = beside = None
@@ -104,6 +103,8 @@ def apply(note: Note, turn: Turn, draft: Draft, way_back: WayBack = _NO_WAY_BACK
     meta = _section_meta(turn, draft, replaced, beside)
     beside_title = layout.title_of(beside.body) if beside else ""
     body = layout.render(decision, meta, draft.language, way_back, beside_title)
+    if added := layout.additions_of(decision, meta, draft.language, beside_title, body):
+        meta["added"] = added
     block = section_block(section_id, meta, body, _footer(meta, replaced, draft.language))
 
     if replaced:
@@ -164,7 +165,9 @@ def with_meta(note: Note, changes: NoteMeta) -> str:
 
 
 def _as_context(section: Section) -> str:
-    text = attribution.for_the_model(layout.prose_of(section.body))
+    text = attribution.for_the_model(
+        additions.tagged(layout.prose_of(section.body), section.additions)
+    )
     return f"[Edited by the learner]\n{text}" if section.edited else text
 
 
@@ -226,14 +229,18 @@ def _cards(
     shown_beside = [placed.card for placed in card_items.cards_in(beside.body)] if beside else []
     cards = []
 
+    def likeness(new: Card, other: Card) -> float:
+        front, back = map(remarks.without_tags, (new.front, new.back))
+        return card_items.likeness(Card(front, back), other)
+
     def best_likeness(card: Card, others: list[Card]) -> float:
-        return max((card_items.likeness(card, other) for other in others), default=0)
+        return max((likeness(card, other) for other in others), default=0)
 
     for card in sorted(decision.cards, key=lambda card: -best_likeness(card, old)):
         if not decision.corrects and any(card.front == each.front for each in shown_beside):
             continue
-        twin = max(old, key=lambda other: card_items.likeness(card, other), default=None)
-        if twin and card_items.likeness(card, twin) >= card_items.SAME_CARD:
+        twin = max(old, key=lambda other: likeness(card, other), default=None)
+        if twin and likeness(card, twin) >= card_items.SAME_CARD:
             old.remove(twin)
             cards.append(replace(card, id=twin.id))
         else:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
+from study_note.domain import remarks
 from study_note.domain.values import DOUBT, Decision, WayBack
-from study_note.vault.format import attribution, card_items, escaping, markers
+from study_note.vault.format import additions, attribution, card_items, escaping, markers
+from study_note.vault.format.attribution import as_one_text
 from study_note.vault.format.label import Label
 from study_note.vault.format.markdown import code_span, fence
 from study_note.vault.format.metadata import SectionMeta
@@ -23,6 +26,10 @@ UNDERSTANDING = Label(
     "**My understanding** (AI draft, to rewrite in your own words)",
     "**我的理解**（AI 草稿，请用自己的话改写）",
 )
+DRAFT = Label(
+    "[!question]- My understanding (AI draft, to rewrite in your own words)",
+    "[!question]- 我的理解（AI 草稿，请用自己的话改写）",
+)
 OWN_UNDERSTANDING = Label("**My understanding**", "**我的理解**")
 _OPEN = Label("**Open questions**", "**遗留疑问**")
 _MISCONCEPTION = Label("**Where I went wrong:**", "**我的误区：**")
@@ -35,7 +42,6 @@ _CUT = Label(
 )
 _SOURCE = Label("Source: ", "来源：")
 _TURN, _TURNS = Label("turn {}", "第 {} 轮"), Label("turns {}", "第 {} 轮")
-_EVENTS = Label("events {}", "事件 {}")
 _EXTRACTED = Label("extracted without a model", "直接摘录，未使用模型")
 
 _SOURCE_LINE = re.compile(r"^[*_]?(?:Source: |来源：).*+\s*+\Z", re.M)
@@ -43,9 +49,12 @@ _CONCLUSION_LINE = re.compile(
     r"^(?:\*\*(?:In short:|结论：)\*\*|### ✅ 一句话结论)\s*(.+(?:\n.+)*)", re.M
 )
 _QUESTION_BLOCK = re.compile(r"^(?:\*\*(?:Question:|问题：)\*\*|### ❓ 问题)\s*(.*)", re.M | re.S)
+_FOLDED_QUESTION = re.compile(r"^> \*\*(?:Question:|问题：)\*\*(.*(?:\n>.*)*)", re.M)
+_FOLDS = re.compile(r"^> \[!(?:info|question)\]-.*(?:\n>.*)*", re.M)
+_HAS_GIVENS = re.compile(r"[\d$=`\n]")
 _EVERYWHERE = (
     *(UNVERIFIED, _QUESTION, _CONCLUSION, _FOLLOW_UP, UNDERSTANDING, _OPEN, _RECALL),
-    *(OWN_UNDERSTANDING, _MISCONCEPTION, *attribution.LABELS),
+    *(OWN_UNDERSTANDING, DRAFT, _MISCONCEPTION, *attribution.LABELS),
 )
 _LABELS = re.compile("|".join(re.escape(w) for label in _EVERYWHERE for w in (label.en, label.zh)))
 
@@ -71,6 +80,16 @@ def render(
     return _render(literal, meta, language, way_back, beside)
 
 
+def additions_of(
+    decision: Decision, meta: SectionMeta, language: str, beside: str, body: str
+) -> list[list[int]]:
+    """Find where the `body` that was rendered from a decision has the note model's additions."""
+    if meta.get("extracted") or f"<{remarks.ADDED}>" not in repr(decision):
+        return []
+    with_edges = _render(decision, meta, language, WayBack(), beside, additions.with_edges)
+    return additions.spans_in(prose_of(with_edges), prose_of(body))
+
+
 def heading(level: int, title: str) -> str:
     return "#" * level + " " + re.sub(r"(?<= )(?=#+$)", r"\\", escaping.line(title))
 
@@ -80,7 +99,9 @@ def extended(body: str, follow_up: Decision, language: str) -> Decision:
     said, question = _CONCLUSION_LINE.search(body), question_of(body)
     if not said or not question:
         return follow_up
-    earlier = _SOURCE_LINE.sub("", body[said.end() :]).split(f"\n{_RECALL.words(language)}\n")[0]
+    earlier = _FOLDS.sub("", split_source(body[said.end() :])[0]).split(
+        f"\n{_RECALL.words(language)}\n"
+    )[0]
     added = [
         escaping.labelled(_FOLLOW_UP.words(language), follow_up.question),
         follow_up.conclusion,
@@ -103,6 +124,8 @@ def title_of(body: str) -> str:
 def question_of(body: str) -> str:
     said = _CONCLUSION_LINE.search(body)
     asked = _QUESTION_BLOCK.search(body[: said.start()]) if said else None
+    if not asked and (folded := _FOLDED_QUESTION.search(body, max(body.find("\n> **"), 0))):
+        return re.sub(r"\n> ?", "\n", folded[1]).strip()
     return asked[1].strip() if asked else ""
 
 
@@ -127,6 +150,11 @@ def split_source(body: str) -> tuple[str, str]:
     return (body[: source.start()], source[0].strip()) if source else (body, "")
 
 
+def split_at_recall(body: str) -> tuple[str, str, str]:
+    """Part a section at the label of its cards, as `str.partition` does."""
+    return body.partition(f"\n{_RECALL.words(language_of(body))}\n")
+
+
 def before_source(body: str, block: str) -> str:
     """Put a block at the end of a section that we have just written, but above its source line."""
     text, source = split_source(body)
@@ -139,41 +167,52 @@ def without_labels(text: str) -> str:
 
 
 def _render(
-    decision: Decision, meta: SectionMeta, language: str, way_back: WayBack, beside: str
+    decision: Decision,
+    meta: SectionMeta,
+    language: str,
+    way_back: WayBack,
+    beside: str,
+    addition: Callable[[str], str] = str,
 ) -> str:
+    """`decision` still has its tags, and `addition` gives what stands for an addition's words."""
     relation = (_CORRECTION if meta.get("corrects") else _SUPPLEMENT).words(language)
+    is_extracted = meta.get("extracted")
+    tagged, decision = (
+        decision,
+        decision if is_extracted else as_one_text(decision, language, addition),
+    )
     doubts = [t.lstrip(f"{DOUBT}\ufe0f ") for t in decision.open_questions if t.startswith(DOUBT)]
     unresolved = (text for text in decision.open_questions if not text.startswith(DOUBT))
     questions = "\n".join(escaping.item(escaping.block(text)) for text in unresolved)
     cards = "\n".join(card_items.render(card, language) for card in decision.cards)
-    understanding = escaping.block(decision.understanding)
-    misconception = decision.misconception
+    draft, misconception = escaping.block(decision.understanding), decision.misconception
+    # The title says what was asked, unless the lesson builds on the question's givens.
+    question = escaping.labelled(_QUESTION.words(language), decision.question)
+    is_needed = is_extracted or _HAS_GIVENS.search(decision.question)
     blocks = [
         heading(2, decision.title),
         beside and relation.format(escaping.line(beside)),
-        escaping.labelled(_QUESTION.words(language), decision.question),
+        question if is_needed else "",
         escaping.labelled(_CONCLUSION.words(language), decision.conclusion),
-        attribution.correction_notice(decision, language),
         *(escaping.labelled(attribution.DOUBT.words(language), doubt) for doubt in doubts),
-        attribution.unsupported_block(decision, language),
         escaping.block(decision.explanation),
         escaping.block(decision.example),
-        attribution.corrections_block(decision, language),
+        attribution.warning(tagged, language),
         misconception and escaping.labelled(_MISCONCEPTION.words(language), misconception),
-        understanding and f"{UNDERSTANDING.words(language)}\n\n{escaping.quoted(understanding)}",
+        draft and escaping.quoted(f"{DRAFT.words(language)}\n\n{draft}"),
         questions and f"{_OPEN.words(language)}\n\n{questions}",
         cards and f"{_RECALL.words(language)}\n\n{cards}",
         _CUT.words(language) if meta.get("cut") else "",
-        _source_line(meta, language, way_back, attribution.legend(decision, language)),
+        "" if is_extracted else attribution.fold(tagged, language, "" if is_needed else question),
+        _source_line(meta, language, way_back),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _source_line(meta: SectionMeta, language: str, way_back: WayBack, legend: str) -> str:
+def _source_line(meta: SectionMeta, language: str, way_back: WayBack) -> str:
     sources = meta["sources"]
     comma = "、" if language == "zh" else ", "
     numbers = list(dict.fromkeys(str(s["number"]) for s in sources if "number" in s))
-    events = list(dict.fromkeys(event for s in sources for event in s.get("events", [])))
     parts = [datetime.fromtimestamp(max(s.get("at", 0) for s in sources)).date().isoformat()]
     if way_back.host:
         parts.append(f"[{way_back.host}]({way_back.link})" if way_back.link else way_back.host)
@@ -182,12 +221,8 @@ def _source_line(meta: SectionMeta, language: str, way_back: WayBack, legend: st
     if numbers:
         label = _TURNS if len(numbers) > 1 else _TURN
         parts.append(label.words(language).format(comma.join(numbers)))
-    if events:
-        parts.append(_EVENTS.words(language).format(comma.join(events)))
     if way_back.command:
         parts.append(code_span(way_back.command))
     if meta.get("extracted"):
         parts.append(_EXTRACTED.words(language))
-    if legend:
-        parts.append(legend)
     return f"*{_SOURCE.words(language)}{escaping.line(' · '.join(parts))}*"

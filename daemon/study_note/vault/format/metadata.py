@@ -25,6 +25,7 @@ class SectionMeta(TypedDict, total=False):
     cut: bool  # the turn was too long to be sent whole
     extracted: bool  # no model wrote it
     unsupported: Sequence[str]
+    added: list[list[int]]  # the note model's additions; see `additions.py`
     project: str
     corrections: list[tuple[str, ...]]
     concepts: list[str]

@@ -79,6 +79,13 @@ class Section:
         return tuple(_texts(self.meta, "unsupported"))
 
     @property
+    def additions(self) -> list[list[int]]:
+        """The places of the note model's own words, unless an edit may have moved them."""
+        stored = self.meta.get("added")
+        spans = stored if isinstance(stored, list) and not self.edited else []
+        return [s for s in spans if isinstance(s, list) and list(map(type, s)) == [int, int]]
+
+    @property
     def corrections(self) -> tuple[Correction, ...]:
         stored = self.meta.get("corrections")
         pairs = stored if isinstance(stored, list) else []

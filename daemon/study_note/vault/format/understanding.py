@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from study_note.vault.format import escaping, layout
+from study_note.vault.format import attribution, escaping, layout
 from study_note.vault.format.markdown import blocks
 
 _LABEL = re.compile(
@@ -26,20 +26,20 @@ class _Place(NamedTuple):
 
 
 def words_in(text: str) -> str:
-    lines = text.split("\n")
+    lines = _unfolded(text).split("\n")
     quote = _find(lines).quote
     return "\n".join(re.sub(r"^ {0,3}> ?", "", lines[at]) for at in quote).strip()
 
 
 def is_a_draft(text: str) -> bool:
     """Whether the words are still the note model's."""
-    lines = text.split("\n")
+    lines = _unfolded(text).split("\n")
     return any(lines[at].startswith(tuple(layout.UNDERSTANDING)) for at in _find(lines).label)
 
 
 def with_words(text: str, words: str) -> str:
     """Put the person's words in place of the quotation under the label. All other text stays."""
-    lines = text.split("\n")
+    lines = _unfolded(text).split("\n")
     label, quote = _find(lines)
     own_label = layout.OWN_UNDERSTANDING.words(layout.language_of(text))
     new_quote = escaping.quoted(words.strip()).split("\n") if words.strip() else []
@@ -50,6 +50,19 @@ def with_words(text: str, words: str) -> str:
     if stands_alone and not new_quote:
         return _spliced(lines, range(label.start, quote.stop), [])
     return _spliced(lines, quote, new_quote)
+
+
+def _unfolded(text: str) -> str:
+    """Write a folded draft as a label and a quotation, which is how the person's words stand."""
+    lines = text.split("\n")
+    quotes = (t.map[0] for t in blocks().parse(text) if t.type == "blockquote_open" and t.map)
+    for at in quotes:
+        for title, label in zip(layout.DRAFT, layout.UNDERSTANDING, strict=True):
+            if lines[at].startswith(f"> {title}"):
+                has_a_gap = lines[at + 1 : at + 2] == [">"]
+                lines[at : at + 1 + has_a_gap] = [label + lines[at][len(title) + 2 :], ""]
+                return "\n".join(lines)
+    return text
 
 
 def _find(lines: list[str]) -> _Place:
@@ -64,6 +77,10 @@ def _find(lines: list[str]) -> _Place:
         is_prose = kind == "paragraph_open"
         if is_prose and not label and _LABEL.match(first_line):
             label, end = span, len(lines)
+        elif first_line.startswith(f"> {attribution.FOLD}"):
+            end = min(end, span.start)
+            if label:
+                break
         elif label and kind == "blockquote_open":
             quoted = [at for at in span if lines[at].lstrip().startswith(">")]
             return _Place(label, range(span.start, quoted[-1] + 1))
