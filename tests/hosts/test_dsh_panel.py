@@ -262,7 +262,7 @@ def test_dsh_finds_a_skill_in_a_root_from_its_settings(idle, start_dsh):
 
 def test_a_rule_covers_a_new_conversation_and_the_panel_says_so(idle, start_dsh, page):
     idle.spawn()
-    assert cli("always", "on").returncode == 0
+    assert cli("always", "on", "--yes").returncode == 0
     dsh = start_dsh()
     dsh.ask(dsh.create(), "What is a heap?")
     until(lambda: idle.notes)

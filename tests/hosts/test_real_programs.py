@@ -209,7 +209,7 @@ def test_a_rule_records_a_conversation_in_which_nothing_was_typed(idle, host, mo
     assert (note.parent.name, host.status["rule"]) == ("algorithms", str(course.parent))
     assert not [seen for seen in idle.model.everything if "your rule" in json.dumps(seen.body)]
     # The run that wrote the note is not a conversation, even under a rule for everything.
-    assert cli("always", "on", "/").returncode == 0
+    assert cli("always", "on", "/", "--yes").returncode == 0
     host.type("And a stack?")
     until(lambda: len(idle.model.requests) == 2)
     assert len(idle.send("status")["data"]["conversations"]) == 1
