@@ -45,7 +45,7 @@ def test_a_correction_teaches_the_right_code_and_says_what_the_ai_had_said(world
     assert f"```sql\n{RIGHT};\n```" in chat.text
     lesson, fold = chat.sections[0].body.split("> [!info]- ✎ Corrected")
     assert WRONG not in lesson and f"> - `{WRONG};` → It lacks two keywords.\n" in fold
-    assert "the card “How is a column renamed?”" in fold
+    assert "**Added by the note model:** card 1" in fold
     assert MARK not in chat.text
     assert cards()[0]["back"] == f"`{RIGHT};`"
 
@@ -91,7 +91,7 @@ def test_an_addition_is_marked_and_stays_the_note_models_through_an_update(world
     chat.learn("Is binary search quick?", "It is quick. It halves the range.")
     assert "It halves the range. So 1024 items take 10 steps.\n" in chat.text
     assert "It is quick.⟦⚠ **Possibly wrong:** Time it.⟧" in chat.text
-    assert "> **Added by the note model:** “So 1024 items take 10 steps.”" in chat.text
+    assert "> **Added by the note model:** “So 1024 items take 10…”" in chat.text
     assert MARK not in chat.text
 
     replying(world, update, explanation="It takes 10 steps.")

@@ -24,6 +24,7 @@ MAX_MARKS = 12
 _MAX_MARK_CHARS = 80
 _ALTERED = 0.75  # the likeness from which a claim is taken for a copy
 _MOST_COMPARED_CHARS = 200
+_SHORTEST_COPY = 6  # characters; `a ≥ 1` is as likely a new case as a slip for `a ≤ 1`
 
 
 def grounded(decision: Decision, brief: TurnInput, seen: Collection[str]) -> Decision:
@@ -97,12 +98,12 @@ class _Check:
             # A number that counts something has its noun after it, and a result has none.
             is_a_result = re.search(rf"{re.escape(claim.text)}(?! ?\w)", self._conclusion)
             return bool(is_a_result) or self._source.contradicts(claim) or mark != _mark(claim.text)
-        spelt = notation.spelt_as_formula if claim.kind == "formula" else notation.spelt_as_code
         of_its_kind = (each for each in claims_in(self._turn.text) if each.kind == claim.kind)
-        originals = [spelt(each.text[:_MOST_COMPARED_CHARS]) for each in of_its_kind]
-        return bool(
-            get_close_matches(spelt(claim.text[:_MOST_COMPARED_CHARS]), originals, 1, _ALTERED)
-        )
+        written, *originals = map(_for_comparing, (claim, *of_its_kind))
+        if claim.kind == "formula":  # one that is shorter or longer is a step, not a copy
+            is_telling = len(written) >= _SHORTEST_COPY
+            originals = [each for each in originals if is_telling and len(each) == len(written)]
+        return bool(get_close_matches(written, originals, 1, _ALTERED))
 
     def misquoted(self, corrections: Iterable[Correction]) -> Iterator[str]:
         """Name the code and numbers that a correction says the AI gave, though it did not."""
@@ -150,6 +151,11 @@ class _Check:
             or arithmetic.is_a_count(claim, self._source.text, self._section)
             or arithmetic.is_a_sum(claim, self._source.text)
         )
+
+
+def _for_comparing(claim: Claim) -> str:
+    spelt = notation.spelt_as_formula if claim.kind == "formula" else notation.spelt_as_code
+    return "".join(spelt(claim.text[:_MOST_COMPARED_CHARS]).split())
 
 
 def _givens(question: str, seen: list[SectionContext], turn: SourceText) -> list[str]:

@@ -19,7 +19,7 @@ _ORIGIN = Label("Where this came from", "内容来源")
 _WITH_A_CORRECTION = Label("✎ Corrected: what the AI had said", "✎ 已更正：AI 原先的说法")
 _CORRECTED = Label("**Corrected by the note model:**", "**笔记模型的更正：**")
 _ADDED = Label("**Added by the note model:**", "**笔记模型补充：**")
-_CARD = Label("the card {}", "卡片{}")
+_CARDS = Label("card {}", "卡片 {}")
 _UNSUPPORTED = Label("**Not in the answer:**", "**回答中没有：**")
 _DIFFERS = Label("⚠ **Differs from the answer, so check it:**", "⚠ **与回答不一致，请核对：**")
 # Sections from earlier releases have these.
@@ -51,7 +51,7 @@ _OUR_OWN_LINE = re.compile(
     r"(?:\n> ?[^\s*].*)*"  # a formatter may have wrapped it
 )
 _MAX_SAID_CHARS = 500
-_QUOTED_CHARS = 28  # of an addition's start, by which the fold names it
+_QUOTED_CHARS = 21  # of an addition's start, by which the fold names it
 _BLOCK_EDGES = ("```", "~~~", "$$", "|")
 
 
@@ -109,14 +109,14 @@ def _named_additions(decision: Decision, language: str) -> Iterator[str]:
         *decision.open_questions,
     ):
         yield from map(_start_of, remarks.additions_in(text))
-    for card in decision.cards:
-        if remarks.additions_in(card.front + card.back):
-            yield _CARD.words(language).format(_start_of(remarks.without_tags(card.front)))
+    numbered = enumerate(decision.cards, 1)
+    if cards := [str(n) for n, card in numbered if remarks.additions_in(card.front + card.back)]:
+        yield _CARDS.words(language).format(", ".join(cards))
 
 
 def _start_of(words: str) -> str:
     """Quote the first few words of a text, without any piece of its Markdown."""
-    plain = " ".join(re.sub(r"```\w*|\$[^$]*\$|[`*$\\\[\]|<>#=~%]", " ", words).split())
+    plain = " ".join(re.sub(r"```\w*|\$[^$]*\$|[`*$\\\[\]|#~%]", " ", words).split())
     most = (
         _QUOTED_CHARS if plain.isascii() or not re.search(f"[{HAN}]", plain) else _QUOTED_CHARS // 3
     )
