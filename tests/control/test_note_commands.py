@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import threading
 import time
 
@@ -312,10 +313,16 @@ def test_on_and_off_from_many_threads_end_off(world):
 def test_the_demo_records_a_conversation_and_stays_in_its_folder(home):
     result = cli("demo", "here", STUDY_NOTE_PROVIDER="openai")
     assert result.returncode == 0, result.stderr
-    (note,) = (home / "here/notes/python").iterdir()
-    assert note.read_text().count("\n## ") == 2
-    assert "Follow-up" in result.stdout
-    assert note.name in (home / "here/notes/README.md").read_text()
+    notes = [path.read_text() for path in (home / "here/notes").glob("[!._]*/*.md")]
+    assert len(notes) == 4 and all("- Q: " in note for note in notes)
+    assert any("✎ Corrected" in note for note in notes) and not any("⚠" in note for note in notes)
+    assert "recorded" in result.stdout
+    command = result.stdout.strip().split("\n")[-1].replace(" web", " review")
+    assert (
+        "to go"
+        in subprocess.run(command, shell=True, input="q\n", capture_output=True, text=True).stdout
+    )
+    assert "already" in cli("demo", "here").stderr
     assert [path.name for path in home.iterdir()] == ["here"]
 
 

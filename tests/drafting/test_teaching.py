@@ -170,7 +170,7 @@ def test_tags_as_models_write_them(text, shown):
 @pytest.mark.parametrize(
     "added",
     [
-        "So it is.",
+        "So it is 29%.",
         "`f(x)` is $x^2$.",
         "所以“如此”。",
         "**Check:** it is $a < b$",

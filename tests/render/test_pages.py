@@ -129,7 +129,7 @@ def test_the_comparison_keeps_code_and_has_none_of_the_persons_words(world, page
 
 
 def test_opening_the_fold_tints_what_the_note_model_added(world, page, web):
-    explanation = "Said. <added>Ours, with $x^2$ and `f()`.</added> Said too."
+    explanation = "Said. <added>Ours, with $x^2$ and **`f()`.**</added> Said too."
     world.model.will(lambda message: create(message, explanation=explanation))
     chat = world.recording()
     chat.learn("Why is that?")

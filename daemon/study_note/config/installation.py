@@ -27,18 +27,12 @@ class Installation:
     def has_tools(self, tools: str) -> bool:
         return self.wants(TUTOR) if tools == TUTOR else tools in self.companions
 
-    @property
-    def program(self) -> list[str]:
-        script = Path(sys.executable).with_name("study-note")
-        # -P keeps the folder that the host works in off the import path.
-        return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
-
     def mcp_server(self, tools: str) -> dict[str, object]:
         """Return the settings that start our MCP server.
 
         They include our folders' variables, since hosts start a server with almost no environment.
         """
-        command, *arguments = self.program
+        command, *arguments = this_program()
         arguments += ["mcp"] if tools == TUTOR else ["mcp", "--tools", tools]
         variables = {**self.places.variables, **self.companions.get(tools, {})}
         return {"command": command, "args": arguments, "env": variables}
@@ -48,4 +42,11 @@ class Installation:
 
         A hook may run in another terminal's environment.
         """
-        return native.shell_line([*self.program, *words], self.places.variables)
+        return native.shell_line([*this_program(), *words], self.places.variables)
+
+
+def this_program() -> list[str]:
+    """Return the command that runs this copy of study-note, which may not be on the PATH."""
+    script = Path(sys.executable).with_name("study-note")
+    # -P keeps the folder that the host works in off the import path.
+    return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]

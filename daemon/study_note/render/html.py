@@ -99,6 +99,9 @@ def _tinted(page: str) -> str:
     def addition(found: re.Match[str]) -> str:
         return re.sub(r"(?s)<math.*?</math>|<[^>]*>|[^<]+", piece, found[1])
 
+    page = re.sub(
+        f"{additions.PAD}([{additions.START}{additions.END}]){additions.PAD}", r"\1", page
+    )
     page = re.sub(f"{additions.START}([^{additions.END}]*){additions.END}?", addition, page)
     return page.replace("<p></p>", "")
 

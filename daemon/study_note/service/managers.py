@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from study_note.config.folders import xdg
-from study_note.config.installation import Installation
+from study_note.config.installation import Installation, this_program
 from study_note.config.places import Places
 from study_note.hosts import every_host
 from study_note.service import SERVICE_MARK, client
@@ -90,9 +90,7 @@ class Systemd(ServiceManager):
     how_to_set = "systemctl --user import-environment {0}"
 
     def definition(self, installation: Installation) -> str:
-        command = " ".join(
-            _quoted(word).replace("$", "$$") for word in [*installation.program, "run"]
-        )
+        command = " ".join(_quoted(word).replace("$", "$$") for word in [*this_program(), "run"])
         variables = (
             f"Environment={_quoted(f'{k}={v}')}" for k, v in _environment(installation).items()
         )
@@ -135,7 +133,7 @@ class Launchd(ServiceManager):
     def definition(self, installation: Installation) -> str:
         agent = {
             "Label": _LABEL,
-            "ProgramArguments": [*installation.program, "run"],
+            "ProgramArguments": [*this_program(), "run"],
             "EnvironmentVariables": _environment(installation),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},

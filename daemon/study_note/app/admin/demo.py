@@ -1,80 +1,110 @@
-"""The real daemon records a made-up conversation, all inside one folder."""
+"""The real daemon records a few made-up conversations, all inside one folder.
+
+`demo_course.json` holds each turn with the reply that a model gave to the daemon's request for it.
+The demo plays the part of a host's bridge, and hands those replies back.
+"""
 
 from __future__ import annotations
 
+import asyncio
+import json
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from study_note.config.places import Places
 from study_note.hosts import every_host
 from study_note.hosts.contracts.demo import DemoLog
 from study_note.service import client
+from study_note.system import native
 from study_note.system.files import make_private_folder
+from study_note.system.threads import cancel
 from study_note.text.errors import StudyNoteError
 
-_DIALOGUE = (
-    (
-        "Why is a list a risky default argument in Python?",
-        "A default value is built once, when `def` runs, so every call shares the same list. "
-        "Whatever one call appends, the next call finds there.\n\n"
-        "```python\ndef add(item, basket=[]):\n    basket.append(item)\n    return basket\n\n"
-        "add(\"egg\")   # ['egg']\nadd(\"milk\")  # ['egg', 'milk']\n```",
-    ),
-    (
-        "How do I avoid that?",
-        "Default to `None`, and build the list inside the function.\n\n"
-        "```python\ndef add(item, basket=None):\n    basket = [] if basket is None else basket\n"
-        "    basket.append(item)\n    return basket\n```",
-    ),
-    ("Thanks!", "You're welcome."),
-    (
-        "How many steps does binary search need?",
-        "At most $\\lfloor \\log_2 n \\rfloor + 1$, because each comparison halves what is left. "
-        "A million sorted items take no more than 20.",
-    ),
-)
+Course = list[list[dict[str, Any]]]  # conversations of turns: `question`, `answer` and `reply`
+
+_ENDPOINT, _TOPIC = "demo", "statistics"
 _STARTUP_SECONDS = 60
 
 
-def record_demo(folder: Path, typed: Callable[[str], None]) -> tuple[Path, Path]:
-    """Record the demo, and return its vault and note. `typed` is called with each user input."""
+def record_demo(folder: Path, typed: Callable[[str], None]) -> tuple[Path, list[Path]]:
+    """Record the course, and return its vault and notes. `typed` is called with each input."""
     places, vault = Places(folder / "daemon"), folder / "notes"
+    if vault.exists() and any(vault.iterdir()):
+        raise StudyNoteError("demo.not_empty", vault=vault)
+    course: Course = json.loads(files(__package__).joinpath("demo_course.json").read_bytes())
+
+    async def record() -> list[Path]:
+        connection = client.connect(places, client.PATIENCE_SECONDS)
+        reader, writer = await native.as_streams(connection, client.MAX_LINE_BYTES)
+        writer.write(client.encode(client.request("relay", endpoint=_ENDPOINT)))
+        await reader.readline()
+        replaying = asyncio.create_task(_replay(course, reader, writer))
+        try:
+            return [
+                await asyncio.to_thread(_hold, turns, folder, places, typed) for turns in course
+            ]
+        finally:
+            await cancel([replaying])
+            writer.close()
+
+    with _daemon(places, vault):
+        return vault, asyncio.run(record())
+
+
+def _hold(
+    turns: list[dict[str, Any]], folder: Path, places: Places, typed: Callable[[str], None]
+) -> Path:
+    """Play one conversation with recording on, and return its note."""
     conversation: DemoLog = every_host(offering="demo")[0].load("demo")(folder)
+    fields = {"via": "demo", "wait": True, "endpoint": _ENDPOINT, **conversation.log.address()}
 
     def tell(word: str, argument: str = "") -> client.Line:
-        address = conversation.log.address()
-        reply = client.send(
-            client.request(word, argument, via="demo", wait=True, **address), places
-        )
+        reply = client.send(client.request(word, argument, **fields), places)
         if not reply["ok"]:
             raise StudyNoteError("verbatim", en=reply["text"], zh=reply["text"])
         return reply
 
-    with _daemon(places, vault):
-        typed("/note on python")
-        tell("on", "python")
-        for question, answer in _DIALOGUE:
-            typed(question)
-            conversation.add_turn(question, answer)
-            tell("sync")
-        note = Path(tell("status")["data"]["conversations"][0]["note"])
-        tell("off")
-    return vault, note
+    typed(f"/note on {_TOPIC}")
+    tell("on", _TOPIC)
+    for turn in turns:
+        typed(turn["question"])
+        conversation.add_turn(turn["question"], turn["answer"])
+        tell("sync")
+    note = Path(tell("status")["data"]["conversations"][0]["note"])
+    tell("off")
+    return note
+
+
+async def _replay(
+    course: Course, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    """Answer each of the daemon's requests with the reply that was recorded for its turn."""
+    replies = {turn["question"]: turn.get("reply") for turns in course for turn in turns}
+    async for line in reader:
+        if (request := json.loads(line))["type"] != "request":
+            continue
+        message = json.loads(request["user"])
+        reply = dict(replies[message["question"]] or {"action": "skip"})
+        if reply["action"] == "update":  # ids differ in each run, so a section's place was stored
+            reply["section_id"] = message["sections"][reply["section_id"]]["id"]
+        for answer in (
+            {"type": "text", "text": json.dumps(reply)},
+            {"type": "finish", "reason": "stop"},
+        ):
+            writer.write(client.encode({"id": request["id"], **answer}))
 
 
 def variables_for(folder: Path) -> dict[str, str]:
     """Return the environment variables that make any command work on the demo's files."""
     home, notes = str(folder / "daemon"), str(folder / "notes")
-    return {
-        "STUDY_NOTE_HOME": home,
-        "STUDY_NOTE_NOTES_DIR": notes,
-        "STUDY_NOTE_PROVIDER": "offline",
-    }
+    return {"STUDY_NOTE_HOME": home, "STUDY_NOTE_NOTES_DIR": notes}
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from study_note.app.admin.health import Finding
 from study_note.app.admin.setup import installer_of, optional_parts
 from study_note.app.resources import load_settings
 from study_note.catalogue.search.encoder import Encoder
-from study_note.config.installation import Installation
+from study_note.config.installation import Installation, this_program
 from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.drafting.redaction import Redactor
@@ -138,7 +138,7 @@ def _service(places: Places, *, is_needed: bool) -> Iterator[Finding]:
         if is_needed and not client.about(places):
             raise StudyNoteError("doctor.service_not_installed")
         yield Finding("service", True, Message("doctor.no_service"))
-    elif Installation(places).program[0] not in (manager.edits(None)[-1].before or ""):
+    elif this_program()[0] not in (manager.edits(None)[-1].before or ""):
         raise StudyNoteError("doctor.service_runs_other_copy")
     elif not manager.is_active():
         raise StudyNoteError("doctor.service_not_active")

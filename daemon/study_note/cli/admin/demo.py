@@ -9,13 +9,11 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.markdown import Markdown
-from rich.rule import Rule
 
 from study_note.app.admin.demo import record_demo, variables_for
-from study_note.cli.output import spoken
-from study_note.cli.prompts import agrees
+from study_note.cli.output import say, spoken
 from study_note.cli.review import web
+from study_note.config.installation import this_program
 from study_note.system import native
 from study_note.text.messages import Message
 
@@ -23,17 +21,19 @@ from study_note.text.messages import Message
 def command(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("study-note-demo"),
 ) -> None:
-    """Record a short made-up conversation in DIR, with no key, host or settings."""
+    """Turn a few made-up conversations into a small course in DIR, with no key or agent."""
     folder = folder.absolute()
     console = Console(highlight=False, markup=False)
-    vault, note = record_demo(folder, lambda typed: console.print(f"> {typed}", style="bold"))
-    for path in (note, vault / "README.md"):
-        console.print("", Rule(str(path.relative_to(vault))))
-        console.print(Markdown(path.read_text(encoding="utf-8"), hyperlinks=True))
-    print("\n" + Message("demo.done", vault=vault).words(spoken()))
+    vault, notes = record_demo(folder, lambda typed: console.print(f"> {typed}", style="bold"))
+    print()
+    say(
+        Message("demo.done", vault=vault),
+        *(Message("indented", text=n.relative_to(vault)) for n in notes),
+    )
     variables = variables_for(folder)
-    typed = native.shell_line(["study-note", "web"], variables)
-    print(Message("demo.web", command=typed).words(spoken()))
-    if sys.stdin.isatty() and sys.stdout.isatty() and agrees(Message("demo.open_now"), yes=False):
+    typed = native.shell_line([*this_program(), "web"], variables)
+    # `say` would shorten its paths with `~`, which a shell does not expand inside quotes.
+    print("\n" + Message("demo.web", command=typed).words(spoken()), flush=True)
+    if sys.stdin.isatty() and sys.stdout.isatty():
         os.environ.update(variables)
         web.command()

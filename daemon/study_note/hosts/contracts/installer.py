@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
-from study_note.config.installation import MANAGE, TUTOR, Installation
+from study_note.config.installation import MANAGE, TUTOR, Installation, this_program
 from study_note.hosts import HOSTS, every_host
 from study_note.hosts.running.json_file import JsonFile
 from study_note.system.edits import Edit
@@ -104,7 +104,7 @@ def script(
     if not installation:
         return None
     reach = {
-        "command": [*installation.program, "hook", host],
+        "command": [*this_program(), "hook", host],
         "variables": installation.places.variables,
         "servers": our_servers(installation, **if_slow),
     }

@@ -14,9 +14,11 @@ from study_note.domain import remarks
 from study_note.text.prose import MASK, masked
 
 START, END = "\ufdd4", "\ufdd5"  # non-characters, which stand around an addition for a moment
+PAD = "\u2e20"  # punctuation on each side of those, so that a `**` beside them still counts
 Span = list[int]  # the number of letters before its start, and before its end
 
 _LETTER = re.compile(r"[^\W_]")
+_BEGINNING, _ENDING = re.compile(f'[{MASK}(（“"*−±-]'), re.compile(r"[^\w\s|]")
 _BLOCK_EDGES = ("```", "~~~", "$$")
 
 
@@ -44,7 +46,7 @@ def tagged(text: str, spans: Iterable[Span]) -> str:
 
 def between_edges(text: str, spans: Iterable[Span]) -> str:
     """Put `START` and `END` around the additions, for a page to tint them."""
-    return _surrounded(text, spans, START, END)
+    return _surrounded(text, spans, f"{PAD}{START}{PAD}", f"{PAD}{END}{PAD}")
 
 
 def _surrounded(text: str, spans: Iterable[Span], opening: str, closing: str) -> str:
@@ -67,7 +69,7 @@ def _widened(visible: str, at: int, step: int) -> int:
     while 0 <= at + step < len(visible):
         ahead = visible[at + 1 : at + 4] if step > 0 else visible[max(at - 3, 0) : at][::-1]
         is_in_a_block = visible[at] in (MASK, "\n") and ahead.lstrip("\n").startswith(MASK)
-        belongs = ahead[0] == MASK or ahead[0] in ('.?!。？！)）”"*' if step > 0 else '(（“"*')
+        belongs = (_ENDING if step > 0 else _BEGINNING).match(ahead)
         if not (is_in_a_block or belongs):
             break
         at += step

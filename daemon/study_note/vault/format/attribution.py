@@ -115,14 +115,12 @@ def _named_additions(decision: Decision, language: str) -> Iterator[str]:
 
 
 def _start_of(words: str) -> str:
-    """Quote the first few words of a text, without any piece of its Markdown."""
-    plain = " ".join(re.sub(r"```\w*|\$[^$]*\$|[`*$\\\[\]|#~%]", " ", words).split())
-    most = (
-        _QUOTED_CHARS if plain.isascii() or not re.search(f"[{HAN}]", plain) else _QUOTED_CHARS // 3
-    )
-    if len(plain) > most:
-        plain = re.sub(r" [A-Za-z]*$", "", plain[: most + 1]) + "…"
-    return f"“{plain or '…'}”"
+    """Quote the first few words of a text, up to any formula, and without its Markdown."""
+    prose = re.split(r"\$|```|~~~", words.lstrip("$`~ "), maxsplit=1)[0]
+    plain = " ".join(re.sub(r"[`*\\\[\]|#]", "", prose).split())
+    most = _QUOTED_CHARS // 3 if re.search(f"[{HAN}]", plain) else _QUOTED_CHARS
+    start = plain if len(plain) <= most else re.sub(r" [A-Za-z]*$", "", plain[: most + 1])
+    return f"“{start}”" if start == plain and prose == words else f"“{start}…”"
 
 
 def _listed(marks: tuple[str, ...], decision: Decision) -> str:

@@ -26,7 +26,8 @@ class DshDemoLog(DemoLog):
 
         def message(kind: str, text: str) -> dict[str, object]:
             content = [{"type": "text", "text": text}]
-            return {"id": f"{kind}-{number}", "content": content, "source": {"kind": kind}}
+            route = {"provider": "demo", "model": "recorded"} if kind == "model" else {}
+            return {"id": f"{kind}-{number}", "content": content, "source": {"kind": kind, **route}}
 
         events = {
             "turn/start": {"turn": number},

@@ -7,7 +7,7 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-from study_note.config.installation import Installation
+from study_note.config.installation import Installation, this_program
 from study_note.domain.commands import usage
 from study_note.hosts.agents.dsh import panel_files, patch_file
 from study_note.hosts.agents.dsh.patch_file import PatchBlock, PatchFile, patches
@@ -58,7 +58,7 @@ def _rows(home: Path, installation: Installation, *, has_panel: bool) -> list[ob
     bridge = {**config, "usage": usage()}
     rows: list[object] = [{"id": "note-bridge", "name": str(home / _BRIDGE), "config": bridge}]
     if has_panel:
-        reach = {**config, "program": installation.program, "variables": places.variables}
+        reach = {**config, "program": this_program(), "variables": places.variables}
         rows.append({"id": "note-panel", "name": str(home / PANEL / "index.mjs"), "config": reach})
     servers = our_servers(installation, toolCallTimeoutMs=1000 * SLOW_CALL_SECONDS)
     for name, launch in servers.items():
