@@ -11,10 +11,11 @@ from typing import NamedTuple
 from study_note.catalogue.cards.card_index import CardIndex
 from study_note.catalogue.cards.note_cards import StudyCard
 from study_note.domain.values import Card, VaultPath
+from study_note.notes import question_notes
 from study_note.text import language
 from study_note.text.errors import StudyNoteError
 from study_note.vault.errors import Changed
-from study_note.vault.format import card_items, question_notes
+from study_note.vault.format import card_items
 from study_note.vault.format.note import newline_of, parse
 from study_note.vault.page import Page, read_page
 

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from kit.notes import edit
 from kit.world import cli
 from study_note.app.resources import open_deck
+from study_note.notes import question_notes
 from study_note.study.questions import read
-from study_note.vault.format import question_notes
 
 TEACHER = """---
 title: Basics

@@ -8,7 +8,7 @@ import pytest
 from kit.world import cli
 from study_note.app.resources import open_deck
 from study_note.app.review.session import ReviewSession
-from study_note.vault.format import question_notes
+from study_note.notes import question_notes
 
 FRENCH, SPANISH = "dog,chien\ncat,chat\nno,non\n", "dog,perro\ncat,gato\nno,no\n"
 

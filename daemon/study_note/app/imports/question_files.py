@@ -13,6 +13,7 @@ from study_note.catalogue.cards.note_cards import answer_digest
 from study_note.catalogue.files import Catalogue
 from study_note.domain.values import Card, VaultPath, digest
 from study_note.drafting.redaction import Redactor
+from study_note.notes import question_notes
 from study_note.notes.library import Library
 from study_note.notes.writer import FoundNote
 from study_note.study import questions
@@ -21,7 +22,6 @@ from study_note.text import language
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 from study_note.vault.disk import topics
-from study_note.vault.format import question_notes
 from study_note.vault.format.metadata import NoteMeta
 from study_note.vault.format.note import Note, parse
 

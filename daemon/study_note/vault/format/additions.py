@@ -18,7 +18,7 @@ PAD = "\u2e20"  # punctuation on each side of those, so that a `**` beside them 
 Span = list[int]  # the number of letters before its start, and before its end
 
 _LETTER = re.compile(r"[^\W_]")
-_BEGINNING, _ENDING = re.compile(f'[{MASK}(（“"*−±-]'), re.compile(r"[^\w\s|]")
+_BEGINNING, _ENDING = re.compile(f'[{MASK}(（“"*−±-]'), re.compile(r"[^\w\s|⟦(（“]")
 _BLOCK_EDGES = ("```", "~~~", "$$")
 
 
