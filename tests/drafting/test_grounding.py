@@ -146,6 +146,7 @@ def test_only_a_question_may_take_givens_from_another_section(world, chat):
         ("There are some steps, in 2 parts.", "All 8 steps matter.", False),
         ("Reject if the p-value is at most the level α.", "Reject if $p ≤ α$.", False),
         ("It has two roots if $a < 1$.", "So at most one if $a \\ge 1$.", False),
+        ("20n 是 4 的倍数，也总能被 5 整除。", "20n 是 4 和 5 的倍数。", False),
         (LOOP, "```python\nimport math\n```", False),
     ],
 )

@@ -94,10 +94,14 @@ class _Check:
         """Whether a marked claim is an altered copy of one in the turn, and not merely new."""
         if not (claim := self._marked_claims.get(mark)) or claim.kind == "quotation":
             return False
-        if claim.kind in ("number", "sign"):
+        if claim.kind == "sign":
+            return True
+        if claim.kind == "number":
+            if self._source.holds(claim):  # it may only have been reworded
+                return False
             # A number that counts something has its noun after it, and a result has none.
             is_a_result = re.search(rf"{re.escape(claim.text)}(?! ?\w)", self._conclusion)
-            return bool(is_a_result) or self._source.contradicts(claim) or mark != _mark(claim.text)
+            return bool(is_a_result) or self._source.contradicts(claim)
         of_its_kind = (each for each in claims_in(self._turn.text) if each.kind == claim.kind)
         written, *originals = map(_for_comparing, (claim, *of_its_kind))
         if claim.kind == "formula":  # one that is shorter or longer is a step, not a copy
