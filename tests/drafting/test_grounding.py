@@ -157,7 +157,8 @@ def test_only_an_altered_copy_is_warned_of_in_the_lesson(
     chat.learn("How is that?", answer)
     lesson, _, fold = chat.text.partition("[!info]-")
     assert (MARK in lesson) == would_mislead
-    assert ("Not in the answer" in fold) == bool(chat.sections[0].unsupported and not would_mislead)
+    is_folded = "Not in the answer" in fold or "回答中没有" in fold
+    assert is_folded == bool(chat.sections[0].unsupported and not would_mislead)
 
 
 @settings(max_examples=500)

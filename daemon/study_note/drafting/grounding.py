@@ -25,6 +25,7 @@ _MAX_MARK_CHARS = 80
 _ALTERED = 0.75  # the likeness from which a claim is taken for a copy
 _MOST_COMPARED_CHARS = 200
 _SHORTEST_COPY = 6  # characters; `a ≥ 1` is as likely a new case as a slip for `a ≤ 1`
+_LISTED_AFTER_A_NUMBER = re.compile(r"\d ?(?:and|or|[和与及或、]) ?$")
 
 
 def grounded(decision: Decision, brief: TurnInput, seen: Collection[str]) -> Decision:
@@ -97,8 +98,8 @@ class _Check:
         if claim.kind == "sign":
             return True
         if claim.kind == "number":
-            if self._source.holds(claim):  # it may only have been reworded
-                return False
+            if self._source.holds(claim) and _LISTED_AFTER_A_NUMBER.search(claim.before):
+                return False  # "multiples of 4 and 5" may join two sentences of the answer
             # A number that counts something has its noun after it, and a result has none.
             is_a_result = re.search(rf"{re.escape(claim.text)}(?! ?\w)", self._conclusion)
             return bool(is_a_result) or self._source.contradicts(claim)
