@@ -238,3 +238,17 @@ PARTS = "\n".join(f"- The {name}" for name in "abcdefghijk")
 )
 def test_counts_sums_and_steps_that_follow_from_the_answer_are_not_marked(answer, written, marks):
     assert checked(answer, explanation=written).unsupported == marks
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("```python\nif a:\n<added>    import b</added>\n```", "if a:\n    import b\n"),
+        ("```python\n<added>\nimport b\n</added>\nb.c()\n```", "import b\nb.c()\n"),
+        ("```xml\n<a>\n<added>1</added>\n</a>\n```", "<a>\n<added>1</added>\n</a>\n"),
+    ],
+)
+def test_an_added_line_of_code_has_no_tags_in_the_note(world, chat, written, kept):
+    world.model.will(lambda message: create(message, explanation=written))
+    chat.learn("How is that?", "if a: b.c()")
+    assert kept in chat.text

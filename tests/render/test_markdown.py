@@ -138,3 +138,48 @@ def test_a_hit_shows_no_markup():
 )
 def test_a_long_run_of_one_piece_stalls_nothing(piece):
     assert to_html(f"| a |\n|---|\n{piece * 5000}")
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ("$50% + 1$", "50%+1"),
+        (r"\[x=1\] and so on", "x=1andsoon"),
+        ("so\n\\[\na\n=\nb\n\\]\nthen", "soa=bthen"),
+        ("so\n$$\na\n+ b\n$$", "soa+b"),
+        (r"\(x\)2", "x2"),
+        (r"$$\begin{split}a&=b\end{split}$$", "a=b"),
+        ("2*3*4 and a*b*c", "2*3*4anda*b*c"),
+        ("the *n*th", "thenth"),
+        ("$x->$y", "$x-&gt;$y"),
+    ],
+)
+def test_nothing_in_or_beside_a_formula_is_lost(written, text):
+    assert shown(written) == text
+
+
+@pytest.mark.parametrize("cell", ["`a | b`", "P(A|B)", r"\(P(A|B)\)", "[[note|words]]"])
+def test_a_bar_within_a_cell_costs_the_row_no_cell(cell):
+    table = f"| a | b |\n|---|---|\n| {cell} | last |"
+    for page in (to_html(table), MarkdownIt().enable("table").render(escaping.block(table))):
+        assert "<td>last</td>" in page
+
+
+def test_a_pattern_of_sed_is_no_formula():
+    assert escaping.block(r"sed s/\(a*\)b/c/") == r"sed s/\(a*\)b/c/"
+
+
+@pytest.mark.parametrize(
+    ("latex", "plain"),
+    [
+        (r"1/\frac ab", "1/(a/b)"),
+        (r"\frac ab^2", "(a/b)²"),
+        ("x^{a}b", "x^a b"),
+        (r"\sqrt2 x", "√2 x"),
+        (r"(\sqrt2)", "(√2)"),
+        (r"90^\circ", "90°"),
+        (r"a\phantom{b}", "a"),
+    ],
+)
+def test_a_plain_formula_can_be_read_in_one_way_only(latex, plain):
+    assert readable(f"${latex}$") == plain

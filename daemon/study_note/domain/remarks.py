@@ -22,6 +22,8 @@ _OPEN, _CLOSE = "\ufdd2", "\ufdd3"  # non-characters, which stand for the tags t
 _REMARK = re.compile(
     rf"{_OPEN}(added|doubt)(?:([^{_OPEN}{_CLOSE}]*+){_CLOSE}|((?:(?!\n\n)[^{_OPEN}])*+))"
 )
+_ADDED_LINES = re.compile(r"^([ \t]*)<added>(\s*+)((?:(?!</?added>).)*+)</added>", re.M | re.S)
+_OTHER_MARKUP = re.compile(r"</(?!added>|doubt>)\w+>")
 
 
 def rewritten(text: str, change: Callable[[str, str], str]) -> str:
@@ -37,6 +39,8 @@ def rewritten(text: str, change: Callable[[str, str], str]) -> str:
         return change(remark[1], words) if words else ""
 
     text = in_prose(re.sub(f"[{_OPEN}{_CLOSE}]", "", text), lambda prose: _TAG.sub(stand_in, prose))
+    if not _OTHER_MARKUP.search(text):  # in XML, a line may really begin with such a tag
+        text = _ADDED_LINES.sub(rf"\1\2{_OPEN}{ADDED}\3{_CLOSE}", text)
     return _REMARK.sub(changed, text).replace(_CLOSE, "")
 
 

@@ -20,7 +20,7 @@ _RESPELLINGS = (
     (r"(?<=\\\\)\*?\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", ""),  # extra space between rows
     (r"\\(?:label\{[^{}]*\}|nonumber\b|notag\b)", ""),
     (r"\\tag\*?\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
-    (r"\\(begin|end)\{align\*?\}", r"\\\1{aligned}"),  # or its rows would get numbers
+    (r"\\(begin|end)\{(?:align\*?|split)\}", r"\\\1{aligned}"),  # or its rows would get numbers
     (r"\\(begin|end)\{(?:gather|equation|multline)\*?\}", r"\\\1{gathered}"),
 )
 # The web app allows no `style`, so each declaration that the converter writes has a class.
@@ -59,12 +59,18 @@ def as_tree(latex: str, *, is_a_block: bool) -> ElementTree.Element | None:
     return root
 
 
+def with_percents_escaped(latex: str) -> str:
+    """Escape each bare `%`, which LaTeX would take for a comment that hides the rest."""
+    return re.sub(r"(?<!\\)%", r"\\%", latex)
+
+
 @cache
 def _converter() -> LatexToMathML:
     return LatexToMathML(macros=_MACROS, allow_unreliable_rendering=True, fancy_error=False)
 
 
 def _respelt(latex: str) -> str:
+    latex = with_percents_escaped(latex)
     latex = re.sub(rf"\\ce\s*{_BRACED}", lambda found: f"{{{chemistry.as_latex(found[1])}}}", latex)
     latex = re.sub(rf"\\text{_BRACED}", _without_inner_dollars, latex)
     for pattern, replacement in _RESPELLINGS:

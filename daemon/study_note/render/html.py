@@ -12,7 +12,6 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from mdit_py_plugins.texmath import texmath_plugin
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
@@ -28,6 +27,7 @@ from study_note.vault.format import additions
 _LINKABLE = re.compile(r"https?://|mailto:|#", re.I)
 _LINKABLE_WHEN_SERVED = re.compile(rf"{_LINKABLE.pattern}|[^:/][^:]*$", re.I)
 _BETWEEN_DOUBLE_DOLLARS = re.compile(r"\$\$((?:\\.|[^$\\]|\$(?!\$))+?)\$\$", re.S)
+_A_FACTOR = re.compile(r"[A-Za-z0-9)]")
 
 
 class Addresses(Protocol):
@@ -63,9 +63,9 @@ def inline_html(markdown: str) -> str:
 def _renderer(for_anki: bool, is_served: bool) -> MarkdownIt:
     options = {"html": False, "breaks": True, "highlight": None if for_anki else _highlighted}
     markdown = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
-    markdown.use(texmath_plugin, delimiters="brackets")
     markdown.use(dollarmath_plugin, allow_labels=False)
     markdown.inline.ruler.after("text", "dollars", _dollars)
+    markdown.inline.ruler2.before("balance_pairs", "products", _leave_products_alone)
     linkable = _LINKABLE_WHEN_SERVED if is_served else _LINKABLE
     markdown.validateLink = lambda url: bool(linkable.match(url))  # type: ignore[method-assign]
     obsidian.add_syntax(markdown)
@@ -75,12 +75,15 @@ def _renderer(for_anki: bool, is_served: bool) -> MarkdownIt:
 
     def formula(_: Any, tokens: list[Token], index: int, *__: Any) -> str:
         token = tokens[index]
-        latex, block = token.content.strip(), token.type != "math_inline"
+        latex, block = (
+            formulas.with_percents_escaped(token.content.strip()),
+            token.type != "math_inline",
+        )
         if for_anki:  # Anki has its own MathJax
             return ("\\[{}\\]" if block else "\\({}\\)").format(html.escape(latex))
         return formulas.as_html(latex, is_a_block=block)
 
-    for kind in ("inline", "inline_double", "block", "block_label", "block_eqno"):
+    for kind in ("inline", "inline_double", "block"):
         markdown.add_render_rule(f"math_{kind}", formula)
     markdown.add_render_rule("image", _image)
     markdown.add_render_rule("fence", _code_or_diagram)
@@ -120,6 +123,14 @@ def _dollars(state: StateInline, silent: bool) -> bool:
         state.pending += "$"
     state.pos = found.end() if found else state.pos + 1
     return True
+
+
+def _leave_products_alone(state: StateInline) -> None:
+    """Let no star that follows a letter or a digit open an emphasis, so that `2*3*4` is shown."""
+    for star in state.delimiters:
+        before = state.tokens[star.token - 1].content if star.token else ""
+        if star.marker == ord("*") and star.length == 1 and _A_FACTOR.match(before[-1:]):
+            star.open = False
 
 
 def _code_or_diagram(renderer: Any, tokens: list[Token], index: int, *rest: Any) -> str:

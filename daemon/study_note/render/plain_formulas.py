@@ -42,16 +42,25 @@ def _with_plain_formulas(prose: str) -> str:
 
 def _plain(formula: re.Match[str]) -> str:
     root = as_tree(formula[1].strip(), is_a_block=False)
-    return formula[0] if root is None else re.sub(r" +", " ", _text(root)).strip()
+    return formula[0] if root is None else re.sub(r" +(?=[ ),])", "", _text(root)).strip()
 
 
 def _text(element: Element) -> str:
     parts = [_text(child) for child in element]
+    for at in range(1, len(parts)):
+        if element[at].tag == "mfrac" and parts[at - 1].strip() in ("/", "÷"):
+            parts[at] = _grouped(parts[at])
     match element.tag, parts:
         case "mfrac", [above, below] if element.get("linethickness") == "0":
             return f"{above} choose {below}"
         case "mfrac", [above, below]:
             return f" {_grouped(above)}/{_grouped(below)} "
+        case "mphantom", _:
+            return " "
+        case "msup", [base, "∘"]:
+            return f"{base.rstrip()}°"
+        case "msup", [base, power] if element[0].tag in ("mfrac", "msqrt"):
+            return _grouped(base) + _script(power, _RAISED, "^")
         case "mover", [base, accent] if accent.strip() in _ACCENTS:
             return _grouped(base) + _ACCENTS[accent.strip()]
         case "msup" | "mover", [base, power]:
@@ -61,7 +70,7 @@ def _text(element: Element) -> str:
         case "msubsup" | "munderover", [base, index, power]:
             return f"{base.rstrip()}{_script(index, _LOWERED, '_')}{_script(power, _RAISED, '^')} "
         case "msqrt", _:
-            return f"√{_grouped(''.join(parts))}"
+            return f"√{_grouped(''.join(parts))} "
         case "mroot", [base, degree]:
             return f"{_script(degree, _RAISED, '')}√{_grouped(base)}"
         case "menclose", _ if "strike" in element.get("notation", ""):
@@ -100,7 +109,7 @@ def _script(text: str, characters: dict[str, str], sign: str) -> str:
     tight = "".join(text.split())
     if all(character in characters for character in tight):
         return "".join(map(characters.__getitem__, tight))
-    return sign + _grouped(tight)
+    return f"{sign}{_grouped(tight)}{' ' * bool(sign)}"
 
 
 def without_markup(snippet: str) -> str:

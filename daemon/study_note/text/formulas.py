@@ -11,7 +11,7 @@ _BETWEEN_DOLLARS = re.compile(r"\$(?!\$)((?:\\.|[^$\\\n]|\n(?!\n)){1,2000}+)\$(?
 _TEXT_OR_COMMAND = re.compile(r"\\(?:text|math|operatorname)\w*\{[^{}]*\}|\\[A-Za-z]+")
 _WORDS = re.compile(rf"[A-Za-z]{{3}}|\b(?:or|to|vs)\b|[{HAN}，。|]|^[\d\s.,]*$|[-,;/]\s*$")
 # What stands between the dollars of `$HOME/$USER`, `${a}-${b}` or `$FOO$BAR`.
-_SHELL = re.compile(r"(?:\w+|\{\w+\}|\(.*\))[\w/.]*[-/:.,;_=@\"']+|[A-Z][A-Z_]+|\{\w+\}")
+_SHELL = re.compile(r"(?:\w+|\{\w+\}|\(.*\))[\w/.]*[-/:.,;_=@>\"']+|[A-Z][A-Z_]+|\{\w+\}")
 
 
 def formula_at(text: str, position: int) -> re.Match[str] | None:

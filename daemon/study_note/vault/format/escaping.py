@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import re
 
-from study_note.text.portable import respelt
-from study_note.text.prose import formula_blocks, in_prose, masked
+from study_note.text.portable import respelt, with_dollars
+from study_note.text.prose import in_prose
 from study_note.vault.format.markdown import code_span, fence, parser, walk
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufdd0\ufdd1]")
@@ -22,11 +22,6 @@ _HAZARD = re.compile(
 _ESCAPED = {"<": "&lt;", ">": "&gt;", "[": "\\[", "(": "\\("}
 _PROBE = re.compile("\ufdd0(\\d+)\ufdd1")  # non-characters, which `_CONTROL` keeps out of the text
 _CODE = ("fence", "code_block", "code_inline")
-_INLINE_LATEX = re.compile(r"(?<!\\)\\\((?P<formula>[^$\n]{1,500}?)\\\)")
-_DISPLAY_LATEX = re.compile(r"(?<![\\!])\\\[(?P<formula>[^$]{1,4000}?)(?<!\\)\\\](?!\()")
-# A line that would underline a heading, or begin a list, a quotation or a heading.
-_BLOCK_SYNTAX = re.compile(r"(?:[-=*_+ ]+$|[-+*] |\d+[.)] |#+ |>)")
-_CONTAINERS = re.compile(r"(?:[ \t>]|[-+*] |\d+[.)] )*+")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:[^()]|\([^()]*\))*+\)|\[\[([^\[\]]*)\]\]")
 _ADDRESS = re.compile(
     r"<?(?<![A-Za-z0-9.+-])((?:[A-Za-z][A-Za-z0-9.+-]*+://|www\.|mailto:)[!#-;=?-~]*[\w/]"
@@ -38,7 +33,7 @@ def block(text: str) -> str:
     """Make Markdown of any length safe to put in a note."""
     text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
     text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
-    text = _set_formulas_apart(respelt(_for_obsidian(text)))
+    text = _without_comments(respelt(text))
     text = _escape(_close_formula(_close_blocks(_demote_headings(text))))
     return text if is_inert(text) else fence(text, "text")
 
@@ -46,7 +41,8 @@ def block(text: str) -> str:
 def line(text: str) -> str:
     """Make text safe to put on one line of a note, as in a title."""
     text = _CONTROL.sub("", " ".join(text.split()))
-    text = _escape(_for_obsidian(f": {text}"))[2:]  # the prefix stops it from being read as a block
+    prefixed = f": {text}"  # so that it is not read as a block
+    text = _escape(_without_comments(with_dollars(prefixed)))[2:]
     if is_inert(f": {text}"):
         return text
     return re.sub(r"([\\`\[])", r"\\\1", text).replace("<", "&lt;")
@@ -92,48 +88,11 @@ def is_inert(text: str) -> bool:
     return not any(t.type.startswith(("html", "image")) for t in walk(parser().parse(text)))
 
 
-def _for_obsidian(text: str) -> str:
-    """Rewrite formulas with dollars and escape `%%`, since Obsidian hides what follows that."""
-    if "\\" not in text and "%%" not in text:
+def _without_comments(text: str) -> str:
+    """Escape `%%`, since Obsidian hides what follows that."""
+    if "%%" not in text:
         return text
-
-    def display(match: re.Match[str]) -> str:
-        is_a_citation = re.fullmatch(r"[\d, ]+|[A-Za-z ]{3,}", match["formula"])
-        return match[0] if is_a_citation else f"$${match['formula']}$$"
-
-    def rewritten(prose: str) -> str:
-        prose = _INLINE_LATEX.sub(lambda m: f"${m['formula'].strip()}$", prose)
-        return _DISPLAY_LATEX.sub(display, prose)
-
-    text = in_prose(text, rewritten, keep_formulas=True)
     return in_prose(text, lambda prose: re.sub(r"(?<!\\)%%", r"\\%\\%", prose), keep_formulas=True)
-
-
-def _set_formulas_apart(text: str) -> str:
-    """Put blank lines around a formula whose lines would be read as Markdown.
-
-    A formula that touches text is part of that paragraph, in which a line of `=` makes a heading.
-    """
-    if not (formulas := list(formula_blocks(text, with_blank_lines=True))):
-        return text
-    lines, visible = text.split("\n"), masked(text).split("\n")
-    for first, last in reversed(formulas):
-        start = containers.end() if (containers := _CONTAINERS.match(lines[first])) else 0
-        margin = re.sub(r"[^>\t]", " ", lines[first][:start])
-        inner = (line.removeprefix(margin).strip() for line in lines[first + 1 : last + 1])
-        if not any(map(_BLOCK_SYNTAX.match, inner)):
-            continue
-        gap = f"\n{margin.rstrip()}\n"
-        end, opening = visible[last].index("$$") + 2, visible[first].rindex("$$")
-        if after := lines[last][end:].strip():
-            lines[last] = f"{lines[last][:end]}{gap}{margin}{after}"
-        for at in range(first + 1, last + 1):
-            lines[at] = lines[at] if lines[at].startswith(margin) else margin + lines[at]
-        if before := lines[first][start:opening].rstrip():
-            lines[first] = f"{lines[first][:start]}{before}{gap}{margin}{lines[first][opening:]}"
-        elif first and lines[first - 1].strip(" \t>") and lines[first].startswith(margin):
-            lines[first] = gap[1:] + lines[first]
-    return "\n".join(lines)
 
 
 def _demote_headings(text: str) -> str:
