@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import shutil
 import sys
 import threading
@@ -38,8 +39,9 @@ def pytest_collection_finish():
 
 
 def _threads():
-    """List the running threads, but for the two that watchdog keeps for the whole process."""
-    return {thread for thread in threading.enumerate() if "InotifyFD" not in repr(thread)}
+    """List the running threads, but for those that watchdog and Playwright keep between tests."""
+    kept = re.compile("InotifyFD|asyncio_")
+    return {thread for thread in threading.enumerate() if not kept.search(repr(thread))}
 
 
 @pytest.fixture(autouse=True)

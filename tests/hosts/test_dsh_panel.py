@@ -147,7 +147,8 @@ def test_the_tutors_calls_are_cards_that_do_not_show_the_key(idle, start_dsh, pa
     picture(page, "cards")
     expect(page.locator("[data-tutor]")).to_have_count(8)  # in dsh's fold, in place of its own view
     page.locator(".sn-header").click()
-    expect(page.locator(".sn-panel summary")).to_have_text(["What is a heap"])  # and no quiz
+    sections = page.locator(".sn-panel details:not(.callout) > summary")
+    expect(sections).to_have_text(["What is a heap"])  # and no quiz
     picture(page, "cards-and-panel")
 
 

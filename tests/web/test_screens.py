@@ -132,7 +132,7 @@ def test_a_section_arrives_links_both_ways_and_its_follow_up_is_undone(world, pa
 @pytest.mark.parametrize("draft", ["The model's idea.", ""])
 def test_my_understanding_is_rewritten_and_nothing_else_changes(idle, page, web, draft):
     note = write_note(idle.vault, "a/a.md", as_lesson(N_PLUS_ONE, understanding=draft))
-    before = re.sub(r"\*\*My understanding.*\n\n>.*\n\n", "", note.read_text())
+    before = re.sub(r"> \[!question\]- My understanding.*\n>\n>.*\n\n", "", note.read_text())
     page.goto(f"{web.url}/note?path=a/a.md")
     page.click("text=In my own words")
     assert page.input_value("textarea") == draft
