@@ -272,11 +272,11 @@ def test_the_site_has_the_tags_and_links(world, pair):
 
 def test_a_section_leads_back_to_its_conversation(world):
     chat = world.recording(kind=ClaudeLog)
-    chat.log.ask("What is a closure?", cwd="/home/someone/courses/lisp_*101*")
+    chat.log.ask("What is a closure?", cwd="/home/login-name/courses/lisp_*101*")
     chat.log.answer("A function with its scope.")
     chat.ok("sync")
     source = f"{world.clock.today()} · Claude Code · `lisp_*101*` · "
     assert source in chat.text and f"`claude --resume {chat.log.id}`" in chat.text
     chat.learn("And then?")
-    assert not world.holds("someone")
+    assert not world.holds("login-name")
     assert "lisp_" not in json.dumps([seen.body for seen in world.model.requests])
