@@ -15,6 +15,7 @@ from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 _OLDEST_SQLITE = (3, 35)  # the first with RETURNING
+GIVEN_LIST = "(SELECT value FROM json_each(?))"  # after `IN`; its parameter is a list as JSON
 _PRAGMAS = ("journal_mode = WAL", "fullfsync = ON", "secure_delete = ON", "temp_store = MEMORY")
 _LARGE_CACHE_KB = 24_000
 _REBUILT = Message("database.only_a_cache")

@@ -33,9 +33,8 @@ class Passage:
     corrects: str = ""  # the id of the section that it corrects
     imported_card: Card | None = None
     section: Section | None = None
-    own_cards: tuple[card_items.Placed, ...] | None = (
-        None  # in an included file, which has more kinds
-    )
+    # Only an included file has these, since it has more kinds of card.
+    own_cards: tuple[card_items.Placed, ...] | None = None
 
     def split_answers(self) -> tuple[str, str]:
         """Return its prose without its cards' answers, and those answers."""

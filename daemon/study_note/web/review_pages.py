@@ -129,7 +129,7 @@ def _save_card(visit: Visit, name: str, session: ReviewSession) -> Response:
             front, back = combined(theirs.front, front), combined(theirs.back, back)
         session.edit(visit["card"], visit["version"], front, back)
     except FORESEEN as error:  # on any failure, show the typed text again
-        now = next(iter(session.deck.cards.among([visit["card"]])), None)
+        now = session.deck.cards.with_id(visit["card"])
         fields = {"session": name, **_choice_of(session), "card": visit["card"]}
         return visit.page(
             "edit_card.html",

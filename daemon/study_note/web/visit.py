@@ -38,10 +38,8 @@ class AppState:
     saved_drafts: list[str] = field(default_factory=list)  # for the browser to discard
     language: str = "auto"
     latest_import: BackgroundImport | None = None
-    estimated: tuple[dict[str, str], Planning | None] = (
-        {},
-        None,
-    )  # a cost page's form, and its plan
+    # A cost page's form, and its plan.
+    estimated: tuple[dict[str, str], Planning | None] = ({}, None)
     latest_import_form: dict[str, str] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_ready: threading.Event = field(default_factory=threading.Event)

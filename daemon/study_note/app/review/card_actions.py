@@ -52,9 +52,9 @@ def due_cards(deck: Deck, topic: str) -> list[StudyCard]:
 
 
 def card_named(deck: Deck, card_id: str) -> StudyCard:
-    if not (cards := deck.cards.among([card_id])):
+    if not (card := deck.cards.with_id(card_id)):
         raise UsageError("card.unknown", card=card_id)
-    return cards[0]
+    return card
 
 
 def card_as_shown(deck: Deck, card_id: str, version: str) -> StudyCard:

@@ -111,7 +111,7 @@ class ReviewSession:
         if card_id not in self._corrected:
             self._begin()
         queued = (card for card in self._queue if card.id == card_id)
-        card = next(queued, None) or next(iter(self.deck.cards.among([card_id])), None)
+        card = next(queued, None) or self.deck.cards.with_id(card_id)
         if not card or not self._as_it_is_now(card) or self._last_review(card) != last_review:
             return False
         self._bring_up(card)
@@ -273,7 +273,7 @@ class ReviewSession:
         """Read a card again. None if it is gone or set aside."""
         if card.id not in self._corrected and card.id in self.deck.set_aside():
             return None
-        return next(iter(self.deck.cards.among([card.id])), None) if card.path else card
+        return self.deck.cards.with_id(card.id) if card.path else card
 
     def _was_answered(self, card: StudyCard) -> bool:
         return any(step.grade and step.shown.id == card.id for step in self._steps)

@@ -12,10 +12,8 @@ from study_note.catalogue.cards.outline import Outline, Outlines
 from study_note.catalogue.contents import fill
 from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.domain.values import Card, VaultPath, digest
-from study_note.system.sqlite import Database
+from study_note.system.sqlite import GIVEN_LIST, Database
 from study_note.vault.page import Page
-
-_GIVEN_IDS = "(SELECT value FROM json_each(?))"
 
 
 class Subset(NamedTuple):
@@ -87,12 +85,15 @@ class CardIndex:
         return outlines.at(version)
 
     def among(self, ids: Collection[str], wanted: Subset = EVERY_CARD) -> list[StudyCard]:
-        return self._select(f"cards.id IN {_GIVEN_IDS}", json.dumps(list(ids)), wanted=wanted)
+        return self._select(f"cards.id IN {GIVEN_LIST}", json.dumps(list(ids)), wanted=wanted)
+
+    def with_id(self, card_id: str) -> StudyCard | None:
+        return next(iter(self.among([card_id])), None)
 
     def other_than(
         self, ids: Collection[str], wanted: Subset = EVERY_CARD, limit: int = -1
     ) -> list[StudyCard]:
-        test = f"cards.id NOT IN {_GIVEN_IDS}"
+        test = f"cards.id NOT IN {GIVEN_LIST}"
         return self._select(test, json.dumps(list(ids)), wanted=wanted, limit=limit, in_order=True)
 
     @rebuilding
@@ -100,12 +101,12 @@ class CardIndex:
         self.read_new_notes()
         sql = (
             "SELECT count(DISTINCT cards.id) FROM cards CROSS JOIN files ON files.id = file "
-            f"WHERE listed AND cards.id NOT IN {_GIVEN_IDS}"
+            f"WHERE listed AND cards.id NOT IN {GIVEN_LIST}"
         )
         return int(self.catalogue.database.value(sql, json.dumps(list(ids))))
 
     def in_sections(self, sections: Collection[str]) -> list[StudyCard]:
-        return self._select(f"section IN {_GIVEN_IDS}", json.dumps(list(sections)))
+        return self._select(f"section IN {GIVEN_LIST}", json.dumps(list(sections)))
 
     def with_half_of(self, words: Collection[str]) -> list[StudyCard]:
         """Return the cards whose fronts hold at least half of these words, or begin them."""
@@ -197,7 +198,7 @@ class CardIndex:
         markers, self._new_markers = [*self._new_markers, *database.column(reset)], set()
         shared = database.column(
             "SELECT marker FROM cards CROSS JOIN files ON files.id = file "
-            f"WHERE marker IN {_GIVEN_IDS} AND listed "
+            f"WHERE marker IN {GIVEN_LIST} AND listed "
             "GROUP BY marker HAVING min(front || back) != max(front || back)",
             json.dumps(markers),
         )

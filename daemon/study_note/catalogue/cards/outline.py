@@ -7,9 +7,8 @@ import sys
 from typing import NamedTuple
 
 from study_note.catalogue.schema import lacking
-from study_note.system.sqlite import Database
+from study_note.system.sqlite import GIVEN_LIST, Database
 
-_GIVEN = "(SELECT value FROM json_each(?))"
 _ROWS = (
     "SELECT cards.id, topic, answer_digest, file, front, back, section FROM cards "
     "CROSS JOIN files ON files.id = file WHERE listed"
@@ -48,9 +47,11 @@ class Outlines:
         if self._by_card:
             gone, new = self._files - files, json.dumps(list(files - self._files))
             stale = {card for card, outline in self._by_card.items() if outline.file in gone}
-            stale.update(column(f"SELECT id FROM cards WHERE file IN {_GIVEN}", new))
+            stale.update(column(f"SELECT id FROM cards WHERE file IN {GIVEN_LIST}", new))
             stale |= copied | self._copied
-            rows = self.database.rows(f"{_ROWS} AND cards.id IN {_GIVEN}", json.dumps(list(stale)))
+            rows = self.database.rows(
+                f"{_ROWS} AND cards.id IN {GIVEN_LIST}", json.dumps(list(stale))
+            )
         else:
             stale, rows = set(), self.database.rows(_ROWS)
         by_card = self._by_card.copy()

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from study_note.catalogue.files import Catalogue, rebuilding
 from study_note.catalogue.search.passages import Place
 from study_note.domain.values import VaultPath
+from study_note.system.sqlite import GIVEN_LIST
 from study_note.vault.format import links
 from study_note.vault.included import wikilinks
 
@@ -88,7 +89,7 @@ class LinkIndex:
             else:
                 found.append(link._replace(now_at=now_at))
         if right:
-            sql = "UPDATE links SET checked = 1 WHERE rowid IN (SELECT value FROM json_each(?))"
+            sql = f"UPDATE links SET checked = 1 WHERE rowid IN {GIVEN_LIST}"
             database.run(sql, json.dumps(right))
         return found
 

@@ -53,11 +53,14 @@ class ProgramLogin(Login):
     help_words: ClassVar[Sequence[str]]
     isolation_flags: ClassVar[Sequence[str]]
     complains_in_output: ClassVar[bool] = False  # its stderr is read together with its stdout
+    has_many_providers: ClassVar[bool] = False  # so `--model` may be `PROVIDER/MODEL`
     _answers: ClassVar[dict[object, ProcessResult]] = {}
 
     def set_up(self) -> None:
         self.provider, self.credential = self.answerer.provider, self.answerer.credential
         self.model, endpoint = self.answerer.model, self.answerer.endpoint
+        if self.has_many_providers and not self.provider and "/" in self.model:
+            self.provider, self.model = self.model.split("/", 1)
         self.consented = json.loads(endpoint) if endpoint.startswith("{") else {}
         program = self.settings.program or self.host.program
         self.program = shutil.which(program, path=self.environment.get("PATH"))

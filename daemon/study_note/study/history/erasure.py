@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from study_note.domain.values import Conversation
-from study_note.system.sqlite import DatabaseError
+from study_note.system.sqlite import GIVEN_LIST, DatabaseError
 
 # For each table that any release has had: which of its rows are about some cards.
 _ROWS_ABOUT = {
@@ -60,7 +60,7 @@ def _erase_in(path: Path, key: str, also: Collection[str], spared: Collection[st
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         with database:
             for table in tables & _ROWS_ABOUT.keys():
-                test = _ROWS_ABOUT[table].format("(SELECT value FROM json_each(?))")
+                test = _ROWS_ABOUT[table].format(GIVEN_LIST)
                 database.execute(f"DELETE FROM {table} WHERE {test}", [json.dumps(list(cards))])
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

@@ -19,7 +19,7 @@ from study_note.study.history.event_store import EventStore
 from study_note.study.history.events import Event
 from study_note.system import native
 from study_note.system.files import append_durably
-from study_note.system.sqlite import Database
+from study_note.system.sqlite import GIVEN_LIST, Database
 from study_note.text.errors import explain
 from study_note.text.messages import Message
 from study_note.vault.disk.walk import EVICTED
@@ -46,9 +46,8 @@ class HistoryFiles:
     def read(self, stamps: dict[str, str]) -> None:
         """Take in the files that have changed. One that is gone has an empty stamp."""
         for path, stamp in stamps.items():
-            if (
-                stamp != EVICTED
-            ):  # if a sync tool has lost any of our events, they are written again
+            # If a sync tool has lost any of our events, they are written again.
+            if stamp != EVICTED:
                 self._database.run("UPDATE events SET file = NULL WHERE is_own AND file = ?", path)
             self._database.run("DELETE FROM history_files WHERE path = ?", path)
         for path, stamp in sorted(stamps.items(), key=lambda item: item[0].endswith(".md")):
@@ -77,8 +76,7 @@ class HistoryFiles:
 
     def _note_file_of(self, event_ids: list[str], path: Path) -> None:
         self._database.run(
-            "UPDATE events SET file = ? WHERE is_own AND +file IS NULL "
-            "AND id IN (SELECT value FROM json_each(?))",
+            f"UPDATE events SET file = ? WHERE is_own AND +file IS NULL AND id IN {GIVEN_LIST}",
             *(str(path), json.dumps(event_ids)),
         )
 

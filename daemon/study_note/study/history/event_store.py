@@ -8,7 +8,7 @@ from itertools import islice
 
 from study_note.study.history import events, replay
 from study_note.study.history.events import Event
-from study_note.system.sqlite import Database
+from study_note.system.sqlite import GIVEN_LIST, Database
 
 # Of two copies of an event, keep the later, since an export rounds times down. Every computer then
 # keeps the same one.
@@ -34,7 +34,7 @@ class EventStore:
     def add(self, new: Iterable[Event], *, is_own: bool) -> None:
         events_left = iter(new)
         while batch := [(event, event.line) for event in islice(events_left, _BATCH)]:
-            sql = "SELECT id, line FROM events WHERE id IN (SELECT value FROM json_each(?))"
+            sql = f"SELECT id, line FROM events WHERE id IN {GIVEN_LIST}"
             stored = dict(self._database.rows(sql, json.dumps([event.id for event, _ in batch])))
             batch = [(event, line) for event, line in batch if stored.get(event.id) != line]
             rows = ((e.id, e.card, e.at, e.kind, line, is_own) for e, line in batch)
@@ -47,7 +47,7 @@ class EventStore:
         self._changed.update(cards)
 
     def of_cards(self, cards: Collection[str]) -> list[Event]:
-        sql = "SELECT line FROM events WHERE card IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT line FROM events WHERE card IN {GIVEN_LIST}"
         return list(map(events.parse, self._database.column(sql, json.dumps(list(cards)))))
 
     def settle(self) -> None:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from study_note.domain.values import Card
 from study_note.system.clock import Clock
-from study_note.system.sqlite import Database
+from study_note.system.sqlite import GIVEN_LIST, Database
 
 GapKind = Literal["wrong", "vague", "missing", "exposed"]
 Rating = Literal[1, 2, 3, 4]  # again, hard, good, easy
@@ -80,7 +80,7 @@ class HistoryQueries:
         return self._db.rows(sql, after, until)
 
     def known_among(self, events: Collection[str]) -> set[str]:
-        sql = "SELECT id FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT id FROM events WHERE id IN {GIVEN_LIST}"
         return set(self._db.column(sql, json.dumps(list(events))))
 
     def memory_of(self, card: str) -> str | None:
@@ -149,7 +149,7 @@ class HistoryQueries:
     ) -> list[Gap]:
         tests, values = ["closed_at IS NULL" if only_open else "true"], []
         if of_cards is not None:
-            tests.append("g.card IN (SELECT value FROM json_each(?))")
+            tests.append(f"g.card IN {GIVEN_LIST}")
             values.append(json.dumps(list(of_cards)))
         rows = self._db.rows(
             "SELECT g.id, g.card, kind, coalesce(words, ''), opened_at, closed_at, "

@@ -33,7 +33,7 @@ def block(text: str) -> str:
     """Make Markdown of any length safe to put in a note."""
     text = _CONTROL.sub("", re.sub("\r\n?", "\n", text)).rstrip()
     text = re.sub(r"\A(?:[ \t]*\n)+", "", text)
-    text = _without_comments(respelt(text))
+    text = _escape_comment_signs(respelt(text))
     text = _escape(_close_formula(_close_blocks(_demote_headings(text))))
     return text if is_inert(text) else fence(text, "text")
 
@@ -42,7 +42,7 @@ def line(text: str) -> str:
     """Make text safe to put on one line of a note, as in a title."""
     text = _CONTROL.sub("", " ".join(text.split()))
     prefixed = f": {text}"  # so that it is not read as a block
-    text = _escape(_without_comments(with_dollars(prefixed)))[2:]
+    text = _escape(_escape_comment_signs(with_dollars(prefixed)))[2:]
     if is_inert(f": {text}"):
         return text
     return re.sub(r"([\\`\[])", r"\\\1", text).replace("<", "&lt;")
@@ -88,7 +88,7 @@ def is_inert(text: str) -> bool:
     return not any(t.type.startswith(("html", "image")) for t in walk(parser().parse(text)))
 
 
-def _without_comments(text: str) -> str:
+def _escape_comment_signs(text: str) -> str:
     """Escape `%%`, since Obsidian hides what follows that."""
     if "%%" not in text:
         return text

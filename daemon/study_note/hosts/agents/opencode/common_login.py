@@ -19,11 +19,7 @@ class CommonLogin(ProgramLogin):
     variables = VARIABLES
     help_words = ("run", "--help")
     not_inherited = ("OPENCODE", "OPENCODE_PID", "OPENCODE_CONFIG_CONTENT", "OPENCODE_SESSION_ID")
-
-    def set_up(self) -> None:
-        super().set_up()
-        if not self.provider and "/" in self.model:  # as `--model` names it
-            self.provider, self.model = self.model.split("/", 1)
+    has_many_providers = True
 
     def account_variables(self) -> Sequence[str]:
         return account_of(self.provider)

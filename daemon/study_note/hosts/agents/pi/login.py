@@ -32,11 +32,7 @@ class PiLogin(ProgramLogin):
         *("--no-session", "--no-tools", "--no-extensions", "--no-mcp", "--no-skills"),
         *("--no-prompt-templates", "--no-context-files", "--no-approve"),
     )
-
-    def set_up(self) -> None:
-        super().set_up()
-        if not self.provider and "/" in self.model:  # as `--model` names it
-            self.provider, self.model = self.model.split("/", 1)
+    has_many_providers = True
 
     def account_variables(self) -> Sequence[str]:
         return account_of(self.provider)
