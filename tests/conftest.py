@@ -137,7 +137,7 @@ def web(idle, page):
 @pytest.fixture
 def as_plain_user():
     """Root ignores file modes, so its commands run without that power."""
-    if os.geteuid() or sys.platform != "linux":
+    if sys.platform != "linux" or os.geteuid():
         return []
     return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
 

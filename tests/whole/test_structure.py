@@ -31,11 +31,12 @@ ALSO_A_WORD = {"cursor": r'\bCursor\b|"cursor"', "pi": r'hosts\.pi\b|\bPI_[A-Z]|
 ALSO_A_WORD["transcript"] = r'chats\.transcript|[( ]"transcript"[):]'
 # A saved chat may come from any host, whose name is then a speaker's.
 KNOWS_EVERY_NAME = PACKAGE / "hosts/chats/transcript"
-POSIX_MODULES = {"fcntl", "termios", "tty", "pty", "signal", "resource", "pwd", "readline"}
-POSIX_MODULES |= {"socket", "_socket", "shlex"}
-POSIX_NAMES = (
+OF_ONE_SYSTEM = {"fcntl", "termios", "tty", "pty", "signal", "resource", "pwd", "readline"}
+OF_ONE_SYSTEM |= {"socket", "_socket", "shlex", "platform", "ctypes", "msvcrt", "_winapi", "winreg"}
+CALLS_THAT_DIFFER = (
     "AF_UNIX|st_ino|st_ctime|getuid|geteuid|killpg|fchmod|fsync\\(|O_NOFOLLOW|O_DIRECTORY"
-    r"|add_signal_handler|unix_(?:server|connection)|os\.(?:link|open|dup2|pread)\b|sys\.platform"
+    r"|add_signal_handler|unix_(?:server|connection)|os\.(?:link|open|dup2|pread|name)\b"
+    r"|sys\.platform|import win32|shutil\.which|islink|commonpath|os\.replace"
 )
 
 
@@ -87,11 +88,42 @@ def test_a_host_is_named_only_in_its_folder_and_the_table(host):
     assert [f for f in others if named.search(re.sub(NOT_A_HOST, "", f.read_text()))] == []
 
 
-def test_posix_calls_are_all_in_one_file():
+def test_calls_that_differ_between_systems_are_all_in_one_package():
     over_ssh = PACKAGE / "hosts/agents/deeptutor/program.py"  # quotes for the other end's shell
-    for file in set(SOURCES) - {PACKAGE / "system/posix.py", over_ssh}:
-        assert not {name.partition(".")[0] for name in imported_by(file)} & POSIX_MODULES, file
-        assert not re.search(POSIX_NAMES, file.read_text()), file
+    for file in SOURCES:
+        if PACKAGE / "system" not in file.parents and file != over_ssh:
+            assert not {name.partition(".")[0] for name in imported_by(file)} & OF_ONE_SYSTEM, file
+            assert not re.search(CALLS_THAT_DIFFER, file.read_text()), file
+
+
+def test_both_systems_offer_the_same_calls():
+    def calls_in(*files):
+        found = {}
+        for node in (node for file in files for node in ast.parse(file.read_text()).body):
+            match node:
+                case ast.FunctionDef() | ast.AsyncFunctionDef():
+                    found[node.name] = ast.unparse(node.args)
+                case (
+                    ast.ClassDef(name)
+                    | ast.Assign([ast.Name(name)])
+                    | ast.AnnAssign(ast.Name(name))
+                ):
+                    found[name] = ""
+        return {name: each for name, each in found.items() if name[0] != "_"}
+
+    posix = calls_in(PACKAGE / "system/posix.py")
+    del posix["TYPE_CHECKING"]
+    windows = calls_in(*(PACKAGE / "system/windows").glob("*.py"))
+    listed = (PACKAGE / "system/windows/__init__.py").read_text().partition("__all__")[2]
+    assert {name: windows[name] for name in re.findall(r'"(\w+)"', listed)} == posix
+
+
+def test_no_text_is_read_or_written_in_the_systems_code_page():
+    for file in SOURCES:
+        for node in ast.walk(ast.parse(file.read_text())):
+            call = ast.unparse(node) if isinstance(node, ast.Call) else ""
+            if re.search(r"\.(read|write)_text$|^open$", ast.unparse(node.func) if call else ""):
+                assert re.search(r"'(utf-8|ascii|[rwxa]b')|devnull", call), f"{file}: {call}"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """A bridge written from `docs/protocol.md` alone."""
 
 import json
-import socket
 
 from kit.model import decide
 from study_note.service import client
@@ -9,18 +8,22 @@ from study_note.service import client
 
 class Peer:
     def __init__(self, world):
-        self.socket = socket.socket(fileno=client.connect(world.places, 30).detach())
-        self.socket.settimeout(30)
-        self.lines = self.socket.makefile("rb")
+        self.socket, self._received = client.connect(world.places, 30), b""
 
     def send(self, **message):
         self.socket.sendall(json.dumps(message).encode() + b"\n")
 
+    def line(self):
+        """Return the next line, or nothing if the daemon has hung up."""
+        while b"\n" not in self._received and (more := self.socket.recv(1 << 16)):
+            self._received += more
+        line, end, self._received = self._received.partition(b"\n")
+        return line + end
+
     def receive(self):
-        return json.loads(self.lines.readline())
+        return json.loads(self.line())
 
     def close(self):
-        self.lines.close()
         self.socket.close()
 
 

@@ -23,6 +23,8 @@ _context = None
 def enable():
     """Until this is called, as in the benchmark, every command starts a new interpreter."""
     global _context
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return
     _context = multiprocessing.get_context("forkserver")
     _context.set_forkserver_preload(_LOADED_ONCE)
 

@@ -12,15 +12,16 @@ from pathlib import Path
 
 import structlog
 
-from kit import forking
+from kit import forking, systems
 from kit.dsh import DshLog
 from study_note.catalogue import schema
 from study_note.config.places import Places
 from study_note.control.daemon import Daemon
 from study_note.hosts.registry import Hosts
 from study_note.service import client
-from study_note.system import logs
+from study_note.system import logs, native
 from study_note.system.clock import Clock
+from study_note.system.files import read_bytes, rename
 from study_note.vault.format.note import parse
 
 PROGRAM = [sys.executable, "-m", "study_note"]
@@ -42,8 +43,8 @@ def move_into(home):
     home.mkdir(exist_ok=True)
     os.environ.clear()
     os.environ.update(
+        systems.bare_variables(home),
         HOME=str(home),
-        PATH=f"{home}/bin:/usr/bin:/bin",
         LANG="C.UTF-8",
         STUDY_NOTE_HOME=str(home / "sn"),
         XDG_CONFIG_HOME=str(home / ".config"),
@@ -59,7 +60,9 @@ def cli(*words, input="", before=(), **environment):
     if forking.can_run(environment) and not before:
         return forking.run(words, environment, input)
     command = [*before, *PROGRAM, *words]
-    return subprocess.run(command, input=input, env=environment, capture_output=True, text=True)
+    return subprocess.run(
+        command, input=input, env=environment, capture_output=True, encoding="utf-8"
+    )
 
 
 def logs_in(path):
@@ -67,7 +70,9 @@ def logs_in(path):
 
 
 def files_under(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    return {
+        p.relative_to(folder).as_posix(): read_bytes(p) for p in folder.rglob("*") if p.is_file()
+    }
 
 
 class _LogFile:
@@ -124,7 +129,7 @@ class World:
         self.places.config.mkdir(parents=True, exist_ok=True)
         new = self.places.config / "new.toml"
         new.write_text(f"{lines(self.settings)}[providers.local]\n{lines(self.profile)}{extra}")
-        new.replace(self.places.config_file)
+        rename(new, self.places.config_file)
         if self._thread:
             self.is_up()  # any command makes the daemon take the change up
 
@@ -199,7 +204,7 @@ class World:
     @property
     def index(self):
         path = self.vault / "README.md"
-        return path.read_text() if path.exists() else ""
+        return read_bytes(path).decode() if path.exists() else ""
 
     @property
     def audits(self):
@@ -222,7 +227,7 @@ class Chat:
     def say(self, command, argument="", **fields):
         if command == "off":  # its moment is a file's time, which lags by a few milliseconds
             probe, turns_ended = self.world.home / ".clock", time.time() + 0.002
-            until(lambda: probe.touch() or probe.stat().st_ctime > turns_ended)
+            until(lambda: probe.touch() or native.renamed_at(probe) > turns_ended)
         address = {"host": self.log.host, "session": self.log.id, "log": str(self.log.path)}
         return self.world.send(command, argument, **{"wait": True, **address, **fields})
 
@@ -250,12 +255,12 @@ class Chat:
 
     @property
     def path(self):
-        ours = (path for path in self.world.notes if self.log.id.encode() in path.read_bytes())
+        ours = (path for path in self.world.notes if self.log.id.encode() in read_bytes(path))
         return min(ours, key=lambda path: len(path.name), default=None)
 
     @property
     def text(self):
-        return self.path.read_bytes().decode() if self.path else ""
+        return read_bytes(self.path).decode() if self.path else ""
 
     @property
     def sections(self):

@@ -9,7 +9,7 @@ from study_note.app.resources import deck_of, open_library
 from study_note.config.places import Places
 from study_note.notes.library import Library
 from study_note.study.deck import Deck
-from study_note.system import native
+from study_note.system import file_stamps
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.vault.disk import forget_marks
@@ -35,7 +35,7 @@ class Workspace:
         """Apply changes of the settings and the vault. Invalid settings leave the old in force."""
         if self._open and self.library.store.is_lost:
             self.close()
-        stamp = native.stamp(self.places.config_file)
+        stamp = file_stamps.stamp(self.places.config_file)
         if not self._open or stamp != self._settings_stamp or self.problems:
             try:
                 self._reopen()

@@ -15,7 +15,7 @@ from study_note.catalogue.edit_watch import EditWatch
 from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.domain.values import ProgressBar, VaultPath
-from study_note.system import native
+from study_note.system import file_stamps
 from study_note.system.sqlite import Corrupt, Database, discard
 from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
@@ -136,8 +136,9 @@ class Catalogue:
         if not self._walking.acquire(blocking=wait):
             return
         try:
-            if self._path and native.identity(self._path) != self._identity:
-                self._reopen()  # another process has made it again
+            is_replaced = self._path and file_stamps.identity(self._path) != self._identity
+            if is_replaced or self.database.was_emptied:
+                self._reopen()  # another process has discarded it
             self.vault.require()
             self._walk(thorough or not self.holds_more_than(SMALL_VAULT))
         finally:
@@ -308,7 +309,7 @@ class Catalogue:
             assert self._path
             discard(self._path)
             self.database = Database(self._path, [schema.TABLES], durable=False)
-        self._identity = native.identity(self._path) if self._path else None
+        self._identity = file_stamps.identity(self._path) if self._path else None
 
     def _reopen(self) -> None:
         self.database.close()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 
 from study_note.system import native
@@ -10,18 +11,31 @@ from study_note.text.errors import FORESEEN, UsageError, explain
 
 
 def main() -> None:
+    native.prepare_streams()
     try:
-        sys.exit(_dispatch(sys.argv[1:]))
+        sys.exit(_dispatch(_after_variables(sys.argv[1:])))
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # piped into `head`
-        native.discard_output()
+        from study_note.system.streams import discard_output
+
+        discard_output()
         sys.exit(1)
     except FORESEEN as error:
         _report(error, as_json="--json" in sys.argv)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     finally:
         gc.freeze()  # collecting garbage on the way out would take a tenth of a hook's time
+
+
+def _after_variables(words: list[str]) -> list[str]:
+    """Set each variable that a leading `--env NAME=VALUE` gives, and return the other words."""
+    while words[:1] == ["--env"]:
+        name, _, value = "".join(words[1:2]).partition("=")
+        if not (name.startswith("STUDY_NOTE_") and value):
+            raise UsageError("option.env")
+        os.environ[name], words = value, words[2:]
+    return words
 
 
 def _dispatch(words: list[str]) -> int:
@@ -49,6 +63,10 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli.admin import _form_call
 
             _form_call.answer()
+        case ["_supervise", definition]:
+            from study_note.service.supervisor import supervise
+
+            supervise(definition)
         case ["run"] if not as_json:
             from study_note.cli.frequent.serve import serve
 

@@ -11,6 +11,7 @@ import typer
 
 from study_note.cli.output import words
 from study_note.system import native
+from study_note.text.decoding import decode
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -19,7 +20,7 @@ from study_note.text.messages import Message
 def progress_bar(label: Message, total: int) -> Iterator[Callable[[], None]]:
     """Show a progress bar, and yield a function that advances it.
 
-    From then on, SIGTERM and SIGHUP interrupt as Ctrl-C does.
+    From then on, any request to stop interrupts as Ctrl-C does.
     """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -80,6 +81,6 @@ def text_of(file: str, *, most_bytes: int, too_long: StudyNoteError) -> str:
     if len(data) > most_bytes:
         raise too_long
     try:
-        return data.decode("utf-8-sig")
+        return decode(data)
     except UnicodeDecodeError:
         raise type(too_long)("file.not_utf8", file="stdin" if is_piped else file) from None

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from study_note.config.places import Places
 from study_note.system import native
@@ -42,11 +43,17 @@ class Installation:
 
         A hook may run in another terminal's environment.
         """
-        return native.shell_line([*this_program(), *words], self.places.variables)
+        return native.shell_line(this_program(), words, self.places.variables)
+
+
+def runs_us(line: object, *words: str) -> bool:
+    """Whether a shell command is one that `shell_line` made of these words, for any copy."""
+    pattern = rf"""study[-_]note(?:\.exe)?['"]?(?: --env .+)? {" ".join(words)}$"""
+    return bool(re.search(pattern, str(line)))
 
 
 def this_program() -> list[str]:
     """Return the command that runs this copy of study-note, which may not be on the PATH."""
-    script = Path(sys.executable).with_name("study-note")
+    script = native.find_program(os.path.join(os.path.dirname(sys.executable), "study-note"))
     # -P keeps the folder that the host works in off the import path.
-    return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "study_note"]
+    return [script] if script else [sys.executable, "-P", "-m", "study_note"]

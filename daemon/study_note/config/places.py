@@ -9,10 +9,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from study_note.config import folders
+from study_note.system import native
 
 
 class Places:
-    """The paths of our files, in the XDG folders or `STUDY_NOTE_HOME`. Nothing is created."""
+    """The paths of our files, in the system's folders or `STUDY_NOTE_HOME`. Nothing is created."""
 
     def __init__(self, home: Path | None = None) -> None:
         self.config = home or Path(folders.own("CONFIG"))
@@ -58,5 +59,5 @@ class Places:
         if self.config == self.state == self.data:
             return {"STUDY_NOTE_HOME": str(self.state)}
         ours = {"CONFIG": self.config, "STATE": self.state, "DATA": self.data}
-        named = {f"XDG_{kind}_HOME": str(folder.parent) for kind, folder in ours.items()}
+        named = {name: str(ours[kind].parent) for kind, name in native.FOLDER_VARIABLES.items()}
         return {name: folder for name, folder in named.items() if os.environ.get(name)}

@@ -26,7 +26,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as SourceError
 
-from study_note.system.files import require_target
+from study_note.system.files import read_text, require_target
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -62,6 +62,8 @@ class _Invalid(StudyNoteError, ValueError):
 
 
 def _absolute(path: Path) -> Path:
+    if re.search("[\b\t\n\f\r]", str(path)):
+        raise _Invalid("settings.backslash")  # TOML reads "D:\notes" as D, a line end and "otes"
     path = Path(os.path.expanduser(path))
     if not path.is_absolute():
         raise _Invalid("settings.absolute_path")
@@ -341,6 +343,7 @@ def load(file: Path, host_names: Collection[str]) -> Settings:
     return settings
 
 
+_BACKSLASH = Message("settings.backslash")
 _EXPECTED = {
     "int": Message("settings.needs_whole_number"),
     "float": Message("settings.needs_number"),
@@ -351,14 +354,16 @@ _EXPECTED = {
 
 def _read_table(file: Path) -> dict[str, Any]:
     try:
-        written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        written = tomllib.loads(read_text(file))
     except FileNotFoundError:
         require_target(file)
         return {}
     except UnicodeDecodeError:
         raise SettingsError("file.not_utf8", file=file) from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError("settings.bad_toml", file=file, error=error) from None
+        problem = Message("settings.bad_toml", file=file, error=error)
+        is_in_an_escape = re.search(r"(?i)hex value|unescaped '.' in|escaped character", str(error))
+        raise SettingsError(problem + _BACKSLASH if is_in_an_escape else problem) from None
     table: dict[str, Any] = {}
     for spelling, value in written.items():
         key = to_snake(spelling)  # the plugin wrote notesDir

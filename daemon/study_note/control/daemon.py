@@ -6,7 +6,7 @@ import asyncio
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -30,7 +30,7 @@ from study_note.recorder.recorder import Recorder
 from study_note.service import SERVICE_MARK
 from study_note.service.client import SEARCH_VARIABLES
 from study_note.state.store import Store
-from study_note.system import locks, native
+from study_note.system import file_stamps, locks, native
 from study_note.system.clock import Clock
 from study_note.system.files import make_private_folder
 from study_note.system.logs import log, log_failure
@@ -44,7 +44,7 @@ _OLD_SETTINGS = Message("daemon.keeps_settings")
 
 
 def run(places: Places) -> None:
-    """Serve until SIGTERM or SIGINT."""
+    """Serve until the system, or Ctrl-C, asks us to stop."""
 
     async def main() -> None:
         daemon, loop = Daemon(places), asyncio.get_running_loop()
@@ -64,8 +64,8 @@ class Daemon:
         self._bridges = ConnectedRelays()
         self._renewing = asyncio.Lock()
         self._obeying: set[asyncio.Task[Any]] = set()
-        self._code_stamp = native.stamp(study_note.__file__)
-        self._settings_stamp = native.stamp(places.config_file)
+        self._code_stamp = file_stamps.stamp(study_note.__file__)
+        self._settings_stamp = file_stamps.stamp(places.config_file)
         self._settings = load_settings(places)
         self._settings_problem: Message | None = None
         self._is_started = False
@@ -75,10 +75,9 @@ class Daemon:
         self._due.set()
 
     async def serve(self) -> None:
-        inherited = native.inherited_socket()
         with (
             _only_instance(self._places),
-            inherited or native.listen(self._places.socket) as listener,
+            closing(native.Listener(self._places.socket)) as listener,
         ):
             await self._start()
             server = SocketServer(self._obey, self._bridges, lambda: self.recorder.unstall())
@@ -91,8 +90,6 @@ class Daemon:
                     await self._tick()
                     await self._clock.pause(self._watcher.pause, self._due)
             finally:
-                if not inherited:
-                    self._places.socket.unlink(missing_ok=True)
                 await server.close()
                 await self._stop()
                 log.info("stopped")
@@ -110,7 +107,7 @@ class Daemon:
         except Exception as error:
             failure = Answer.of_failure(error)
             return failure.reply(failure.text(command.language or of_locale(command.locale)))
-        upgraded = _UPGRADED if native.stamp(study_note.__file__) != self._code_stamp else None
+        upgraded = _UPGRADED if file_stamps.stamp(study_note.__file__) != self._code_stamp else None
         if command.command == "_about":
             about = {
                 "pid": os.getpid(),
@@ -137,7 +134,7 @@ class Daemon:
         """Take up changed settings, and start over if the database was lost."""
         async with self._renewing:
             before = self._settings
-            if (current := native.stamp(self._places.config_file)) != self._settings_stamp:
+            if (current := file_stamps.stamp(self._places.config_file)) != self._settings_stamp:
                 self._settings_stamp, self._settings_problem = current, None
                 try:
                     self._settings = await in_thread(load_settings, self._places)
@@ -237,5 +234,5 @@ def _only_instance(places: Places) -> Iterator[None]:
         with locks.holding_with_pid(places.daemon_lock, 0.2):
             yield
     except locks.Locked:
-        pid = places.daemon_lock.read_text() or "?"
+        pid = locks.pid_in(places.daemon_lock) or "?"
         raise StudyNoteError("daemon.already_running", pid=pid) from None

@@ -29,10 +29,11 @@ class SocketServer:
         self._clients: set[asyncio.Task[None]] = set()
 
     async def start(self, listener: native.Listener) -> None:
-        self._server = await asyncio.start_server(self._accept, sock=listener, limit=MAX_LINE_BYTES)
+        self._listener = listener
+        await listener.start(self._accept, MAX_LINE_BYTES)
 
     async def close(self) -> None:
-        self._server.close()
+        self._listener.close()
         await cancel(self._clients)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

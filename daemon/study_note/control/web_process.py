@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from study_note.config.installation import this_program
 from study_note.config.places import Places
-from study_note.system import native
+from study_note.system import loopback
 from study_note.system.clock import Clock
 from study_note.system.logs import log, log_failure
 
@@ -34,7 +34,7 @@ async def keep_up(places: Places, port: int, clock: Clock) -> None:
 
 
 def _is_free(port: int) -> bool:
-    with suppress(OSError), native.listen_on_loopback(port):
+    with suppress(OSError), loopback.listen(port):
         return True
     return False
 
@@ -55,7 +55,8 @@ async def _run(places: Places) -> None:
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
-    process.terminate()
+    assert process.stdin
+    process.stdin.close()
     try:
         await asyncio.wait_for(process.wait(), _STOP_SECONDS)
     except TimeoutError:

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from study_note.domain.values import well_formed
+from study_note.system.files import read_text
 from study_note.text.errors import StudyNoteError
 
 Action = Literal["skip", "create", "update"]
@@ -60,7 +61,7 @@ def _in_file(file: Path) -> Iterator[Dialogue]:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise StudyNoteError("file.too_large", file=file, mib=MAX_FILE_BYTES >> 20)
     try:
-        lines = file.read_text(encoding="utf-8-sig").split("\n")
+        lines = read_text(file).split("\n")
     except UnicodeDecodeError:
         raise StudyNoteError("file.not_utf8", file=file) from None
     for number, line in enumerate(lines, 1):

@@ -16,6 +16,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from study_note.domain.values import VaultPath
 from study_note.evaluation import rival
 from study_note.evaluation.dialogues import Dialogue
+from study_note.system.files import read_text
 from study_note.text.errors import StudyNoteError
 from study_note.text.language import UNSPACED
 from study_note.vault.disk.folder import Vault
@@ -108,7 +109,7 @@ def _pair(dialogue: Dialogue, first: str | None, second: str | None) -> str:
 
 def _read(file: Path, shape: TypeAdapter[T]) -> T:
     try:
-        return shape.validate_json(file.read_text(encoding="utf-8-sig"))
+        return shape.validate_json(read_text(file))
     except UnicodeDecodeError:
         raise StudyNoteError("file.not_utf8", file=file) from None
     except ValidationError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -42,7 +41,7 @@ class Hosts:
 
     def installed(self) -> list[Host]:
         candidates = (host for host in every_host() if host.default_home)
-        return [h for h in candidates if self.home_of(h).is_dir() or shutil.which(h.program)]
+        return [h for h in candidates if self.home_of(h).is_dir() or native.find_program(h.program)]
 
     def live(self, name: str) -> LiveSource:
         """Return a host's live source. Raises `UsageError` if it is unknown or import-only."""

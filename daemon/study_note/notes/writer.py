@@ -14,6 +14,7 @@ from study_note.domain.values import NO_PATH, Conversation, Draft, Turn, VaultPa
 from study_note.notes.indexer import Indexer
 from study_note.notes.rewrite import Rewrite
 from study_note.state.store import Store
+from study_note.text.file_names import folded
 from study_note.vault.disk import copies, plugin_state, topics, undo_log
 from study_note.vault.disk.folder import Writer
 from study_note.vault.errors import Absent, Changed, VaultError
@@ -110,7 +111,9 @@ class NoteWriter:
         chosen = topics.proposed(decision.topic, self.vault.root, may_be_new=self._creates_topics)
         topic = self._store.conversations[conversation].topic or chosen
         title = turn.chat_title or decision.document_title or decision.title
-        path = topics.path_in(topic, topics.note_name(title, conversation.key, day))
+        path = topics.path_in(
+            self.vault.root, topic, topics.note_name(title, conversation.key, day)
+        )
         if (taken := self.vault.read(path)) is not None:
             # This is probably our note, damaged, and parsing it raises the reason.
             parse(taken, self.vault.root / path)
@@ -178,8 +181,8 @@ class NoteWriter:
             return topic
         with self.vault.writing() as writer:
             path = self._existing(conversation).path
-            if path.partition("/")[0] != topic:
-                old_path, path = path, topics.path_in(topic, path)
+            if folded(path.partition("/")[0]) != folded(topic):
+                old_path, path = path, topics.path_in(self.vault.root, topic, path)
                 self._indexer.mark_behind()
                 writer.move(old_path, path)
             self.remember(conversation, path, topic=topic)
@@ -239,11 +242,11 @@ class NoteWriter:
     ) -> VaultPath:
         """File a rewritten note under the topic that its model chose, unless it has one."""
         is_pinned = self._store.conversations[conversation].topic
-        if is_pinned or posixpath.dirname(path) != topics.INBOX or not rewrite.drafts:
+        if is_pinned or not topics.is_inbox(posixpath.dirname(path)) or not rewrite.drafts:
             return path
         named = rewrite.drafts[0][1].decision.topic
         topic = topics.proposed(named, self.vault.root, may_be_new=self._creates_topics)
-        if not self.vault.path(filed := topics.path_in(topic, path)).exists():
+        if not self.vault.path(filed := topics.path_in(self.vault.root, topic, path)).exists():
             writer.move(path, filed)
             self.remember(conversation, path := filed, filed_in=topic)
         return path

@@ -26,6 +26,7 @@ from study_note.domain.provider import (
     untrusted,
 )
 from study_note.domain.values import Reply, Request
+from study_note.system.files import read_text
 from study_note.text.messages import Message
 
 # An SDK that is given no key looks for an ambient one, and sends it to any base URL.
@@ -114,7 +115,7 @@ class HttpApi(Provider):
         """Return the API key, or a dummy if none is configured. Raises `Suspended` if missing."""
         if file := self.profile.api_key_file:
             try:
-                key = file.read_text(encoding="utf-8-sig").strip()
+                key = read_text(file).strip()
             except (OSError, UnicodeDecodeError):
                 key = ""
         elif variable := self.profile.api_key_env:

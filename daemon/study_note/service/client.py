@@ -102,9 +102,14 @@ def _in_state(places: Places | None, name: str) -> str:
 
 
 def _exchange(message: Line, places: Places | None, timeout: float | None) -> Line:
-    connection = connect(places, timeout)
+    connection, received = connect(places, timeout), b""
     try:
-        reply: Line = json.loads(native.exchange_line(connection, encode(message)))
+        connection.sendall(encode(message))
+        while not received.endswith(b"\n") and (more := connection.recv(1 << 16)):
+            received += more
+        reply: Line = json.loads(received)
     except (OSError, ValueError):
         raise NoAnswer from None
+    finally:
+        connection.close()
     return reply

@@ -12,8 +12,8 @@ from study_note.config.folders import RULES
 from study_note.domain.values import Conversation
 from study_note.state.rules import Rule, Rules
 from study_note.state.switch import switch_off
-from study_note.system import native
-from study_note.system.files import write_atomically
+from study_note.system import file_stamps, native
+from study_note.system.files import read_bytes, remove, write_atomically
 from study_note.text.errors import StudyNoteError
 
 # `on` covers the turns that begin from now; `once`, those named by `last` or `import`.
@@ -63,7 +63,9 @@ class Consent:
 
         Never decide by this whether to send or write.
         """
-        stamps = [native.stamp(folder) for folder in (self.folder, self.folder.with_name(RULES))]
+        stamps = [
+            file_stamps.stamp(folder) for folder in (self.folder, self.folder.with_name(RULES))
+        ]
         if stamps != self._listed[0]:
             latest_change = max((stamp[2] for stamp in stamps if stamp), default=0)
             is_settled = time.time_ns() - latest_change > _COARSEST_FILE_TIME_NS
@@ -118,12 +120,12 @@ class Consent:
         self.remove(conversation, "off")
 
     def remove(self, conversation: Conversation, kind: Kind) -> None:
-        self._path(conversation, kind).unlink(missing_ok=True)
+        remove(self._path(conversation, kind))
 
     def erase(self, key: str) -> None:
         """Remove every file that names the conversation which has this key."""
         for kind in get_args(Kind):
-            (self.folder / f"{key}.{kind}").unlink(missing_ok=True)
+            remove(self.folder / f"{key}.{kind}")
         if self.folder.is_dir():
             native.sync_folder(self.folder)
 
@@ -142,7 +144,7 @@ class Consent:
 
 def _read(path: Path) -> Grant | None:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(read_bytes(path))
         return Grant(**content | {"conversation": Conversation.parse(content["conversation"])})
     except (FileNotFoundError, ValueError, TypeError, KeyError):
         return None  # consent that cannot be read is no consent

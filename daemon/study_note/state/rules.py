@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from contextlib import suppress
 
-from study_note.system import native
+from study_note.system import files, native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,11 +25,12 @@ class Rule:
     def reaches(self, folder: str, host: str = "") -> bool:
         if not os.path.isabs(folder) or (host and self.host not in ("", host)):
             return False
-        return os.path.commonpath([self.folder, os.path.realpath(folder)]) == self.folder
+        return files.is_within(native.real_path(folder), self.folder)
 
     def is_for(self, folder: str) -> bool:
         """Whether this is the rule's own folder, even if that has become a link since."""
-        return os.path.realpath(self.folder) == os.path.realpath(folder)
+        own, other = (os.path.normcase(native.real_path(each)) for each in (self.folder, folder))
+        return own == other
 
 
 class Rules:
@@ -48,8 +48,7 @@ class Rules:
 
     def get(self, key: str) -> Rule | None:
         try:
-            with open(os.path.join(self.folder, key), "rb") as file:
-                return Rule(key, **json.load(file))
+            return Rule(key, **json.loads(files.read_bytes(os.path.join(self.folder, key))))
         except (FileNotFoundError, ValueError, TypeError):
             return None  # consent that cannot be read is no consent
 
@@ -59,8 +58,7 @@ class Rules:
     def earlier_than(self, rule: Rule) -> list[str]:
         """Return the keys of conversations that existed before a rule, though dated after it."""
         try:
-            with open(self._earlier_file(rule), encoding="ascii") as file:
-                return file.read().split()
+            return files.read_bytes(self._earlier_file(rule)).decode().split()
         except FileNotFoundError:
             return []
 
@@ -71,22 +69,19 @@ class Rules:
         """
         from pathlib import Path
 
-        from study_note.system.files import write_atomically
-
         same = (rule for rule in self.all() if (rule.folder, rule.host) == (folder, host))
         rule = next(same, Rule(os.urandom(16).hex(), folder, host, topic, now))
         if earlier and rule.since >= now:
-            write_atomically(Path(self._earlier_file(rule)), "\n".join(earlier).encode())
+            files.write_atomically(Path(self._earlier_file(rule)), "\n".join(earlier).encode())
         rule.topic, rule.since = topic or rule.topic, min(rule.since, now)
         content = {name: value for name, value in vars(rule).items() if name != "key"}
-        write_atomically(Path(self.folder, rule.key), json.dumps(content).encode())
+        files.write_atomically(Path(self.folder, rule.key), json.dumps(content).encode())
         return rule
 
     def remove(self, rule: Rule) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(os.path.join(self.folder, rule.key))
+        if files.remove(os.path.join(self.folder, rule.key)):
             native.sync_folder(self.folder)
-            os.unlink(self._earlier_file(rule))
+            files.remove(self._earlier_file(rule))
 
     def _earlier_file(self, rule: Rule) -> str:
         """Return the file for `earlier_than`, kept apart since a hook reads every rule."""

@@ -14,7 +14,7 @@ from study_note.state.forgotten import ForgottenKeys
 from study_note.state.queue import Queue
 from study_note.state.schema import MIGRATIONS
 from study_note.state.usage import DailyUsage
-from study_note.system import native
+from study_note.system import file_stamps
 from study_note.system.sqlite import Corrupt, Database, set_aside
 from study_note.text.messages import Message
 
@@ -118,4 +118,4 @@ class Store:
         return database
 
     def _current_inode(self) -> int | None:
-        return native.identity(self._path) if self._path else None
+        return file_stamps.identity(self._path) if self._path else None

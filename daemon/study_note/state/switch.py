@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 
 from study_note.config.folders import CLEARED, CONSENT
-from study_note.system import native
+from study_note.system import files, native
 
 
 def switch_off(folder: str, conversation: str) -> None:
@@ -16,7 +16,7 @@ def switch_off(folder: str, conversation: str) -> None:
     stem = _stem(folder, conversation)
     for kind in ("once", "on"):
         with suppress(FileNotFoundError):
-            os.replace(f"{stem}.{kind}", f"{stem}.off")
+            files.rename(f"{stem}.{kind}", f"{stem}.off")
             native.sync_folder(folder)
     if not os.path.exists(f"{stem}.off"):
         with suppress(OSError):  # on a full disk, it is off all the same
@@ -30,17 +30,13 @@ def has_consent(folder: str, conversation: str) -> bool:
 def note_clearing(state: str, conversation: str, place: str) -> None:
     """Remember that a recorded conversation was cleared, for the one that starts in its place."""
     if os.path.exists(f"{_stem(os.path.join(state, CONSENT), conversation)}.on"):
-        os.makedirs(folder := os.path.join(state, CLEARED), 0o700, exist_ok=True)
+        files.make_private_folder(folder := os.path.join(state, CLEARED))
         open(_stem(folder, place), "wb", opener=native.private_opener).close()
 
 
 def follows_a_recording(state: str, place: str) -> bool:
     """Whether a recorded conversation was just cleared at this place. True only once."""
-    try:
-        os.unlink(_stem(os.path.join(state, CLEARED), place))
-    except FileNotFoundError:
-        return False
-    return True
+    return files.remove(_stem(os.path.join(state, CLEARED), place))
 
 
 def _stem(folder: str, conversation: str) -> str:
@@ -50,11 +46,10 @@ def _stem(folder: str, conversation: str) -> str:
 def _mark_off(stem: str, conversation: str) -> None:
     """Write an `.off` file where there was no consent, so that imports leave out what follows."""
     folder, temporary = os.path.dirname(stem), f"{stem}.{os.getpid()}.tmp"
-    for needed in (os.path.dirname(folder), folder):
-        os.makedirs(needed, 0o700, exist_ok=True)
+    files.make_private_folder(folder)
     with open(temporary, "w", encoding="ascii", opener=native.private_opener) as file:
         json.dump({"conversation": conversation, "kind": "off", "since": 0, "via": ""}, file)
         file.flush()
         native.sync_file(file.fileno())
-    os.replace(temporary, f"{stem}.off")
+    files.rename(temporary, f"{stem}.off")
     native.sync_folder(folder)

@@ -22,7 +22,7 @@ from study_note.study.history.ledger import Ledger
 from study_note.study.history.records import Gap, GapKind, Rating
 from study_note.study.plan import Choice, DayPlan, Planner
 from study_note.study.twins import Twins
-from study_note.system import native
+from study_note.system import file_stamps
 from study_note.system.clock import Clock
 from study_note.text.messages import Message
 from study_note.vault.disk.walk import CONCEPTS, EXAMS
@@ -168,7 +168,7 @@ class Deck:
         vault = self.catalogue.vault
         paths = [f"{EXAMS}/{name}" for name in vault.names_in(EXAMS)]
         paths += [f"{CONCEPTS}/{name}" for name in vault.names_in(CONCEPTS)] if paths else []
-        self._exams = tuple((path, native.stamp(vault.root / path)) for path in paths)
+        self._exams = tuple((path, file_stamps.stamp(vault.root / path)) for path in paths)
 
     @property
     def twins(self) -> Twins:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.system.files import write_atomically
+from study_note.system.files import read_bytes, remove, write_atomically
 from study_note.text.errors import StudyNoteError
 
 
@@ -36,7 +36,7 @@ class Edit(NamedTuple):
         elif self.path.is_symlink():
             write_atomically(self.path.resolve(), b"")
         else:
-            self.path.unlink()
+            remove(self.path)
             with suppress(OSError):  # stop at the first folder that is not empty
                 for folder in self.path.parents:
                     if self.within in folder.parents:
@@ -58,7 +58,7 @@ class EditedFile:
 def read(path: Path) -> str | None:
     """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
     try:
-        return path.read_bytes().decode()
+        return read_bytes(path).decode()
     except FileNotFoundError:
         return None
     except UnicodeDecodeError:

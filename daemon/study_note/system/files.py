@@ -1,4 +1,7 @@
-"""Writing a file so that a crash leaves the old bytes or the new ones, never a mixture."""
+"""Reading and changing files that other programs use too.
+
+A crash leaves a file's old bytes or its new ones, never a mixture.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +16,50 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 
-def make_private_folder(folder: Path) -> None:
+def read_bytes(path: str | Path) -> bytes:
+    with native.open_to_read(path) as file:
+        return file.read()
+
+
+def read_text(path: str | Path, errors: str = "strict") -> str:
+    """Read a file that a person saved, with LF for each line end. Raises `UnicodeDecodeError`."""
+    from study_note.text.decoding import decode
+
+    return decode(read_bytes(path), errors)
+
+
+def rename(old: str | Path, new: str | Path) -> None:
+    """Give a file another name, in the place of any file that has it."""
+    native.when_free(lambda: os.replace(old, new))
+
+
+def remove(path: str | Path) -> bool:
+    """Delete a file, and return whether it was there."""
+    try:
+        native.when_free(lambda: os.unlink(path))
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a real path is a folder's own or lies below it, in any case that the system takes."""
+    path, folder = (os.path.normcase(os.path.join(each, "")) for each in (path, folder))
+    return path.startswith(folder)
+
+
+def make_private_folder(folder: str | Path) -> None:
     """Create a folder and its missing parents, owner-only and durably."""
-    if not folder.is_dir():
-        make_private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        native.sync_folder(folder.parent)
+    if os.path.isdir(folder):
+        return
+    if (parent := os.path.dirname(os.path.abspath(folder))) != os.path.abspath(folder):
+        make_private_folder(parent)  # a drive that is missing is its own parent
+    try:
+        native.make_folder(folder)
+    except FileExistsError:
+        if not os.path.isdir(folder):
+            raise
+    native.sync_folder(parent)
 
 
 def require_target(path: Path) -> None:
@@ -52,25 +93,29 @@ def write_atomically(
 ) -> None:
     """Replace `path`, keeping its mode; a new file is owner-only.
 
-    `before_rename` may raise to call the write off. The temporary file's name is fixed, so the
-    next write clears away whatever a crash left.
+    `before_rename` may raise to call the write off, and is asked again after each wait for another
+    program. The temporary file's name is fixed, so the next write clears away what a crash left.
     """
+
+    def put_in_place() -> None:
+        if before_rename:
+            before_rename()
+        os.replace(temporary, path)
+
     make_private_folder(path.parent)
     temporary = path.with_name(temporary_name or f".{path.name}.tmp")
-    temporary.unlink(missing_ok=True)
+    remove(temporary)
     try:
         with open(temporary, "xb", opener=native.private_opener) as file:
             file.write(data)
             file.flush()
             if path.exists():
-                native.copy_mode(path, file.fileno())
+                native.copy_permissions(path, temporary)
             native.sync_file(file.fileno())
-        if before_rename:
-            before_rename()
-        os.replace(temporary, path)
+        native.when_free(put_in_place)
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
-        temporary.unlink(missing_ok=True)
+        remove(temporary)
     native.sync_folder(path.parent)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from study_note.system import native
+
 
 class Locked(Exception):
     """Another process holds the lock."""
@@ -31,15 +33,31 @@ def holding(
 
 @contextmanager
 def holding_with_pid(path: Path, seconds: float) -> Iterator[None]:
-    """Like `holding`, and others can read the holder's process id from the file."""
+    """Like `holding`, and others can ask `pid_in` who holds it."""
 
     def sign(descriptor: int) -> None:
         os.truncate(descriptor, 0)
         with suppress(OSError):  # a full disk
-            os.write(descriptor, str(os.getpid()).encode())
+            os.write(descriptor, b" " * native.LOCKED_BYTES + str(os.getpid()).encode())
 
     with _acquired(FileLock(path, mode=0o600, on_acquired=sign), seconds, None):
         yield
+
+
+def pid_in(path: Path) -> int | None:
+    """Return the process id that `holding_with_pid` last wrote to a lock's file, if any."""
+    with suppress(OSError, ValueError), native.open_to_read(path) as file:
+        file.seek(native.LOCKED_BYTES)
+        return int(file.read())
+    return None
+
+
+def is_held(path: Path) -> bool:
+    try:
+        with holding(path, 0):
+            return False
+    except Locked:
+        return True
 
 
 def holding_in_turn(path: Path) -> AbstractAsyncContextManager[object]:

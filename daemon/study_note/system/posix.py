@@ -1,29 +1,38 @@
-"""The calls that are particular to Linux and macOS."""
+"""The calls that are particular to Linux and macOS. `windows` has the same ones."""
 
 # A hook loads this, so each function imports what only it needs.
 from __future__ import annotations
 
-import _socket  # `socket` only wraps this, and takes a tenth of a hook's time to load
-import os
 import sys
 
+assert sys.platform != "win32"
+
+import _socket  # `socket` only wraps this, and takes a tenth of a hook's time to load
+import os
+
+from study_note.system import xdg
 from study_note.text.errors import StudyNoteError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import socket
-    from asyncio import AbstractEventLoop, StreamReader, StreamWriter
-    from collections.abc import Callable, Iterable, Mapping
+    from asyncio import AbstractEventLoop, Server, StreamReader, StreamWriter
+    from collections.abc import Callable, Iterable, Iterator, Mapping
+    from contextlib import AbstractContextManager
     from pathlib import Path
-    from typing import IO, Any
+    from typing import IO, Any, BinaryIO, TypeVar
 
-    Connection = _socket.socket
-    Listener = socket.socket
+    T = TypeVar("T")
 
-IS_LINUX = sys.platform == "linux"
-IS_MACOS = sys.platform == "darwin"
-OPENER = "open" if IS_MACOS else "xdg-open"  # hands a file to the desktop
-OWN_PROCESS_GROUP: dict[str, Any] = {"start_new_session": True}
+_IS_MACOS = sys.platform == "darwin"
+
+SERVICE_MANAGER = "launchd" if _IS_MACOS else "systemd"
+SHELL = "sh"  # one that can read every line of `on_failure_exit`
+HAS_WATCHES = sys.platform == "linux"
+LOCKED_BYTES = 0  # those at the start of a lock's file that others cannot read while it is held
+FOLDER_VARIABLES = {kind: f"XDG_{kind}_HOME" for kind in ("CONFIG", "STATE", "DATA")}
+OWN_PROCESS_GROUP: dict[str, Any] = {"start_new_session": True}  # for `process_group`
+
+Connection = _socket.socket
 
 _MAX_ADDRESS_BYTES = 100
 _FIRST_INHERITED_DESCRIPTOR = 3
@@ -31,6 +40,44 @@ _M_ARENA_MAX = -8
 
 
 # Files
+
+
+def when_free(change: Callable[[], T]) -> T:
+    """Do something to a file, trying again for a while if another program keeps us from it.
+
+    If that lasts, the `OSError` has `errno.EBUSY`. No program can do so here.
+    """
+    return change()
+
+
+def open_to_read(path: str | Path) -> BinaryIO:
+    """Open a file in such a way that others can still write, rename and delete it."""
+    return open(path, "rb")
+
+
+def open_unless_link(path: str) -> int:
+    """Open a file or folder for reading. A link is refused, and a pipe does not block."""
+    return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
+def entries_unless_link(folder: str) -> AbstractContextManager[Iterator[os.DirEntry[str]]]:
+    """List a folder. A link is refused, unless the path ends with a separator."""
+    from contextlib import contextmanager
+
+    @contextmanager
+    def listing(descriptor: int) -> Iterator[Iterator[os.DirEntry[str]]]:
+        try:
+            with os.scandir(descriptor) as entries:
+                yield entries
+        finally:
+            os.close(descriptor)
+
+    return listing(open_unless_link(folder))
+
+
+def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
+    """Read a temporary file without moving its position, at which a child may be writing."""
+    return os.pread(file.fileno(), size, offset)
 
 
 def sync_file(descriptor: int) -> None:
@@ -54,51 +101,67 @@ def sync_folder(folder: str | Path) -> None:
         os.close(descriptor)
 
 
-def copy_mode(source: Path, descriptor: int) -> None:
-    os.fchmod(descriptor, source.stat().st_mode & 0o7777)
+def put_in_place_unless_taken(new: Path, path: Path) -> None:
+    """Give a finished file its name, in one step. Raises `FileExistsError`."""
+    os.link(new, path)
+
+
+# Privacy
+
+
+def make_folder(folder: str | Path) -> None:
+    """Create one folder, for this user alone. Raises `FileExistsError`."""
+    os.mkdir(folder, 0o700)
+
+
+def private_opener(path: str, flags: int) -> int:
+    """Give this to `open`, to write a file that, if it is new, only this user can read."""
+    return os.open(path, flags, 0o600)
+
+
+def create_database(path: Path) -> None:
+    """See that a database's files will be private. Call it before each connection."""
+    if not path.exists():  # closing a file that is there would drop SQLite's locks on it
+        path.touch(0o600)
+
+
+def copy_permissions(source: Path, target: Path) -> None:
+    target.chmod(source.stat().st_mode & 0o7777)
 
 
 def is_private(path: Path) -> bool:
     return not path.stat().st_mode & 0o077
 
 
-def open_unless_link(path: str) -> int:
-    """Open a file or folder for reading. A link is refused, and a pipe does not block."""
-    return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+# What a name leads to
 
 
-def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
-    """Read without moving the file's position, at which a child process may be writing."""
-    return os.pread(file.fileno(), size, offset)
+def is_link(path: str | Path) -> bool:
+    """Whether a name stands for another: a symbolic link or, on Windows, a junction."""
+    return os.path.islink(path)
 
 
-def private_opener(path: str, flags: int) -> int:
-    """Give this to `open`, so that a file that it creates can be read by this user alone."""
-    return os.open(path, flags, 0o600)
+def is_plain_folder(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False)
 
 
-def put_in_place_unless_taken(new: Path, path: Path) -> None:
-    """Give a finished file its name, in one step. Raises `FileExistsError`."""
-    os.link(new, path)
+def is_placeholder(status: os.stat_result) -> bool:
+    """Whether a file's content is only in the cloud. iCloud says so by another name instead."""
+    return False
 
 
-def identity(path: str | Path) -> int | None:
-    """A value that changes when another file takes the name; None if there is no such file."""
-    seen = stamp(path)
-    return seen[0] if seen else None
+def is_plain_name(name: str) -> bool:
+    """Whether one part of a path stays inside the folder to which it is joined."""
+    return name != ".."
 
 
-def stamp(path: str | Path) -> tuple[int, int, int] | None:
-    """A value that changes when the file does; None if it cannot be seen."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def real_path(path: str | Path) -> str:
+    """Return the one spelling of a path by which it can be compared with others."""
+    return os.path.realpath(path)
 
 
 def change_stamp(status: os.stat_result) -> str:
-    """Like `stamp`, but based on ctime, so that it changes even if a tool restores the mtime."""
+    """A value that changes when a file does, even if a tool restores its mtime."""
     return f"{status.st_ctime_ns} {status.st_size}"
 
 
@@ -106,10 +169,14 @@ def renamed_at(path: Path) -> float:
     return path.stat().st_ctime
 
 
-# Sockets
+# The control socket
 
 
 def connect(path: str, timeout: float | None) -> Connection:
+    """Connect to a `Listener`. The result has `sendall`, `recv` and `close`.
+
+    With none there, this raises `FileNotFoundError` or `ConnectionRefusedError`.
+    """
     connection = _socket.socket(_socket.AF_UNIX)
     connection.settimeout(timeout)
     try:
@@ -120,18 +187,6 @@ def connect(path: str, timeout: float | None) -> Connection:
     return connection
 
 
-def exchange_line(connection: Connection, line: bytes) -> bytes:
-    """Send one line, wait for one, and close the connection."""
-    received = b""
-    try:
-        connection.sendall(line)
-        while not received.endswith(b"\n") and (more := connection.recv(1 << 16)):
-            received += more
-    finally:
-        connection.close()
-    return received
-
-
 async def as_streams(connection: Connection, limit: int) -> tuple[StreamReader, StreamWriter]:
     import asyncio
     import socket
@@ -140,25 +195,38 @@ async def as_streams(connection: Connection, limit: int) -> tuple[StreamReader, 
     return await asyncio.open_connection(sock=whole, limit=limit)
 
 
-def listen(path: Path) -> Listener:
-    """Listen for this user alone, in place of whatever socket a dead process left."""
-    import socket
+class Listener:
+    """Listens for this user alone, in place of whatever a dead process left at `path`.
 
-    path.unlink(missing_ok=True)
-    listener = socket.socket(socket.AF_UNIX)
-    _at_address(str(path), listener.bind)
-    path.chmod(0o600)  # before `listen`, so nobody else could have connected
-    listener.listen(128)
-    return listener
+    Where systemd has been listening for us, its socket is taken instead.
+    """
 
+    def __init__(self, path: Path) -> None:
+        import socket
 
-def listen_on_loopback(port: int) -> Listener:
-    """Listen for TCP connections from this computer alone. Port 0 takes any free one."""
-    import socket
+        self._server: Server | None = None
+        self._own_file: Path | None = None
+        if os.environ.get("LISTEN_PID") == str(os.getpid()):
+            os.set_inheritable(_FIRST_INHERITED_DESCRIPTOR, False)
+            self._socket = socket.socket(fileno=_FIRST_INHERITED_DESCRIPTOR)
+            return
+        path.unlink(missing_ok=True)
+        self._socket, self._own_file = socket.socket(socket.AF_UNIX), path
+        _at_address(str(path), self._socket.bind)
+        path.chmod(0o600)  # before `listen`, so nobody else could have connected
+        self._socket.listen(128)
 
-    listener = socket.create_server(("127.0.0.1", port))
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    async def start(self, accept: Callable[[StreamReader, StreamWriter], None], limit: int) -> None:
+        """Hand each client to `accept`, with lines of up to `limit` bytes."""
+        import asyncio
+
+        self._server = await asyncio.start_server(accept, sock=self._socket, limit=limit)
+
+    def close(self) -> None:
+        """Take no more clients. It is safe to repeat."""
+        if self._own_file:
+            self._own_file.unlink(missing_ok=True)
+        (self._server or self._socket).close()
 
 
 def is_same_user(client: StreamWriter) -> bool:
@@ -188,17 +256,35 @@ def _at_address(path: str, bind_or_connect: Callable[[str], None]) -> None:
         os.close(folder)
 
 
-# The service manager
+# Processes
 
 
-def inherited_socket() -> Listener | None:
-    """Return the socket on which systemd has been listening for us."""
-    import socket
+def find_program(name: str | Path, search_path: str | None = None) -> str | None:
+    """Find a program by its path, or by its name in `search_path` or else the PATH."""
+    import shutil
 
-    if os.environ.get("LISTEN_PID") != str(os.getpid()):
-        return None
-    os.set_inheritable(_FIRST_INHERITED_DESCRIPTOR, False)
-    return socket.socket(fileno=_FIRST_INHERITED_DESCRIPTOR)
+    return shutil.which(os.fspath(name), path=search_path)
+
+
+def command_for(program: str, search_path: str | None = None) -> list[str]:
+    """Return the words that start a program which was found, so that no shell reads the rest."""
+    return [program]
+
+
+def process_group(leader: int) -> AbstractContextManager[object]:
+    """On leaving, end a child that was started with `OWN_PROCESS_GROUP`, and all that it started.
+
+    Enter it at once: the child may not run until then.
+    """
+    import signal
+    from contextlib import ExitStack, suppress
+
+    def end() -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+    (group := ExitStack()).callback(end)
+    return group
 
 
 def announce_readiness() -> None:
@@ -213,19 +299,16 @@ def announce_readiness() -> None:
         manager.close()
 
 
-def boot_id() -> str:
-    """A value that differs between two running copies of one disk, where the system has one."""
+def computer_id() -> str:
+    """A value that differs between computers and, on Linux, between two copies of one disk."""
     if not os.path.exists(path := "/proc/sys/kernel/random/boot_id"):
-        return ""
+        return os.uname().nodename
     with open(path, encoding="ascii") as file:
-        return file.read()
+        return f"{os.uname().nodename} {file.read()}"
 
 
-def user_id() -> int:
-    return os.getuid()
-
-
-# Processes
+def user_id() -> str:
+    return str(os.getuid())
 
 
 def on_stop_request(loop: AbstractEventLoop, stop: Callable[[], None]) -> None:
@@ -249,15 +332,6 @@ def interrupt_this_process() -> None:
     os.kill(os.getpid(), signal.SIGINT)
 
 
-def end_process_group(leader: int) -> None:
-    """End a child that was started with `OWN_PROCESS_GROUP`, and all that it has started."""
-    import signal
-    from contextlib import suppress
-
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
-
-
 def use_one_heap() -> None:
     """Make glibc use one heap for all threads, since each heap would stay at its largest size."""
     import ctypes
@@ -277,12 +351,22 @@ def release_free_memory() -> None:
 # The shell
 
 
-def shell_line(words: Iterable[str], variables: Mapping[str, str] | None = None) -> str:
-    """Write a command as this system's shell reads it."""
+def shell_line(
+    program: Iterable[str], words: Iterable[str] = (), variables: Mapping[str, str] | None = None
+) -> str:
+    """Write a command as this system's shells read it.
+
+    `variables` name folders, and are for study-note's own program alone.
+    """
     import shlex
 
     assignments = (f"{name}={shlex.quote(value)}" for name, value in (variables or {}).items())
-    return " ".join([*assignments, shlex.join(words)])
+    return " ".join([*assignments, shlex.join([*program, *words])])
+
+
+def on_failure_exit(line: str, status: int) -> str:
+    """Extend a command so that it ends with `status` if it fails, or cannot be found."""
+    return f"{line} || exit {status}" if status else f"{line} || true"
 
 
 def shell_words(line: str) -> list[str]:
@@ -294,9 +378,8 @@ def shell_words(line: str) -> list[str]:
 # The terminal and the desktop
 
 
-def discard_output() -> None:
-    """Send standard output nowhere, so that Python does not report a closed pipe as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def prepare_streams() -> None:
+    """Have the standard streams carry any text, and colours to a terminal. Here they do."""
 
 
 def read_key() -> str:
@@ -320,13 +403,30 @@ def enable_line_editing() -> None:
     import readline  # noqa: F401  (importing it changes `input`)
 
 
+def own_folder(kind: str) -> str:
+    """Return the usual place of our CONFIG, STATE or DATA folder."""
+    return os.path.join(xdg.folder(kind), "study-note")
+
+
+def system_locale() -> str:
+    """Name the person's language, where the system keeps it outside the environment."""
+    return ""
+
+
+def open_on_desktop(path: Path) -> bool:
+    """Hand a file to the program that the person has chosen for it. False if that failed."""
+    import subprocess
+
+    return not subprocess.call(["open" if _IS_MACOS else "xdg-open", path])
+
+
 def notify_desktop(title: str, body: str) -> None:
     """Show a notification, where there is a desktop."""
     import html
     import subprocess
     from contextlib import suppress
 
-    if IS_MACOS:
+    if _IS_MACOS:
         script = "display notification (item 2 of argv) with title (item 1 of argv)"
         command = ["osascript", "-e", f"on run argv\n{script}\nend run", title, body]
     else:

@@ -10,7 +10,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from study_note.system.files import make_private_folder
+from study_note.system import native
+from study_note.system.files import make_private_folder, rename
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -53,9 +54,9 @@ class Database:
         self.path, self._if_corrupt = path, if_corrupt
         self.corrupt = False
         self._lock = threading.RLock()
-        if path and not path.exists():
+        if path:
             make_private_folder(path.parent)
-            path.touch(0o600)
+            native.create_database(path)
         try:
             self._connection = sqlite3.connect(
                 path or ":memory:", timeout=30, isolation_level=None, check_same_thread=False
@@ -70,6 +71,11 @@ class Database:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def was_emptied(self) -> bool:
+        """Whether another process has used `discard` on it, and could not delete it."""
+        return not self.value("PRAGMA user_version")
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._using() as connection:
@@ -190,10 +196,23 @@ def set_aside(path: Path, suffix: str) -> Path:
     kept = path.with_name(path.name + suffix)
     for ending in ("-wal", "-shm", ""):
         if os.path.exists(f"{path}{ending}"):
-            os.replace(f"{path}{ending}", f"{kept}{ending}")
+            rename(f"{path}{ending}", f"{kept}{ending}")
     return kept
 
 
 def discard(path: Path) -> None:
-    for ending in ("-wal", "-shm", ""):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+    """Delete a database. Windows refuses while another process has it open: it is then emptied."""
+    try:
+        for ending in ("-wal", "-shm", ""):
+            Path(f"{path}{ending}").unlink(missing_ok=True)
+    except PermissionError as refusal:
+        try:
+            _empty(path)
+        except sqlite3.Error:
+            raise refusal from None
+
+
+def _empty(path: Path) -> None:
+    with closing(sqlite3.connect(":memory:")) as nothing, closing(sqlite3.connect(path)) as held:
+        nothing.backup(held)
+        held.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,7 +1,7 @@
 """Being told when a file is written to, or when a folder gains or loses an entry.
 
 watchdog's observer needs a thread for each watch, so its inotify layer is used directly. Only
-Linux has watches: macOS reports nothing for a file that its writer holds open.
+Linux has watches: macOS and Windows are late to report a file that its writer holds open.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 
-from study_note.system import native
+from study_note.system import file_stamps, native
 
 # Events that mean a change. Our own reads cause none of these.
 _OF_A_FILE = ("MODIFY", "MOVE_SELF", "DELETE_SELF")
@@ -40,7 +40,7 @@ class Watches:
             if path not in paths or (path in renewing and not watch.is_current()):
                 self._watches.pop(path).end()
         unwatched = set(renewing) - self._watches.keys()
-        for path in unwatched if native.IS_LINUX else ():
+        for path in unwatched if native.HAS_WATCHES else ():
             kinds = self._of_a_folder if os.path.isdir(path) else _OF_A_FILE
             with suppress(OSError):  # it is absent, or inotify has run out
                 self._watches[path] = _Watch(path, kinds, self._changed)
@@ -59,7 +59,7 @@ class _Watch:
         from watchdog.observers.inotify_c import CallbackId, InotifyConstants, InotifyFD, Mask
 
         self._path, self._changed = path, changed
-        self._identity = native.identity(path)
+        self._identity = file_stamps.identity(path)
         events = (getattr(InotifyConstants, f"IN_{kind}") for kind in kinds)
         self._inotify = InotifyFD.get_instance()
         self._id = CallbackId(id(self))
@@ -70,7 +70,7 @@ class _Watch:
         self._is_alive = True
 
     def is_current(self) -> bool:
-        return self._is_alive and native.identity(self._path) == self._identity
+        return self._is_alive and file_stamps.identity(self._path) == self._identity
 
     def end(self) -> None:
         if self._is_alive:

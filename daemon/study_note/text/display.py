@@ -15,7 +15,8 @@ def tilde(text: str) -> str:
     """Replace the home folder in a text's paths with `~`, since some hosts upload our replies."""
     named = os.path.normpath(os.path.expanduser("~"))
     for home in {named, os.path.realpath(named)} - {"/"}:
-        text = re.sub(rf"(?<![\w./~-]){re.escape(home)}/", "~/", text, flags=re.ASCII)
+        before_a_separator = rf"{re.escape(home)}(?=/|{re.escape(os.sep)})"
+        text = re.sub(rf"(?<![\w./~-]){before_a_separator}", "~", text, flags=re.ASCII)
     return text
 
 

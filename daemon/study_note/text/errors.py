@@ -54,6 +54,7 @@ def cause_of(error: OSError) -> Message:
         errno.EROFS: Message("os.read_only"),
         errno.EISDIR: Message("os.is_a_folder"),
         errno.ENOTDIR: Message("os.not_a_folder"),
+        errno.EBUSY: Message("os.busy"),
         errno.EADDRINUSE: Message("os.address_in_use"),
     }
     reason = error.strerror or str(error)

@@ -15,7 +15,8 @@ from study_note.app.resources import load_settings
 from study_note.app.workspace import Workspace
 from study_note.config.places import Places
 from study_note.config.settings import Settings
-from study_note.system import native
+from study_note.system import loopback, native, streams
+from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError, cause_of
 from study_note.web import routes
 from study_note.web.access.computer import ComputerAccess
@@ -37,12 +38,12 @@ def serve(places: Places, port: int, announce: Callable[[str], None]) -> None:
 def serve_phones(places: Places) -> None:
     """Serve paired devices alone, until the process that started this one closes our input."""
 
-    def stop_with_parent() -> None:
-        while os.read(0, 1):
+    def stop_with_parent(given: int) -> None:
+        while os.read(given, 1):
             pass
         native.interrupt_this_process()
 
-    threading.Thread(target=stop_with_parent, daemon=True).start()
+    threading.Thread(target=stop_with_parent, args=[streams.take_input()], daemon=True).start()
     settings = load_settings(places)
     _serve(places, settings, _listen_on(settings.proxied_port), announce=None)
 
@@ -50,7 +51,7 @@ def serve_phones(places: Places) -> None:
 def _serve(
     places: Places,
     settings: Settings,
-    listener: native.Listener,
+    listener: loopback.Listener,
     announce: Callable[[str], None] | None,
 ) -> None:
     native.treat_stop_requests_as_ctrl_c()  # so that the uploads are deleted
@@ -76,28 +77,26 @@ def _serve(
         uvicorn.Server(config).run([listener])
 
 
-def _listen_on(port: int) -> native.Listener:
+def _listen_on(port: int) -> loopback.Listener:
     try:
-        return native.listen_on_loopback(port)
+        return loopback.listen(port)
     except OSError as error:
         raise StudyNoteError("web.port_taken", port=port, reason=cause_of(error)) from None
 
 
-def _listen_on_last_port(places: Places) -> native.Listener:
+def _listen_on_last_port(places: Places) -> loopback.Listener:
     try:
-        return native.listen_on_loopback(int(places.web_port.read_text()))
+        return loopback.listen(int(places.web_port.read_bytes()))
     except (OSError, ValueError, OverflowError):
-        return native.listen_on_loopback(0)
+        return loopback.listen(0)
 
 
-def _listen(places: Places, settings: Settings, port: int) -> native.Listener:
+def _listen(places: Places, settings: Settings, port: int) -> loopback.Listener:
     """Listen on a port. For 0, prefer the last one: a browser keeps unsaved text by address."""
     if settings.web_url and not port:
         with suppress(OSError):
-            return native.listen_on_loopback(settings.proxied_port)
+            return loopback.listen(settings.proxied_port)
     listener = _listen_on(port) if port else _listen_on_last_port(places)
     with suppress(OSError):
-        places.state.mkdir(0o700, parents=True, exist_ok=True)
-        places.web_port.touch(0o600)
-        places.web_port.write_text(str(listener.getsockname()[1]))
+        write_atomically(places.web_port, str(listener.getsockname()[1]).encode())
     return listener

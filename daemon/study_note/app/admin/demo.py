@@ -117,9 +117,9 @@ def _daemon(places: Places, notes: Path) -> Iterator[None]:
         process = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
     try:
         deadline = time.monotonic() + _STARTUP_SECONDS
-        while "event=ready" not in output.read_text():
+        while "event=ready" not in output.read_text("utf-8", "replace"):
             if process.poll() is not None or time.monotonic() > deadline:
-                raise StudyNoteError("demo.no_daemon", output=output.read_text())
+                raise StudyNoteError("demo.no_daemon", output=output.read_text("utf-8", "replace"))
             time.sleep(0.05)
         yield
     finally:

@@ -13,7 +13,7 @@ from study_note.app.admin.setup import installer_of, optional_parts
 from study_note.app.phone import way_in
 from study_note.app.resources import load_settings
 from study_note.catalogue.search.encoder import Encoder
-from study_note.config.installation import Installation, this_program
+from study_note.config.installation import Installation
 from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.drafting.redaction import Redactor
@@ -140,7 +140,7 @@ def _service(places: Places, *, is_needed: bool) -> Iterator[Finding]:
         if is_needed and not client.about(places):
             raise StudyNoteError("doctor.service_not_installed")
         yield Finding("service", True, Message("doctor.no_service"))
-    elif this_program()[0] not in (manager.edits(None)[-1].before or ""):
+    elif not manager.runs_this_copy():
         raise StudyNoteError("doctor.service_runs_other_copy")
     elif not manager.is_active():
         raise StudyNoteError("doctor.service_not_active")
@@ -155,7 +155,8 @@ def _vault(settings: Settings) -> Iterator[Finding]:
     for folder in (nearest, vault.root) if vault.root.exists() else (nearest,):
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise StudyNoteError("doctor.not_writable", folder=folder)
-    index.surroundings(vault.read_bytes(index.PATH, limit=index.MAX_BYTES), vault.root / index.PATH)
+    readme = index.path_in(vault)
+    index.surroundings(vault.read_bytes(readme, limit=index.MAX_BYTES), vault.root / readme)
     yield Finding("vault", True, _fact(vault.root))
 
 

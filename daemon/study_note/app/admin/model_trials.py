@@ -22,6 +22,7 @@ from study_note.service.relays import RemoteRelays
 from study_note.state.store import Store
 from study_note.system import logs
 from study_note.system.clock import Clock
+from study_note.system.files import read_text
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
@@ -152,6 +153,6 @@ def count_verdicts(vault: Path) -> pairs.Tally:
 
 def _text_of(prompt: Path) -> str:
     try:
-        return prompt.read_text(encoding="utf-8-sig")
+        return read_text(prompt)
     except UnicodeDecodeError:
         raise StudyNoteError("file.not_utf8", file=prompt) from None

@@ -8,6 +8,7 @@ from study_note.app.admin import setup
 from study_note.config.installation import Installation
 from study_note.config.places import Places
 from study_note.service import client, managers
+from study_note.system import native
 from study_note.system.edits import SetupError
 from study_note.text.messages import Message
 
@@ -44,7 +45,6 @@ def status(places: Places) -> ServiceStatus:
 
 
 def definition(places: Places, manager_name: str) -> str:
-    """Return the unit or the plist. With no manager named, it is this system's."""
-    named = {"systemd": managers.Systemd, "launchd": managers.Launchd}
-    manager = named.get(manager_name, managers.this_systems_manager)()
+    """Return what a manager is told to run. With no manager named, it is this system's."""
+    manager = managers.manager_named(manager_name or native.SERVICE_MANAGER)
     return manager.definition(Installation(places))

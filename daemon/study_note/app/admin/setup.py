@@ -18,7 +18,8 @@ from study_note.hosts.contracts.installer import Installer
 from study_note.hosts.host import Host
 from study_note.hosts.registry import Hosts
 from study_note.service import client
-from study_note.service.managers import ServiceManager, running_manager, this_systems_manager
+from study_note.service.manager import ServiceManager
+from study_note.service.managers import running_manager, this_systems_manager
 from study_note.system.edits import Edit, SetupError, read
 from study_note.text.display import tilde
 from study_note.text.errors import explain

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Offer(NamedTuple):
         return date.fromtimestamp(self.started_at)
 
     def to_json(self) -> dict[str, object]:
-        started_at = datetime.fromtimestamp(self.started_at).astimezone()
+        started_at = datetime.fromtimestamp(self.started_at, UTC).astimezone()
         return {
             "id": str(self.conversation),
             "title": self.title or self.first_question,

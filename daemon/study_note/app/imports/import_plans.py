@@ -186,7 +186,7 @@ def notes_outside(
         topic = topics.from_typed(topic, topics.existing(recorder.library.vault.root))
     for conversation in plan.conversations if topic else ():
         path = next(iter(recorder.library.catalogue.paths_of(conversation)), "")
-        if path and topics.of_path(path) != topic:
+        if path and not topics.is_in(path, topic):
             filed_in = recorder.store.conversations[conversation].filed_in
             (staying if topics.was_filed_by_hand(path, filed_in) else moving).append(conversation)
     return moving, staying

@@ -19,6 +19,7 @@ from study_note.notes.library import Library
 from study_note.notes.writer import FoundNote
 from study_note.study import questions
 from study_note.study.questions.result import STRAY, QuestionSet, Unused
+from study_note.system.files import read_text
 from study_note.text import language
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
@@ -49,7 +50,7 @@ def read_questions(file: Path) -> QuestionSet:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise StudyNoteError("file.too_large", file=file, mib=MAX_FILE_BYTES >> 20)
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = read_text(file)
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
@@ -83,9 +84,9 @@ def import_questions(
     for number in range(1, question_notes.MOST_PARTS + 1):
         if not (part := parts.get(number)) and not waiting:
             continue
-        path, note = part or _new_part(title, number, topic)
+        path, note = part or _new_part(vault.root, title, number, topic)
         note, changed = question_notes.renewed(note, cards if part else (), spoken)
-        new_path = _place_for(path, note, topic, remarks) if typed_topic else path
+        new_path = _place_for(vault.root, path, note, topic, remarks) if typed_topic else path
         facts: NoteMeta = {"filed_in": topic} if new_path != path or not part else {}
         text = question_notes.filled(note, waiting, spoken, _mark_of(file), facts)
         with vault.writing() as writer:
@@ -160,22 +161,23 @@ def _mark_of(file: Path) -> str:
     return digest(ascii(str(file.resolve())), 8)
 
 
-def _new_part(title: str, number: int, topic: str) -> FoundNote:
+def _new_part(root: Path, title: str, number: int, topic: str) -> FoundNote:
     note = question_notes.new_note(title, number, today := date.today())
-    return FoundNote(
-        topics.path_in(topic, topics.note_name(note.meta["title"], note.meta["id"], today)), note
-    )
+    name = topics.note_name(note.meta["title"], note.meta["id"], today)
+    return FoundNote(topics.path_in(root, topic, name), note)
 
 
-def _place_for(path: VaultPath, note: Note, topic: str, remarks: list[Message]) -> VaultPath:
+def _place_for(
+    root: Path, path: VaultPath, note: Note, topic: str, remarks: list[Message]
+) -> VaultPath:
     """Return a note's path under a topic, and say so. One that was filed by hand stays."""
-    if topics.of_path(path) == topic:
+    if topics.is_in(path, topic):
         return path
     if topics.was_filed_by_hand(path, note.meta.get("filed_in")):
         remarks.append(Message("questions.stays", path=path))
         return path
     remarks.append(Message("import.moves", notes=1, topic=topic))
-    return topics.path_in(topic, path)
+    return topics.path_in(root, topic, path)
 
 
 def _without_keys(cards: list[Card], mask: Redactor) -> tuple[list[Card], list[Message]]:

@@ -19,6 +19,9 @@ from study_note.study.days import day_of
 from study_note.study.deck import Deck, cardless
 from study_note.study.history.events import DerivedIds, Event, Id, as_via
 from study_note.study.history.records import GapKind, Rating
+from study_note.system import native
+from study_note.system.files import read_text
+from study_note.text.decoding import decode
 from study_note.text.errors import StudyNoteError, UsageError
 
 _ANKI_SUFFIXES = (".apkg", ".colpkg")
@@ -104,8 +107,8 @@ def _is_history_file(path: Path) -> bool:
     """Whether a file is an Anki package or our JSON export, and not a host's `.json` log."""
     if path.suffix.lower() != ".json" or not path.is_file():
         return path.suffix.lower() in _ANKI_SUFFIXES
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return bool(_EXPORTS_START.match(file.read(200)))
+    with native.open_to_read(path) as file:
+        return bool(_EXPORTS_START.match(decode(file.read(800), errors="replace")))
 
 
 def _from_anki(deck: Deck, file: Path) -> list[Event]:
@@ -125,7 +128,7 @@ def _read_export(file: Path) -> _Export:
     if file.stat().st_size > _MAX_EXPORT_BYTES:
         raise StudyNoteError("file.too_large", file=file, mib=_MAX_EXPORT_BYTES >> 20)
     try:
-        return _Export.model_validate_json(file.read_text(encoding="utf-8-sig"))
+        return _Export.model_validate_json(read_text(file))
     except UnicodeDecodeError:
         raise StudyNoteError("file.not_utf8", file=file) from None
     except ValidationError as error:

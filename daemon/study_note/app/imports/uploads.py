@@ -13,7 +13,7 @@ from typing import IO
 
 from study_note.config.places import Places
 from study_note.hosts.reading.export_files import MAX_UNPACKED_BYTES
-from study_note.system import locks
+from study_note.system import locks, native
 from study_note.system.files import make_private_folder
 from study_note.text.errors import StudyNoteError, UsageError
 
@@ -28,7 +28,9 @@ class Uploads:
     def path_for(self, batch: str, name: str) -> tuple[Path, Path]:
         """Return the folder of the files that were chosen together, and one file's place in it."""
         parts = [part for part in re.split(r"[/\\:\0]", name) if part.strip(". ")]
-        if not parts or not re.fullmatch(r"[\w-]{1,64}", batch):
+        if not parts or not all(map(native.is_plain_name, parts)):
+            raise UsageError("upload.bad_name")
+        if not re.fullmatch(r"[\w-]{1,64}", batch):
             raise UsageError("upload.bad_name")
         return self._folder / batch, self._folder.joinpath(batch, *parts)
 

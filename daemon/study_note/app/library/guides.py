@@ -150,7 +150,8 @@ def _begun(library: Library, planned: GuidePlan) -> tuple[VaultPath, Note]:
     topic = next((topic for topic, _ in Counter(ours).most_common()), topics.INBOX)
     identity, today = GUIDE + (tags.named(planned.name) or planned.name), library.clock.today()
     title = Message("guide.title", name=planned.name).words(planned.language)
-    path = topics.path_in(topic, topics.note_name(title, digest(identity, 32), today))
+    name = topics.note_name(title, digest(identity, 32), today)
+    path = topics.path_in(library.vault.root, topic, name)
     return path, guides.new(identity, title, today, planned.language)
 
 

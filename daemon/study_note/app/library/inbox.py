@@ -69,11 +69,11 @@ def plan(library: Library) -> FilingPlan:
     catalogue.refresh(thorough=True)
     PassageIndex(catalogue).read_new_notes()
     notes = {page.path: _described(catalogue, page) for page in _unfiled(library)}
-    known = [topic for topic in topics.existing(root) if topic != topics.INBOX]
+    known = [topic for topic in topics.existing(root) if not topics.is_inbox(topic)]
     chosen = {path: topic for path, note in notes.items() if (topic := _existing(note, known))}
     while group := _largest_group([note for path, note in notes.items() if path not in chosen]):
         name, paths = group
-        if (topic := topics.proposed(name, root, may_be_new=True)) != topics.INBOX:
+        if not topics.is_inbox(topic := topics.proposed(name, root, may_be_new=True)):
             chosen |= dict.fromkeys(paths, topic)
         for note in notes.values():
             note.names.discard(name)
@@ -109,7 +109,7 @@ def renamed(library: Library, proposal: Proposal, typed: str) -> Proposal:
 
 
 def _move(library: Library, note: Move, topic: str) -> None:
-    target = topics.path_in(topic, note.path)
+    target = topics.path_in(library.vault.root, topic, note.path)
     with library.vault.writing() as writer:
         library.indexer.mark_behind()
         writer.move(note.path, target)
@@ -123,7 +123,7 @@ def _unfiled(library: Library) -> Iterator[Page]:
         with suppress(VaultError, OSError):  # the catalogue reports this
             page = read_page(library.vault, path) if "/" in path else None
             owner = Conversation.parse(page.head.conversation) if page else None
-            if page and owner and library.store.conversations[owner].topic != topics.INBOX:
+            if page and owner and not topics.is_inbox(library.store.conversations[owner].topic):
                 yield page
 
 

@@ -13,6 +13,8 @@ from study_note.recorder.consent.opt_in import SwitchRequest
 from study_note.recorder.recorder import Recorder
 from study_note.state.consent import Consent
 from study_note.state.rules import Rule
+from study_note.system import native
+from study_note.system.files import is_within
 from study_note.system.threads import in_thread
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.vault.disk import topics
@@ -42,7 +44,7 @@ def add_rule(
         raise UsageError("always.host_has_no_folders", host=host)
     if topic.strip():
         topic = topics.from_typed(topic, topics.existing(recorder.library.vault.root))
-    if os.path.commonpath([folder, _resolved("~")]) == folder:
+    if is_within(_resolved("~"), folder):
         confirm(folder)
     return recorder.standing.add_rule(folder, host, topic.strip())
 
@@ -124,4 +126,4 @@ def _cannot_ask(folder: str) -> None:
 def _resolved(folder: str) -> str:
     if not folder.strip():  # an unset shell variable must not mean the current folder
         raise UsageError("option.empty", option="DIR")
-    return os.path.realpath(os.path.expanduser(folder))
+    return native.real_path(os.path.expanduser(folder))

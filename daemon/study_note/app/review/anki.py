@@ -13,7 +13,7 @@ from study_note.export.anki_sync.links import Links
 from study_note.export.anki_sync.report import Choice, Conflict, Report, Side
 from study_note.study.deck import Deck
 from study_note.system import locks, native
-from study_note.system.files import make_private_folder
+from study_note.system.files import make_private_folder, read_text
 from study_note.text.errors import StudyNoteError, UsageError, explain
 from study_note.text.messages import Message
 
@@ -111,7 +111,7 @@ def _conflict_notices(report: Report) -> list[Message]:
 def _connected(deck: Deck, places: Places, wait: float) -> Iterator[tuple[AnkiConnect, Links, str]]:
     """Yield Anki, the links and the open profile's name, while no other sync runs here."""
     key_file = deck.settings.anki_key_file
-    key = key_file.read_text(encoding="utf-8-sig", errors="replace").strip() if key_file else None
+    key = read_text(key_file, errors="replace").strip() if key_file else None
     anki = AnkiConnect(deck.settings.anki_url or USUAL_URL, key, places.anki_package)
     make_private_folder(places.state)
     try:

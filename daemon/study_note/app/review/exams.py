@@ -17,6 +17,7 @@ from study_note.study.exams.agenda import Covered
 from study_note.study.exams.outlook import PlannedDay
 from study_note.text import language
 from study_note.text.errors import StudyNoteError, UsageError
+from study_note.text.file_names import folded
 from study_note.text.messages import Message
 from study_note.vault.study import exam_files, outlines
 from study_note.vault.study.exam_files import MOST_ITEMS, Exam
@@ -136,7 +137,10 @@ def add(deck: Deck, name: str, day: str, topics: Sequence[str], outline: str, sp
     with vault.writing() as writer:
         others = exam_files.read_all(vault)[0]
         taken = [
-            each.path for each in others if exam_files.key_of(each.name) == exam_files.key_of(name)
+            each.path
+            for each in others
+            if exam_files.key_of(each.name) == exam_files.key_of(name)
+            or folded(each.path) == folded(exam.path)
         ]
         if taken or vault.read(exam.path) is not None:
             raise StudyNoteError("exam.exists", name=name, path=vault.root / [*taken, exam.path][0])

@@ -31,7 +31,7 @@ def command(
         *(Message("indented", text=n.relative_to(vault)) for n in notes),
     )
     variables = variables_for(folder)
-    typed = native.shell_line([*this_program(), "web"], variables)
+    typed = native.shell_line(this_program(), ["web"], variables)
     # `say` would shorten its paths with `~`, which a shell does not expand inside quotes.
     print("\n" + Message("demo.web", command=typed).words(spoken()), flush=True)
     if sys.stdin.isatty() and sys.stdout.isatty():

@@ -13,9 +13,7 @@ from study_note.config.places import Places
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
-command = group = typer.Typer(
-    help="Run the daemon at login, under systemd or launchd.", no_args_is_help=True
-)
+command = group = typer.Typer(help="Run the daemon at login.", no_args_is_help=True)
 
 
 @group.command()
@@ -47,7 +45,7 @@ def print_(
     systemd: Annotated[bool, typer.Option("--systemd", help="The .service unit.")] = False,
     launchd: Annotated[bool, typer.Option("--launchd", help="The launchd plist.")] = False,
 ) -> None:
-    """Print the unit or the plist; by default, this system's."""
+    """Print the service's definition; by default, this system's."""
     if systemd and launchd:
         raise UsageError("service.both_managers")
     named = "systemd" if systemd else "launchd"

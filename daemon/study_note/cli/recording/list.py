@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -65,7 +65,7 @@ def _when(row: Listed) -> str:
 
 
 def _facts(row: Listed, vault: Path) -> dict[str, object]:
-    active_at = datetime.fromtimestamp(row.active_at).astimezone()
+    active_at = datetime.fromtimestamp(row.active_at, UTC).astimezone()
     return {
         "id": str(row.log.conversation),
         "title": _title(row),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 
 from study_note import __version__
 from study_note.app.admin.health import Finding, check_recording
@@ -143,4 +143,4 @@ def _to_the_minute(grant: Grant) -> str:
 
 
 def _since(grant: Grant) -> datetime:
-    return datetime.fromtimestamp(grant.since).astimezone()
+    return datetime.fromtimestamp(grant.since, UTC).astimezone()

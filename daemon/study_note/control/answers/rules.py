@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
+from datetime import UTC, datetime
 
 from study_note.app.recording.standing_rules import EndedRules, Rule
 from study_note.control.protocol import Answer
@@ -51,4 +51,4 @@ def _which(rule: Rule) -> Message:
 
 
 def _since(rule: Rule) -> datetime:
-    return datetime.fromtimestamp(rule.since).astimezone()
+    return datetime.fromtimestamp(rule.since, UTC).astimezone()

@@ -19,7 +19,7 @@ from study_note.export.anki_sync.links import Link
 from study_note.export.anki_sync.report import Choice, Conflict, Report
 from study_note.study import card_edits
 from study_note.study.deck import Deck
-from study_note.system import native
+from study_note.system import file_stamps
 from study_note.text.errors import explain
 from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
@@ -47,7 +47,7 @@ class TextSync:
     ) -> None:
         self._anki, self._deck, self._report, self._choice = anki, deck, report, choice
         root = deck.catalogue.vault.root
-        self._stamp_of = cache(lambda path: native.stamp(root / path))
+        self._stamp_of = cache(lambda path: file_stamps.stamp(root / path))
         self._actions: list[Action] = []
         self._moves: dict[int, str] = {}  # Anki's cards, and their new decks
         self._tagging = defaultdict[tuple[str, str], list[int]](list)

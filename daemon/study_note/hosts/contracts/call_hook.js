@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 
-const isChinese = (process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || '').startsWith('zh')
+const systemLocale = process.platform === 'win32' ? Intl.DateTimeFormat().resolvedOptions().locale : ''
+const isChinese = (process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || systemLocale).startsWith('zh')
 const DESCRIPTION = isChinese ? '把本对话记成学习笔记' : 'Keep study notes of this conversation'
 const NO_REPLY = isChinese
   ? 'study-note 没有响应，这条命令可能没有生效。请在终端运行：study-note doctor'
@@ -9,7 +10,7 @@ const NO_REPLY = isChinese
 // Gives `study-note hook` an event. Resolves to what the person should be shown, if anything.
 function callHook(event) {
   const [program, ...words] = studyNote.command
-  const options = { env: { ...process.env, ...studyNote.variables }, timeout: 30000 }
+  const options = { env: { ...process.env, ...studyNote.variables }, timeout: 30000, windowsHide: true }
   return new Promise((resolve) => {
     const child = execFile(program, words, options, (_, output) => {
       try {

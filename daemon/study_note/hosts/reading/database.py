@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from study_note.hosts.contracts.source import LogError
+from study_note.system import native
 
 
 class HostDatabase:
@@ -32,7 +33,7 @@ class HostDatabase:
 
     def tables(self, path: Path) -> set[str]:
         """Name a database's tables. Any other file has none."""
-        with path.open("rb") as file:
+        with native.open_to_read(path) as file:
             if file.read(16) != b"SQLite format 3\0":
                 return set()
         return {name for (name,) in self.rows(path, "SELECT name FROM sqlite_master")}

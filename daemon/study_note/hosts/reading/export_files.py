@@ -13,6 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from study_note.hosts.contracts.source import LogError
+from study_note.system import native
+from study_note.text.decoding import encoding_of
 
 MAX_UNPACKED_BYTES = 2 << 30
 MAX_CONVERSATION_CHARACTERS = 64 << 20
@@ -35,7 +37,9 @@ class ExportFile(NamedTuple):
     def items(self) -> Iterator[Any]:
         """Yield the items of an array, or the one object that the file holds."""
         try:
-            with io.TextIOWrapper(self.open(), encoding="utf-8-sig", newline="") as text:
+            with self.open() as start:
+                encoding = encoding_of(start.read(4))
+            with io.TextIOWrapper(self.open(), encoding, newline="") as text:
                 yield from _ItemReader(text, self.path).items()
         except UnicodeDecodeError:
             raise LogError("file.not_utf8", file=self.path) from None
@@ -45,7 +49,7 @@ class ExportFile(NamedTuple):
 
 def is_zip(path: Path) -> bool:
     """Whether a file begins like a zip. A download that was cut off counts too."""
-    with path.open("rb") as file:
+    with native.open_to_read(path) as file:
         return file.read(4) in (b"PK\3\4", b"PK\5\6")
 
 
@@ -60,7 +64,7 @@ def names_in(path: Path) -> list[str]:
 def json_files(path: Path, wanted: re.Pattern[str]) -> Iterator[ExportFile]:
     """Yield the file itself or, of a zip, only the wanted members. No other is unpacked."""
     if not is_zip(path):
-        yield ExportFile(path, lambda: path.open("rb"))
+        yield ExportFile(path, lambda: native.open_to_read(path))
         return
     with _open_zip(path) as archive:
         yield from _Unpacker(path, wanted).files_in(archive, path, _MOST_NESTED_ZIPS)

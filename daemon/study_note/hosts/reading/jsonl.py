@@ -22,6 +22,7 @@ from study_note.domain.values import Turn, well_formed
 from study_note.hosts.contracts.source import MISSHAPEN, LiveSource, Log, Preview
 from study_note.hosts.reading.batches import is_boundary, last_line_with, read_batches
 from study_note.hosts.reading.quiz import QuizDetector
+from study_note.system import native
 
 Record = dict[str, Any]
 _ANCHOR_BYTES = 256
@@ -89,11 +90,11 @@ class JsonlSource(LiveSource):
         return JsonlTail(self, log, cursor)
 
     def end_cursor(self, log: Log) -> str:
-        with log.path.open("rb") as file:
+        with native.open_to_read(log.path) as file:
             return _cursor_at(file, file.seek(0, os.SEEK_END))
 
     def fits(self, log: Log, cursor: str) -> bool:
-        with log.path.open("rb") as file:
+        with native.open_to_read(log.path) as file:
             return _offset_of(file, cursor) > 0
 
     def preview(self, log: Log) -> Preview:
@@ -138,7 +139,7 @@ class JsonlTail:
         return self._parser.rewound if self._parser else frozenset()
 
     def poll(self, *, stillness: float = math.inf) -> Iterator[Turn]:
-        with self._log.path.open("rb") as file:
+        with native.open_to_read(self._log.path) as file:
             offset = _offset_of(file, self._position)
             if offset == 0:
                 self._parser, self.cursor, self.damaged = None, "", 0
@@ -189,7 +190,7 @@ class JsonlTail:
 
 def leading_records(path: Path, *, limit: int) -> Iterator[Record]:
     """Yield the readable records among about the first `limit` bytes of a log's content."""
-    with path.open("rb") as file:
+    with native.open_to_read(path) as file:
         for batch in read_batches(file, 0):
             for line in batch.lines:
                 if record := decode(line):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import json
 import re
-import shutil
 import tempfile
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +26,8 @@ from study_note.domain.values import Request
 from study_note.hosts.contracts.login import Login
 from study_note.hosts.contracts.source import REQUEST_FOLDER
 from study_note.hosts.running.variables import RouteVariables, checksums, checksums_or_zero
-from study_note.system import native
+from study_note.system import file_stamps, native
+from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
 _QUERY_SECONDS = 30
@@ -63,7 +63,7 @@ class ProgramLogin(Login):
             self.provider, self.model = self.model.split("/", 1)
         self.consented = json.loads(endpoint) if endpoint.startswith("{") else {}
         program = self.settings.program or self.host.program
-        self.program = shutil.which(program, path=self.environment.get("PATH"))
+        self.program = native.find_program(program, self.environment.get("PATH"))
 
         unwanted = [*_OF_THE_SERVICE, *self.not_inherited]
         if "account" in self.consented:
@@ -188,7 +188,7 @@ class ProgramLogin(Login):
 
     async def remembered(self, *words: str) -> ProcessResult:
         """Like `query`, for an answer that changes only when the program does."""
-        key = (self.program, native.stamp(self.program or ""), words)
+        key = (self.program, file_stamps.stamp(self.program or ""), words)
         if not (ended := self._answers.get(key) or await self.query(*words)).code:
             self._answers[key] = ended
         return ended
@@ -203,12 +203,16 @@ class ProgramLogin(Login):
     ) -> ProcessResult:
         """Run the program to its end, or until it writes a line at which we give up on it."""
         assert self.program
+        try:
+            command = native.command_for(self.program, self.environment.get("PATH"))
+        except StudyNoteError as refusal:
+            raise Unreachable(refusal.message) from None
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as complaints:
             given.write(text.encode())
             given.seek(0)
             try:
                 child = await asyncio.create_subprocess_exec(
-                    *(self.program, *words),
+                    *(*command, *words),
                     stdin=given,
                     stdout=asyncio.subprocess.PIPE,
                     stderr=asyncio.subprocess.STDOUT if self.complains_in_output else complaints,
@@ -223,10 +227,10 @@ class ProgramLogin(Login):
                 ) from None
             assert child.stdout
             try:
-                output = await self._output(child.stdout, limit)
-                code = await child.wait() if child.stdout.at_eof() else 1
+                with native.process_group(child.pid):  # a launcher may leave children
+                    output = await self._output(child.stdout, limit)
+                    code = await child.wait() if child.stdout.at_eof() else 1
             finally:
-                native.end_process_group(child.pid)  # a launcher may have left children
                 await child.communicate()
             complaints.seek(0)
             return ProcessResult(
@@ -262,7 +266,7 @@ class ProgramLogin(Login):
 
 
 def request_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix=REQUEST_FOLDER)
+    return tempfile.TemporaryDirectory(prefix=REQUEST_FOLDER, ignore_cleanup_errors=True)
 
 
 def json_lines(output: str) -> Iterator[Any]:

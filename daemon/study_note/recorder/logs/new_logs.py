@@ -14,7 +14,7 @@ from study_note.hosts.contracts.source import LiveSource, Log, LogError
 from study_note.hosts.registry import Hosts
 from study_note.recorder.consent.rule_applier import RuleApplier
 from study_note.state.rules import Rules
-from study_note.system import native
+from study_note.system import file_stamps
 
 _COARSE_TIMES_SECONDS = 60  # a file's time only picks the logs to open; their content decides
 
@@ -52,7 +52,7 @@ class NewLogs:
 
     def _look_at(self, source: LiveSource, known: _HostsLogs, since: float) -> set[str]:
         before = known.stamps
-        if before and all(native.stamp(path) == stamp for path, stamp in before.items()):
+        if before and all(file_stamps.stamp(path) == stamp for path, stamp in before.items()):
             return set()
         # Stamps are taken before reading, so that a write during the read shows afterwards.
         places = source.starting_places(since)
@@ -96,7 +96,7 @@ def _stamps(paths: Iterable[Path]) -> dict[str, object]:
     stamps: dict[str, object] = {}
     for path in paths:
         for each in (path, *path.parents):
-            if stamp := native.stamp(each):
+            if stamp := file_stamps.stamp(each):
                 stamps[str(each)] = stamp
                 break
     return stamps

@@ -17,7 +17,7 @@ from study_note.domain.values import Conversation
 from study_note.recorder.logs.new_logs import NewLogs
 from study_note.recorder.logs.reader import LogReader
 from study_note.state.store import Store
-from study_note.system import native
+from study_note.system import file_stamps, native
 from study_note.system.clock import Clock
 from study_note.system.logs import log_failure
 from study_note.system.threads import cancel, in_thread
@@ -85,8 +85,8 @@ class Watcher:
         """The seconds until the next `tick`. Waking up is most of what an idle daemon costs."""
         if self._polled_often():
             return _SOON_SECONDS
-        is_all_watched = native.IS_LINUX and all(map(self._is_watched, self._followed.values()))
-        return _BACKSTOP_SECONDS if is_all_watched else _ROUND_SECONDS
+        is_all_watched = all(map(self._is_watched, self._followed.values()))
+        return _BACKSTOP_SECONDS if native.HAS_WATCHES and is_all_watched else _ROUND_SECONDS
 
     async def tick(self) -> None:
         self._is_about_to_look = False
@@ -107,9 +107,9 @@ class Watcher:
         self._watches.keep((), renewing=())
 
     def _poll(self, followed: dict[Conversation, _Followed]) -> set[Conversation]:
-        stamp_once = cache(native.stamp)  # conversations share folders
+        stamp_once = cache(file_stamps.stamp)  # conversations share folders
         changed = {each for each, state in followed.items() if state.has_changed(stamp_once)}
-        consent_stamp = native.stamp(self._store.consent.folder)
+        consent_stamp = file_stamps.stamp(self._store.consent.folder)
         if consent_stamp != self._consent_stamp:
             changed |= self._switched()
             self._consent_stamp = consent_stamp
@@ -183,7 +183,7 @@ class Watcher:
             return None
         signs, last_active = self._reader.signs_of_life(conversation)
         active_at = max(state.wanted_at, grant.since if grant else 0, last_active)
-        return _Followed({str(path): native.stamp(path) for path in signs}, active_at)
+        return _Followed({str(path): file_stamps.stamp(path) for path in signs}, active_at)
 
     async def _rewatch(self, renewing: set[str]) -> None:
         async with self._rewatching:

@@ -5,9 +5,9 @@ The files are Markdown, because that is the one kind that every tool for syncing
 
 from __future__ import annotations
 
+import io
 import json
 import os
-import platform
 from collections import deque
 from collections.abc import Iterator
 from datetime import date
@@ -17,7 +17,7 @@ from study_note.domain.values import digest
 from study_note.study.history import events
 from study_note.study.history.event_store import EventStore
 from study_note.study.history.events import Event
-from study_note.system import native
+from study_note.system import file_stamps, native
 from study_note.system.files import append_durably
 from study_note.system.sqlite import GIVEN_LIST, Database
 from study_note.text.errors import explain
@@ -90,7 +90,7 @@ class HistoryFiles:
     def _this_writer(self, today: date) -> str:
         """Return an id for this writer and month. A copied home folder or disk gets another id."""
         database = self._database.path or ""
-        marks = platform.node(), native.boot_id(), database, native.identity(database)
+        marks = native.computer_id(), database, file_stamps.identity(database)
         return digest(f"{marks} {self._folder} {today:%Y-%m}", 16)
 
     def _own_file(self, writer: str) -> Path | None:
@@ -108,7 +108,7 @@ class HistoryFiles:
         is_earlier = path.suffix == _EARLIER_SUFFIX
 
         def sound_events() -> Iterator[Event]:
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
+            with io.TextIOWrapper(native.open_to_read(path), "utf-8-sig", "replace") as file:
                 for number, line in enumerate(file, 1):
                     try:
                         if line.strip() and not line.startswith((_TITLE, _FENCE)):

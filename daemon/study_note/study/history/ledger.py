@@ -18,14 +18,14 @@ from typing import TYPE_CHECKING, Any
 from study_note.domain.values import Card
 from study_note.study.history.records import HistoryQueries
 from study_note.study.history.schema import MIGRATIONS
-from study_note.system import native
+from study_note.system import file_stamps, native
 from study_note.system.clock import Clock
 from study_note.system.files import require_target
 from study_note.system.sqlite import Database, discard
 from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message
 from study_note.vault.disk.folder import Vault
-from study_note.vault.disk.walk import EVICTED, STUDY, evicted_name
+from study_note.vault.disk.walk import EVICTED, STUDY, evicted_name, stamp_of
 
 if TYPE_CHECKING:
     from study_note.study.history.event_store import EventStore
@@ -59,7 +59,7 @@ class Ledger(HistoryQueries):
     def catch_up(self) -> None:
         """Take in what other computers have written, and write what they have yet to see."""
         require_target(self._path)
-        if native.identity(self._path) != self._identity:
+        if file_stamps.identity(self._path) != self._identity:
             self._reopen()
         if self._db.value(_HAS_LEGACY):
             from study_note.study.history import migration
@@ -157,12 +157,12 @@ class Ledger(HistoryQueries):
     def _changed_files(self) -> dict[str, str]:
         stamps: dict[str, str] = {}
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._folder) as entries:
-            for entry in [] if self._folder.is_symlink() else entries:
+            for entry in [] if native.is_link(self._folder) else entries:
                 if (evicted := evicted_name(entry.name)).endswith(_HISTORY_SUFFIXES):
                     stamps.setdefault(os.path.join(self._folder, evicted), EVICTED)
                 is_history = entry.name.endswith(_HISTORY_SUFFIXES) and entry.name[0] != "."
                 if is_history and entry.is_file(follow_symlinks=False):
-                    stamps[entry.path] = native.change_stamp(entry.stat())
+                    stamps[entry.path] = stamp_of(entry)
         sql = "SELECT path, stamp FROM history_files WHERE instr(path, ?) = 1"
         known = dict(self._db.rows(sql, os.path.join(self._folder, "")))
         return dict.fromkeys(known.keys() - stamps.keys(), "") | dict(
@@ -209,12 +209,12 @@ class Ledger(HistoryQueries):
         self._db = Database(
             self._path, MIGRATIONS, before_migration=self._back_up, if_corrupt=_RESTORE
         )
-        self._identity = native.identity(self._path)
+        self._identity = file_stamps.identity(self._path)
 
     def _back_up(self, _: Database, version: int) -> None:
         if version:
             backup = self._path.with_name(f"{self._path.name}.v{version}-{int(time.time())}.backup")
-            backup.touch(0o600)
+            native.create_database(backup)
             with (
                 closing(sqlite3.connect(self._path)) as old,
                 closing(sqlite3.connect(backup)) as copy,

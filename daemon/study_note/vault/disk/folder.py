@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from study_note.system import locks, native
-from study_note.system.files import make_private_folder, write_atomically
+from study_note.system import files, locks, native
 from study_note.text.messages import Message
 from study_note.vault.disk.walk import evicted_name, placeholder_of
 from study_note.vault.errors import Absent, Changed, Damaged, Evicted, VaultError
@@ -44,7 +43,7 @@ class Vault:
         with suppress(FileNotFoundError), os.scandir(self.root) as entries:
             if any(not entry.name.startswith(".") for entry in entries):
                 return
-        leads_nowhere = self.root.is_symlink() and not self.root.exists()
+        leads_nowhere = native.is_link(self.root) and not self.root.exists()
         if leads_nowhere or self._was_seen():
             raise Absent(self.root)
 
@@ -52,7 +51,9 @@ class Vault:
         path = str(self.root)  # pathlib would take a tenth of the time of reading a whole vault
         for part in relative.split("/"):
             path = os.path.join(path, part) if part else path
-            if part == ".." or os.path.islink(path):
+            if not native.is_plain_name(part):
+                raise VaultError("vault.bad_name", name=part)
+            if native.is_link(path):
                 raise VaultError("vault.link", path=path)
         return Path(path)
 
@@ -72,11 +73,13 @@ class Vault:
     def read_bytes(self, relative: str, *, limit: int) -> bytes | None:
         path = self.path(relative)
         try:
-            if path.stat().st_size > limit:
+            if native.is_placeholder(status := path.stat()):
+                raise Evicted(path)
+            if status.st_size > limit:
                 mib = limit >> 20
                 problem = Message("damage.too_large", mib=mib)
                 raise Damaged(path, 1, problem)
-            return path.read_bytes()
+            return files.read_bytes(path)
         except FileNotFoundError:
             if path.with_name(placeholder_of(path.name)).exists():
                 raise Evicted(path) from None
@@ -86,7 +89,7 @@ class Vault:
     def writing(self, permit: Callable[[], object] = lambda: None) -> Iterator[Writer]:
         """Hold the writer lock. `permit` is asked before each rename, and raises to forbid it."""
         self.require()
-        make_private_folder(self.path(PRIVATE))
+        files.make_private_folder(self.path(PRIVATE))
         lock_file = self.path(f"{PRIVATE}/writer.lock")
         try:
             with locks.holding(lock_file, _LOCK_PATIENCE, while_waiting=permit):
@@ -119,7 +122,7 @@ class Writer:
     def replace_bytes(self, relative: str, data: bytes, *, expected: bytes | None) -> None:
         def check_unchanged() -> None:
             path = self.vault.path(relative)
-            if (path.read_bytes() if path.exists() else None) != expected:
+            if (files.read_bytes(path) if path.exists() else None) != expected:
                 raise Changed(path)
             self._permit()
 
@@ -130,8 +133,8 @@ class Writer:
         old, new = self.vault.path(source), self.vault.path(target)
         if new.exists():
             raise VaultError("vault.exists", new=new)
-        make_private_folder(new.parent)
-        os.rename(old, new)
+        files.make_private_folder(new.parent)
+        native.when_free(lambda: os.rename(old, new))
         native.sync_folder(new.parent)
         native.sync_folder(old.parent)
         self.remove_folders_of(source)
@@ -139,7 +142,7 @@ class Writer:
     def remove(self, relative: str) -> None:
         path = self.vault.path(relative)
         for each in (path, path.with_name(placeholder_of(path.name))):
-            each.unlink(missing_ok=True)
+            files.remove(each)
         native.sync_folder(path.parent)
 
     def remove_if_empty(self, folder: str) -> None:
@@ -148,8 +151,8 @@ class Writer:
             path = self.vault.path(folder)
             if folder and set(names := os.listdir(path)) <= _LEFT_BY_FILE_MANAGERS:
                 for name in names:
-                    (path / name).unlink()
-                path.rmdir()
+                    files.remove(path / name)
+                native.when_free(path.rmdir)
 
     def remove_folders_of(self, relative: str) -> None:
         """Remove the folders above a file that is gone, as far as they are empty."""
@@ -160,4 +163,4 @@ class Writer:
         path = self.vault.path(relative)
         if path.exists() and not os.access(path, os.W_OK):
             raise VaultError("vault.read_only", path=path)
-        write_atomically(path, data, temporary_name=_TEMPORARY, before_rename=check)
+        files.write_atomically(path, data, temporary_name=_TEMPORARY, before_rename=check)

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study_note.text import language
+from study_note.text.file_names import spelled_among
 from study_note.text.label import Label
 from study_note.text.line_ends import newline_of, without_bare_cr
 from study_note.text.messages import Message
 from study_note.vault.disk.folder import Vault, Writer, decoded
-from study_note.vault.disk.walk import is_markdown
+from study_note.vault.disk.walk import INDEX, is_markdown
 from study_note.vault.errors import Damaged
 from study_note.vault.format import escaping, links, markers
 from study_note.vault.format.note import line_number, marker_lines
 
-PATH = "README.md"
 MAX_BYTES = 256 << 20
 _MAY_BE_LIVE = re.compile(r"[<\[\]\\`@\0-\x1f\x7f-\x9f]|://|www\.|%%")
 _LINK_OF_A_ROW = re.compile(r"^- (\[.*?\]\([\w./%-]+\))(?= — |$)")
@@ -46,6 +46,11 @@ def row(path: str, title: str, summary: str) -> str:
     return text
 
 
+def path_in(vault: Vault) -> str:
+    """Return the index's name. A `readme.md` of the person's own is the same file on Windows."""
+    return spelled_among(INDEX, vault.names_in(""))
+
+
 def write(
     writer: Writer, listing: Iterable[tuple[str, bytes]], concepts: Iterable[Concept]
 ) -> None:
@@ -53,8 +58,8 @@ def write(
 
     The region can run to megabytes, so it stays in UTF-8 from the catalogue to the disk.
     """
-    old = writer.vault.read_bytes(PATH, limit=MAX_BYTES)
-    before, after = surroundings(old, writer.vault.root / PATH)
+    old = writer.vault.read_bytes(path := path_in(writer.vault), limit=MAX_BYTES)
+    before, after = surroundings(old, writer.vault.root / path)
     region = [markers.INDEX_START.encode()]
     for topic, rows in listing:
         heading = escaping.line(escaping.unlinked(topic)) if _MAY_BE_LIVE.search(topic) else topic
@@ -64,13 +69,14 @@ def write(
         region = [piece.replace(b"\n", newline) for piece in region]
     new = b"".join([before.encode(), *region, after.encode()])
     if new != old:
-        writer.replace_bytes(PATH, new, expected=old)
+        writer.replace_bytes(path, new, expected=old)
 
 
 def copies(vault: Vault) -> list[str]:
     """List the conflict copies of the index, which sync tools name after it."""
-    names = (name for name in vault.names_in("") if name != PATH and is_markdown(name))
-    return [name for name in names if name.lower().startswith(PATH[: -len(".md")].lower())]
+    names, stem = vault.names_in(""), INDEX.lower().removesuffix(".md")
+    alike = [name for name in names if is_markdown(name) and name.lower().startswith(stem)]
+    return [name for name in alike if name != spelled_among(INDEX, alike)]
 
 
 def copy_without_rows(vault: Vault, path: str) -> tuple[bytes, bytes] | None:

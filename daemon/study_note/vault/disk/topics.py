@@ -10,14 +10,14 @@ from datetime import date
 from pathlib import Path
 
 from study_note.domain.values import VaultPath
+from study_note.system import native
 from study_note.text.errors import UsageError
+from study_note.text.file_names import fits_windows, folded, spelled_among
 from study_note.vault.disk.walk import is_markdown
 
 INBOX = "inbox"
 _NOT_TOPICS = {"assets", "attachments", "images", "media", "templates", "node_modules", "附件"}
 _NO_SUBJECT = {"none", "null", "misc", "other", "general", "archive", "backup", "其他", "收件箱"}
-# Windows takes these for devices, with any extension, and a vault is shared between systems.
-_DEVICES = re.compile(r"(?i)con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
 _MAX_NAME_BYTES = 255
 _MOST_WORDS, _MAX_NEW_NAME_BYTES = 3, 36
 
@@ -58,9 +58,21 @@ def proposed(name: str, root: Path, *, may_be_new: bool) -> str:
     return topic if may_be_new and is_broad and is_free else INBOX
 
 
-def path_in(topic: str, note: str) -> VaultPath:
-    """Return the path that a note has in a topic's folder, given its name or its present path."""
-    return VaultPath(f"{topic}/{note.rpartition('/')[2]}")
+def path_in(root: Path, topic: str, note: str) -> VaultPath:
+    """Return the path that a note has in a topic's folder, given its name or its present path.
+
+    A folder whose name differs only by case is used, since Windows and macOS could not hold both.
+    """
+    folder = spelled_among(topic, os.listdir(root)) if root.is_dir() else topic
+    return VaultPath(f"{folder}/{note.rpartition('/')[2]}")
+
+
+def is_in(path: str, topic: str) -> bool:
+    return folded(of_path(path)) == folded(topic)
+
+
+def is_inbox(folder: str) -> bool:
+    return folder.lower() == INBOX
 
 
 def of_path(path: str) -> str:
@@ -71,19 +83,18 @@ def of_path(path: str) -> str:
 def was_filed_by_hand(path: str, filed_in: object) -> bool:
     """Whether a note is neither in the inbox nor in the folder that we put it in."""
     folder = path.rpartition("/")[0]
-    return not folder or folder not in (INBOX, filed_in)
+    return not folder or not (is_inbox(folder) or folder == filed_in)
 
 
 def matching(topic: str, existing: list[str]) -> str | None:
-    """Find a folder whatever the case, so that Linux and macOS agree."""
-    if topic in existing:
-        return topic
-    return next((name for name in existing if _folded(name) == _folded(topic)), None)
+    """Find a folder whatever the case, so that all systems agree."""
+    return name if (name := spelled_among(topic, existing)) in existing else None
 
 
 def existing(root: Path) -> list[str]:
     """List the folders that a note could go in, leaving out links and heaps of attachments."""
-    return sorted({INBOX, *_topic_folders(root)}) if root.is_dir() else [INBOX]
+    folders = set(_topic_folders(root)) if root.is_dir() else set()
+    return sorted({spelled_among(INBOX, folders), *folders})
 
 
 def note_name(title: str, key: str, day: date) -> str:
@@ -103,14 +114,14 @@ def slug(text: str) -> str:
 
 def portable(name: str) -> str:
     """Turn a slug into a name that every system can hold: `aux` becomes `aux-notes`."""
-    return f"{name}-notes" if _DEVICES.fullmatch(name) else name
+    return name if fits_windows(name) else f"{name}-notes"
 
 
 def _topic_folders(root: Path) -> Iterator[str]:
     with os.scandir(root) as entries:
         for entry in entries:
             if (
-                entry.is_dir(follow_symlinks=False)
+                native.is_plain_folder(entry)
                 and is_valid(entry.name)
                 and entry.name.lower() not in _NOT_TOPICS
                 and os.access(entry.path, os.R_OK | os.X_OK)
@@ -137,8 +148,4 @@ def _is_name_character(character: str) -> bool:
 
 def _singular(name: str) -> str:
     """Reduce a topic's name so that `Data_Structures` and `data-structure` compare equal."""
-    return re.sub(r"(?<=\w{3})s\b|-", "", _folded(name).replace("_", "-"))
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return re.sub(r"(?<=\w{3})s\b|-", "", folded(name).replace("_", "-"))

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from study_note.system import native
+from study_note.text.file_names import spelled_among
 
 # Up to this many files, looking at each one is cheap enough to do whenever it might help.
 SMALL_VAULT = 1000
-EVICTED = "evicted"  # the stamp of a file that iCloud has taken off this computer
+EVICTED = "evicted"  # the stamp of a file that iCloud or OneDrive has taken off this computer
 STUDY = "_study"  # the top-level folder of study history, whose Markdown files are no notes
 CONCEPTS, EXAMS = f"{STUDY}/concepts", f"{STUDY}/exams"
+INDEX = "README.md"
 _PACKAGES = "node_modules"
 
 
@@ -43,6 +45,11 @@ def walk(root: str, unchanged: Mapping[str, str] | None = None) -> Iterator[List
         yield Listing(folder, stamp, files)
 
 
+def stamp_of(entry: os.DirEntry[str]) -> str:
+    status = entry.stat(follow_symlinks=False)
+    return EVICTED if native.is_placeholder(status) else native.change_stamp(status)
+
+
 def is_markdown(name: str) -> bool:
     return name[-3:].lower() == ".md"
 
@@ -66,28 +73,23 @@ def _is_entered(folder: str, name: str) -> bool:
 def _list(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     files: dict[str, str] = {}
     subfolders = []
-    descriptor = native.open_unless_link(os.path.join(root, folder))
-    try:
-        with os.scandir(descriptor) as entries:
-            for entry in entries:
-                name = entry.name
-                if not (name.isascii() or _is_text(name)):
+    with native.entries_unless_link(os.path.join(root, folder)) as entries:
+        for entry in entries:
+            name = entry.name
+            if not (name.isascii() or _is_text(name)):
+                continue
+            if name[0] == ".":
+                if is_markdown(evicted := evicted_name(name)):
+                    files.setdefault(evicted, EVICTED)
+            elif is_markdown(name) and entry.is_file(follow_symlinks=False):
+                try:
+                    files[name] = stamp_of(entry)
+                except FileNotFoundError:
                     continue
-                if name[0] == ".":
-                    if is_markdown(evicted := evicted_name(name)):
-                        files.setdefault(evicted, EVICTED)
-                elif entry.is_dir(follow_symlinks=False):
-                    if _is_entered(folder, name):
-                        subfolders.append(f"{folder}/{name}" if folder else name)
-                elif is_markdown(name) and entry.is_file(follow_symlinks=False):
-                    try:
-                        files[name] = native.change_stamp(entry.stat(follow_symlinks=False))
-                    except FileNotFoundError:
-                        continue
-    finally:
-        os.close(descriptor)
+            elif native.is_plain_folder(entry) and _is_entered(folder, name):
+                subfolders.append(f"{folder}/{name}" if folder else name)
     if not folder:
-        files.pop("README.md", None)
+        files.pop(spelled_among(INDEX, files), None)
     return files, subfolders
 
 

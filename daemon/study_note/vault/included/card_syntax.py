@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from study_note.system.files import read_text
 from study_note.vault.disk.folder import Vault
 from study_note.vault.errors import VaultError
 from study_note.vault.format import tags
@@ -84,7 +85,7 @@ def of(vault: Vault) -> tuple[CardSyntax, VaultError | None]:
 
 @lru_cache(maxsize=1)
 def _read(file: Path, *_version: int) -> CardSyntax:
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    text = read_text(file, errors="replace")
     return _PluginData.model_validate_json(text).settings
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-import shutil
 import subprocess
 
 from study_note.config.installation import Installation
 from study_note.domain.commands import usage
 from study_note.hosts.agents.claude_code import status_line
 from study_note.hosts.contracts.installer import Installer, our_servers
+from study_note.system import native
 from study_note.system.edits import Edit, SetupError
+from study_note.text.errors import FORESEEN
 from study_note.text.messages import Message
 
 _FOLDER = "skills/study-note"
@@ -54,10 +55,12 @@ class ClaudeInstaller(Installer):
 
 
 def _hooks(installation: Installation) -> object:
-    # Without `|| exit 2`, a failing hook would pass the command on to the model.
+    # Without status 2, a failing hook would pass the command on to the model.
     command = installation.shell_line("hook", "claude-code")
-    on_note = {"type": "command", "command": f"{command} || exit 2", "timeout": 30}
-    for_notice = {"type": "command", "command": f"{command} || true", "timeout": 10}
+    on_note = {"type": "command", "command": native.on_failure_exit(command, 2), "timeout": 30}
+    if native.SHELL == "powershell":  # or it would be Git Bash, where that is installed
+        on_note["shell"] = native.SHELL
+    for_notice = {"type": "command", "command": native.on_failure_exit(command, 0), "timeout": 10}
     return {
         "hooks": {
             "UserPromptExpansion": [{"matcher": "^(study-note:)?note$", "hooks": [on_note]}],
@@ -68,13 +71,16 @@ def _hooks(installation: Installation) -> object:
 
 
 def _refuse_old_version() -> None:
-    if not (program := shutil.which("claude")):
+    if not (program := native.find_program("claude")):
         return
     try:
         said = subprocess.run(
-            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+            [*native.command_for(program), "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=20,
         ).stdout.decode(errors="replace")
-    except (OSError, subprocess.TimeoutExpired):
+    except (*FORESEEN, subprocess.TimeoutExpired):
         return
     version = re.match(r"(\d+)\.(\d+)\.(\d+)", said)
     if version and tuple(map(int, version.groups())) < _OLDEST:

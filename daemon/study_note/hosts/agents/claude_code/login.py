@@ -150,7 +150,9 @@ class ClaudeLogin(ProgramLogin):
         with request_folder() as folder:
             (system := Path(folder, "system.md")).write_text(request.system, encoding="utf-8")
             # `env` in the person's settings wins over the environment, but not over this file.
-            (own := Path(folder, "settings.json")).write_text(json.dumps({"env": switches}))
+            (own := Path(folder, "settings.json")).write_text(
+                json.dumps({"env": switches}), "ascii"
+            )
             words = [
                 *("-p", *self.isolation_flags, "", "--system-prompt-file", str(system)),
                 *(f"--model={self.model}", "--max-turns", "1", "--output-format", "json"),

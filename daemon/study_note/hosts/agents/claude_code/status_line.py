@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
-from study_note.config.installation import Installation
+from study_note.config.installation import Installation, runs_us
 from study_note.hosts.running.json_file import JsonFile
 from study_note.system.edits import Edit, SetupError
 
 _KEY = "statusLine"
-_OUR_COMMAND = re.compile(r"study[-_]note'? status-line claude-code$")
+_WORDS = ("status-line", "claude-code")
 _LEFT_OF_AN_EARLIER_RELEASES_FILE = "{\n}\n\n"
 _REFRESH_SECONDS = 10  # a note is saved after the last event that would refresh the line
 
 
 def command(installation: Installation) -> str:
-    return installation.shell_line("status-line", "claude-code")
+    return installation.shell_line(*_WORDS)
 
 
 def is_taken(home: Path) -> bool:
@@ -53,4 +52,4 @@ def edits(home: Path, installation: Installation | None) -> list[Edit]:
 
 
 def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and bool(_OUR_COMMAND.search(str(entry.get("command"))))
+    return isinstance(entry, dict) and runs_us(entry.get("command"), *_WORDS)

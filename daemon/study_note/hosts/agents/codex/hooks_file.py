@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 from pathlib import Path
 
-from study_note.config.installation import Installation
+from study_note.config.installation import Installation, runs_us
 from study_note.hosts.running.json_file import JsonFile
 from study_note.system.edits import Edit
 
 _EVENT = ("hooks", "UserPromptSubmit")
-_OUR_COMMAND = re.compile(r"study[-_]note'? hook codex$")
 
 
 def edits(home: Path, installation: Installation | None) -> list[Edit]:
@@ -40,7 +38,7 @@ def edits(home: Path, installation: Installation | None) -> list[Edit]:
 def _is_ours(entry: object) -> bool:
     match entry:
         case {"hooks": [{"command": str(command)}]}:
-            return bool(_OUR_COMMAND.search(command))
+            return runs_us(command, "hook", "codex")
     return False
 
 

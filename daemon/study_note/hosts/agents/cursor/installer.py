@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from study_note.config.installation import Installation
+from study_note.config.installation import Installation, runs_us
 from study_note.hosts.contracts.installer import Installer, our_servers
 from study_note.hosts.running.json_file import JsonFile
 from study_note.system.edits import Edit
 
 _EVENT = ("hooks", "beforeSubmitPrompt")
 _AS_WE_MADE_IT = re.compile(r'\ufeff?\s*{\r?\n  "version": 1 \r?\n}\s*')
-_OUR_COMMAND = re.compile(r"study[-_]note'? hook cursor$")
 
 
 class CursorInstaller(Installer):
@@ -47,4 +46,4 @@ class CursorInstaller(Installer):
 
 
 def _is_ours(entry: object) -> bool:
-    return isinstance(entry, dict) and bool(_OUR_COMMAND.search(str(entry.get("command"))))
+    return isinstance(entry, dict) and runs_us(entry.get("command"), "hook", "cursor")

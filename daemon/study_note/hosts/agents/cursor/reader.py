@@ -25,6 +25,7 @@ from study_note.hosts.reading.narration import could_be_an_answer
 from study_note.hosts.reading.open_turn import OpenTurn
 from study_note.hosts.reading.questions import stand_in, without_injected
 from study_note.hosts.reading.quiz import QuizDetector
+from study_note.system import native
 
 BEFORE_ANY_PROMPT = "start"  # any other cursor is the id of a prompt
 _REWRITING_SECONDS = 1.0
@@ -170,7 +171,7 @@ def prompts_in(path: Path) -> list[Turn]:
 
 def _read(path: Path) -> _Transcript:
     transcript = _Transcript()
-    with path.open("rb") as file:
+    with native.open_to_read(path) as file:
         for batch in read_batches(file, 0):
             transcript.damaged += batch.damaged
             for line in filter(bytes.strip, batch.lines):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +17,7 @@ from study_note.hosts.agents.deeptutor.notebooks import Notebook
 from study_note.hosts.contracts.archive import Document
 from study_note.hosts.contracts.companion import Companion
 from study_note.hosts.contracts.installer import SLOW_CALL_SECONDS
+from study_note.system import native
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
 from study_note.text.messages import Message
 
@@ -38,7 +38,7 @@ class DeepTutorCompanion(Companion):
     @classmethod
     def variables(cls, environment: Mapping[str, str]) -> dict[str, str]:
         chosen = {name: environment[name] for name in program.VARIABLES if environment.get(name)}
-        if found := shutil.which(
+        if found := native.find_program(
             os.path.expanduser(chosen.get("DEEPTUTOR_LOCAL_BIN", "deeptutor"))
         ):
             chosen["DEEPTUTOR_LOCAL_BIN"] = os.path.abspath(found)

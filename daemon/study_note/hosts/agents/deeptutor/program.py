@@ -143,15 +143,14 @@ class DeepTutor:
                 **native.OWN_PROCESS_GROUP,
             )
             assert child.stdin
-            try:
-                threading.Thread(target=_feed, args=(child.stdin, given), daemon=True).start()
-                self._wait(child, output, seconds, hear)
-            finally:
-                child.stdin.close()
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(_ENDING_SECONDS)
-                native.end_process_group(child.pid)
-                child.wait()
+            with child, native.process_group(child.pid):
+                try:
+                    threading.Thread(target=_feed, args=(child.stdin, given), daemon=True).start()
+                    self._wait(child, output, seconds, hear)
+                finally:
+                    child.stdin.close()
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(_ENDING_SECONDS)
             return CommandResult(
                 child.returncode, _end_of(output, _MAX_OUTPUT_BYTES), _end_of(complaints, 1 << 20)
             )

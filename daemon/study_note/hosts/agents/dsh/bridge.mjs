@@ -16,8 +16,12 @@ const PATIENCE_MS = 8000
 const OFF_PATIENCE_MS = 1200
 const RECONNECT_MS = 1500
 const MAX_PIECE = 32768
+const RENAME_TRIES = 100
+const RENAME_PAUSE_MS = 20
 
-const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || ''
+const isWindows = process.platform === 'win32'
+const systemLocale = isWindows ? Intl.DateTimeFormat().resolvedOptions().locale : ''
+const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || systemLocale
 const say = (en, zh) => (locale.startsWith('zh') ? zh : en)
 const sha256 = (text) => createHash('sha256').update(text).digest('hex')
 
@@ -98,7 +102,7 @@ function switchOff(folder, sessionId) {
   const stem = path.join(folder, sha256(`dsh:${sessionId}`).slice(0, 32))
   for (const kind of ['once', 'on']) {
     try {
-      fs.renameSync(`${stem}.${kind}`, `${stem}.off`)
+      rename(`${stem}.${kind}`, `${stem}.off`)
       sync(folder)
     } catch (error) {
       if (error.code !== 'ENOENT') throw new Error(`study-note could not switch off: ${error.code}`)
@@ -110,12 +114,25 @@ function switchOff(folder, sessionId) {
     const mark = { conversation: `dsh:${sessionId}`, kind: 'off', since: 0, via: '' }
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
     fs.writeFileSync(`${stem}.tmp`, JSON.stringify(mark), { mode: 0o600, flush: true })
-    fs.renameSync(`${stem}.tmp`, `${stem}.off`)
+    rename(`${stem}.tmp`, `${stem}.off`)
     sync(folder)
   } catch {} // on a full disk, it is off all the same
 }
 
+// On Windows a virus scanner may have the file open. The wait blocks, so that no turn gets ahead of `off`.
+function rename(from, to) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return fs.renameSync(from, to)
+    } catch (error) {
+      if (!isWindows || !['EBUSY', 'EPERM'].includes(error.code) || tries === RENAME_TRIES) throw error
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RENAME_PAUSE_MS)
+    }
+  }
+}
+
 function sync(folder) {
+  if (isWindows) return // Node cannot flush a folder there
   const descriptor = fs.openSync(folder, 'r')
   fs.fsyncSync(descriptor)
   fs.closeSync(descriptor)
@@ -199,12 +216,6 @@ async function stream(ctx, request, signal, emit, effort) {
 
 function connect(socketPath, onMessage) {
   const socket = new net.Socket()
-  // A socket's address is short. On Linux, a descriptor of its folder stands in for the rest.
-  if (Buffer.byteLength(socketPath) > 100 && fs.existsSync(path.dirname(socketPath))) {
-    const folder = fs.openSync(path.dirname(socketPath), 'r')
-    socket.on('close', () => fs.closeSync(folder))
-    socketPath = `/proc/self/fd/${folder}/${path.basename(socketPath)}`
-  }
   readline
     .createInterface({ input: socket })
     .on('error', () => {}) // the socket's own listener hears it too
@@ -215,7 +226,25 @@ function connect(socketPath, onMessage) {
         socket.destroy() // half a line from a daemon that died
       }
     })
-  return socket.connect(socketPath)
+  try {
+    return socket.connect(addressOf(socketPath, socket))
+  } catch (error) {
+    return socket.destroy(error)
+  }
+}
+
+function addressOf(socketPath, socket) {
+  if (isWindows) {
+    // The file holds the name of the daemon's pipe. Node would take an empty one for a TCP port.
+    const pipe = fs.readFileSync(socketPath, 'utf8')
+    if (!pipe.startsWith('\\\\.\\pipe\\')) throw Object.assign(new Error('no pipe'), { code: 'ECONNREFUSED' })
+    return pipe
+  }
+  if (Buffer.byteLength(socketPath) <= 100) return socketPath
+  // A socket's address is short. On Linux, a descriptor of its folder stands in for the rest.
+  const folder = fs.openSync(path.dirname(socketPath), 'r')
+  socket.on('close', () => fs.closeSync(folder))
+  return `/proc/self/fd/${folder}/${path.basename(socketPath)}`
 }
 
 function send(socket, message) {

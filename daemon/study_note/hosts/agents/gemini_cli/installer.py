@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from study_note.config.installation import Installation
 from study_note.hosts.contracts.installer import SLOW_CALL_SECONDS, Installer, our_servers
+from study_note.system import native
 from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
@@ -32,7 +33,7 @@ def _manifest(installation: Installation) -> object:
 
 def _hooks(installation: Installation) -> object:
     # The hook runs for every prompt, so its failure must not block one.
-    command = installation.shell_line("hook", "gemini-cli") + " || true"
+    command = native.on_failure_exit(installation.shell_line("hook", "gemini-cli"), 0)
     hook = {"name": "study-note", "type": "command", "command": command, "timeout": 30_000}
     events = ("BeforeAgent", "SessionStart", "SessionEnd")
     return {"hooks": {event: [{"hooks": [hook]}] for event in events}}

@@ -101,7 +101,7 @@ class GeminiCliLogin(ProgramLogin):
         with request_folder() as folder:
             (home := Path(folder, ".gemini")).mkdir()
             settings = _ISOLATION | {"security": {"auth": self._authentication()}}
-            (home / "settings.json").write_text(json.dumps(settings))
+            (home / "settings.json").write_text(json.dumps(settings), "ascii")
             (home / ".env").touch()  # or it looks for one in the folders above
             Path(folder, "system.md").write_text(request.system, encoding="utf-8")
             for name in (_KEY_FILE, *_GOOGLE_LOGIN_FILES * self.may_use_subscription):

@@ -19,6 +19,8 @@ from study_note.hosts.contracts.source import (
     changed_since,
 )
 from study_note.hosts.reading.jsonl import JsonlSource, Record, first_record, project_of, seconds
+from study_note.system import native
+from study_note.system.files import read_bytes
 
 
 class GeminiCliSource(JsonlSource):
@@ -92,10 +94,10 @@ def _header(path: Path) -> Record:
 
 
 def _older_log(path: Path) -> Record:
-    with path.open("rb") as file:
+    with native.open_to_read(path) as file:
         if b'"projectHash"' not in file.read(512):
             return {}
-    whole = _header(path) or json.loads(path.read_bytes())
+    whole = _header(path) or json.loads(read_bytes(path))
     return whole if "messages" in whole else {}
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from study_note.config import folders
 from study_note.config.installation import Installation
 from study_note.hosts.contracts.installer import SLOW_CALL_SECONDS, Installer, script
+from study_note.system import xdg
 from study_note.system.edits import Edit
 from study_note.text.messages import Message
 
 
 class OpenCodeInstaller(Installer):
     def __init__(self, home: Path) -> None:
-        super().__init__(Path(folders.xdg("CONFIG"), "opencode"))  # `home` holds data, not settings
+        super().__init__(Path(xdg.folder("CONFIG"), "opencode"))  # `home` holds data, not settings
 
     def edits(self, installation: Installation | None) -> list[Edit]:
         here = Path(__file__).parent

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Mapping
 
 from study_note.domain.provider import Unreachable
@@ -12,6 +11,7 @@ from study_note.hosts.agents.opencode.login_v1 import LoginV1
 from study_note.hosts.agents.opencode.login_v2 import LoginV2
 from study_note.hosts.agents.opencode.turns import IN_DATABASE
 from study_note.hosts.contracts.login import Login
+from study_note.system import native
 
 
 class OpenCodeLogin(Login):
@@ -30,7 +30,7 @@ class OpenCodeLogin(Login):
             self._chosen.program = program
         elif self.answerer.credential == IN_DATABASE or not program:
             # Beside version 1, version 2 goes by this name.
-            if second := shutil.which("opencode2", path=self.environment.get("PATH")):
+            if second := native.find_program("opencode2", self.environment.get("PATH")):
                 self._chosen = self._login(LoginV2)
                 self._chosen.program = second
             elif program:

@@ -59,7 +59,7 @@ class LoginV2(CommonLogin):
         model = {"providerID": self.provider, "id": self.model}
         asked = {"prompt": f"{request.system}\n\n{request.user}", "model": model}
         with request_folder() as folder:
-            (path := Path(folder, "request.json")).write_text(json.dumps(asked))
+            (path := Path(folder, "request.json")).write_text(json.dumps(asked), "ascii")
             words = self._call("write", str(path))
             result = self._output_of(await self.run(words, "", folder, envelope_limit(request)))
         if "text" in result:

@@ -16,6 +16,7 @@ from study_note.hosts.chats.transcript.speakers import Dialogue, Speech
 from study_note.hosts.contracts.export import Chat, ExportSource, Said, seconds, transcript_of
 from study_note.hosts.contracts.source import Log, LogError, Reading
 from study_note.hosts.reading.questions import stand_in, without_injected
+from study_note.system.files import read_text
 from study_note.text.messages import Message
 
 MAX_BYTES = 32 << 20
@@ -52,7 +53,7 @@ class SavedChats(ExportSource):
         problem = Message("file.too_large", file=path, mib=MAX_BYTES >> 20)
         if path.stat().st_size <= MAX_BYTES:
             with suppress(UnicodeDecodeError):
-                if "\0" not in (text := path.read_text(encoding="utf-8-sig")):
+                if "\0" not in (text := read_text(path)):
                     return text
             problem = Message("file.not_utf8", file=path)
         if path.suffix.lower() in self.suffixes:

@@ -10,7 +10,8 @@ export const name = 'note-panel'
 
 const FOLDER = path.dirname(fileURLToPath(import.meta.url))
 const PATIENCE_MS = 8000
-const isChinese = (process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || '').startsWith('zh')
+const systemLocale = process.platform === 'win32' ? Intl.DateTimeFormat().resolvedOptions().locale : ''
+const isChinese = (process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || systemLocale).startsWith('zh')
 
 export function apply(ctx, config) {
   ctx.inject(['connection'], ({ connection }) => {
@@ -60,7 +61,7 @@ function run(config, words, { input = '', locale, cwd }) {
   const [program, ...first] = config.program
   const env = { ...process.env, ...config.variables, ...(locale && { STUDY_NOTE_LANGUAGE: locale }) }
   return new Promise((resolve) => {
-    const options = { env, cwd, timeout: 120000, maxBuffer: 16 << 20 }
+    const options = { env, cwd, timeout: 120000, maxBuffer: 16 << 20, windowsHide: true }
     const child = execFile(program, [...first, ...words], options, (error, output, complaint) =>
       resolve({ error, output, complaint }),
     )

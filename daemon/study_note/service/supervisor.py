@@ -1,0 +1,64 @@
+"""Keeping the daemon up where the system will only start a program, and not watch over it."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from study_note.system import locks, native
+from study_note.system.files import make_private_folder, read_text
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
+_LOCK_SECONDS = 1.0  # `service status` takes the lock for a moment
+
+
+class Definition(NamedTuple):
+    command: list[str]
+    variables: dict[str, str]  # its PATH goes before the one that we inherit
+    log: str
+
+
+def read(path: Path) -> Definition:
+    return Definition(**json.loads(read_text(path)))
+
+
+def lock_beside(definition: Path) -> Path:
+    return definition.with_suffix(".lock")
+
+
+def supervise(definition: str) -> None:
+    """Run the daemon, and again after each failure. If another process does so already, return."""
+    path = Path(definition)
+    with suppress(locks.Locked), locks.holding_with_pid(lock_beside(path), _LOCK_SECONDS):
+        pause = _FIRST_PAUSE_SECONDS
+        while True:
+            began_at = time.monotonic()
+            with suppress(OSError):  # an upgrade may be replacing the program
+                if not _run(read(path)):
+                    return
+            if time.monotonic() - began_at > _LONGEST_PAUSE_SECONDS:
+                pause = _FIRST_PAUSE_SECONDS
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+
+def _run(service: Definition) -> int:
+    folders = (service.variables.get("PATH"), os.environ.get("PATH"))
+    environment = os.environ | service.variables | {"PATH": os.pathsep.join(filter(None, folders))}
+    make_private_folder(os.path.dirname(service.log))
+    with open(service.log, "ab", opener=native.private_opener) as log:
+        daemon = subprocess.Popen(
+            service.command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            **native.OWN_PROCESS_GROUP,
+        )
+    with native.process_group(daemon.pid):
+        return daemon.wait()

@@ -1,0 +1,70 @@
+"""Starting Python at a person's login to Windows, with no window.
+
+This is to the Startup folder what `systemctl` is to systemd, and so no part of `native`.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_HOME_VARIABLES = ("USERPROFILE", "APPDATA", "LOCALAPPDATA")
+
+
+def startup_folder() -> Path:
+    roaming = os.environ.get("APPDATA") or Path.home() / "AppData/Roaming"
+    return Path(roaming, "Microsoft/Windows/Start Menu/Programs/Startup")
+
+
+def home_variables() -> dict[str, str]:
+    return {name: os.environ[name] for name in _HOME_VARIABLES if name in os.environ}
+
+
+def add_shortcut(path: Path, words: list[str]) -> None:
+    import pythoncom
+    from win32com.shell import shell
+
+    shortcut = pythoncom.CoCreateInstance(
+        shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink
+    )
+    shortcut.SetPath(_python_without_a_window())
+    shortcut.SetArguments(subprocess.list2cmdline(words))
+    shortcut.SetWorkingDirectory(str(Path.home()))
+    shortcut.QueryInterface(pythoncom.IID_IPersistFile).Save(str(path), 0)
+
+
+def start_as_at_login(words: list[str]) -> None:
+    """Start it with none of this terminal's variables, and so that it outlives the terminal."""
+    import win32process
+    import win32profile
+    import win32security
+
+    token = win32security.OpenProcessToken(
+        win32process.GetCurrentProcess(), win32security.TOKEN_READ | win32security.TOKEN_DUPLICATE
+    )
+
+    def start(flags: int) -> None:
+        subprocess.Popen(
+            [_python_without_a_window(), *words],
+            env=win32profile.CreateEnvironmentBlock(token, False),
+            cwd=Path.home(),
+            creationflags=win32process.DETACHED_PROCESS | flags,
+        )
+
+    try:
+        start(win32process.CREATE_BREAKAWAY_FROM_JOB)
+    except PermissionError:  # whoever started us lets no process leave its job
+        start(0)
+
+
+def end_process(pid: int) -> None:
+    with suppress(OSError):  # it has ended meanwhile
+        os.kill(pid, signal.SIGTERM)  # on Windows, that ends it at once
+
+
+def _python_without_a_window() -> str:
+    return str(Path(sys.executable).with_name("pythonw.exe"))
