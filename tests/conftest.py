@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 from kit import forking
 from kit.model import Model
 from kit.real_dsh import RealDsh
+from kit.systems import IS_WINE
 from kit.web import Web
 from kit.world import World, cli, move_into, until
 from study_note.cli.main import main
@@ -51,6 +52,8 @@ def home(tmp_path_factory, monkeypatch):
     move_into(home)
     os.environ["PYTEST_CURRENT_TEST"] = ""
     monkeypatch.chdir(home)
+    if IS_WINE:  # its call reports success, and makes nothing
+        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("Wine has no links"))
     threads = _threads()
     yield home
     until(lambda: _threads() <= threads, seconds=10, what=_threads)

@@ -64,9 +64,20 @@ def test_a_pasted_key_is_not_echoed(read):
     assert "sk-secret" not in str(caught.value)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_as_notepad_and_powershell_save_them(read, home, encoding):
+    assert read("notes_dir = '~/笔记'\r\n", encoding).notes_dir == home / "笔记"
+
+
+@pytest.mark.parametrize("path", [r"C:\Users\me", r"D:\Study", r"D:\notes", r"~\temp"])
+def test_backslashes_in_double_quotes_are_never_taken_for_another_folder(read, path):
+    with pytest.raises(SettingsError, match="single quotes"):
+        read(f'notes_dir = "{path}"')
+
+
 def test_a_bad_variable_or_encoding_is_named(read):
     with pytest.raises(SettingsError, match="Save it as UTF-8"):
-        read("language = 'en'", "utf-16")
+        read("# 设置\nlanguage = 'en'", "gbk")
     os.environ["STUDY_NOTE_DEBOUNCE_MS"] = "soon"
     with pytest.raises(SettingsError, match="STUDY_NOTE_DEBOUNCE_MS: debounce_ms"):
         read("")

@@ -12,6 +12,7 @@ import study_note
 from kit.bridge import Peer
 from kit.dsh import DshLog
 from kit.model import Hold, Refuse
+from kit.systems import only_posix
 from kit.world import Chat, cli, files_under, until
 
 
@@ -87,6 +88,7 @@ def test_once_off_has_answered_nothing_is_sent_or_written(world):
         assert files_under(world.vault) == before
 
 
+@only_posix
 def test_off_holds_when_the_daemon_is_frozen(idle):
     process, hold = idle.spawn(), idle.model.will(Hold())
     chat = idle.recording()

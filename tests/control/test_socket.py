@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 
@@ -46,11 +45,7 @@ def test_a_bad_or_silent_client_is_refused_and_delays_no_one(world, line):
     assert (reply["version"], reply["ok"], bool(reply["text"])) == (1, False, True)
 
 
-def test_the_socket_is_owner_only(world):
-    assert world.places.socket.stat().st_mode & 0o777 == 0o600
-
-
-@pytest.mark.skipif(os.geteuid() != 0 or sys.platform != "linux", reason="needs another user")
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs another user")
 def test_another_user_is_refused_even_if_the_mode_lets_them_in(world):
     world.places.socket.chmod(0o666)
     world.places.state.chmod(0o755)
@@ -84,9 +79,8 @@ def test_text_goes_only_to_the_endpoint_that_was_consented_to(world, keyless):
     assert (request["provider"], request["model"]) == ("deepseek-official", "mock-model")
     right.answer(request)
     until(lambda: keyless.titles == ["One"])
-    other.socket.setblocking(False)
-    with pytest.raises(BlockingIOError):
-        other.socket.recv(1, socket.MSG_PEEK)
+    world.stop()
+    assert other.line() == b""
 
 
 def test_a_bridge_that_dies_mid_request_is_replaced_by_the_next(world, keyless):

@@ -63,7 +63,7 @@ def test_a_file_saved_again_or_zipped_again_reads_the_same(home, files):
     folder, _, last = f"My export/{name}".rpartition("/")
     again = {f"{folder}/{last}": text.encode("utf-8-sig"), f"__MACOSX/{folder}/._{last}": b"\0\xff"}
     assert said_in(zipped(home / "again.zip", again)) == TURNS
-    assert failure(zipped(home / "wide.zip", {name: text.encode("utf-16")})) == "file.not_utf8"
+    assert said_in(zipped(home / "wide.zip", {name: text.encode("utf-16")})) == TURNS
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -218,7 +218,7 @@ def test_the_wrong_download_is_a_failure_that_says_what_to_fetch(idle, name, con
 def test_a_part_that_cannot_be_read_at_all_is_named_in_a_folder_too(home):
     saved(home, chatgpt("whole", TURNS))
     (home / "conversations-001.json").write_text('[{"mapping":')
-    (home / "MyActivity.json").write_text(json.dumps(exports.gemini(TURNS)), encoding="utf-16")
+    (home / "MyActivity.json").write_bytes(b"[\xb1" + json.dumps(exports.gemini(TURNS)).encode())
     offers, problems, *_ = list_importable([home], filter_of())
     assert (len(offers), [each.code for each in problems]) == (
         1,

@@ -8,6 +8,7 @@ from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.dsh import DshLog
 from kit.notes import lesson, write_note
+from kit.systems import IS_WINE
 from kit.tools import using
 from kit.world import cli, files_under
 
@@ -79,7 +80,8 @@ def test_a_socratic_sitting(vault):
 
 def test_no_tool_reads_outside_the_notes_or_switches_recording(idle, vault):
     outside = write_note(idle.home, "outside.md", lesson("Private"))
-    (vault / "link.md").symlink_to(outside)
+    if not IS_WINE:
+        (vault / "link.md").symlink_to(outside)
     (vault / "diary.md").write_text("Private")
 
     async def script(call, client):
@@ -89,7 +91,9 @@ def test_no_tool_reads_outside_the_notes_or_switches_recording(idle, vault):
             *("list_concepts", "read_concept", "save_guide", "find_sources", "check_answer"),
             *("show_exams", "plan_practice", "set_problems", "answer_problem", "mark_problem"),
         }
-        for path in ("../outside.md", str(outside), "link.md", "diary.md", ".study-note/x"):
+        of_windows = ("..\\outside.md", f"{outside.drive}outside.md", "diary.md::$DATA", "CON")
+        usual = ("../outside.md", str(outside), "link.md", "diary.md", ".study-note/x")
+        for path in (*usual, *of_windows):
             assert "no such section" in (await call("read_section", path=path))["error"]
         assert await call("search_notes", query="private") == {"results": []}
 

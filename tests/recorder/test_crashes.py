@@ -2,7 +2,6 @@
 
 import errno
 import os
-import resource
 import shutil
 import sqlite3
 import sys
@@ -11,6 +10,7 @@ from contextlib import closing, suppress
 import pytest
 
 from kit.codex import CodexLog
+from kit.systems import only_posix
 from kit.world import cli, files_under, until
 from soak import soak
 from study_note.control import local
@@ -93,6 +93,8 @@ def test_a_disk_that_takes_no_more_bytes(idle):
     pid, chat = idle.spawn().pid, idle.recording()
     chat.learn("One?")
     before = files_under(idle.vault)
+    import resource
+
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (50, resource.RLIM_INFINITY))
     chat.turn("Two?")
     assert "disk" in chat.refused("sync")
@@ -101,6 +103,7 @@ def test_a_disk_that_takes_no_more_bytes(idle):
     until(lambda: chat.titles == ["One", "Two"])
 
 
+@only_posix
 def test_a_read_only_vault_makes_turns_wait_and_costs_one_request(idle, as_plain_user):
     idle.spawn(before=as_plain_user)
     chat = idle.recording()

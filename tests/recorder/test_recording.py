@@ -10,6 +10,7 @@ import pytest
 from kit.claude_code import ClaudeLog
 from kit.dsh import DshLog
 from kit.model import Hold, create, update
+from kit.systems import only_posix
 from kit.world import cli, files_under, until
 
 
@@ -285,6 +286,7 @@ def test_a_card_keeps_its_id_through_an_update(world, chat):
     assert f"What does TCP guarantee you? <!-- dsh-study-note:{marker}" in chat.text
 
 
+@only_posix
 def test_sigterm_stops_the_daemon_mid_request_and_the_turn_is_kept(idle):
     process, hold = idle.spawn(), idle.model.will(Hold())
     chat = idle.recording()

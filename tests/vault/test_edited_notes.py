@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from kit.model import Hold, create, update
+from kit.systems import only_posix
 from kit.world import cli, files_under
 from study_note.vault.format.markers import INDEX_END, INDEX_START
 
@@ -150,6 +151,7 @@ def test_a_note_that_comes_back_with_a_conflict_copy(world, chat):
     assert (path.name in world.index, copy.name in world.index) == (True, False)
 
 
+@only_posix
 def test_a_symlinked_vault_works_and_unrelated_files_break_nothing(idle):
     real = idle.home / "real"
     for folder in (".git", ".obsidian", "pictures"):

@@ -9,6 +9,7 @@ import sqlite3
 import pytest
 
 from kit.notes import edit, lesson, write_note
+from kit.systems import only_posix
 from kit.world import cli, until
 from study_note.system import files
 from study_note.system.sqlite import Database
@@ -120,6 +121,7 @@ def test_a_note_that_icloud_evicted_stays_listed_and_its_turns_wait(world, chat)
     chat.ok("sync")
 
 
+@only_posix
 def test_a_note_whose_read_fails_stays_listed(idle, note, as_plain_user):
     cli("reindex")
     cli("search", "Ports")

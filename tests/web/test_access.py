@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 from kit.notes import edit, lesson, write_note
+from kit.systems import IS_WINE, only_posix
 from kit.web import Web
 from kit.world import cli, files_under, until
 
@@ -88,10 +89,24 @@ def test_only_notes_and_images_of_the_vault_are_served(idle, note, client):
     for name in ("diary.md", "net/seen.png", ".obsidian/hidden.png", "../outside.png", "../out.md"):
         (idle.vault / name).parent.mkdir(exist_ok=True)
         (idle.vault / name).write_text(note.read_text() if "out" in name else "Secretly")
-    (idle.vault / "link.png").symlink_to(idle.home / "outside.png")
+    if not IS_WINE:
+        (idle.vault / "link.png").symlink_to(idle.home / "outside.png")
     assert client.get("/attachment?name=seen.png").text == "Secretly"
     names = ["diary.md", "../out.md", str(idle.home / "out.md"), "net/../../out.md", "a\0.png"]
     names += ["../outside.png", str(idle.home / "outside.png"), "link.png", ".obsidian/hidden.png"]
+    names += ["..\\outside.png", "net\\..\\..\\outside.png", "net\\..\\.obsidian\\hidden.png"]
+    names += [
+        "net/.. /.. /outside.png",
+        f"{idle.home.drive}outside.png",
+        "diary.md:a.png",
+        "CON.png",
+    ]
+    names += [
+        "diary.md::$DATA",
+        f"\\\\?\\{idle.home}\\outside.png",
+        "..\\out.md",
+        "OBSIDI~1/hidden.png",
+    ]
     for name in names:
         for path in ("/note", "/attachment", "/edit", "/follow"):
             response = client.get(path, params=dict.fromkeys(("path", "name", "link"), name))
@@ -145,6 +160,7 @@ def test_it_follows_the_settings_and_names_a_missing_vault(idle, client):
     assert client.get("/").status_code == 200
 
 
+@only_posix
 def test_it_opens_the_browser_and_names_a_port_that_is_taken(idle):
     (browser := idle.home / "browser").write_text(f'#!/bin/sh\necho "$1" > {idle.home}/opened\n')
     browser.chmod(0o755)

@@ -36,3 +36,26 @@ def bare_variables(home):
         "TEMP": str(temporary),
         "TMP": str(temporary),
     }
+
+
+def link(path, target):
+    """Make a link to a file or folder. On Windows a folder gets a junction, as anyone may."""
+    if IS_WINE:
+        pytest.skip("Wine has no links")
+    if IS_WINDOWS and Path(target).is_dir():
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(path))
+    else:
+        Path(path).symlink_to(target)
+
+
+def held_open(path):
+    """Open a file as an editor or a virus scanner may. On Windows nobody else can then use it."""
+    if not IS_WINDOWS:
+        return open(path, "rb")
+    import _winapi
+    import msvcrt
+
+    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
+    return open(msvcrt.open_osfhandle(handle, os.O_NOINHERIT), "rb")

@@ -22,6 +22,7 @@ class Places:
         self.config_file = self.config / "config.toml"
         self.database = self.state / "recorder.db"
         self.daemon_lock = self.state / "daemon.lock"
+        self.log = self.state / "daemon.log"  # the daemon's, where the system keeps none
         self.socket = self.state / folders.SOCKET
         self.study = self.data / "study.db"
         self.removed = self.data / "removed"  # copies of the skills and servers that were removed

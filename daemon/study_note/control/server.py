@@ -40,6 +40,7 @@ class SocketServer:
         task = asyncio.create_task(self._serve(reader, writer))
         self._clients.add(task)
         task.add_done_callback(self._clients.discard)
+        task.add_done_callback(lambda _: writer.close())  # also if it is cancelled before it runs
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -52,8 +53,6 @@ class SocketServer:
             writer.write(encode(answer.reply(answer.text(language.chosen()))))
         except ConnectionError:
             pass
-        finally:
-            writer.close()
 
     async def _dispatch(
         self, message: Line, reader: asyncio.StreamReader, writer: asyncio.StreamWriter

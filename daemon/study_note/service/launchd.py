@@ -31,7 +31,7 @@ class Launchd(ServiceManager):
             "Nice": 10,
             "LowPriorityIO": True,
             "Umask": 0o077,
-            "StandardErrorPath": str(installation.places.state / "daemon.log"),
+            "StandardErrorPath": str(installation.places.log),
         }
         return plistlib.dumps(agent).decode()
 

@@ -23,7 +23,7 @@ _START_SECONDS, _STOP_SECONDS = 30, 10
 class StartupFolder(ServiceManager):
     """The shortcut starts `supervisor`, which reads the definition and keeps the daemon up."""
 
-    name = "Startup"
+    name = "Windows Startup"
     how_to_set = "setx {0} $env:{0}"
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class StartupFolder(ServiceManager):
         service = supervisor.Definition(
             command=[*this_program(), "run"],
             variables=variables_for(installation, usual_path=()) | windows_login.home_variables(),
-            log=str(installation.places.state / "daemon.log"),
+            log=str(installation.places.log),
         )
         return json.dumps(service._asdict(), indent=2, ensure_ascii=False) + "\n"
 
@@ -60,9 +60,12 @@ class StartupFolder(ServiceManager):
         self.stop()
         words = ["-P", "-m", "study_note", "_supervise", str(self._definition)]
         windows_login.add_shortcut(self._shortcut, words)
+        log = places.log
+        before = _size_of(log)
         windows_login.start_as_at_login(words)
-        if not _comes_true(lambda: client.is_running(places), _START_SECONDS):
-            raise SetupError("service.did_not_start", log=places.state / "daemon.log")
+        _comes_true(lambda: _size_of(log) != before, _START_SECONDS)  # it is ready, or says why not
+        if not client.about(places):
+            raise SetupError("service.did_not_start", log=log)
 
     def stop(self) -> None:
         remove(self._shortcut)
@@ -72,6 +75,10 @@ class StartupFolder(ServiceManager):
 
     def _is_supervised(self) -> bool:
         return self._lock.exists() and locks.is_held(self._lock)
+
+
+def _size_of(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0
 
 
 def _comes_true(condition: Callable[[], bool], seconds: float) -> bool:

@@ -23,3 +23,8 @@ def spelled_among(name: str, existing: Collection[str]) -> str:
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def shortened(name: str, units: int) -> str:
+    """Cut a name to a length as Windows counts it, in which a rare character counts twice."""
+    return name.encode("utf-16-le")[: 2 * units].decode("utf-16-le", errors="ignore")

@@ -18,6 +18,7 @@ from kit.codex import CodexLog
 from kit.deeptutor import DeepTutorLog
 from kit.dsh import DshLog
 from kit.model import Refuse
+from kit.systems import only_posix
 from kit.world import PROGRAM, cli, files_under, until
 from study_note.service.managers import Launchd
 
@@ -55,6 +56,7 @@ def test_setup_with_no_service_manager_then_uninstall(home, agents):
     assert sorted(path.name for path in (home / ".claude").iterdir()) == ["settings.json"]
 
 
+@only_posix
 def test_setup_of_one_host_touches_it_alone_in_the_home_that_its_variable_names(home, agents):
     systemctl, before = program(home, "systemctl"), files_under(home)
     cli("setup", "claude-code", "--yes", CLAUDE_CONFIG_DIR=str(home / "other"))
@@ -102,6 +104,7 @@ def test_a_host_that_cannot_be_set_up_is_left_alone_and_holds_up_no_other(home, 
     assert (home / ".dsh/cordis.patch.yml").exists()
 
 
+@only_posix
 def test_the_units_are_installed_verified_and_removed(home):
     if not shutil.which("systemd-analyze"):
         pytest.skip("needs systemd")
@@ -130,6 +133,7 @@ def test_the_plist_needs_no_service_manager(home):
     assert "study-note run" in cli("service", "install").stderr
 
 
+@only_posix
 def test_the_daemon_takes_systemds_socket_and_says_that_it_is_ready(idle):
     with (
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager,
@@ -203,6 +207,7 @@ def test_shell_completion_offers_commands_and_conversations(home):
     assert complete("study-note on --session d") == [f"dsh:{log.id}"]
 
 
+@only_posix
 @pytest.mark.parametrize("wanted", [True, False])
 def test_one_notification_after_ten_minutes_with_no_conversation_text(world, chat, wanted):
     notifications = program(world.home, "notify-send")
@@ -243,6 +248,7 @@ def test_the_service_gets_proxies_and_authorities_but_no_password(home):
         assert ("proxy:3128" in shown, "/ca.pem" in shown, "secret" in shown) == (True, True, False)
 
 
+@only_posix
 def test_the_service_gets_the_lasting_folder_behind_fnms_link(home):
     program(home, "node")
     (link := home / "fnm_multishells/123_456").parent.mkdir()
@@ -251,6 +257,7 @@ def test_the_service_gets_the_lasting_folder_behind_fnms_link(home):
     assert (f"PATH={home}/bin:" in shown, "fnm_multishells" in shown) == (True, False)
 
 
+@only_posix
 def test_launchd_is_asked_to_load_the_job_only_once_the_old_one_is_gone(idle):
     """This launchctl unloads a job in three steps, and refuses to load it meanwhile."""
     steps = idle.home / "steps"

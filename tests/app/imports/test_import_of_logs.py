@@ -8,6 +8,7 @@ import pytest
 
 from kit.dsh import DshLog
 from kit.model import Hold, Refuse
+from kit.systems import only_posix
 from kit.world import PROGRAM, cli, files_under
 
 
@@ -54,12 +55,12 @@ def test_it_leaves_out_subagents_inherited_turns_and_what_followed_off(idle, old
     assert sorted(idle.model.questions) == ["Forked?", "One?", "Three?", "Two?"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [pytest.param(signal.SIGINT, marks=only_posix), None])
 def test_it_can_be_interrupted_and_resumed_beside_the_daemon(world, old, stop):
     world.model.will(world.model.default, hold := Hold())
     process = subprocess.Popen([*PROGRAM, "import", ".dsh", "--yes"])
     assert hold.reached.wait(60)
-    process.send_signal(stop)
+    process.send_signal(stop) if stop else process.kill()
     assert process.wait(30) != 0
     world.restart()
     assert cli("import", ".dsh", "--yes").returncode == 0

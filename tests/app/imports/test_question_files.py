@@ -104,10 +104,10 @@ def test_importing_again_updates_and_keeps_edits(idle):
     ("content", "cause"),
     [
         (b"prose", "no question"),
-        (TEACHER.encode("utf-16"), "UTF-8"),
+        (f"{TEACHER}闭包".encode("gbk", "replace"), "UTF-8"),
         (b"x" * (2 << 20), "over 1 MiB"),
     ],
-    ids=["prose", "utf-16", "huge"],
+    ids=["prose", "gbk", "huge"],
 )
 def test_a_file_that_cannot_be_used(idle, content, cause):
     (idle.home / "q.md").write_bytes(content)

@@ -13,6 +13,7 @@ from kit.dsh import DshLog
 from kit.gemini_cli import GeminiCliLog
 from kit.opencode import OpenCode2Log, OpenCodeLog
 from kit.pi import PiLog
+from kit.systems import only_windows
 from kit.world import cli, until
 from study_note.hosts.contracts.source import REQUEST_FOLDER
 
@@ -306,3 +307,15 @@ def test_an_off_that_only_the_log_shows_stops_this_computer_too(world, course, k
     chat.ok("on")
     chat.learn("After my own on?")
     assert world.model.questions == ["Before it?", "After my own on?"]
+
+
+@only_windows
+def test_a_rule_holds_for_any_spelling_of_its_folder_and_for_no_other_drive(world, course):
+    always("on", str(course).upper())
+    begin(world, "Q:" + str(course)[2:], ClaudeLog, "Another drive?")
+    begin(world, course.as_posix().lower(), PiLog, "Slashes?")
+    begin(world, rf"\\?\{course}", CodexLog, "The long form?")
+    until(lambda: len(world.notes) == 2)
+    assert sorted(world.model.questions) == ["Slashes?", "The long form?"]
+    always("off", str(course).lower())
+    assert json.loads(always("list", "--json")) == []

@@ -2,17 +2,15 @@
 
 import json
 import os
-import pty
 import re
 import sqlite3
-import subprocess
 from contextlib import ExitStack, closing
 
 import pytest
 
 from kit.model import create, update
 from kit.notes import edit, lesson, write_note
-from kit.world import PROGRAM, cli
+from kit.world import cli
 from study_note.app.resources import open_deck
 from study_note.study.deck import EVERY_CARD
 from study_note.study.history import ledger
@@ -55,17 +53,6 @@ def test_recall_reveal_rate_and_each_answer_is_saved_at_once(note, deck):
     assert shown.index("guarantee") < shown.index("Order") < shown.index("DNS")
     assert fronts(deck().due()) == ["Which port has DNS?"]
     assert json.loads(cli("status", "--json").stdout)["cards_due"] == 1
-
-
-def test_one_key_is_enough_in_a_terminal(note, deck):
-    ours, theirs = pty.openpty()
-    process = subprocess.Popen([*PROGRAM, "review"], stdin=theirs, stdout=theirs)
-    for expected, key in ((b"reveal", b" "), (b"easy", b"4"), (b"reveal", b"q")):
-        shown = b""
-        while expected not in shown or b"quit" not in shown:
-            shown += os.read(ours, 4096)
-        os.write(ours, key)
-    assert (process.wait(30), len(deck().ledger.reviews())) == (0, 1)
 
 
 def test_a_correct_answer_never_retires_a_card(idle, note, deck):

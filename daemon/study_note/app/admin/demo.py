@@ -113,7 +113,7 @@ def _daemon(places: Places, notes: Path) -> Iterator[None]:
     environment = inherited | variables_for(notes.parent) | {"PYTHONDONTWRITEBYTECODE": "1"}
     command = [sys.executable, "-P", "-m", "study_note", "run"]
     make_private_folder(places.state)
-    with (output := places.state / "daemon.log").open("wb") as file:
+    with (output := places.log).open("wb") as file:
         process = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
     try:
         deadline = time.monotonic() + _STARTUP_SECONDS

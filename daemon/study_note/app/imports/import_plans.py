@@ -40,7 +40,7 @@ class Cost(NamedTuple):
 
     def require_routes(self) -> None:
         if self.obstacles:
-            raise StudyNoteError("import.no_route")
+            raise StudyNoteError("import.no_route", file=Places().config_file)
 
 
 class NoteModel(NamedTuple):

@@ -23,6 +23,7 @@ from study_note.cli.options import IntoTopic, Json
 from study_note.cli.output import print_json, say, spoken, warn
 from study_note.cli.prompts import text_of
 from study_note.config.places import Places
+from study_note.system import native
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -45,7 +46,7 @@ def command(
         _print_prompt(as_json=json)
         return
     if file == "-" and sys.stdin.isatty():
-        say(Message("save.paste"), aside=True)
+        say(Message("save.paste", keys=native.END_OF_INPUT), aside=True)
     too_long = StudyNoteError("save.too_long", mib=MAX_SAVED_BYTES >> 20)
     answer = text_of(file, most_bytes=MAX_SAVED_BYTES, too_long=too_long)
     if chat_notes.is_a_chats_note(answer):

@@ -57,13 +57,15 @@ from study_note.system.windows.processes import (
 from study_note.system.windows.shell import on_failure_exit, shell_line, shell_words
 from study_note.system.windows.terminal import enable_line_editing, prepare_streams, read_key
 
-SERVICE_MANAGER = "Startup"
+SERVICE_MANAGER = "Windows Startup"
 SHELL = "powershell"
+END_OF_INPUT = "Ctrl-Z, Enter"
 HAS_WATCHES = False
 LOCKED_BYTES = 1
 FOLDER_VARIABLES: dict[str, str] = {}
 
 __all__ = [
+    "END_OF_INPUT",
     "FOLDER_VARIABLES",
     "HAS_WATCHES",
     "LOCKED_BYTES",

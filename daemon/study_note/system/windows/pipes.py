@@ -97,7 +97,7 @@ def connect(path: str, timeout: float | None) -> Connection:
 async def as_streams(connection: Connection, limit: int) -> tuple[StreamReader, StreamWriter]:
     from asyncio.windows_utils import PipeHandle
 
-    return await _streams_of(PipeHandle(connection.detach()), limit)
+    return _streams_of(PipeHandle(connection.detach()), limit)
 
 
 class Listener:
@@ -139,7 +139,7 @@ class Listener:
             # The next instance comes first: with none, the name would be free for anyone to take.
             pipe, self._waiting = self._waiting, self._new_instance()
             if has_client:
-                accept(*await _streams_of(pipe, limit))
+                accept(*_streams_of(pipe, limit))
             else:
                 pipe.close()
 
@@ -166,13 +166,11 @@ def is_same_user(client: StreamWriter) -> bool:
     return True  # the pipe's access list decides
 
 
-async def _streams_of(pipe: Any, limit: int) -> tuple[StreamReader, StreamWriter]:
+def _streams_of(pipe: Any, limit: int) -> tuple[StreamReader, StreamWriter]:
     import asyncio
 
     # asyncio has no public call that takes a pipe which is already open.
     loop: Any = asyncio.get_running_loop()
-    reader, is_ready = asyncio.StreamReader(limit), loop.create_future()
-    protocol = asyncio.StreamReaderProtocol(reader)
-    transport = loop._make_duplex_pipe_transport(pipe, protocol, is_ready)
-    await is_ready
+    protocol = asyncio.StreamReaderProtocol(reader := asyncio.StreamReader(limit))
+    transport = loop._make_duplex_pipe_transport(pipe, protocol)
     return reader, asyncio.StreamWriter(transport, protocol, reader, loop)

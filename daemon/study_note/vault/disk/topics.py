@@ -12,19 +12,21 @@ from pathlib import Path
 from study_note.domain.values import VaultPath
 from study_note.system import native
 from study_note.text.errors import UsageError
-from study_note.text.file_names import fits_windows, folded, spelled_among
+from study_note.text.file_names import fits_windows, folded, shortened, spelled_among
 from study_note.vault.disk.walk import is_markdown
 
 INBOX = "inbox"
 _NOT_TOPICS = {"assets", "attachments", "images", "media", "templates", "node_modules", "附件"}
 _NO_SUBJECT = {"none", "null", "misc", "other", "general", "archive", "backup", "其他", "收件箱"}
+# With these limits, a note's path takes at most 140 of the 260 characters that Windows allows.
+_MOST_CHARACTERS, _TITLE_UNITS = 64, 50
 _MAX_NAME_BYTES = 255
 _MOST_WORDS, _MAX_NEW_NAME_BYTES = 3, 36
 
 
 def is_valid(topic: str) -> bool:
     return (
-        1 <= len(topic) <= 64
+        1 <= len(topic) <= _MOST_CHARACTERS
         and len(topic.encode()) <= _MAX_NAME_BYTES
         and topic[0].isalnum()
         and all(map(_is_name_character, topic))
@@ -98,7 +100,9 @@ def existing(root: Path) -> list[str]:
 
 
 def note_name(title: str, key: str, day: date) -> str:
-    words = slug(unicodedata.normalize("NFKC", title))[:50].rstrip("-") or "note"
+    words = (
+        shortened(slug(unicodedata.normalize("NFKC", title)), _TITLE_UNITS).rstrip("-") or "note"
+    )
     return f"{day.isoformat()}-{words}{name_ending(key)}.md"
 
 
@@ -114,7 +118,7 @@ def slug(text: str) -> str:
 
 def portable(name: str) -> str:
     """Turn a slug into a name that every system can hold: `aux` becomes `aux-notes`."""
-    return name if fits_windows(name) else f"{name}-notes"
+    return shortened(name, _MOST_CHARACTERS) if fits_windows(name) else f"{name}-notes"
 
 
 def _topic_folders(root: Path) -> Iterator[str]:
