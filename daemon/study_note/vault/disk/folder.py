@@ -49,8 +49,8 @@ class Vault:
 
     def path(self, relative: str) -> Path:
         path = str(self.root)  # pathlib would take a tenth of the time of reading a whole vault
-        for part in relative.split("/"):
-            path = os.path.join(path, part) if part else path
+        for part in filter(None, relative.split("/")):
+            path = os.path.join(path, part)
             if not native.is_plain_name(part):
                 raise VaultError("vault.bad_name", name=part)
             if native.is_link(path):
