@@ -30,8 +30,8 @@ def test_no_file_is_needed(home):
 
 def test_the_plugins_spellings_windows_files_and_the_environment(read):
     os.environ["STUDY_NOTE_TIMEOUT_MS"] = "5"
-    settings = read("\ufeffnotesDir = '/n'\r\ndebounceMs = 0\r\ntimeoutMs = 9\r\n")
-    assert (str(settings.notes_dir), settings.debounce_ms, settings.timeout_ms) == ("/n", 0, 5)
+    settings = read("\ufeffnotesDir = '~/n'\r\ndebounceMs = 0\r\ntimeoutMs = 9\r\n")
+    assert (settings.notes_dir.name, settings.debounce_ms, settings.timeout_ms) == ("n", 0, 5)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The /note commands, over the socket and in a terminal."""
 
 import json
+import os
 import signal
 import subprocess
 import threading
@@ -19,7 +20,7 @@ from kit.world import Chat, cli, files_under, until
 def test_on_names_the_model_and_shortens_paths(world):
     text = world.conversation().ok("on", "python")
     assert "note-model at 127.0.0.1" in text
-    assert "~/study-notes/python" in text
+    assert os.path.normpath("~/study-notes/python") in text
     assert "fork" in text
 
 
@@ -280,7 +281,7 @@ def test_forget_lists_asks_and_erases_one_conversation(world, chat):
     until(lambda: chat.status["failed"])
 
     declined = cli("forget", "--session", chat.name, input="n\n")
-    assert (declined.returncode, declined.stdout.count("requests/")) == (1, 3)
+    assert (declined.returncode, declined.stdout.count(f"requests{os.sep}")) == (1, 3)
     assert cli("forget", "--session", chat.name, input="y\n").returncode == 0
     assert not world.holds("Embarrassing and failed")
     assert not [name for name in world.holds("Embarrassing") if ".study-note" in name]

@@ -120,7 +120,10 @@ def test_a_read_only_vault_makes_turns_wait_and_costs_one_request(idle, as_plain
     assert idle.model.questions == ["One?", "Two?"]
 
 
-@pytest.mark.parametrize("harm", ["deleted", "overwritten", "holed", "deleted while running"])
+@pytest.mark.parametrize(
+    "harm",
+    ["deleted", "overwritten", "holed", pytest.param("deleted while running", marks=only_posix)],
+)
 def test_a_lost_database_leaves_every_conversation_off_and_says_so(world, chat, harm):
     chat.learn("One?")
     database = world.places.database

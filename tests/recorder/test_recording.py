@@ -12,6 +12,7 @@ from kit.dsh import DshLog
 from kit.model import Hold, create, update
 from kit.systems import only_posix
 from kit.world import cli, files_under, until
+from study_note.system import native
 
 
 def test_a_turn_becomes_a_note_and_an_index_row_unaided(world, chat):
@@ -19,7 +20,7 @@ def test_a_turn_becomes_a_note_and_an_index_row_unaided(world, chat):
     until(lambda: "What is a closure" in world.index)
     assert "**In short:** A function with its environment." in chat.text
     assert f"(inbox/{chat.path.name}) — About What is a closure?" in world.index
-    assert chat.path.stat().st_mode & 0o777 == 0o600
+    assert native.is_private(chat.path)
 
 
 def test_a_conversation_that_is_off_causes_no_file_and_no_request(idle):
@@ -309,7 +310,7 @@ def test_a_second_daemon_is_refused_with_the_first_ones_pid(idle):
     assert idle.is_up()
 
 
-@pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="needs /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_the_daemon_listens_on_no_tcp_port(idle):
     pid = idle.spawn().pid
     sockets = {

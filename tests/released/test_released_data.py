@@ -30,9 +30,9 @@ def upgraded(request, idle):
     with closing(sqlite3.connect(idle.places.database)) as database, database:
         for table, column in (("facts", "value"), ("conversations", "memory")):
             move = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-            database.execute(move, (OLD_HOME, str(idle.home)))
+            database.execute(move, (OLD_HOME, idle.home.as_posix()))
     for consent in (*idle.places.consent.iterdir(), *idle.places.rules.glob("*")):
-        consent.write_text(consent.read_text().replace(OLD_HOME, str(idle.home)))
+        consent.write_text(consent.read_text().replace(OLD_HOME, idle.home.as_posix()))
     idle.configure()
     return idle
 
@@ -60,6 +60,7 @@ def fields_of(value, path=""):
 
 def test_notes_cards_reviews_and_gaps_open_whole(upgraded):
     vault_before = files_under(upgraded.vault)
+    del vault_before[".study-note/writer.lock"]  # on Windows, a lock's file goes when it is freed
     old = json.loads(Path("export.json").read_text())
     assert cli("export", "json", "new.json").returncode == 0
     new = json.loads(Path("new.json").read_text())
@@ -72,7 +73,8 @@ def test_notes_cards_reviews_and_gaps_open_whole(upgraded):
         assert [card[field] for card in new["cards"]] == [card[field] for card in old["cards"]]
     assert json.loads(cli("reindex", "--json").stdout)["notes"] == len(old["notes"])
     assert len(json.loads(cli("search", "TCP", "--json").stdout)) == 1
-    (history,) = files_under(upgraded.vault).items() - vault_before.items()
+    changed = files_under(upgraded.vault).items() - vault_before.items()
+    (history,) = changed - {(".study-note/writer.lock", b"")}
     assert (
         history[0].startswith("_study/")
         and vault_before.keys() <= files_under(upgraded.vault).keys()

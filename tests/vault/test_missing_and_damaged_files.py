@@ -1,6 +1,5 @@
 """A vault that is away, notes that cannot be read, copies, and damaged databases."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -197,7 +196,10 @@ def test_an_old_sqlite_is_refused_with_the_fix(monkeypatch):
         Database(None, [])
 
 
+@only_posix
 def test_where_the_system_offers_a_full_sync_it_is_used(home, monkeypatch):
+    import fcntl
+
     calls = []
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", lambda _, command: calls.append(command))

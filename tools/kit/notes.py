@@ -30,7 +30,7 @@ def note_text(session, *decisions, title=""):
 
 def write_note(vault, path, *decisions, title=""):
     (vault / path).parent.mkdir(parents=True, exist_ok=True)
-    (vault / path).write_text(note_text(path, *decisions, title=title))
+    (vault / path).write_text(note_text(path, *decisions, title=title), newline="\n")
     return vault / path
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import structlog
 
-from kit import forking, systems
+from kit import forking, reusing, systems
 from kit.dsh import DshLog
 from study_note.catalogue import schema
 from study_note.config.places import Places
@@ -59,6 +59,8 @@ def cli(*words, input="", before=(), **environment):
     words, environment = list(map(str, words)), os.environ | environment
     if forking.can_run(environment) and not before:
         return forking.run(words, environment, input)
+    if systems.IS_WINE and not any(name.startswith("PYTHON") for name in environment):
+        return reusing.run(words, environment, input)
     command = [*before, *PROGRAM, *words]
     return subprocess.run(
         command, input=input, env=environment, capture_output=True, encoding="utf-8"

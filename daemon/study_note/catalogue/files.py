@@ -17,6 +17,7 @@ from study_note.config.settings import Settings
 from study_note.domain.values import ProgressBar, VaultPath
 from study_note.system import file_stamps
 from study_note.system.sqlite import Corrupt, Database, discard
+from study_note.text.display import full_path
 from study_note.text.errors import UsageError, explain
 from study_note.text.messages import Message
 from study_note.vault.disk import copies, index, topics
@@ -376,7 +377,7 @@ class Catalogue:
         return all(row.stamp != _UNREAD for row in rows.values())
 
     def _read(self, path: VaultPath, stamp: str) -> _Row:
-        file = f"{self.vault.root}/{path}"
+        file = full_path(self.vault.root, path)
         try:
             if stamp == EVICTED:
                 raise Evicted(file)

@@ -15,7 +15,7 @@ from study_note.app.library.sending import Place, Sender, Source
 from study_note.cli.output import one_line, say
 from study_note.cli.prompts import require_agreement
 from study_note.render.plain_formulas import readable
-from study_note.text.display import printable
+from study_note.text.display import full_path, printable
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -37,7 +37,7 @@ def require_consent(
 
 
 def place_as_json(root: Path, place: Place) -> dict[str, str]:
-    return {"path": f"{root}/{place.path}", "title": one_line(place.plain_title)}
+    return {"path": full_path(root, place.path), "title": one_line(place.plain_title)}
 
 
 def show(markdown: str) -> None:

@@ -76,6 +76,6 @@ def _impersonal(problem: Message, vault: Path) -> Message:
     def without_quotes(name: str, text: str) -> str:
         if name in ("detail", "said"):
             return "…"
-        return re.sub(rf"(?i){re.escape(str(vault))}/.*\.md", lambda _: f"{vault}/…", text)
+        return re.sub(rf"(?i){re.escape(str(vault))}[/\\].*\.md", lambda _: f"{vault}/…", text)
 
     return problem.with_texts(without_quotes)

@@ -1,4 +1,4 @@
-"""Keeping the daemon up where the system will only start a program, and not watch over it."""
+"""Keeping the daemon up on Windows, which starts a program at login but does not watch over it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from study_note.system import locks, native
+from study_note.system import locks, native, windows_login
 from study_note.system.files import make_private_folder, read_text
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
@@ -34,6 +34,7 @@ def lock_beside(definition: Path) -> Path:
 def supervise(definition: str) -> None:
     """Run the daemon, and again after each failure. If another process does so already, return."""
     path = Path(definition)
+    windows_login.lower_priority()
     with suppress(locks.Locked), locks.holding_with_pid(lock_beside(path), _LOCK_SECONDS):
         pause = _FIRST_PAUSE_SECONDS
         while True:

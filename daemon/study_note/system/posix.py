@@ -28,6 +28,7 @@ _IS_MACOS = sys.platform == "darwin"
 SERVICE_MANAGER = "launchd" if _IS_MACOS else "systemd"
 SHELL = "sh"  # one that can read every line of `on_failure_exit`
 END_OF_INPUT = "Ctrl-D"  # the keys that end what is typed at a terminal
+TEMPORARY_SUFFIX = ".tmp"  # it differs, since WSL and Windows can share a folder but no lock
 HAS_WATCHES = sys.platform == "linux"
 LOCKED_BYTES = 0  # those at the start of a lock's file that others cannot read while it is held
 FOLDER_VARIABLES = {kind: f"XDG_{kind}_HOME" for kind in ("CONFIG", "STATE", "DATA")}

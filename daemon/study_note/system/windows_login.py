@@ -61,6 +61,14 @@ def start_as_at_login(words: list[str]) -> None:
         start(0)
 
 
+def lower_priority() -> None:
+    """Let this process, and those that it starts, give way to the person's own programs."""
+    import win32process
+
+    below_normal = win32process.BELOW_NORMAL_PRIORITY_CLASS
+    win32process.SetPriorityClass(win32process.GetCurrentProcess(), below_normal)
+
+
 def end_process(pid: int) -> None:
     with suppress(OSError):  # it has ended meanwhile
         os.kill(pid, signal.SIGTERM)  # on Windows, that ends it at once

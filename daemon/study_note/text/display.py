@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
+def full_path(root: object, relative: str) -> str:
+    """Write the path of a file in the vault as this system does."""
+    return os.path.join(str(root), relative.replace("/", os.sep))
+
+
 def tilde(text: str) -> str:
     """Replace the home folder in a text's paths with `~`, since some hosts upload our replies."""
     named = os.path.normpath(os.path.expanduser("~"))

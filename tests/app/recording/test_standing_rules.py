@@ -1,6 +1,7 @@
 """Standing consent: a rule covers the conversations that begin in a folder, and no others."""
 
 import json
+import os
 import time
 from datetime import datetime
 
@@ -69,7 +70,7 @@ def test_only_what_begins_there_afterwards_is_recorded(world, course, kind):
     assert sorted(world.model.questions) == ["One?", "Two?"]
     assert {note.parent.name for note in world.notes} == {"Algorithms"}
     assert recorded(world) == {chat.name for chat in covered}
-    assert "through the rule for ~/算法 course" in covered[0].ok("status")
+    assert f"through the rule for ~{os.sep}算法 course" in covered[0].ok("status")
 
 
 @every_kind

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from study_note.app.recording import lookup, recent_turns, status
@@ -120,7 +121,7 @@ def details(library: Library, name: str, page: int = 1) -> Details:
         is_live=is_live,
         is_recording=bool(own.grant) and not is_stopped,
         status=own,
-        note=own.note.removeprefix(f"{vault.root}/"),
+        note=Path(own.note).relative_to(vault.root).as_posix() if own.note else "",
         route=status.route_of(models_of(library).routes, library.settings, conversation),
         turns=turns,
         sent=[_sent(audit.read(vault, path)) for path in requests[:_REQUESTS_IN_A_PAGE]],

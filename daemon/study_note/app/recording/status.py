@@ -23,6 +23,7 @@ from study_note.state.rules import Rule
 from study_note.state.store import Store
 from study_note.state.usage import Spent
 from study_note.system.threads import in_thread
+from study_note.text.display import full_path
 from study_note.text.errors import FORESEEN, explain
 from study_note.text.messages import Message
 from study_note.vault.disk import copies
@@ -202,7 +203,7 @@ def _exams(deck: Deck) -> tuple[Message, ...]:
 def _copies(library: Library, besides: list[Conversation]) -> list[Message]:
     catalogue, root, warnings = library.catalogue, library.vault.root, []
     for identity in sorted(set(catalogue.copied()) - set(map(str, besides))):
-        note, *others = (f"{root}/{path}" for path in catalogue.paths_of(identity))
+        note, *others = (full_path(root, path) for path in catalogue.paths_of(identity))
         warnings.append(copies.warning(note, others))
     return warnings
 
@@ -223,9 +224,9 @@ def _of_conversation(
             problems.append(explain(error))
     if paths and note not in paths:
         note = paths[0]
-    others = [f"{root}/{path}" for path in paths if path != note]
+    others = [full_path(root, path) for path in paths if path != note]
     if others:
-        problems.append(copies.warning(f"{root}/{note}", others))
+        problems.append(copies.warning(full_path(root, note), others))
     if grant and state.damaged:
         mib = MAX_RECORD_BYTES >> 20
         problems.append(Message("log.damaged_records", damaged=state.damaged, mib=mib))
@@ -234,7 +235,7 @@ def _of_conversation(
         grant=grant,
         rule=store.consent.rule_behind(grant),
         topic=state.topic,
-        note=f"{root}/{note}" if note else "",
+        note=full_path(root, note) if note else "",
         copies=others,
         backlog=backlog,
         damaged_records=state.damaged,

@@ -8,7 +8,7 @@ import sys
 from study_note.cli.output import print_json, say, warn
 from study_note.config import language
 from study_note.control.delivery import searched_by_daemon
-from study_note.text.display import MATCH_END, MATCH_START, printable, shown
+from study_note.text.display import MATCH_END, MATCH_START, full_path, printable, shown
 from study_note.text.messages import Message
 
 TYPE_CHECKING = False
@@ -45,14 +45,14 @@ def print_hits(root: object, hits: Sequence[Sequence[Any]]) -> None:
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         bold, dim, lit, plain = "\033[1m", "\033[2m", "\033[1;33m", "\033[0m"
     for path, _, line, title, snippet in hits:
-        place = shown(f"{root}/{path}:{line + 1}")
+        place = shown(f"{full_path(root, path)}:{line + 1}")
         snippet = snippet.replace(MATCH_START, lit or "[").replace(MATCH_END, plain or "]")
         print(f"{bold}{title}{plain}\n{dim}{place}{plain}\n  {snippet}\n")
 
 
 def _as_json(root: str, hit: Sequence[Any]) -> dict[str, object]:
     path, _, _, title, snippet = hit
-    return {"path": f"{root}/{path}", "title": title, "snippet": printable(snippet)}
+    return {"path": full_path(root, path), "title": title, "snippet": printable(snippet)}
 
 
 def _from_here(query: str, filters: dict[str, str], limit: int, similar: bool) -> dict[str, Any]:

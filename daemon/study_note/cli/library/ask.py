@@ -13,7 +13,7 @@ from study_note.cli.options import Json, Yes
 from study_note.cli.output import one_line, print_json, say, warn
 from study_note.cli.sending import Agent, AgentsModel, place_as_json, require_consent, show
 from study_note.config.places import Places
-from study_note.text.display import shown
+from study_note.text.display import full_path, shown
 from study_note.text.messages import Message
 
 _PASSAGES_SHOWN = 3
@@ -47,7 +47,7 @@ def command(
     elif not found.sources:
         say(Message("ask.lacking"))
     for number, (place, _, text) in enumerate(found.sources, 1):
-        where = shown(f"{root}/{place.path}:{place.line + 1}")
+        where = shown(f"{full_path(root, place.path)}:{place.line + 1}")
         print(f"[{number}] {one_line(place.plain_title)} — {where}")
         if has_only_passages and number <= _PASSAGES_SHOWN:
             show(text.partition("\n")[2] + "\n")

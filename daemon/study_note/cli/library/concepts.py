@@ -20,7 +20,7 @@ from study_note.cli.prompts import first_reading
 from study_note.cli.sending import Agent, AgentsModel, place_as_json, require_consent
 from study_note.config.places import Places
 from study_note.render.plain_formulas import readable
-from study_note.text.display import shown
+from study_note.text.display import full_path, shown
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
@@ -136,7 +136,7 @@ def _facts(page: ConceptPage, root: Path) -> dict[str, object]:
         "aliases": page.aliases,
         "sections": [place_as_json(root, place) for place in (*page.main, *page.others)],
         "cards": page.standing.cards,
-        "guide": {"path": f"{root}/{page.guide.path}", "stale": page.guide.is_stale}
+        "guide": {"path": full_path(root, page.guide.path), "stale": page.guide.is_stale}
         if page.guide
         else None,
     }

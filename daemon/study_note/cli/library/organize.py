@@ -11,6 +11,7 @@ from study_note.cli.options import DryRun, Json, Yes
 from study_note.cli.output import one_line, print_json, say, warn
 from study_note.cli.prompts import typed_answer
 from study_note.config.places import Places
+from study_note.text.display import full_path
 from study_note.text.errors import UsageError
 from study_note.text.messages import Message
 
@@ -33,7 +34,7 @@ def command(yes: Yes = False, dry_run: DryRun = False, json: Json = False) -> No
     say(done if plan.proposals else Message("organize.nothing", left=waiting), aside=json)
     if json:
         proposals = [
-            {"topic": topic, "new": is_new, "paths": [f"{root}/{note.path}" for note in notes]}
+            {"topic": topic, "new": is_new, "paths": [full_path(root, note.path) for note in notes]}
             for topic, is_new, notes in plan.proposals
         ]
         print_json({"proposals": proposals, "moved": moved})

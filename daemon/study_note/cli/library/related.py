@@ -12,7 +12,7 @@ from study_note.cli.frequent.search import print_hits
 from study_note.cli.options import Json
 from study_note.cli.output import print_json, say, warn, words
 from study_note.config.places import Places
-from study_note.text.display import printable
+from study_note.text.display import full_path, printable
 from study_note.text.messages import Message
 
 _RELATIONS = {
@@ -33,7 +33,9 @@ def command(
         warn(catalogue.problems())
     root = catalogue.vault.root
     if json:
-        print_json([{"path": f"{root}/{place.path}", "title": place.title} for place, _ in related])
+        print_json(
+            [{"path": full_path(root, place.path), "title": place.title} for place, _ in related]
+        )
         return
     say(
         Message("related.heading", title=title) if related else Message("related.none", title=title)

@@ -18,7 +18,7 @@ from study_note.app.resources import open_library
 from study_note.cli.options import Json
 from study_note.cli.output import print_json, say, words
 from study_note.config.places import Places
-from study_note.text.display import printable
+from study_note.text.display import full_path, printable
 from study_note.text.messages import Message
 
 _HEADINGS = (
@@ -70,7 +70,7 @@ def _facts(row: Listed, vault: Path) -> dict[str, object]:
         "id": str(row.log.conversation),
         "title": _title(row),
         "on": row.is_on,
-        "note": f"{vault}/{row.note}" if row.note else None,
+        "note": full_path(vault, row.note) if row.note else None,
         "log": str(row.log.path) if row.log.path.name else None,
         "active_at": active_at.isoformat(timespec="seconds"),
     }

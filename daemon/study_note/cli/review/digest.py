@@ -13,6 +13,7 @@ from study_note.app.review.digest import Digest, Place, concepts_of_the_week, di
 from study_note.cli.options import Json
 from study_note.cli.output import one_line, print_json, warn, words
 from study_note.config.places import Places
+from study_note.text.display import full_path
 from study_note.text.messages import Message
 
 _MOST_LISTED = 10
@@ -75,7 +76,7 @@ def _shortened(lines: list[str]) -> list[str]:
 
 def _as_json(week: Digest, root: Path) -> dict[str, object]:
     def facts(place: Place) -> dict[str, object]:
-        return {"path": f"{root}/{place.path}", "title": _title(place)}
+        return {"path": full_path(root, place.path), "title": _title(place)}
 
     return {
         "from": str(week.first_day),

@@ -12,6 +12,7 @@ from study_note.app.review import card_actions
 from study_note.control.protocol import Answer, Command, Text, parse, problem_fields
 from study_note.export.data import as_time
 from study_note.system.threads import in_thread
+from study_note.text.display import full_path
 from study_note.text.messages import Message
 
 
@@ -59,7 +60,7 @@ def _due(deck: Deck, wanted: CardFilter) -> Answer:
             "back": each.card.back,
             "hints": each.card.hints,
             "topic": each.topic,
-            "path": f"{deck.catalogue.vault.root}/{each.path}",
+            "path": full_path(deck.catalogue.vault.root, each.path),
             "section": each.section or None,
         }
         for each in due[: wanted.limit]

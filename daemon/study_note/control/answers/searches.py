@@ -7,7 +7,7 @@ from study_note.app.resources import Recorder
 from study_note.control.answers.cards import CardFilter
 from study_note.control.protocol import Answer, Command, Text, parse, problem_fields
 from study_note.system.threads import in_thread
-from study_note.text.display import printable
+from study_note.text.display import full_path, printable
 from study_note.text.messages import Message
 
 
@@ -45,7 +45,7 @@ async def _found(recorder: Recorder, command: Command) -> queries.Found:
 
 def _for_a_person(found: queries.Found) -> Answer:
     def line(hit: queries.Hit) -> Message:
-        place, snippet = f"{found.root}/{hit.path}:{hit.line + 1}", printable(hit.snippet)
+        place, snippet = f"{full_path(found.root, hit.path)}:{hit.line + 1}", printable(hit.snippet)
         return Message("search.hit", title=hit.title, place=place, snippet=snippet)
 
     lines = list(map(line, found.hits))
@@ -58,7 +58,7 @@ def _for_a_person(found: queries.Found) -> Answer:
 def _for_a_program(found: queries.Found) -> Answer:
     results = [
         {
-            "path": f"{found.root}/{hit.path}",
+            "path": full_path(found.root, hit.path),
             "section": hit.section or None,
             "line": hit.line + 1,
             "title": hit.title,

@@ -60,6 +60,7 @@ from study_note.system.windows.terminal import enable_line_editing, prepare_stre
 SERVICE_MANAGER = "Windows Startup"
 SHELL = "powershell"
 END_OF_INPUT = "Ctrl-Z, Enter"
+TEMPORARY_SUFFIX = ".windows.tmp"
 HAS_WATCHES = False
 LOCKED_BYTES = 1
 FOLDER_VARIABLES: dict[str, str] = {}
@@ -72,6 +73,7 @@ __all__ = [
     "OWN_PROCESS_GROUP",
     "SERVICE_MANAGER",
     "SHELL",
+    "TEMPORARY_SUFFIX",
     "Connection",
     "Listener",
     "announce_readiness",

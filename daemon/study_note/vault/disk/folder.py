@@ -17,7 +17,7 @@ MAX_NOTE_BYTES = 10 << 20
 NOT_UTF8 = Message("damage.not_utf8")
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _LOCK_PATIENCE = 10.0
-_TEMPORARY = ".study-note.tmp"  # one name is enough under the writer lock
+_TEMPORARY = f".study-note{native.TEMPORARY_SUFFIX}"  # one name is enough under the writer lock
 
 
 def decoded(data: bytes, path: Path) -> str:
