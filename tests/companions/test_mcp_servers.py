@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tomllib
@@ -11,10 +10,13 @@ import pytest
 import yaml
 from mcp.types import ElicitResult
 
+from kit.launching import node_program, provide_node
+from kit.systems import IS_WINE, only_windows
 from kit.tools import using
 from kit.world import PROGRAM, cli, files_under
 from study_note.companions import secrets
 from study_note.hosts.contracts.extensions import Launch
+from study_note.system import native
 from study_note.text.errors import UsageError
 
 FILES = {
@@ -120,7 +122,7 @@ def test_adding_and_removing_gives_the_same_bytes_back(home, host, saved):
     copy = servers(host, "remove", "new", "--yes")["copy"]
     assert (path.read_bytes().decode() if path.exists() else None) == text
     assert (home / copy).read_bytes() == with_new
-    assert (home / copy).parent.stat().st_mode & 0o077 == 0
+    assert IS_WINE or native.is_private((home / copy).parent)  # Wine inherits no access list
 
 
 @every_host
@@ -234,17 +236,20 @@ def test_a_broken_file_is_named_and_hides_no_other_hosts_servers(home, host):
     before = files_under(home)
     listed, added = cli("servers", "list"), cli("servers", "add", "x", "--host", host, "--", "run")
     assert (listed.returncode, added.returncode, listed.stdout.count("run-old")) == (1, 1, 2)
-    assert FILES[host] in listed.stderr and FILES[host] in added.stderr
+    assert all(os.path.normpath(FILES[host]) in done.stderr for done in (listed, added))
     assert ("s3cret" in listed.stderr, files_under(home)) == (False, before)
 
 
 def test_check_counts_tools_and_never_starts_a_projects_server(home):
     settings(home, "claude-code", None)
-    project = {"mcpServers": {"theirs": {"command": "touch", "args": ["ran"]}}}
+    project = {
+        "mcpServers": {"theirs": {"command": sys.executable, "args": ["-c", "open('ran', 'w')"]}}
+    }
     (home / ".mcp.json").write_text(json.dumps(project))
     servers("claude-code", "add", "good", "--", *PROGRAM, "mcp")
     servers("claude-code", "add", "missing", "--", "no-such-program")
-    servers("claude-code", "add", "dies", "--env", "K=s3cret", "--", "sh", "-c", "echo $K >&2")
+    dying = [sys.executable, "-c", "import os; exit(os.getenv('K'))"]
+    servers("claude-code", "add", "dies", "--env", "K=s3cret", "--", *dying)
     found = {
         s["name"]: (s["starts"], s["tools"]) for s in servers("claude-code", "list", "--check")
     }
@@ -255,6 +260,32 @@ def test_check_counts_tools_and_never_starts_a_projects_server(home):
         "dies": (False, None),
     }
     assert not (home / "ran").exists()
+
+
+def test_check_gives_no_arguments_to_a_shell(home):
+    keeping = "require('node:fs').writeFileSync('words', JSON.stringify(process.argv.slice(2)))"
+    node_program(home / "npm", "server", keeping)
+    words = ['a" & echo x > ran & "b', "%PATH% 闭包"]
+    servers("codex", "add", "a", "--", "server", *words)
+    servers("codex", "list", "--check")
+    assert (json.loads((home / "words").read_bytes()), (home / "ran").exists()) == (words, False)
+
+
+@only_windows
+def test_check_starts_what_npx_would_and_no_other_batch_file(home):
+    provide_node()
+    node, script = native.command_for(native.find_program("npx"))
+    assert (os.path.basename(node), os.path.basename(script)) == ("node.exe", "npx-cli.js")
+    (home / "own.cmd").write_text("@echo x > ran")
+    servers("codex", "add", "own", "--", ".\\own.cmd")
+    (found,) = servers("codex", "list", "--check")
+    assert (found["starts"], (home / "ran").exists()) == (None, False)
+
+
+def test_claude_a_projects_own_servers_are_found_by_its_path_with_slashes(home):
+    own = {"projects": {home.as_posix(): {"mcpServers": {"local": {"command": "x"}}}}}
+    settings(home, "claude-code", json.dumps(own))
+    assert [each["name"] for each in servers("claude-code", "list")] == ["local"]
 
 
 def test_an_agent_needs_confirmation_to_add_change_or_remove(home):
@@ -295,7 +326,7 @@ def test_where_the_person_can_be_asked_the_models_word_does_not_count(home, mode
         assert (await call("server_add", **wanted))["name"] == "x"
 
     using("manage", script, elicitation_callback=person, mode=mode)
-    assert [sys.executable in question for question in asked] == [True, True]
+    assert [os.path.basename(sys.executable) in question for question in asked] == [True, True]
 
 
 def test_setup_adds_tools_only_when_asked_and_remembers(idle, home):
@@ -406,7 +437,7 @@ def test_setup_shows_no_secret_from_the_line_that_it_changes(idle, home):
 
 
 REMOTE = """
-import sys, uvicorn
+import socket, uvicorn
 from mcp.server.mcpserver import MCPServer
 server = MCPServer("remote")
 server.tool("one")(lambda: "1")
@@ -416,28 +447,27 @@ async def app(scope, receive, send):
         await send({"type": "http.response.start", "status": 401})
         return await send({"type": "http.response.body"})
     await inner(scope, receive, send)
-uvicorn.run(app, fd=int(sys.argv[1]), log_level="critical")
+listener = socket.create_server(("127.0.0.1", 0))
+print(listener.getsockname()[1], flush=True)
+uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
 """
 
 
 def test_check_reaches_a_url_with_its_headers(home):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url, number = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", listener.fileno()
-        with subprocess.Popen(
-            [sys.executable, "-c", REMOTE, str(number)], pass_fds=[number]
-        ) as far:
-            try:
-                servers("codex", "add", "keyed", "--url", url, "--header", "X-Key: s3cret")
-                servers("codex", "add", "bare", "--url", url)
-                found = [(s["starts"], s["tools"]) for s in servers("codex", "list", "--check")]
-            finally:
-                far.kill()
+    with subprocess.Popen([sys.executable, "-c", REMOTE], stdout=subprocess.PIPE) as far:
+        try:
+            url = f"http://127.0.0.1:{int(far.stdout.readline())}/mcp"
+            servers("codex", "add", "keyed", "--url", url, "--header", "X-Key: s3cret")
+            servers("codex", "add", "bare", "--url", url)
+            found = [(s["starts"], s["tools"]) for s in servers("codex", "list", "--check")]
+        finally:
+            far.kill()
     assert found == [(True, 1), (None, None)]  # the agent may have a login for the second
 
 
 def test_check_does_not_call_a_server_dead_that_is_still_starting(home):
-    slow = '[mcp_servers.slow]\ncommand = "sleep"\nargs = ["600"]\nstartup_timeout_sec = 0.2\n'
-    settings(home, "codex", slow)
+    slow = f"command = '{sys.executable}'\nargs = ['-c', 'import sys; sys.stdin.read()']"
+    settings(home, "codex", f"[mcp_servers.slow]\n{slow}\nstartup_timeout_sec = 0.2\n")
     (found,) = servers("codex", "list", "--check")
     assert (found["starts"], "still starting after 0.2 s" in found["problem"]) == (None, True)
 

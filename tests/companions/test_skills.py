@@ -5,6 +5,7 @@ import json
 import pytest
 
 from kit.notes import lesson, write_note
+from kit.systems import link, only_windows
 from kit.tools import using
 from kit.world import cli, files_under
 
@@ -38,11 +39,13 @@ def test_add_show_edit_and_remove(home, host):
     assert listed["description"] == " ".join(tricky.split())
     skills(host, "edit", "my-skill", "--body", "Do more.")
     assert skills(host, "show", "my-skill")["body"] == "Do more."
-    (home / path).with_name("script.py").write_text("mine")
+    (script := (home / path).with_name("script.py")).write_text("mine")
+    script.chmod(0o555)  # as Git leaves some files, and Windows then refuses to delete them
     assert cli("skills", "remove", "my-skill", "--host", host, input="n\n").returncode == 1
     before = files_under((home / path).parent)
     copy = skills(host, "remove", "my-skill", "--yes")["copy"]
     assert (skills(host, "list"), files_under(home / copy)) == ([], before)
+    assert not list((home / path).parents[1].iterdir())
 
 
 def test_an_edit_keeps_the_rest_of_the_file(home):
@@ -54,14 +57,14 @@ def test_an_edit_keeps_the_rest_of_the_file(home):
 
 def test_dshs_roots_come_from_its_settings(home):
     (home / ".dsh").mkdir()
-    config = {"includeDefaultRoots": False, "customSkillDirs": [f"{home}/mine"]}
+    config = {"includeDefaultRoots": False, "customSkillDirs": [str(home / "mine")]}
     row = {"id": "skill-filesystem", "config": config | {"bundledSkillDir": f"{home}/bundled"}}
     (home / ".dsh/cordis.patch.yml").write_text(json.dumps([row]))
     skill_in(home / "bundled/old")
     roots = [(root["path"], root["writable"]) for root in skills("dsh", "roots")]
-    assert roots == [(f"{home}/mine", True), (f"{home}/bundled", False)]
+    assert roots == [(str(home / "mine"), True), (str(home / "bundled"), False)]
     added = skills("dsh", "add", "new", "--description", "D", "--body", "B")
-    assert added["path"] == f"{home}/mine/new/SKILL.md"
+    assert added["path"] == str(home / "mine/new/SKILL.md")
     assert "read-only" in cli("skills", "remove", "old", "--yes").stderr
 
 
@@ -76,17 +79,32 @@ def test_dshs_roots_come_from_its_settings(home):
         (["add", "x", "--body", "B"], "description"),
         (["add", "x", "--description", "D"], "instructions"),
         (["add", "--from-notes", "nothing"], "nothing"),
-        (["edit", "linked", "--body", "B"], "outside its root"),
         (["show", "../../secret"], "Nothing is called"),
-        (["show", "key"], "Nothing is called"),
+        pytest.param(
+            ["add", "con", "--description", "D", "--body", "B"], "device", marks=only_windows
+        ),
     ],
 )
 def test_a_mistake_is_named_and_changes_nothing(home, run, capsys, words, said):
     root = skill_in(home / ".codex/skills/old").parent.parent
-    (root / "linked").symlink_to(skill_in(home / "repo", THEIRS.replace("old", "linked")).parent)
+    before = files_under(root)
+    assert run("skills", *words) > 0
+    assert (said in capsys.readouterr().err, files_under(root)) == (True, before)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["edit", "linked", "--body", "B"], "outside its root"),
+        (["show", "key"], "Nothing is called"),
+    ],
+)
+def test_a_link_out_of_a_root_is_not_followed(home, run, capsys, words, said):
+    root = skill_in(home / ".codex/skills/old").parent.parent
+    link(root / "linked", skill_in(home / "repo", THEIRS.replace("old", "linked")).parent)
     (home / "id_rsa").write_text("KEY")
     (root / "key").mkdir()
-    (root / "key/SKILL.md").symlink_to(home / "id_rsa")
+    link(root / "key/SKILL.md", home / "id_rsa")
     before = files_under(root) | files_under(home / "repo")
     assert run("skills", *words) > 0
     assert said in capsys.readouterr().err
@@ -96,7 +114,7 @@ def test_a_mistake_is_named_and_changes_nothing(home, run, capsys, words, said):
 def test_removing_a_linked_skill_takes_only_the_link(home):
     real = skill_in(home / "repo")
     (home / ".codex/skills").mkdir(parents=True)
-    (home / ".codex/skills/old").symlink_to(real.parent)
+    link(home / ".codex/skills/old", real.parent)
     skills("codex", "remove", "old", "--yes")
     assert (real.exists(), skills("codex", "list")) == (True, [])
 

@@ -7,16 +7,23 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from conftest import HOSTS_ARE_REQUIRED
+from kit import deeptutor_cli
+from kit.launching import python_program
 from kit.model import Hold, Refuse
 from kit.notes import HOSTILE, edit, lesson, write_note
+from kit.systems import IS_WINDOWS
 from kit.tools import using
-from kit.world import cli, until
+from kit.world import PATIENCE, cli, until
 from study_note.hosts.agents.deeptutor.command_safety import tier_of
+from study_note.hosts.agents.deeptutor.program import DeepTutor, SentFile
+from study_note.text.errors import StudyNoteError
 
 AWKWARD = '-x it\'s "$(touch ran)" `touch ran`; touch ran \\ *\n闭包?'
 
@@ -69,6 +76,8 @@ def test_a_title_is_no_verb():
 @pytest.fixture
 def tutor(idle, installed):
     """A configured DeepTutor, which the environment names."""
+    if IS_WINDOWS:
+        pytest.skip("our copy of DeepTutor is for Linux")
     program, home = installed("deeptutor/bin/deeptutor"), idle.home / "tutor's home"
     route = {"provider": "custom", "base_url": f"{idle.model.url}/v1", "api_key_env": "MOCK_KEY"}
     embedding = {"model": "embedder", "base_url": f"{idle.model.url}/v1/embeddings"}
@@ -228,8 +237,7 @@ if sys.argv[1] == "run":
 
 def test_with_modules_and_with_refusals_nothing_needless_is_run(idle, home):
     """A stand-in plays version 1.7, which lists modules."""
-    (home / "stand_in.py").write_text(STAND_IN)
-    script_on_path(home, "deeptutor", f'exec {sys.executable} {home}/stand_in.py "$@"')
+    python_program(home / "bin/deeptutor", STAND_IN)
     os.environ["DEEPTUTOR_HOME"] = str(home)
     (home / "theirs.md").write_text("Mine")
 
@@ -262,3 +270,51 @@ def test_with_modules_and_with_refusals_nothing_needless_is_run(idle, home):
 
     using("deeptutor", script)
     assert (home / "theirs.md").read_text() == "Mine"
+
+
+MADE_WITH_TYPER = """
+import json, os, pathlib, typer
+
+def main(words: list[str], file: pathlib.Path):
+    seen = [words, file.read_bytes().decode(), str(file), os.environ["DEEPTUTOR_HOME"]]
+    print(json.dumps(seen, ensure_ascii=False))
+
+typer.run(main)
+"""
+
+
+def test_text_reaches_a_local_program_as_it_is(home):
+    """On Windows, its command-line library would put variables' values in the text."""
+    python_program(home / "bin/deeptutor", MADE_WITH_TYPER)
+    words = [AWKWARD, "$$x^2$$ is 5%% of $HOME, ${HOME} and %HOME%", "'$HOME' $$ it's $$ %HOME%"]
+    tutor, text = DeepTutor(Path("~/李 雷")), "闭包\nand\r\nmore"
+    ended = tutor.run(["--", *words, SentFile("a b.md")], files={"a b.md": text})
+    *seen, file, its_home = json.loads(ended.output)
+    assert (seen, Path(its_home)) == ([words, text], home / "李 雷")
+    assert not Path(file).parent.exists()
+
+
+def test_a_local_run_that_is_called_off_ends(home, model):
+    model.answers = {"Wait": (hold := Hold())}
+    body = json.dumps({"stream": True, "messages": [{"content": "Wait"}]}).encode()
+    asking = f"urlopen('{model.url}/v1/chat/completions', {body!r}).read()"
+    python_program(home / "bin/deeptutor", f"from urllib.request import urlopen; {asking}")
+    cancelled = threading.Event()
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(DeepTutor(home, cancelled=cancelled).run, ["run"])
+        assert hold.reached.wait(PATIENCE)
+        cancelled.set()
+        assert running.exception().message.code == "deeptutor.cancelled"
+    assert hold.hung_up.wait(PATIENCE)
+
+
+def test_a_local_notebook_is_written_and_a_missing_program_or_home_is_named(idle, home):
+    write_note(idle.vault, "cs/heap.md", lesson("Heaps"))
+    os.environ["DEEPTUTOR_HOME"] = str(tutor := home / "tutor's home")
+    assert "tutor's home" in cli("export", "deeptutor", "Mine").stderr
+    with pytest.raises(StudyNoteError, match="does not start"):
+        DeepTutor(tutor).run(["--help"])
+    tutor.mkdir()
+    python_program(home / "bin/deeptutor", Path(deeptutor_cli.__file__).read_text())
+    assert cli("export", "deeptutor", "Mine").returncode == 0
+    assert "Heaps" in (tutor / "data/user/workspace/notebook/ab12cd34.json").read_text()

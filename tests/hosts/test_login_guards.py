@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,10 @@ import pytest
 from kit.claude_code import ClaudeLog
 from kit.codex import CodexLog
 from kit.gemini_cli import GeminiCliLog
+from kit.launching import python_program
+from kit.model import Hold
 from kit.opencode import OpenCode2Log
-from kit.world import cli, until
+from kit.world import PATIENCE, cli, until
 from study_note.hosts.agents.claude_code.login import ClaudeLogin
 from study_note.hosts.agents.claude_code.variables import VARIABLES
 from study_note.hosts.agents.codex.login import CodexLogin
@@ -20,13 +23,20 @@ from study_note.hosts.agents.opencode.hook import OpenCodeHook
 FLAGS = " ".join(ClaudeLogin.isolation_flags)
 
 
+def stand_in(world, name, usage, body=""):
+    """Put a program in the PATH that prints `usage` for `--help`, and otherwise runs `body`."""
+    helping = f"import sys\nif '--help' in sys.argv: print({usage!r}); sys.exit()\n"
+    python_program(world.home / "bin" / name, helping + body)
+
+
+def printing(*events):
+    return "".join(f"print({json.dumps(event)!r})\n" for event in events)
+
+
 @pytest.fixture
 def claude(idle):
-    def install(usage=FLAGS, body="exit 1"):
-        script = idle.home / "bin/claude"
-        script.parent.mkdir(exist_ok=True)
-        script.write_text(f'#!/bin/sh\n[ "$1" = --help ] && echo "{usage}" && exit\n{body}\n')
-        script.chmod(0o755)
+    def install(usage=FLAGS, body="sys.exit(1)"):
+        stand_in(idle, "claude", usage, body)
 
     idle.configure(provider=None, model=None)
     idle.start()
@@ -49,7 +59,7 @@ def test_a_missing_program_or_flag_is_refused_with_the_reason(idle, claude):
 
 
 def test_a_gateway_set_in_one_terminal_makes_turns_wait_until_it_is_in_the_settings(idle, claude):
-    claude(body="""echo '{"result":"{\\"action\\":\\"skip\\"}"}'""")
+    claude(body=SKIPS)
     gateway = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9/secret"}
     chat = asked(idle, gateway)
     assert "ANTHROPIC_BASE_URL" in chat.refused("sync")
@@ -66,9 +76,27 @@ def test_a_gateway_that_only_the_log_shows_makes_turns_wait_too(idle, claude):
     assert "ANTHROPIC_BASE_URL" in chat.refused("sync")
 
 
-@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc")
+WAITS_IN_A_CHILD = """
+import subprocess
+asking = "import sys, urllib.request as r; r.urlopen(sys.argv[1], sys.argv[2].encode()).read()"
+body = '{{"stream": true, "messages": [{{"content": "Wait"}}]}}'
+subprocess.run([sys.executable, "-c", asking, "{url}/v1/chat/completions", body])
+"""
+
+
+def test_a_request_that_is_called_off_leaves_no_grandchild(idle, claude):
+    idle.model.answers = {"Wait": (hold := Hold())}
+    claude(body=WAITS_IN_A_CHILD.format(url=idle.model.url))
+    chat = asked(idle)
+    idle.until(hold.reached.is_set, step=0)
+    chat.ok("off")
+    assert hold.hung_up.wait(PATIENCE)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_timeouts_leave_no_child_or_grandchild(idle, claude):
-    claude(body=f"sleep 600 & echo $$ $! >> {idle.home}/pids; wait")
+    script = f"sleep 600 & echo $$ $! >> {idle.home}/pids; wait"
+    claude(body=f"import os; os.execlp('sh', 'sh', '-c', {script!r})")
     idle.configure(timeout_ms=500)
     chat = asked(idle)
     idle.until(lambda: chat.status["failed"])
@@ -81,9 +109,14 @@ def test_timeouts_leave_no_child_or_grandchild(idle, claude):
     assert until(lambda: pids and not any(map(is_alive, pids)))
 
 
-SKIPS = """echo '{"result":"{\\"action\\":\\"skip\\"}"}'"""
+SKIPS = printing({"result": '{"action":"skip"}'})
 # Keeps the environment of the request, but not that of `auth status`.
-RECORDS = f'[ "$1" = auth ] && exit; env > "$HOME/env"; echo "$@" > "$HOME/words"; {SKIPS}'
+RECORDS = f"""
+import os, pathlib
+if sys.argv[1] == "auth": sys.exit()
+(pathlib.Path.home() / "env").write_text(ascii(dict(os.environ)))
+(pathlib.Path.home() / "words").write_text(" ".join(sys.argv))
+{SKIPS}"""
 
 
 def asked_by(world, provider, credential, **environment):
@@ -192,8 +225,8 @@ def test_the_model_that_was_requested_is_asked_for(idle, claude):
     ],
 )
 def test_claude_codes_failures_are_told_apart(idle, claude, said, status, remedy):
-    envelope = json.dumps({"is_error": True, "result": said, "api_error_status": status})
-    claude(body=f"printf %s '{envelope}'; exit 1")
+    envelope = {"is_error": True, "result": said, "api_error_status": status}
+    claude(body=printing(envelope) + "sys.exit(1)")
     chat = asked(idle)
     assert remedy in until(lambda: chat.problems)
 
@@ -211,28 +244,23 @@ def test_claude_codes_failures_are_told_apart(idle, claude, said, status, remedy
     ],
 )
 def test_codexs_failures_are_told_apart(idle, claude, said, remedy):
-    failure = json.dumps({"type": "turn.failed", "error": {"message": said}})
-    models = json.dumps({"models": [{"slug": "m", "supported_reasoning_levels": []}]})
-    claude()
-    (script := idle.home / "bin/codex").write_text(
-        f"#!/bin/sh\ncase $2 in --help) echo {' '.join(CodexLogin.isolation_flags)};;\n"
-        f"models) echo '{models}';; *) printf '%s\\n' '{failure}';; esac\n"
-    )
-    script.chmod(0o755)
+    failure = printing({"type": "turn.failed", "error": {"message": said}})
+    models = printing({"models": [{"slug": "m", "supported_reasoning_levels": []}]})
+    body = f"if 'models' in sys.argv: {models}else: {failure}"
+    stand_in(idle, "codex", " ".join(CodexLogin.isolation_flags), body)
     chat = idle.recording(kind=CodexLog)
     chat.turn("One?")
     assert remedy in until(lambda: chat.problems)
 
 
-def gemini_chat(world, auth_type, **environment):
-    (world.home / "bin").mkdir()
-    result = json.dumps({"type": "message", "role": "assistant", "content": '{"action":"skip"}'})
-    success = json.dumps({"type": "result", "status": "success", "stats": {}})
-    (script := world.home / "bin/gemini").write_text(
-        f'#!/bin/sh\n[ "$1" = --help ] && echo {" ".join(GeminiCliLogin.isolation_flags)} && exit\n'
-        f"printf '%s\\n' '{result}' '{success}'\n"
-    )
-    script.chmod(0o755)
+GEMINI_SKIPS = printing(
+    {"type": "message", "role": "assistant", "content": '{"action":"skip"}'},
+    {"type": "result", "status": "success", "stats": {}},
+)
+
+
+def gemini_chat(world, auth_type, body=GEMINI_SKIPS, **environment):
+    stand_in(world, "gemini", " ".join(GeminiCliLogin.isolation_flags), body)
     chat = world.conversation(GeminiCliLog)
     settings = {"security": {"auth": {"selectedType": auth_type}}}
     (world.home / ".gemini/settings.json").write_text(json.dumps(settings))
@@ -246,6 +274,21 @@ def test_gemini_a_google_login_is_used_only_if_the_settings_name_it(idle, claude
     assert ("Google login" in chat.refused("sync"), idle.audits) == (True, [])
     idle.configure('[hosts.gemini-cli]\nprovider = "host"\nmodel = "m"\n')
     chat.ok("sync")
+
+
+USES_THE_KEY_FILE = """
+import os, pathlib
+assert pathlib.Path(os.environ["GEMINI_CLI_HOME"], ".gemini/gemini-credentials.json").read_text()
+assert {os.environ[name] for name in ("TMPDIR", "TEMP", "TMP")} == {os.environ["GEMINI_CLI_HOME"]}
+sys.exit(401)
+"""
+
+
+def test_gemini_borrows_the_stored_key_and_its_exit_status_is_the_http_one(idle, claude):
+    (key := idle.home / ".gemini/gemini-credentials.json").parent.mkdir()
+    key.write_text("stored")
+    chat = gemini_chat(idle, "gemini-api-key", USES_THE_KEY_FILE)
+    assert ("Sign in" in until(lambda: chat.problems), key.read_text()) == (True, "stored")
 
 
 @pytest.mark.parametrize("variable", ["GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_CLOUD_QUOTA_PROJECT"])
@@ -263,9 +306,7 @@ def test_claude_a_gateways_headers_in_one_terminal_make_turns_wait(idle, claude)
 
 
 def test_opencode_1_does_not_write_for_an_answer_of_version_2(idle, claude):
-    claude()
-    (script := idle.home / "bin/opencode").write_text("#!/bin/sh\necho --pure\n")
-    script.chmod(0o755)
+    stand_in(idle, "opencode", "--pure")
     chat = idle.recording(kind=OpenCode2Log)
     chat.turn("One?")
     assert ("is OpenCode 1" in chat.refused("sync"), idle.audits) == (True, [])

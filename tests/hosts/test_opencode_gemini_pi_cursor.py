@@ -1,6 +1,7 @@
 """What is particular to the logs, hooks and settings of OpenCode, Gemini CLI, pi and Cursor."""
 
 import json
+import os
 import time
 
 import pytest
@@ -11,6 +12,7 @@ from kit.opencode import OpenCodeLog
 from kit.pi import PiLog
 from kit.world import cli, files_under, logs_in, until
 from study_note.app.imports.log_turns import turns_in
+from study_note.hosts.agents.cursor.hook import CursorHook
 from study_note.hosts.registry import Hosts
 
 
@@ -185,6 +187,29 @@ def test_cursor_from_its_hook_to_a_note_with_nothing_from_the_same_minute_before
     chat.turn("One?")
     until(lambda: chat.titles)
     assert world.model.questions == ["One?"]
+
+
+def test_cursor_an_event_as_it_comes_on_windows(world):
+    chat = world.conversation(CursorLog)
+    chat.turn("Earlier?")
+    event = {"conversation_id": chat.log.id, "workspace_roots": ["/c:/Users/李 雷"]}
+    assert CursorHook().address(event)["folder"] == "c:/Users/李 雷"
+    given = json.dumps(event | {"prompt": "/note on 算法"}, ensure_ascii=False)
+    assert (
+        "算法"
+        in json.loads(cli("hook", "cursor", input=f"\ufeff{given}\r\n").stdout)["user_message"]
+    )
+
+
+def test_cursor_an_event_that_powershell_5_garbled_is_read_from_its_file(home):
+    os.environ["TEMP"] = str(home)
+    event = {"conversation_id": "c", "generation_id": "g-2", "prompt": "/note on 堆"}
+    for number, each in enumerate([event | {"generation_id": "g-1", "prompt": "别的"}, event]):
+        data = json.dumps(each, ensure_ascii=False).encode()
+        (home / f"cursor-hook-payload-{number}.json").write_bytes(data)
+    assert CursorHook().event_in(data.decode("gbk", "replace").encode("utf-8-sig")) == event
+    (home / "cursor-hook-payload-1.json").unlink()
+    assert CursorHook().event_in(data.decode().encode("utf-8-sig")) == event
 
 
 @pytest.mark.parametrize("host", ["codex", "cursor", "gemini-cli"])

@@ -24,7 +24,8 @@ class CursorLog(JsonLines):
             lines = self.path.read_bytes().split(b"\n")[:-1]
             kept = (line + b"\n" for line in lines if not line.startswith(b'{"type": "turn_ended"'))
             self.path.write_bytes(b"".join(kept))
-        minute = f"{datetime.fromtimestamp(self.now(), UTC):%A, %b %-d, %Y, %-I:%M %p} (UTC)"
+        at = datetime.fromtimestamp(self.now(), UTC)
+        minute = f"{at:%A, %b} {at.day}, {at.year}, {at.hour % 12 or 12}:{at:%M %p} (UTC)"
         self.say("user", f"<timestamp>{minute}</timestamp>\n<user_query>\n{text}\n</user_query>")
 
     def answer(self, text, status="success"):

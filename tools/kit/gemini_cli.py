@@ -1,5 +1,6 @@
 """Writes chats as Gemini CLI does."""
 
+import re
 import time
 import uuid
 
@@ -13,7 +14,7 @@ class GeminiCliLog(JsonLines):
         self, home, *, now=time.time, cwd="/project", id=None, minute="00", kind_of_chat="main"
     ):
         self.id, self.now = id or str(uuid.uuid4()), now
-        project = home / ".gemini/tmp" / cwd.replace("/", "-")
+        project = home / ".gemini/tmp" / re.sub(r"[/\\:]", "-", cwd)
         project.mkdir(parents=True, exist_ok=True)
         (project / ".project_root").write_text(cwd)
         self.path = project / f"chats/session-2026-01-02T00-{minute}-{self.id[:8]}.jsonl"

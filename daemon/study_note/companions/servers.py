@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import errno
 import os
 import re
 from collections.abc import Mapping
@@ -15,8 +16,9 @@ from study_note.companions import secrets
 from study_note.companions.copies import keep_copy
 from study_note.hosts.contracts.extensions import Extensions, Launch, Server
 from study_note.hosts.contracts.installer import server_names
+from study_note.system import native
 from study_note.system.edits import Edit
-from study_note.text.errors import UsageError
+from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")  # what every host takes
@@ -115,6 +117,8 @@ async def _health(launch: Launch, folder: str | None, seconds: float, complaints
     try:
         async with asyncio.timeout(seconds) as deadline:
             return Health(True, await _count_tools(launch, folder, complaints, statuses))
+    except StudyNoteError:  # a batch file
+        return Health(None, problem=Message("servers.not_tried"))
     except Exception as error:  # its message is not shown, since it may hold a secret
         if statuses & _WANTS_A_LOGIN:  # only the agent has the login
             return Health(None, problem=Message("servers.wants_login"))
@@ -147,9 +151,8 @@ async def _count_tools(
             await stack.enter_async_context(http)
             transport = streamable_http_client(launch.url, http_client=http)
         else:
-            program = StdioServerParameters(
-                command=launch.command, args=launch.args, env=launch.env, cwd=folder
-            )
+            command, *words = [*_command_for(launch, folder), *launch.args]
+            program = StdioServerParameters(command=command, args=words, env=launch.env, cwd=folder)
             transport = stdio_client(program, complaints)
         client = await stack.enter_async_context(Client(transport))
         page = await client.list_tools()
@@ -158,6 +161,17 @@ async def _count_tools(
             page = await client.list_tools(cursor=page.next_cursor)
             number += len(page.tools)
         return number
+
+
+def _command_for(launch: Launch, folder: str | None) -> list[str]:
+    """Find a server's program. The MCP client would hand its arguments to a batch file."""
+    search_path = launch.env.get("PATH")
+    if os.path.dirname(name := launch.command):
+        name = str(Path(folder or "", name).absolute())
+    if found := native.find_program(name, search_path):
+        return native.command_for(found, search_path)
+    cause = errno.EACCES if os.path.isabs(name) and os.path.exists(name) else errno.ENOENT
+    raise OSError(cause, os.strerror(cause))
 
 
 def _refuse_our_own(name: str) -> None:

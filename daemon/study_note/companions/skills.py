@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import yaml
 from study_note.companions.copies import keep_copy
 from study_note.hosts.contracts.extensions import Extensions, SkillRoot
 from study_note.hosts.contracts.installer import OWN_NAME
+from study_note.system import files, native
 from study_note.system.edits import Edit, read
 from study_note.text.errors import FORESEEN, StudyNoteError, UsageError
 
@@ -39,7 +39,8 @@ def roots_of(extensions: Extensions) -> list[SkillRoot]:
 
 
 def is_writable(root: SkillRoot) -> bool:
-    nearest = next(path for path in (root.path, *root.path.parents) if os.path.lexists(path))
+    # On a drive that is missing, not even the topmost folder exists.
+    nearest = next(filter(os.path.lexists, (root.path, *root.path.parents)), root.path)
     return root.kind != "bundled" and nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
@@ -67,6 +68,8 @@ def plan_adding(extensions: Extensions, name: str, description: str, body: str, 
     """Plan a new skill. `body` may be a whole skill file, whose other settings are kept."""
     if not _NAME.fullmatch(name):
         raise UsageError("skills.bad_name", name=name[:70])
+    if not native.is_plain_name(name):
+        raise UsageError("skills.name_of_a_device", name=name)
     _refuse_our_own(name)
     chosen = _root_named(extensions, root)
     is_taken = any(skill.name == name for skill in skills_of(extensions))
@@ -98,10 +101,10 @@ def remove(skill: Skill, copies: Path) -> Path:
     _require_changeable(skill)
     whole = skill.path if skill.path.parent == skill.root.path else skill.path.parent
     copy = keep_copy(whole, copies, follow_link=False)
-    if whole.is_dir() and not whole.is_symlink():
-        shutil.rmtree(whole)
+    if whole.is_dir() and not native.is_link(whole):
+        native.remove_folder(whole)
     else:
-        whole.unlink()
+        files.remove(whole)
     return copy
 
 

@@ -108,6 +108,18 @@ def put_in_place_unless_taken(new: Path, path: Path) -> None:
     os.link(new, path)
 
 
+def make_link(path: Path, target: Path) -> None:
+    """Make `path` a second name for a file or folder that exists, with no special rights."""
+    path.symlink_to(target)
+
+
+def remove_folder(folder: Path) -> None:
+    """Delete a folder with all that is in it. What a link in it leads to is left alone."""
+    import shutil
+
+    shutil.rmtree(folder)
+
+
 # Privacy
 
 
@@ -271,6 +283,11 @@ def find_program(name: str | Path, search_path: str | None = None) -> str | None
 def command_for(program: str, search_path: str | None = None) -> list[str]:
     """Return the words that start a program which was found, so that no shell reads the rest."""
     return [program]
+
+
+def kept_from_expansion(word: str) -> str:
+    """Escape an argument for a program made with Click, which on Windows expands variables."""
+    return word
 
 
 def process_group(leader: int) -> AbstractContextManager[object]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -17,6 +19,11 @@ class Hook:
     """
 
     via: str  # what `status` names as the source of consent
+
+    def event_in(self, data: bytes) -> dict[str, Any]:
+        """Decode what a hook was given, with any byte-order mark. Raises `ValueError`."""
+        event: dict[str, Any] = json.loads(data)
+        return event
 
     def typed(self, event: dict[str, Any]) -> str | None:
         """Return the words after `note`, or None if the event is no note command."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Set
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from study_note.hosts.contracts.source import LogError
 from study_note.system import native
@@ -21,8 +22,10 @@ class HostDatabase:
     def rows(self, path: Path, sql: str, *values: object) -> list[Any]:
         # With no write-ahead log, nobody has the file open. `mode=ro` would create such a log.
         mode = "mode=ro" if _write_ahead_log(path).exists() else "immutable=1"
+        # SQLite refuses the address that `as_uri` makes of a path on a network share.
+        address = f"file:{quote(bytes(path), safe='')}?{mode}"
         try:
-            with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as reader:
+            with closing(sqlite3.connect(address, uri=True)) as reader:
                 reader.text_factory = lambda data: data.decode(errors="replace")
                 return reader.execute(sql, values).fetchall()
         except sqlite3.Error as error:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+
+from study_note.system.files import read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from os import PathLike
     from typing import Any
 
 _STRING = r'("(?:\\.|[^"\\])*")'
 
 
-def settings_in(path: str | PathLike[str]) -> dict[str, Any]:
+def settings_in(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Return a file's object, which is empty if there is no file. Raises `ValueError`."""
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = re.sub(rf"(?s){_STRING}|//[^\n]*|/\*.*?\*/", r"\1", file.read())
+        text = re.sub(rf"(?s){_STRING}|//[^\n]*|/\*.*?\*/", r"\1", read_text(os.fspath(path)))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     settings = json.loads(re.sub(rf"{_STRING}|,(?=\s*[\]}}])", r"\1", text).strip() or "{}")

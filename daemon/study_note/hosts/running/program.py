@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import io
 import json
 import re
 import tempfile
@@ -27,6 +28,7 @@ from study_note.hosts.contracts.login import Login
 from study_note.hosts.contracts.source import REQUEST_FOLDER
 from study_note.hosts.running.variables import RouteVariables, checksums, checksums_or_zero
 from study_note.system import file_stamps, native
+from study_note.system.files import read_text
 from study_note.text.errors import StudyNoteError
 from study_note.text.messages import Message
 
@@ -267,6 +269,15 @@ class ProgramLogin(Login):
 
 def request_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix=REQUEST_FOLDER, ignore_cleanup_errors=True)
+
+
+def variables_in_file(path: Path, *, interpolate: bool) -> dict[str, str]:
+    """Return what a `.env` file sets, if there is one. Raises `ValueError`."""
+    from dotenv import dotenv_values
+
+    text = read_text(path) if path.is_file() else ""
+    found = dotenv_values(stream=io.StringIO(text), interpolate=interpolate)
+    return {name: value for name, value in found.items() if value}
 
 
 def json_lines(output: str) -> Iterator[Any]:

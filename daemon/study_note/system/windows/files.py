@@ -90,6 +90,31 @@ def put_in_place_unless_taken(new: Path, path: Path) -> None:
     when_free(lambda: os.rename(new, path))
 
 
+def make_link(path: Path, target: Path) -> None:
+    """A symbolic link takes a privilege. A file that cannot have a hard link here is copied."""
+    if target.is_dir():
+        _winapi.CreateJunction(str(target), str(path))
+        return
+    try:
+        os.link(target.resolve(), path)
+    except OSError:
+        with open_to_read(target) as original, open(path, "xb", opener=private_opener) as copy:
+            copy.write(original.read())
+
+
+def remove_folder(folder: Path) -> None:
+    """A folder that is in use cannot be renamed, so doing that first keeps it whole."""
+    import shutil
+
+    def insist(remove: Callable[[str], object], path: str, _: object) -> None:
+        os.chmod(path, stat.S_IWRITE)  # Git makes its files read-only
+        when_free(lambda: remove(path))
+
+    aside = folder.with_name(f".removed-{os.urandom(4).hex()}")
+    when_free(lambda: os.rename(folder, aside))
+    shutil.rmtree(aside, onerror=insist)
+
+
 # Privacy
 
 

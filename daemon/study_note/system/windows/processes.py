@@ -30,6 +30,9 @@ _ENDING_SECONDS = 2.0
 # The line with which npm, pnpm and Yarn end a shim: Node's options, a file near it, and `%*`.
 _LAST_OF_A_SHIM = r'(?P<options>(?: +--[^\s"%]+)*) *"%(?:dp0%|~dp0)\\?(?P<target>[^"%]+)" +%\*'
 
+# `npx.cmd` and `npm.cmd` keep that file's path in a variable.
+_NPMS_OWN_SHIM = r'(?P<options>)SET "NP[MX]_CLI_JS=%~dp0\\(?P<target>[^"%]+)"'
+
 
 def find_program(name: str | Path, search_path: str | None = None) -> str | None:
     """Unlike `shutil.which` here, this never looks in the current folder."""
@@ -48,7 +51,8 @@ def command_for(program: str, search_path: str | None = None) -> list[str]:
         return [program]
     folder = os.path.dirname(program)
     with open(program, encoding="utf-8", errors="replace") as file:
-        found = re.search(_LAST_OF_A_SHIM, file.read())
+        text = file.read()
+    found = re.search(_LAST_OF_A_SHIM, text) or re.search(_NPMS_OWN_SHIM, text)
     target = os.path.normpath(os.path.join(folder, found["target"])) if found else ""
     if found and os.path.isfile(target):
         if target.lower().endswith((*_PROGRAMS, *_BATCH_FILES)):
@@ -56,6 +60,11 @@ def command_for(program: str, search_path: str | None = None) -> list[str]:
         if node := find_program("node.exe", folder) or find_program("node.exe", search_path):
             return [node, *found["options"].split(), target]
     raise StudyNoteError("program.batch_file", program=program)
+
+
+def kept_from_expansion(word: str) -> str:
+    """Click uses `expandvars`, which halves `$$` and `%%` except between single quotes."""
+    return re.sub(r"('[^']*'?)|[$%]", lambda found: found[1] or 2 * found[0], word)
 
 
 @contextmanager

@@ -6,7 +6,9 @@ three set variables in three ways. All of them read `C:/Users/"Li Lei/study-note
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ def shell_line(
     program: Iterable[str], words: Iterable[str] = (), variables: Mapping[str, str] | None = None
 ) -> str:
     path, *first_words = program
+    path = path if variables is None else _without_spaces(path)
     options = [
         word
         for name, folder in (variables or {}).items()
@@ -38,6 +41,21 @@ def shell_words(line: str) -> list[str]:
     return [word.strip('"') for word in shlex.split(line, posix=False)]
 
 
+def _without_spaces(program: str) -> str:
+    """Give a program's folder its short name, if it has a space and its drive keeps such names.
+
+    cmd passes a line on as it is, and pip's launcher cuts one that begins unquoted at any space.
+    """
+    folder, name = os.path.split(program)
+    if sys.platform != "win32" or " " not in folder:
+        return program
+    import ctypes
+
+    short = ctypes.create_unicode_buffer(1 << 15)
+    ctypes.WinDLL("kernel32").GetShortPathNameW(folder, short, len(short))
+    return os.path.join(short.value or folder, name)
+
+
 def _with_slashes(path: str) -> str:
     return path.replace("\\", "/")
 
@@ -49,8 +67,10 @@ def _quoted(word: str) -> str:
     start = re.match(r"(?:[\w.:=-]*/)*", word)
     assert start
     plain, rest = start[0], word[start.end() :]
-    if not re.search(r'[$`"“”„]', rest):
-        return f'{plain}"{rest}"'
+    # cmd knows only double quotes. Just before a closing one, a `$` is no variable to the others.
+    pieces = re.sub(r"\$(\w+)", r'$"\1"', rest) if plain else rest
+    if not re.search(r'[`"“”„]', rest) and not re.search(r'\$[^"/ ]', pieces):
+        return f'{plain}"{pieces}"'
     # PowerShell joins quoted pieces as Git Bash does, but only in a word that begins unquoted.
     escaped = re.sub(_SINGLE_QUOTES, r"""'"\g<0>"'""" if plain else r"\g<0>\g<0>", rest)
     return f"{plain}'{escaped}'"

@@ -23,12 +23,13 @@ class ClaudeExtensions(Extensions):
 
     def servers(self) -> list[Server]:
         own, shared = self.open(self._settings), self.open(self.folder / ".mcp.json")
+        project = self.project.as_posix()  # Claude Code writes slashes on Windows too
         places = [
-            (own, ["projects", str(self.project), "mcpServers"]),
+            (own, ["projects", project, "mcpServers"]),
             (shared, ["mcpServers"]),
             (own, ["mcpServers"]),
         ]
-        disabled = own.get(["projects", str(self.project), "disabledMcpServers"], list)
+        disabled = own.get(["projects", project, "disabledMcpServers"], list)
         return [
             Server(
                 name,

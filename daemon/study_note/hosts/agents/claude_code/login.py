@@ -24,6 +24,7 @@ from study_note.hosts.running.program import (
     without_mentions,
 )
 from study_note.hosts.running.variables import AWS_ACCOUNT, AZURE_ACCOUNT, GOOGLE_ACCOUNT
+from study_note.system.files import read_bytes
 
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # else an @path in the text is read and sent
@@ -102,7 +103,7 @@ class ClaudeLogin(ProgramLogin):
 
     def _own_settings(self) -> dict[str, Any]:
         with suppress(OSError, ValueError, TypeError):
-            return dict(json.loads((self.home / "settings.json").read_bytes()))
+            return dict(json.loads(read_bytes(self.home / "settings.json")))
         return {}
 
     def _clouds(self) -> list[_Cloud]:

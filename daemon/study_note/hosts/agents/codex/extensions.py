@@ -20,7 +20,7 @@ class CodexExtensions(Extensions):
             SkillRoot(self.home / "skills", "user"),
             SkillRoot(Path.home() / ".agents/skills", "shared"),
             SkillRoot(self.home / "skills/.system", "bundled"),
-            SkillRoot(Path("/etc/codex/skills"), "bundled"),
+            SkillRoot(_system_folder() / "skills", "bundled"),
         ]
 
     def servers(self) -> list[Server]:
@@ -61,3 +61,8 @@ class CodexExtensions(Extensions):
             case {"startup_timeout_ms": int(milliseconds)}:
                 return milliseconds / 1000
         return None
+
+
+def _system_folder() -> Path:
+    shared = os.environ.get("PROGRAMDATA")
+    return Path(shared, "OpenAI/Codex") if shared else Path("/etc/codex")

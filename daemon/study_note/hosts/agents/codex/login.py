@@ -28,8 +28,10 @@ from study_note.hosts.running.program import (
     envelope_limit,
     json_lines,
     request_folder,
+    variables_in_file,
 )
 from study_note.hosts.running.variables import AWS_ACCOUNT
+from study_note.system.files import read_text
 
 _FEATURES_OFF = (
     *("hooks", "shell_tool", "view_image", "apps", "plugins", "goals", "image_generation"),
@@ -78,13 +80,11 @@ class CodexLogin(ProgramLogin):
 
     def routing_environment(self) -> Mapping[str, str]:
         """Return the environment, overridden by Codex's `.env` except for `CODEX_` variables."""
-        from dotenv import dotenv_values
-
         try:
-            own = dotenv_values(self.home / ".env", encoding="utf-8-sig")
+            own = variables_in_file(self.home / ".env", interpolate=True)
         except ValueError:
             raise self._unreadable(self.home / ".env") from None
-        given = {k: v for k, v in own.items() if v and not k.upper().startswith("CODEX_")}
+        given = {k: v for k, v in own.items() if not k.upper().startswith("CODEX_")}
         return self.environment | given
 
     def account_variables(self) -> Sequence[str]:
@@ -161,7 +161,7 @@ class CodexLogin(ProgramLogin):
 
     def _settings_in(self, path: Path) -> dict[str, Any]:
         try:
-            return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+            return tomllib.loads(read_text(path)) if path.exists() else {}
         except ValueError:
             raise self._unreadable(path) from None
 

@@ -6,6 +6,7 @@ import os
 
 from study_note.hosts.agents.codex import HOST
 from study_note.hosts.running.variables import RouteVariables
+from study_note.system.files import read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ def named_by(provider: Mapping[str, Any]) -> list[str]:
 
 def _named_in(path: str) -> list[str]:
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read()
+        text = read_text(path)
         if "env_key" not in text and "env_http_headers" not in text:
             return []
         import tomllib  # imported late, to keep the hook fast

@@ -14,6 +14,7 @@ from study_note.hosts.agents.dsh.installer import MCP_CLIENT, PANEL
 from study_note.hosts.agents.dsh.patch_file import PatchBlock, PatchFile, patches
 from study_note.hosts.contracts.extensions import Extensions, Launch, Server, SkillRoot
 from study_note.system.edits import Edit
+from study_note.system.files import remove
 from study_note.text.errors import StudyNoteError
 
 _SKILLS_PLUGIN = "@deepseek-ai/dsh-skill-filesystem"
@@ -98,7 +99,7 @@ class DshExtensions(Extensions):
         deadline = time.monotonic() + _RELOAD_SECONDS
         while request.exists():
             if time.monotonic() > deadline:
-                request.unlink(missing_ok=True)
+                remove(request)
                 raise StudyNoteError("dsh.nobody_reloads")
             time.sleep(0.05)
 

@@ -14,6 +14,7 @@ from study_note.hosts.agents.dsh.patch_file import PatchBlock, PatchFile, patche
 from study_note.hosts.contracts.installer import OWN_NAME, SLOW_CALL_SECONDS, Installer, our_servers
 from study_note.system import native
 from study_note.system.edits import Edit, SetupError, read
+from study_note.system.files import read_bytes
 from study_note.text.messages import Message
 
 PLUGIN = "dsh-study-note"
@@ -90,6 +91,6 @@ def _refuse_old_plugin(home: Path) -> None:
 
 def _bundles(manifest: Path) -> list[object]:
     try:
-        return list(json.loads(manifest.read_bytes())["dsh"]["profile"]["bundles"])
+        return list(json.loads(read_bytes(manifest))["dsh"]["profile"]["bundles"])
     except (ValueError, KeyError, TypeError):
         return []

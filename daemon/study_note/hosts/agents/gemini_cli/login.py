@@ -25,9 +25,11 @@ from study_note.hosts.running.program import (
     envelope_limit,
     json_lines,
     request_folder,
+    variables_in_file,
     without_mentions,
 )
 from study_note.hosts.running.variables import GOOGLE_ACCOUNT
+from study_note.system import native
 
 _KEY_FILE = "gemini-credentials.json"
 _GOOGLE_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json")
@@ -43,7 +45,7 @@ _ISOLATION = {
 _GOOGLE_LOGIN = "oauth-personal"
 _PRELOADED = json.dumps(str(Path(__file__).with_name("connect_errors.cjs")), ensure_ascii=False)
 _NOT_SIGNED_IN = 41
-# Gemini CLI exits with the HTTP status, of which the system keeps only the lowest byte.
+# Gemini CLI exits with the HTTP status, of which some systems keep only the lowest byte.
 _STATUS_OF_CODE = {status % 256: status for status in (400, 401, 402, 403, 404, 429, 500, 503)}
 
 
@@ -55,15 +57,12 @@ class GeminiCliLogin(ProgramLogin):
 
     def routing_environment(self) -> Mapping[str, str]:
         """Return the environment, with defaults from the first `.env` that Gemini CLI reads."""
-        from dotenv import dotenv_values
-
         for file in (self.home / ".env", self.home.parent / ".env"):
             if file.is_file():
                 try:
-                    own = dotenv_values(file, encoding="utf-8-sig", interpolate=False)
+                    return variables_in_file(file, interpolate=False) | self.environment
                 except ValueError:
                     raise Unreachable("program.unreadable_settings", path=file) from None
-                return {name: value for name, value in own.items() if value} | self.environment
         return self.environment
 
     def account_variables(self) -> Sequence[str]:
@@ -94,7 +93,8 @@ class GeminiCliLogin(ProgramLogin):
             "GEMINI_SYSTEM_MD": f"{folder}/system.md",
             "NODE_OPTIONS": f"{self.environment.get('NODE_OPTIONS', '')} --require {_PRELOADED}",
             "NO_BROWSER": "true",
-            "TMPDIR": folder,  # after a failure, a copy of the request is left in TMPDIR
+            # After a failure, a copy of the request is left in the temporary folder.
+            **dict.fromkeys(["TMPDIR", "TEMP", "TMP"], folder),
         }
 
     async def complete(self, request: Request) -> Reply:
@@ -106,7 +106,7 @@ class GeminiCliLogin(ProgramLogin):
             Path(folder, "system.md").write_text(request.system, encoding="utf-8")
             for name in (_KEY_FILE, *_GOOGLE_LOGIN_FILES * self.may_use_subscription):
                 if (self.home / name).exists():
-                    (home / name).symlink_to(self.home / name)
+                    native.make_link(home / name, self.home / name)
             words = [f"{flag}=none" for flag in self.isolation_flags]
             words += [f"--model={self.model}", "--output-format=stream-json"]
             text = without_mentions(request.user)
@@ -136,4 +136,4 @@ class GeminiCliLogin(ProgramLogin):
         if ended.code == _NOT_SIGNED_IN or "API key not valid" in said:
             raise self.signed_out()
         said = f"{said} {cause}" if "fetch failed" in said else said
-        raise self.failure(str(said), _STATUS_OF_CODE.get(ended.code))
+        raise self.failure(str(said), _STATUS_OF_CODE.get(ended.code % 256))

@@ -20,7 +20,7 @@ from study_note.hosts.contracts.source import (
 )
 from study_note.hosts.reading.jsonl import JsonlSource, Record, first_record, project_of, seconds
 from study_note.system import native
-from study_note.system.files import read_bytes
+from study_note.system.files import read_bytes, read_text
 
 
 class GeminiCliSource(JsonlSource):
@@ -103,5 +103,5 @@ def _older_log(path: Path) -> Record:
 
 def _folder_of(log: Path) -> str:
     with suppress(OSError, ValueError):
-        return (log.parent.parent / ".project_root").read_text(encoding="utf-8").strip()
+        return read_text(log.parent.parent / ".project_root").strip()
     return ""

@@ -9,6 +9,7 @@ from typing import Any
 
 from study_note.domain.provider import Unreachable
 from study_note.hosts.running.jsonc import settings_in
+from study_note.system.files import read_text
 
 HIDDEN = "***"
 _NAMES = ("opencode.json", "opencode.jsonc")
@@ -54,7 +55,7 @@ def _files(environment: Mapping[str, str]) -> list[Path]:
 
 def _expanded(value: Any, folder: Path, environment: Mapping[str, str]) -> Any:
     def content(reference: re.Match[str]) -> str:
-        return (folder / Path(reference[1]).expanduser()).read_text(encoding="utf-8").strip()
+        return read_text(folder / Path(reference[1]).expanduser()).strip()
 
     if not isinstance(value, str):
         return value
