@@ -15,9 +15,11 @@ from playwright.sync_api import expect
 from kit.model import Call
 from kit.notes import HOSTILE, lesson, write_note
 from kit.programs import add_a_skill_to_each_root
+from kit.systems import only_posix
 from kit.world import PATIENCE, PROGRAM, cli, until
 from study_note.hosts.reading.jsonl import leading_records
 
+pytestmark = only_posix  # dsh does not start under Wine
 SCREENSHOTS = os.environ.get("SCREENSHOTS")
 expect.set_options(timeout=PATIENCE * 1000)
 

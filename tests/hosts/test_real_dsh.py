@@ -4,8 +4,11 @@ import json
 import signal
 
 from kit.model import HANG_UP, Hold, Refuse
+from kit.systems import only_posix
 from kit.world import cli, until
 from study_note.hosts.reading.jsonl import leading_records
+
+pytestmark = only_posix  # dsh does not start under Wine
 
 
 def test_a_conversation_becomes_a_note_with_no_key_of_ours(idle, start_dsh):

@@ -1,11 +1,9 @@
-"""The real agents, against a loopback model."""
+"""The real agents, against a loopback model. `test_windows_builds` has those for Windows."""
 
 import json
 import os
-import pty
 import sqlite3
 import subprocess
-import termios
 from contextlib import closing, suppress
 
 import pytest
@@ -24,9 +22,10 @@ from kit.programs import (
     add_a_skill_to_each_root,
     set_up,
 )
+from kit.systems import only_posix
 from kit.world import PROGRAM, cli, files_under, until
 
-pytestmark = pytest.mark.timeout(600)  # some start a slow program a dozen times
+pytestmark = [only_posix, pytest.mark.timeout(600)]  # some start a slow program a dozen times
 
 
 @pytest.fixture(params=AGENTS, ids=lambda kind: kind.__name__)
@@ -330,6 +329,9 @@ def test_opencode_2_a_continued_stream_a_bare_file_undo_and_a_fork(idle, host):
 
 @only(RealOpenCode2)
 def test_opencode_2_shows_a_reply_in_its_terminal(idle, host):
+    import pty
+    import termios
+
     idle.spawn()
     terminal, inside = pty.openpty()
     termios.tcsetwinsize(inside, (40, 160))

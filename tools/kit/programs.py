@@ -6,6 +6,8 @@ import subprocess
 import uuid
 from urllib.parse import urlencode
 
+from kit.launching import HIDDEN, add_to_path, run, windows_build, words_for
+from kit.systems import IS_WINDOWS
 from kit.world import cli, files_under, until
 
 
@@ -14,8 +16,7 @@ class RealHost:
         self.world, self.session, self.flags = world, None, []
 
     def run(self, *words):
-        command = [self.program, *words]
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        result = run([self.program, *words])
         assert result.returncode == 0, result.stdout + result.stderr
         self.complaints = result.stderr
         return result.stdout
@@ -100,6 +101,11 @@ class RealOpenCode(RealHost):
         self.settings = {"$schema": "", "model": "mock/m1", "provider": {"mock": mock}}
         self.write("opencode.json", self.settings | {"autoupdate": False})
         self.write("AGENTS.md", "PRIVATE INSTRUCTIONS")
+        # With these it installs nothing. Under Wine, a second attempt waits minutes for a lock.
+        package = {"dependencies": {"@opencode-ai/plugin": "*"}}
+        self.write("package.json", package)
+        self.write("package-lock.json", {"packages": {"": package}})
+        (self.home / "node_modules").mkdir()
         login = {"mock": {"type": "api", "key": "own-login"}}
         self.write(self.world.home / ".local/share/opencode/auth.json", login)
         os.environ.update(OPENCODE_DISABLE_MODELS_FETCH="1", npm_config_offline="true")
@@ -110,7 +116,7 @@ class RealOpenCode(RealHost):
         is_a_command = text.startswith("/note")
         command += ["--command", *text[1:].split()] if is_a_command else []
         given = "" if is_a_command else text
-        done = subprocess.run(command, input=given, capture_output=True, text=True)
+        done = run(command, given)
         assert done.returncode == is_a_command, done.stdout + done.stderr  # the plugin throws
         self.session = json.loads(done.stdout.partition("\n")[0])["sessionID"]
         return done.stdout
@@ -133,14 +139,13 @@ class RealOpenCode2(RealOpenCode):
         if not self.server:
             serve = [self.program, "serve", "--stdio", "--port=0"]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            self.server = subprocess.Popen(serve, env=environment, **pipes)
+            self.server = subprocess.Popen(words_for(serve), env=environment, **pipes, **HIDDEN)
             self.url = json.loads(self.server.stdout.readline())["url"]
             # It does not wait for its MCP servers before the first prompt.
             place = urlencode({"location[directory]": os.getcwd()})
             until(lambda: '"connected"' in self.call("api", "GET", f"/api/mcp?{place}"))
         command = [self.program, verb, "--server", self.url, *words]
-        done = subprocess.run(command, input=text, env=environment, capture_output=True, text=True)
-        return done.stdout
+        return run(command, text, env=environment).stdout
 
     def post(self, path, **body):
         return self.call("api", "POST", f"/api/session{path}", "-d", json.dumps(body))
@@ -213,10 +218,13 @@ AGENTS = [RealClaude, RealCodex, RealOpenCode, RealOpenCode2, RealGemini, RealPi
 
 def set_up(kind, world, installed):
     host = kind(world)
-    (world.home / "bin").mkdir(exist_ok=True)
-    (world.home / "bin" / host.program).symlink_to(installed(host.binary))
-    if not (node := world.home / "bin/node").exists():
-        node.symlink_to(installed("node"))
+    if IS_WINDOWS:
+        add_to_path(windows_build("opencode2" if kind is RealOpenCode2 else host.program))
+    else:
+        (world.home / "bin").mkdir(exist_ok=True)
+        (world.home / "bin" / host.program).symlink_to(installed(host.binary))
+        if not (node := world.home / "bin/node").exists():
+            node.symlink_to(installed("node"))
     host.configure()
     world.configure(provider=None, model=None)
     host.before_setup = files_under(host.home)
