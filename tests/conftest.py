@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, settings
 from kit import forking
 from kit.model import Model
 from kit.real_dsh import RealDsh
-from kit.systems import IS_WINE
+from kit.systems import IS_WINDOWS, IS_WINE
 from kit.web import Web
 from kit.world import World, cli, move_into, until
 from study_note.cli.main import main
@@ -99,6 +99,8 @@ def samples():
 @pytest.fixture
 def installed():
     def find(pattern):
+        if IS_WINDOWS:
+            pytest.skip("needs a program that is installed for Linux")
         found = next(INSTALLED_HOSTS.glob(pattern), None)
         if not found:
             (pytest.fail if HOSTS_ARE_REQUIRED else pytest.skip)("run .ci/install-hosts first")

@@ -37,8 +37,9 @@ These options mean the same wherever they appear:
 ## Settings
 
 They go in `~/.config/study-note/config.toml`, or `$STUDY_NOTE_HOME/config.toml` if that is set.
+On Windows the usual place is `%APPDATA%\\study-note\\config.toml`.
 No file is needed, and [config.example.toml](../config.example.toml) shows one.
-`STUDY_NOTE_<KEY>` overrides a key.
+`STUDY_NOTE_<KEY>` overrides a key, and so does `--env STUDY_NOTE_<KEY>=VALUE` before a command.
 The daemon takes up a changed file by itself, and says so if it cannot.
 
 {settings}
@@ -124,7 +125,11 @@ def _fields(model):
     def default(field):
         if field.is_required():
             return "required"
-        return "unset" if field.default is None else f"`{json.dumps(field.default, default=str)}`"
+        return (
+            "unset"
+            if field.default is None
+            else f"`{json.dumps(field.default, default=Path.as_posix)}`"
+        )
 
     rows = [(f"`{key}`", default(f), f.description) for key, f in model.model_fields.items()]
     return _table("Key|Default|Meaning", rows)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from kit.notes import edit, lesson, write_note
 from kit.searching import titles
-from kit.world import cli
+from kit.world import EDITOR, cli
 from study_note.app.library.queries import search
 from study_note.app.resources import load_settings, open_catalogue
 
@@ -81,9 +81,9 @@ def test_it_follows_hand_edits_moves_copies_and_settings_with_no_reindex(idle, v
 
 def test_open_takes_the_latest_or_the_matching_note(vault):
     (vault / "c/b.md").touch()
-    assert f"opening {vault}/c/b.md" in cli("open", EDITOR="echo opening").stdout
-    assert f"opening {vault}/python/a.md" in cli("open", "闭包", EDITOR="echo opening").stdout
-    assert cli("open", "absent", EDITOR="echo").returncode == 1
+    assert f"opening {vault / 'c/b.md'}" in cli("open", EDITOR=EDITOR).stdout
+    assert f"opening {vault / 'python/a.md'}" in cli("open", "闭包", EDITOR=EDITOR).stdout
+    assert cli("open", "absent", EDITOR=EDITOR).returncode == 1
 
 
 def test_a_notes_bare_title_is_a_hit_only_if_no_section_is(idle):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -119,7 +120,7 @@ def test_search_works_in_a_conversation_whose_host_keeps_the_reply(vault, world,
     event = json.dumps({"session_id": log.id, "transcript_path": str(log.path), **typed})
     reply = json.loads(cli("hook", log.host, input=event).stdout)
     assert reply["decision"] == "block"
-    assert "N+1 queries — ~/study-notes/db/a.md" in reply["reason"]
+    assert f"N+1 queries — {Path('~/study-notes/db/a.md')}" in reply["reason"]
 
 
 @pytest.mark.parametrize("via", ["dsh", "codex", "socket"])

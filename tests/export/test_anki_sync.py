@@ -13,6 +13,7 @@ from anki.importing import AnkiPackageImporter
 
 from kit.anki_connect import Anki, CutOff, sync_server
 from kit.notes import edit, lesson, write_note
+from kit.systems import only_posix
 from kit.world import MovableClock, cli, files_under, until
 from study_note.app.resources import open_deck
 from study_note.app.review import anki as use_case
@@ -526,6 +527,7 @@ def test_cards_in_a_filtered_deck_are_recognised(synced, anki):
     assert (anki.deck("DNS"), synced.card("DNS").back, anki.col.card_count()) == ("Cram", "53", 3)
 
 
+@only_posix
 def test_a_topics_name_is_only_a_name(laptop, anki):
     laptop.note.parent.rename(laptop.vault / 'a* "or" (b_) 网络')
     laptop.sync()

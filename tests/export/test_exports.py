@@ -12,6 +12,7 @@ from anki.collection import Collection, ImportAnkiPackageRequest
 
 from kit import deeptutor_cli
 from kit.notes import HOSTILE, edit, lesson, write_note
+from kit.systems import only_posix
 from kit.world import cli, files_under, until
 from study_note.study.questions import read
 
@@ -129,6 +130,7 @@ def test_the_page_of_a_deleted_note_leaves_the_site(idle, note):
     assert len(list((idle.home / "site/notes").iterdir())) == 2
 
 
+@only_posix
 @pytest.mark.parametrize("remote", [False, True])
 def test_deeptutor_updates_and_confirms_each_write(idle, note, remote):
     (idle.home / "bin").mkdir()

@@ -93,7 +93,7 @@ def test_help_leads_with_a_few_commands_and_shows_no_python_type():
     def shown(*words):
         return cli(*words, "--help").stdout
 
-    first_group = shown().split("Start here")[1].split("╰")[0]
+    first_group = re.split("[╰└]", shown().split("Start here")[1])[0]
     assert re.findall(r"│ (\w+)  ", first_group) == ["demo", "setup", "web", "search", "doctor"]
     for name in get_command(application()).commands:
         assert not re.search(r"<(?:bool|str|int|list|Path)", shown(name)), name

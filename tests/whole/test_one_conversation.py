@@ -1,6 +1,5 @@
 """Random lives of one conversation, checked against a small model of what is promised."""
 
-import os
 import tempfile
 from pathlib import Path
 
@@ -9,14 +8,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from kit.model import Model, Refuse
-from kit.world import World
+from kit.world import World, move_into
 
 
 class Promises(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         home = Path(tempfile.mkdtemp(dir=Path.cwd()))
-        os.environ.update(HOME=str(home), STUDY_NOTE_HOME=str(home / "sn"))
+        move_into(home)
         self.world = World(home, Model().__enter__())
         self.world.start()
         self.chat, self.on = self.world.recording(), True

@@ -150,7 +150,8 @@ main()
             [sys.executable, "-c", program], input=event, capture_output=True, text=True, check=True
         )
     loaded = {name.partition(".")[0] for name in done.stderr.split()}
-    assert loaded - sys.stdlib_module_names == {"study_note"}
+    for_access_lists = {name for name in loaded if re.match("_?win32|pywintypes", name)}
+    assert loaded - sys.stdlib_module_names - for_access_lists == {"study_note"}
     assert not loaded & avoided
 
 

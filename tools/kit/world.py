@@ -25,6 +25,7 @@ from study_note.system.files import read_bytes, rename
 from study_note.vault.format.note import parse
 
 PROGRAM = [sys.executable, "-m", "study_note"]
+EDITOR = f""""{sys.executable}" -c "import sys; print('opening', *sys.argv[1:])" """
 PATIENCE = float(os.environ.get("TEST_PATIENCE", 60))  # seconds, spent only by a failing test
 
 

@@ -15,7 +15,7 @@ from study_note.domain.values import Card, VaultPath
 from study_note.notes import question_notes
 from study_note.text import language
 from study_note.text.errors import StudyNoteError, explain
-from study_note.text.line_ends import newline_of
+from study_note.text.line_ends import newline_of, with_lf
 from study_note.text.messages import Message
 from study_note.vault.errors import Changed, VaultError
 from study_note.vault.format import card_items, markers
@@ -133,8 +133,11 @@ def _put_back(index: CardIndex, edit: CardEdit, page: Page, lines: list[str]) ->
     before, after, now = (
         _span_of(text, edit.old.section) for text in (edit.text_before, edit.text_after, page.text)
     )
-    if before and after and now and page.text[now] == edit.text_after[after]:
-        lines[:] = [page.text[: now.start], edit.text_before[before], page.text[now.stop :]]
+    if before and after and now and with_lf(page.text[now]) == with_lf(edit.text_after[after]):
+        section = edit.text_before[before]
+        if page.text[now] != edit.text_after[after]:  # an editor has changed the line ends
+            section = with_lf(section).replace("\n", newline)
+        lines[:] = [page.text[: now.start], section, page.text[now.stop :]]
         return
     if ends := [card.end for card in cards if card.section == edit.old.section]:
         at, new = max(ends), _rendered(edit.old.card)

@@ -39,7 +39,7 @@ def agents(home):
     for folder in (".dsh", ".claude", ".codex"):
         (home / folder).mkdir()
     (home / ".claude/settings.json").write_text("// not even JSON")
-    (home / ".codex/config.toml").write_text("# mine\nmodel = 'x'")
+    (home / ".codex/config.toml").write_bytes(b"# mine\nmodel = 'x'")
 
 
 def test_setup_with_no_service_manager_then_uninstall(home, agents):
@@ -93,6 +93,7 @@ def test_our_codex_hook_is_removed_even_after_the_file_was_reformatted(home, age
     assert json.loads(hooks.read_text()) == {"hooks": {"UserPromptSubmit": [json.loads(MINE)]}}
 
 
+@only_posix
 def test_a_host_that_cannot_be_set_up_is_left_alone_and_holds_up_no_other(home, agents):
     (home / ".codex/hooks.json").write_text("{oops")
     program(home, "claude", "echo 2.0.50")
@@ -168,7 +169,11 @@ def test_doctor_gives_each_failure_its_fix_and_makes_no_request(idle):
     idle.configure()
     sick = cli("doctor")
     assert sick.returncode == 1
-    for fix in ("study-note run", "study-note setup dsh", "Put a valid key, alone, in ~/key"):
+    for fix in (
+        "study-note run",
+        "study-note setup dsh",
+        f"Put a valid key, alone, in ~{os.sep}key",
+    ):
         assert fix in sick.stdout
     (idle.home / "key").write_text("top-secret-key")
     cli("setup", "--yes")
@@ -238,6 +243,7 @@ def test_a_broken_hooks_file_does_not_stop_the_rest_of_uninstall(home, agents, b
     }
 
 
+@only_posix
 def test_the_service_gets_proxies_and_authorities_but_no_password(home):
     program(home, "systemctl")
     os.environ.update(https_proxy="http://proxy:3128", NODE_EXTRA_CA_CERTS="/ca.pem")

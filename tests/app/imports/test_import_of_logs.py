@@ -1,6 +1,7 @@
 """`study-note import`."""
 
 import json
+import os
 import signal
 import subprocess
 
@@ -107,7 +108,7 @@ def test_it_needs_a_route_or_offline(idle, old):
 @pytest.mark.parametrize("path", ["nowhere", "sn", "sn/config.toml"])
 def test_something_that_is_no_log_is_named(idle, path):
     result = cli("import", path, "--yes")
-    assert (result.returncode, path in result.stderr) == (1, True)
+    assert (result.returncode, os.path.normpath(path) in result.stderr) == (1, True)
 
 
 def test_off_stops_a_conversation_that_is_still_waiting_its_turn(idle):

@@ -105,7 +105,8 @@ def test_a_dropped_card_returns_to_its_section_after_the_note_has_changed(
         note.write_text(
             re.sub("(:start .*\n)", r"\1Mine.\n", text, count=1)
             if in_its_section
-            else text + "Mine.\n"
+            else text + "Mine.\n",
+            newline="\r\n",
         )
         session.undo()
         assert deck.cards.among([card.id])[0].section == card.section

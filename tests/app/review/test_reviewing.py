@@ -10,11 +10,12 @@ import pytest
 
 from kit.model import create, update
 from kit.notes import edit, lesson, write_note
-from kit.world import cli
+from kit.world import EDITOR, cli
 from study_note.app.resources import open_deck
 from study_note.study.deck import EVERY_CARD
 from study_note.study.history import ledger
 from study_note.study.tutor import Tutor
+from study_note.system.sqlite import discard
 
 DAY = 86400
 
@@ -95,14 +96,14 @@ def test_a_persons_own_card_is_asked_and_keeps_its_history(idle, note, deck, typ
     assert fronts(deck().due())[2:] == ["Why is the sky blue?"]
     answer_all(deck)
     edit(note, "sky blue", "daytime sky blue")
-    idle.catalogue.unlink()
+    discard(idle.catalogue)
     assert not deck().due()
 
 
 def test_a_card_is_edited_dropped_or_opened_on_the_spot(note, deck):
     note.write_bytes(note.read_bytes().replace(b"\n", b"\r\n"))
     before = note.read_bytes()
-    os.environ["EDITOR"] = "echo opening"
+    os.environ["EDITOR"] = EDITOR
     shown = review("e", "", "Order, *always*", "", "3", "o", "d", "y")
     assert f"opening {note}" in shown
     start, end = before.index(b"- Q: Which"), before.index(b"A: 53\r\n") + 7

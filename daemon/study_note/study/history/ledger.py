@@ -156,8 +156,9 @@ class Ledger(HistoryQueries):
 
     def _changed_files(self) -> dict[str, str]:
         stamps: dict[str, str] = {}
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self._folder) as entries:
-            for entry in [] if native.is_link(self._folder) else entries:
+        is_listed = self._folder.is_dir() and not native.is_link(self._folder)
+        with suppress(FileNotFoundError):
+            for entry in list(os.scandir(self._folder)) if is_listed else ():
                 if (evicted := evicted_name(entry.name)).endswith(_HISTORY_SUFFIXES):
                     stamps.setdefault(os.path.join(self._folder, evicted), EVICTED)
                 is_history = entry.name.endswith(_HISTORY_SUFFIXES) and entry.name[0] != "."
