@@ -1,6 +1,7 @@
 """What is particular to Claude Code, Codex and DeepTutor."""
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -14,6 +15,7 @@ from kit.dsh import frame
 from kit.model import Hold
 from kit.world import Chat, cli, files_under, logs_in, until
 from study_note.app.imports.log_turns import turns_in
+from study_note.hosts.reading.jsonl import leading_records
 from study_note.hosts.registry import Hosts
 
 CALL = [{"type": "tool_use", "id": "t1", "input": {}}]
@@ -231,7 +233,8 @@ def test_codex_hook_lets_ordinary_prompts_through(world, prompt, is_command):
 def test_a_hook_blocks_even_when_everything_is_broken(idle):
     idle.configure(timeout_ms=-1)
     reply = hook("claude-code", ClaudeLog(idle.home), command_args="on")
-    assert (reply["decision"], "~/sn/config.toml" in reply["reason"]) == ("block", True)
+    named = os.path.normpath("~/sn/config.toml")
+    assert (reply["decision"], named in reply["reason"]) == ("block", True)
 
 
 def test_deeptutor_is_read_and_never_written(world):
@@ -255,3 +258,13 @@ def test_deeptutor_needs_a_provider_and_a_known_schema(world):
     with closing(sqlite3.connect(chat.log.path)) as database:
         database.execute("ALTER TABLE turns DROP COLUMN assistant_message_id")
     assert "Upgrade DeepTutor" in chat.refused("sync")
+
+
+def test_a_log_can_be_written_renamed_and_deleted_while_it_is_read(home):
+    log = ClaudeLog(home)
+    log.turn("One?")
+    with closing(leading_records(log.path, limit=1 << 20)) as records:
+        assert next(records)["sessionId"] == log.id
+        log.turn("Two?")
+        log.path.rename(moved := home / "moved.jsonl").unlink()
+    assert not moved.exists()

@@ -19,7 +19,7 @@ from kit.systems import only_posix
 from kit.world import PATIENCE, PROGRAM, cli, until
 from study_note.hosts.reading.jsonl import leading_records
 
-pytestmark = only_posix  # dsh does not start under Wine
+pytestmark = only_posix  # there is no Chromium under Wine
 SCREENSHOTS = os.environ.get("SCREENSHOTS")
 expect.set_options(timeout=PATIENCE * 1000)
 

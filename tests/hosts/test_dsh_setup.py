@@ -46,7 +46,7 @@ def test_it_shows_the_change_and_asks(home, patch):
 
 @pytest.mark.parametrize("text", ["- [unclosed\n", "key: value\n", "[{id: a}]\n"])
 def test_a_patch_that_we_cannot_extend_is_left_alone(home, patch, text):
-    patch.write_text(text)
+    patch.write_bytes(text.encode())
     result = cli("setup", "dsh", "--yes")
     assert (result.returncode, "left alone" in result.stderr) == (1, True)
     assert files_under(home) == {".dsh/cordis.patch.yml": text.encode()}

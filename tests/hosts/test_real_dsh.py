@@ -8,7 +8,7 @@ from kit.systems import only_posix
 from kit.world import cli, until
 from study_note.hosts.reading.jsonl import leading_records
 
-pytestmark = only_posix  # dsh does not start under Wine
+pytestmark = only_posix  # `test_windows_builds` has dsh for Windows
 
 
 def test_a_conversation_becomes_a_note_with_no_key_of_ours(idle, start_dsh):

@@ -39,7 +39,7 @@ def add_to_path(*folders):
 
 def windows_build(name):
     if not (folder := _WINDOWS_BUILDS / name).is_dir():
-        pytest.skip("run .ci/install-wine-hosts first")
+        pytest.skip("run .ci/install-wine-hosts --all first")
     return folder
 
 

@@ -3,15 +3,16 @@
 import json
 import os
 import re
-import signal
 import socket
 import subprocess
 import urllib.request
 import uuid
+from contextlib import ExitStack
 
 from kit.world import until
 from study_note.app.imports.log_turns import turns_in
 from study_note.hosts.registry import Hosts
+from study_note.system import native
 
 # The 0.2.1rc2 wheel lacks a package that its page needs.
 STAND_IN = """
@@ -28,9 +29,10 @@ class RealDsh:
         with socket.create_server(("127.0.0.1", 0)) as spare:
             self.port = spare.getsockname()[1]
         self.home, output = world.home, world.home / f"dsh-{self.port}.log"
-        (world.home / "stand-in.cjs").write_text(STAND_IN)
+        (stand_in := world.home / "stand-in.cjs").write_text(STAND_IN)
+        options = os.environ.get("NODE_OPTIONS", "")
         environment = os.environ | {
-            "NODE_OPTIONS": f"--require {world.home}/stand-in.cjs",
+            "NODE_OPTIONS": f'{options} --require "{stand_in.as_posix()}"',
             "DSH_HOME": str(world.home / ".dsh"),
             "DSH_TELEMETRY_DISABLED": "1",
             "DEEPSEEK_API_KEY": "dsh-own-key",
@@ -39,9 +41,10 @@ class RealDsh:
         command = [program, "--profile", "web", "--no-open", "--port", str(self.port)]
         with output.open("w") as file:
             self.process = subprocess.Popen(
-                command, env=environment, stdout=file, stderr=file, start_new_session=True
+                command, env=environment, stdout=file, stderr=file, **native.OWN_PROCESS_GROUP
             )
-        self._output = output
+        self._output, self._running = output, ExitStack()
+        self._running.enter_context(native.process_group(self.process.pid))
 
     def sign_in(self):
         url = until(lambda: re.search(r"dsh web: (\S+)", self._output.read_text()), seconds=90)[1]
@@ -51,9 +54,8 @@ class RealDsh:
         return self
 
     def kill(self):
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+        self._running.close()
+        self.process.wait()
 
     def call(self, method, **args):
         body = {"type": "client-request", "rpcId": uuid.uuid4().hex, "method": method}

@@ -62,7 +62,9 @@ class CommandResult(NamedTuple):
 
     @property
     def said(self) -> str:
-        return " ".join(re.sub("[─━│╭╮╰╯]", "", f"{self.output} {self.complaint}").split())[-300:]
+        return " ".join(re.sub("[─━│╭╮╰╯┌┐└┘]", "", f"{self.output} {self.complaint}").split())[
+            -300:
+        ]
 
 
 class DeepTutor:
