@@ -203,7 +203,7 @@ def test_secrets_reach_neither_queue_nor_request_nor_note(world, chat):
     chat.learn("And then?")
     assert KEY not in json.dumps([seen.body for seen in world.model.requests])
     besides_its_copy = [name for name in world.holds(KEY) if not name.startswith("catalogue-")]
-    assert besides_its_copy == [str(chat.path.relative_to(world.vault))]
+    assert besides_its_copy == [chat.path.relative_to(world.vault).as_posix()]
     assert not world.holds("ACME-0815")
 
 

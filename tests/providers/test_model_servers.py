@@ -13,6 +13,7 @@ import pytest
 
 from kit.bridge import Relay
 from kit.model import Events, Picky, Refuse, Say
+from kit.systems import only_posix
 from kit.world import until
 
 SKIP = '{"action":"skip"}'
@@ -137,6 +138,7 @@ def test_dshs_lasting_failures(world, finish, remedy):
     assert remedy in until(lambda: chat.problems)
 
 
+@only_posix
 def test_a_certificate_that_is_not_trusted_is_named_and_costs_nothing(world, chat):
     command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem -subj /CN=x"
     subprocess.run(command.split(), capture_output=True, check=True)

@@ -46,6 +46,7 @@ def test_an_ordinary_save_is_no_edit_and_keeps_every_byte(world, chat, resave):
     chat.learn("One?")
     chat.edit(resave)
     chat.path.chmod(0o644)
+    mode = chat.path.stat().st_mode
     before, start = outside_our_parts(chat), chat.text[:5]
     chat.learn("And more?")
     assert chat.titles[0].strip() == "And more"
@@ -53,7 +54,7 @@ def test_an_ordinary_save_is_no_edit_and_keeps_every_byte(world, chat, resave):
     chat.learn("Two?")
     assert len(chat.sections) == 2
     assert chat.text.count("\r\n") in (0, chat.text.count("\n"))
-    assert chat.path.stat().st_mode & 0o777 == 0o644
+    assert chat.path.stat().st_mode == mode
     assert world.index.count("\n- [One]") == 1
 
 
@@ -202,7 +203,7 @@ def test_the_index_keeps_handwritten_text_and_depends_only_on_the_notes(world, c
 )
 def test_broken_index_markers_are_reported_and_repaired_with_no_request(world, chat, broken):
     world.vault.mkdir()
-    (world.vault / "README.md").write_text(broken)
+    (world.vault / "README.md").write_bytes(broken.encode())
     chat.turn("One?")
     assert "README.md, line 1" in chat.refused("sync")
     assert "README.md, line 1" in chat.ok("status")

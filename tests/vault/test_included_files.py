@@ -135,7 +135,7 @@ def test_taking_it_out_of_include_forgets_its_words(world, own):
     assert titles("ribosome")
     world.configure(include=[])
     assert titles("ribosome") == []
-    assert world.holds("Powerhouse") == [str(own.relative_to(world.vault))]
+    assert world.holds("Powerhouse") == [own.relative_to(world.vault).as_posix()]
 
 
 def test_it_is_never_written_exported_indexed_linked_or_sent(world, own):

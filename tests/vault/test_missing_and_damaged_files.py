@@ -4,11 +4,12 @@ import json
 import os
 import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
 from kit.notes import edit, lesson, write_note
-from kit.systems import only_posix
+from kit.systems import IS_WINE, only_posix
 from kit.world import cli, until
 from study_note.system import files
 from study_note.system.sqlite import Database
@@ -51,6 +52,8 @@ def test_turns_wait_while_the_vault_is_away(world, chat, mount_point_stays):
     chat.refused("new")
     assert (list(world.vault.glob("*")), world.model.questions) == ([], ["One?"])
     assert world.vault.exists() == mount_point_stays
+    if world.vault.exists():
+        world.vault.rmdir()
     away.rename(world.vault)
     world.until(lambda: (chat.titles, other.titles) == (["One", "Two"], ["Two"]))
 
@@ -64,6 +67,7 @@ def test_a_vault_that_was_deleted_starts_afresh_when_asked_to(world, chat):
     assert world.notes == [other.path]
 
 
+@pytest.mark.skipif(IS_WINE, reason="Wine cannot change only the case of a name")
 def test_a_note_with_cr_line_ends_or_a_capital_suffix_is_read_and_continued(world, chat):
     chat.learn("One?", "So.\n\n- Q: Mine?\n  - A: Yes")
     chat.edit(lambda text: text.replace("\n", "\r"))
@@ -98,7 +102,7 @@ def test_a_note_that_is_not_utf8_is_named_with_the_fix(idle, note, resave):
     for words in ("status", "search Ports", "review", "gaps", "export json x"):
         result = cli(*words.split())
         said = result.stdout + result.stderr
-        assert ("net/a.md, line" in said, "Save it as UTF-8" in said) == (True, True), words
+        assert (f"net{os.sep}a.md, line" in said, "Save it as UTF-8" in said) == (True, True), words
         assert "theirs" not in said
     cli("reindex")
     assert "net/a.md" in idle.index
@@ -153,7 +157,7 @@ def test_the_note_that_was_known_first_stays_the_live_one_through_an_edit(world,
     shutil.copy(live, world.vault / "2025")
     edit(live, "The answer to", "Mine")
     assert found("Mine") == [str(live)]
-    assert "which is not updated: ~/study-notes/2025" in chat.ok("status")
+    assert f"which is not updated: {Path('~/study-notes/2025')}" in chat.ok("status")
     chat.ok("reindex")
     assert f"(inbox/{live.name})" in world.index
 
@@ -207,6 +211,7 @@ def test_where_the_system_offers_a_full_sync_it_is_used(home, monkeypatch):
     assert (calls, Database(None, []).value("PRAGMA fullfsync")) == ([51, 51], 1)
 
 
+@only_posix
 def test_escape_codes_in_a_folders_name_do_not_reach_the_terminal(world, chat, note):
     chat.learn("One?")
     (folder := world.vault / "a\x1b]0;title\x07b").mkdir()
@@ -235,6 +240,7 @@ def test_settings_that_cannot_be_taken_up_leave_the_daemon_working(world, chat):
     chat.learn("One?")
 
 
+@only_posix
 def test_a_database_that_cannot_be_opened_again_is_named_until_it_can(world, chat):
     kept = world.places.database.rename(world.home / "kept.db")
     world.places.database.mkdir()
@@ -246,7 +252,7 @@ def test_a_database_that_cannot_be_opened_again_is_named_until_it_can(world, cha
 
 def test_a_path_that_looks_like_a_command_stays_whole_in_a_reply(world):
     world.configure(notes_dir="~/学习/note 2026")
-    assert "~/学习/note 2026" in world.conversation().ok("on", via="terminal")
+    assert str(Path("~/学习/note 2026")) in world.conversation().ok("on", via="terminal")
 
 
 @pytest.mark.parametrize("typed", ["--always", "python --always", "-a"])

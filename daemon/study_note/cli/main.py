@@ -63,10 +63,6 @@ def _dispatch(words: list[str]) -> int:
             from study_note.cli.admin import _form_call
 
             _form_call.answer()
-        case ["_supervise", definition]:
-            from study_note.service.supervisor import supervise
-
-            supervise(definition)
         case ["run"] if not as_json:
             from study_note.cli.frequent.serve import serve
 

@@ -32,7 +32,7 @@ def answer(name: str, data: bytes) -> str | None:
     hook = host.load("hook")()
     typed: str | None = ""
     try:
-        event = json.loads(data)
+        event = hook.event_in(data)
         if not hook.is_ours(event):
             return None
         typed = hook.typed(event)

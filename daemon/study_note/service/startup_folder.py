@@ -58,7 +58,7 @@ class StartupFolder(ServiceManager):
 
     def start(self, places: Places) -> None:
         self.stop()
-        words = ["-P", "-m", "study_note", "_supervise", str(self._definition)]
+        words = ["-P", "-m", supervisor.__name__, str(self._definition)]
         windows_login.add_shortcut(self._shortcut, words)
         log = places.log
         before = _size_of(log)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -31,16 +32,15 @@ def lock_beside(definition: Path) -> Path:
     return definition.with_suffix(".lock")
 
 
-def supervise(definition: str) -> None:
+def supervise(definition: Path) -> None:
     """Run the daemon, and again after each failure. If another process does so already, return."""
-    path = Path(definition)
     windows_login.lower_priority()
-    with suppress(locks.Locked), locks.holding_with_pid(lock_beside(path), _LOCK_SECONDS):
+    with suppress(locks.Locked), locks.holding_with_pid(lock_beside(definition), _LOCK_SECONDS):
         pause = _FIRST_PAUSE_SECONDS
         while True:
             began_at = time.monotonic()
             with suppress(OSError):  # an upgrade may be replacing the program
-                if not _run(read(path)):
+                if not _run(read(definition)):
                     return
             if time.monotonic() - began_at > _LONGEST_PAUSE_SECONDS:
                 pause = _FIRST_PAUSE_SECONDS
@@ -63,3 +63,7 @@ def _run(service: Definition) -> int:
         )
     with native.process_group(daemon.pid):
         return daemon.wait()
+
+
+if __name__ == "__main__":
+    supervise(Path(sys.argv[1]))
