@@ -31,7 +31,9 @@ _DENIED, _IN_USE = 5, (32, 33, 1224)  # a sharing violation, a lock, a mapping
 _SHARE_ALL, _CREATE_NEW, _READ_ATTRIBUTES = 7, 1, 0x80
 _FOLDERS_TOO = 0x0200_0000  # FILE_FLAG_BACKUP_SEMANTICS
 _STANDS_FOR_A_NAME = 0x2000_0000  # in the tag of a link or a junction, but not of a cloud's file
-_CONTENT_IS_ELSEWHERE = 0x40_0000 | 0x4_0000 | stat.FILE_ATTRIBUTE_OFFLINE  # RECALL_ON_...
+_CONTENT_IS_ELSEWHERE = (
+    0x40_0000 | stat.FILE_ATTRIBUTE_OFFLINE
+)  # the first is RECALL_ON_DATA_ACCESS
 _TICKS_PER_SECOND, _TICKS_BEFORE_1970 = 10**7, 116_444_736 * 10**9
 
 

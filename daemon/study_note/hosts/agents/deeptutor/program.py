@@ -62,9 +62,8 @@ class CommandResult(NamedTuple):
 
     @property
     def said(self) -> str:
-        return " ".join(re.sub("[─━│╭╮╰╯┌┐└┘]", "", f"{self.output} {self.complaint}").split())[
-            -300:
-        ]
+        without_boxes = re.sub("[─━│╭╮╰╯┌┐└┘]", "", f"{self.output} {self.complaint}")
+        return " ".join(without_boxes.split())[-300:]
 
 
 class DeepTutor:
