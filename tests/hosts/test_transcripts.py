@@ -6,6 +6,7 @@ from datetime import date
 
 import pytest
 
+import study_note
 from kit.saved_chats import saved_chat
 from kit.world import cli, logs_in
 from study_note import read_turns
@@ -197,3 +198,14 @@ def test_the_five_shapes_of_the_samples(samples):
     expected = json.loads((samples / "transcripts/expected.json").read_text())["turns"]
     read = [said_in(path) for path in (samples / "transcripts").glob("*.md")]
     assert read == [[(turn["question"], turn["answer"]) for turn in expected]] * 5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "answer", ["**Assistant:**\xa0闭包。", "\x1b[32m**Assistant:** 闭包。\x1b[0m"]
+)
+def test_a_hard_space_or_a_colour_at_a_label_loses_no_turn(home, answer, encoding):
+    text = f"**User:** What?\n\n{answer}\n\n**User:** Why?\n\n**Assistant:** Because.\n"
+    (home / "chat.md").write_text(text, encoding)
+    turns = study_note.read_turns(home / "chat.md")
+    assert [turn["answer"] for turn in turns] == ["闭包。", "Because."]

@@ -19,6 +19,7 @@ from study_note.hosts.reading.questions import stand_in, without_injected
 from study_note.system.files import read_text
 from study_note.text.messages import Message
 
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in output that was saved from a terminal
 MAX_BYTES = 32 << 20
 _TELLING_LETTERS = 400  # of the first answer; classmates may begin with the very same question
 _GREETING_LETTERS, _REPLY_TO_A_GREETING = 12, 120
@@ -54,7 +55,7 @@ class SavedChats(ExportSource):
         if path.stat().st_size <= MAX_BYTES:
             with suppress(UnicodeDecodeError):
                 if "\0" not in (text := read_text(path)):
-                    return text
+                    return _COLOUR_CODE.sub("", text)
             problem = Message("file.not_utf8", file=path)
         if path.suffix.lower() in self.suffixes:
             raise LogError(problem)

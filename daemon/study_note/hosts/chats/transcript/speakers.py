@@ -115,7 +115,8 @@ def _speakers_in(lines: list[str]) -> list[_Speaker]:
     labels = defaultdict[tuple[str, str], list[_Label]](list)
     for number in outside_code(lines):
         line = lines[number].rstrip()
-        found = _LABEL.match(line[:_LONGEST_LABEL_LINE]) if line[:1].strip() else None
+        start = line[:_LONGEST_LABEL_LINE].replace("\xa0", " ")  # a copy of a web page has those
+        found = _LABEL.match(start) if line[:1].strip() else None
         if not found or found["before"][:2] in ("- ", "* ", "+ "):
             continue
         words = line[found.start("words") :] if found["words"] else ""
