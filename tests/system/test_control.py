@@ -68,7 +68,8 @@ def test_a_name_that_a_power_cut_left_is_no_daemon_and_no_obstacle(idle, left):
     idle.places.socket.write_bytes(left)
     with pytest.raises(client.NoDaemon):
         idle.send("status")
-    idle.start()
+    with native.open_to_read(idle.places.socket):
+        idle.start()
     assert idle.is_up()
 
 

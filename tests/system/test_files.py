@@ -201,3 +201,10 @@ def test_a_database_that_another_has_open_is_discarded_all_the_same(home):
 def test_text_is_read_as_notepad_and_powershell_save_it(path, encoding):
     path.write_bytes("闭包\r\nis\r\n".encode(encoding))
     assert files.read_text(path) == "闭包\nis\n"
+
+
+def test_an_empty_folder_goes_even_if_it_is_marked_read_only(home):
+    (folder := home / "topic").mkdir()
+    folder.chmod(stat.S_IREAD)
+    native.remove_empty_folder(folder)
+    assert not folder.exists()

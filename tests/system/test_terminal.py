@@ -52,3 +52,12 @@ def test_the_null_device_is_no_terminal_to_wait_on(note):
 def test_a_setting_can_be_given_on_the_command_line(note, home):
     moved = note.parents[1].rename(home / "其他 notes")
     assert "闭包" in cli("--env", f"STUDY_NOTE_NOTES_DIR={moved}", "search", "closure").stdout
+
+
+@pytest.mark.parametrize("words", [["search", "closure"], ["concepts"]], ids=" ".join)
+def test_a_reader_that_has_gone_is_no_error(note, words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*PROGRAM, *words], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")

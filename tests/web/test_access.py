@@ -3,13 +3,14 @@
 import json
 import re
 import socket
+import struct
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
 
 from kit.notes import edit, lesson, write_note
-from kit.systems import IS_WINE, only_posix
+from kit.systems import IS_WINDOWS, IS_WINE, only_posix
 from kit.web import Web
 from kit.world import cli, files_under, until
 
@@ -169,3 +170,23 @@ def test_it_opens_the_browser_and_names_a_port_that_is_taken(idle):
         assert until(lambda: opened.exists() and opened.read_text()).strip() == web.link
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in cli("web", "--port", taken.getsockname()[1]).stderr
+
+
+def test_clients_that_reset_their_connections_leave_the_port_open(web, client):
+    at_once = struct.pack("HH" if IS_WINDOWS else "ii", 1, 0)
+    for _ in range(100):
+        with socket.create_connection(("127.0.0.1", int(web.origin.rpartition(":")[2]))) as each:
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+    assert httpx2.get(web.origin, timeout=60).status_code == 403
+
+
+def test_a_file_from_before_1970_is_found_reviewed_and_shown(idle, note):
+    (idle.vault / "history").mkdir()
+    text = "---\ndate: 1949-10-01\ntags: [founding]\n---\n# Founding\n\n- Q: When?\n  - A: 1949\n"
+    (idle.vault / "history/a.md").write_text(text)
+    idle.configure(include=["history/**"])
+    assert "Founding" in cli("search", "Founding", "--since", "1900-01-01").stdout
+    assert cli("digest").returncode == 0
+    with Web("--no-open") as web, web.client() as client:
+        pages = ("/", "/notes", "/note?path=history/a.md", "/review", "/progress", "/concepts")
+        assert [client.get(page).status_code for page in pages] == [200] * len(pages)

@@ -13,15 +13,17 @@ from study_note.text.errors import FORESEEN, UsageError, explain
 def main() -> None:
     native.prepare_streams()
     try:
-        sys.exit(_dispatch(_after_variables(sys.argv[1:])))
+        status = _dispatch(_after_variables(sys.argv[1:]))
+        sys.stdout.flush()
+        sys.exit(status)
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:  # piped into `head`
-        from study_note.system.streams import discard_output
-
-        discard_output()
-        sys.exit(1)
     except FORESEEN as error:
+        if native.is_broken_output(error):  # piped into `head`
+            from study_note.system.streams import discard_output
+
+            discard_output()
+            sys.exit(1)
         _report(error, as_json="--json" in sys.argv)
         sys.exit(2 if isinstance(error, UsageError) else 1)
     finally:

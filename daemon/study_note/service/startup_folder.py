@@ -54,7 +54,9 @@ class StartupFolder(ServiceManager):
         return self._shortcut.exists() and self._is_supervised()
 
     def bring_up(self, places: Places, *, changed: bool) -> list[Message]:
-        return super().bring_up(places, changed=changed or not self.is_active())
+        said = super().bring_up(places, changed=changed or not self.is_active())
+        is_elevated = said[0].code == "service.started" and windows_login.is_administrator()
+        return [*said, Message("service.as_administrator")] if is_elevated else said
 
     def start(self, places: Places) -> None:
         self.stop()
@@ -68,10 +70,11 @@ class StartupFolder(ServiceManager):
             raise SetupError("service.did_not_start", log=log)
 
     def stop(self) -> None:
-        remove(self._shortcut)
         if self._is_supervised() and (pid := locks.pid_in(self._lock)):
             windows_login.end_process(pid)  # the daemon ends with it, and is safe to end so
-            _comes_true(lambda: not self._is_supervised(), _STOP_SECONDS)
+            if not _comes_true(lambda: not self._is_supervised(), _STOP_SECONDS):
+                raise SetupError("service.did_not_stop", pid=pid)
+        remove(self._shortcut)
 
     def _is_supervised(self) -> bool:
         return self._lock.exists() and locks.is_held(self._lock)

@@ -34,7 +34,7 @@ def lock_beside(definition: Path) -> Path:
 
 def supervise(definition: Path) -> None:
     """Run the daemon, and again after each failure. If another process does so already, return."""
-    windows_login.lower_priority()
+    windows_login.go_to_the_background()
     with suppress(locks.Locked), locks.holding_with_pid(lock_beside(definition), _LOCK_SECONDS):
         pause = _FIRST_PAUSE_SECONDS
         while True:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from datetime import date, datetime, time, timedelta
 
+from study_note.text.dates import local_time_of
+
 _TURNING_HOUR = 4
 
 
 def day_of(moment: float) -> date:
-    return (datetime.fromtimestamp(moment) - timedelta(hours=_TURNING_HOUR)).date()
+    return (local_time_of(moment) - timedelta(hours=_TURNING_HOUR)).date()
 
 
 def start_of(day: date) -> float:

@@ -113,6 +113,11 @@ def make_link(path: Path, target: Path) -> None:
     path.symlink_to(target)
 
 
+def remove_empty_folder(folder: Path) -> None:
+    """Delete a folder, unless the system keeps it for a program that is working in it."""
+    folder.rmdir()
+
+
 def remove_folder(folder: Path) -> None:
     """Delete a folder with all that is in it. What a link in it leads to is left alone."""
     import shutil
@@ -399,6 +404,11 @@ def shell_words(line: str) -> list[str]:
 
 def prepare_streams() -> None:
     """Have the standard streams carry any text, and colours to a terminal. Here they do."""
+
+
+def is_broken_output(error: BaseException) -> bool:
+    """Whether an error came of printing into a pipe whose reader has gone."""
+    return isinstance(error, BrokenPipeError)
 
 
 def read_key() -> str:

@@ -41,16 +41,11 @@ def start_as_at_login(words: list[str]) -> None:
     """Start it with none of this terminal's variables, and so that it outlives the terminal."""
     import win32process
     import win32profile
-    import win32security
-
-    token = win32security.OpenProcessToken(
-        win32process.GetCurrentProcess(), win32security.TOKEN_READ | win32security.TOKEN_DUPLICATE
-    )
 
     def start(flags: int) -> None:
         subprocess.Popen(
             [_python_without_a_window(), *words],
-            env=win32profile.CreateEnvironmentBlock(token, False),
+            env=win32profile.CreateEnvironmentBlock(_own_token(), False),
             cwd=Path.home(),
             creationflags=win32process.DETACHED_PROCESS | flags,
         )
@@ -61,17 +56,36 @@ def start_as_at_login(words: list[str]) -> None:
         start(0)
 
 
-def lower_priority() -> None:
+def is_administrator() -> bool:
+    """Whether this process was given an administrator's rights, which a login does not give."""
+    import win32security
+
+    kind = win32security.GetTokenInformation(_own_token(), win32security.TokenElevationType)
+    return bool(kind == win32security.TokenElevationTypeFull)
+
+
+def go_to_the_background() -> None:
     """Let this process, and those that it starts, give way to the person's own programs."""
+    import win32console
     import win32process
 
+    with suppress(win32console.error):
+        win32console.FreeConsole()  # the `pythonw` of some versions of uv has one
     below_normal = win32process.BELOW_NORMAL_PRIORITY_CLASS
     win32process.SetPriorityClass(win32process.GetCurrentProcess(), below_normal)
 
 
 def end_process(pid: int) -> None:
-    with suppress(OSError):  # it has ended meanwhile
+    with suppress(OSError):  # it has ended meanwhile, or has more rights than we do
         os.kill(pid, signal.SIGTERM)  # on Windows, that ends it at once
+
+
+def _own_token() -> object:
+    import win32process
+    import win32security
+
+    rights = win32security.TOKEN_READ | win32security.TOKEN_DUPLICATE
+    return win32security.OpenProcessToken(win32process.GetCurrentProcess(), rights)
 
 
 def _python_without_a_window() -> str:

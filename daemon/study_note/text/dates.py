@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 _UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
@@ -26,13 +26,29 @@ def span_of(typed: str) -> Span | None:
             return _whole(date.fromisoformat(typed.strip()))
         then = datetime.now() - int(ago[1]) * _UNITS[ago[2].lower()]
         is_a_moment = _UNITS[ago[2].lower()] < _UNITS["d"]
-        return Span(then.timestamp(), then.timestamp()) if is_a_moment else _whole(then.date())
+        return Span(seconds_of(then), seconds_of(then)) if is_a_moment else _whole(then.date())
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(typed.strip()).timestamp()
+        moment = seconds_of(datetime.fromisoformat(typed.strip()))
         return Span(moment, moment)
     return None
 
 
+def seconds_of(local: datetime) -> float:
+    """Return a time as seconds. Windows knows no local time before 1970, so that counts as UTC."""
+    try:
+        return local.timestamp()
+    except OSError:
+        return local.replace(tzinfo=UTC).timestamp()
+
+
+def local_time_of(seconds: float) -> datetime:
+    """Undo `seconds_of`."""
+    try:
+        return datetime.fromtimestamp(seconds)
+    except OSError:
+        return datetime(1970, 1, 1) + timedelta(seconds=seconds)
+
+
 def _whole(day: date) -> Span:
     midnight = datetime.combine(day, time())
-    return Span(midnight.timestamp(), (midnight + timedelta(days=1)).timestamp())
+    return Span(seconds_of(midnight), seconds_of(midnight + timedelta(days=1)))

@@ -65,6 +65,8 @@ def _serve(
             phones = PhoneAccess(app, Devices(places), settings.web_url)
         config = uvicorn.Config(
             Gate(host, computer, phones),
+            # With the default loop of Windows, one reset connection closes the port for good.
+            loop="asyncio:SelectorEventLoop",
             lifespan="off",
             ws="none",
             log_level="error",  # an access log would hold the link, and what was searched for

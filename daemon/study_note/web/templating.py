@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from datetime import date, datetime
+from datetime import date
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from study_note.app.library import note_views
+from study_note.text.dates import local_time_of
 from study_note.text.display import MATCH_END, MATCH_START, shown
 from study_note.text.messages import Message
 
@@ -45,7 +46,7 @@ def templates(language: str, *, is_phone: bool) -> Environment:
         return shown(message.words(language))
 
     def day(moment: float | date) -> str:
-        when = moment if isinstance(moment, date) else date.fromtimestamp(moment)
+        when = moment if isinstance(moment, date) else local_time_of(moment).date()
         text = Message("web.day", name=when.strftime("%b"), month=when.month, day=when.day)
         is_this_year = when.year == date.today().year
         return words(
@@ -70,7 +71,7 @@ def templates(language: str, *, is_phone: bool) -> Environment:
     environment.filters |= {
         "words": words,
         "day": day,
-        "minute": lambda at: f"{day(at)} {datetime.fromtimestamp(at):%H:%M}",
+        "minute": lambda at: f"{day(at)} {local_time_of(at):%H:%M}",
         "html": lambda text, note: Markup(note_views.to_html(text, addresses=_Addresses(note))),
         "inline": lambda text: Markup(note_views.inline_html(text)),
         "answer": note_views.answer_of,

@@ -13,6 +13,7 @@ from study_note.catalogue.links.link_index import LinkIndex
 from study_note.catalogue.search.passages import PassageIndex, Place
 from study_note.study.days import start_of_week
 from study_note.study.deck import Deck
+from study_note.text.dates import local_time_of
 
 __all__ = ["Place"]
 
@@ -66,7 +67,7 @@ def digest(deck: Deck, most_missed: int | None = None) -> Digest:
     often = dict(misses.most_common(most_missed))
     missed = [Missed(card, often[card.id]) for card in deck.cards.among(often)]
     return Digest(
-        first_day=date.fromtimestamp(began_at),
+        first_day=local_time_of(began_at).date(),
         last_day=today,
         learned=learned,
         asked_again=asked_again,

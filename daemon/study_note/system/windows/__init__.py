@@ -29,6 +29,7 @@ from study_note.system.windows.files import (
     put_in_place_unless_taken,
     read_at,
     real_path,
+    remove_empty_folder,
     remove_folder,
     renamed_at,
     sync_file,
@@ -58,7 +59,12 @@ from study_note.system.windows.processes import (
     user_id,
 )
 from study_note.system.windows.shell import on_failure_exit, shell_line, shell_words
-from study_note.system.windows.terminal import enable_line_editing, prepare_streams, read_key
+from study_note.system.windows.terminal import (
+    enable_line_editing,
+    is_broken_output,
+    prepare_streams,
+    read_key,
+)
 
 SERVICE_MANAGER = "Windows Startup"
 SHELL = "powershell"
@@ -91,6 +97,7 @@ __all__ = [
     "entries_unless_link",
     "find_program",
     "interrupt_this_process",
+    "is_broken_output",
     "is_link",
     "is_placeholder",
     "is_plain_folder",
@@ -115,6 +122,7 @@ __all__ = [
     "read_key",
     "real_path",
     "release_free_memory",
+    "remove_empty_folder",
     "remove_folder",
     "renamed_at",
     "shell_line",

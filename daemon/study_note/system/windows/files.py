@@ -7,6 +7,7 @@ import sys
 assert sys.platform == "win32"
 
 import _winapi
+import ctypes
 import errno
 import msvcrt
 import os
@@ -35,6 +36,12 @@ _CONTENT_IS_ELSEWHERE = (
     0x40_0000 | stat.FILE_ATTRIBUTE_OFFLINE
 )  # the first is RECALL_ON_DATA_ACCESS
 _TICKS_PER_SECOND, _TICKS_BEFORE_1970 = 10**7, 116_444_736 * 10**9
+_NO_HANDLE = -1
+
+_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+_create_file, _number, _address = _kernel.CreateFileW, ctypes.c_uint32, ctypes.c_void_p
+_create_file.argtypes = [ctypes.c_wchar_p, _number, _number, _address, _number, _number, _address]
+_create_file.restype = ctypes.c_ssize_t
 
 
 def when_free(change: Callable[[], T]) -> T:
@@ -102,6 +109,15 @@ def make_link(path: Path, target: Path) -> None:
     except OSError:
         with open_to_read(target) as original, open(path, "xb", opener=private_opener) as copy:
             copy.write(original.read())
+
+
+def remove_empty_folder(folder: Path) -> None:
+    os.chmod(folder, stat.S_IWRITE)  # OneDrive marks its folders read-only
+    try:
+        when_free(folder.rmdir)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
 
 
 def remove_folder(folder: Path) -> None:
@@ -210,13 +226,10 @@ def change_stamp(status: os.stat_result) -> str:
 
 def renamed_at(path: Path) -> float:
     """`st_ctime` is the time of creation here. The time of change takes a call of its own."""
-    import ctypes
-
     times = (ctypes.c_int64 * 5)()  # FILE_BASIC_INFO: created, read, written, changed, attributes
-    ask = ctypes.WinDLL("kernel32", use_last_error=True).GetFileInformationByHandleEx
     with _opened(path, _READ_ATTRIBUTES) as descriptor:
         handle = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
-        if not ask(handle, 0, times, ctypes.sizeof(times)):
+        if not _kernel.GetFileInformationByHandleEx(handle, 0, times, ctypes.sizeof(times)):
             raise ctypes.WinError(ctypes.get_last_error())
     return float((times[3] - _TICKS_BEFORE_1970) / _TICKS_PER_SECOND)
 
@@ -232,14 +245,16 @@ def _refuse_link(path: str) -> None:
 
 def _handle_of(path: str | Path, access: int) -> int:
     """Open a file or folder, and let others write, rename and delete it meanwhile."""
+    # Before Python 3.11.8 and 3.12.2, `_winapi.CreateFile` garbles a name that is not ASCII.
     name = os.fspath(path)
-    try:
-        return _winapi.CreateFile(
-            name, access, _SHARE_ALL, 0, _winapi.OPEN_EXISTING, _FOLDERS_TOO, 0
-        )
-    except OSError as error:
+    if "\0" in name:
+        raise ValueError("embedded null character")
+    handle = _create_file(name, access, _SHARE_ALL, None, _winapi.OPEN_EXISTING, _FOLDERS_TOO, None)
+    if handle == _NO_HANDLE:
+        error = ctypes.WinError(ctypes.get_last_error())
         error.filename = name
-        raise
+        raise error
+    return int(handle)
 
 
 def _open_sharing(path: str | Path, access: int = _winapi.GENERIC_READ) -> int:

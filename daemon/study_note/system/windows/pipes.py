@@ -14,6 +14,7 @@ assert sys.platform == "win32"
 import _winapi
 import os
 import time
+from contextlib import suppress
 
 from study_note.system.windows.files import create_private, open_to_read, when_free
 
@@ -109,7 +110,9 @@ class Listener:
         self._name = _PREFIX + os.urandom(16).hex()
         self._waiting = self._new_instance(_winapi.FILE_FLAG_FIRST_PIPE_INSTANCE)
         self._accepting: Task[None] | None = None
-        when_free(lambda: path.unlink(missing_ok=True))  # a power cut leaves the file
+        # A power cut leaves the file. Deleting it would not free its name while a client reads it.
+        with suppress(FileNotFoundError):
+            when_free(lambda: path.replace(path.with_suffix(".old"))).unlink()
         self._name_file = when_free(lambda: create_private(str(path), _DELETE_ON_CLOSE))
         win32file.WriteFile(self._name_file, self._name.encode())
 

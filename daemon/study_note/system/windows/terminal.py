@@ -6,6 +6,8 @@ import sys
 
 assert sys.platform == "win32"
 
+import _winapi
+import errno
 import io
 import msvcrt
 
@@ -27,6 +29,16 @@ def prepare_streams() -> None:
             sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
         elif not _add_console_mode(sys.stdin, 0):  # NUL passes for a terminal here
             sys.stdin = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
+
+
+def is_broken_output(error: BaseException) -> bool:
+    """That is an "invalid argument" here, like much else, so the pipe itself is asked."""
+    if isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename:
+        try:
+            _winapi.WriteFile(msvcrt.get_osfhandle(1), b"")
+        except OSError as answer:
+            error = answer
+    return isinstance(error, BrokenPipeError)
 
 
 def read_key() -> str:

@@ -152,7 +152,7 @@ class Writer:
             if folder and set(names := os.listdir(path)) <= _LEFT_BY_FILE_MANAGERS:
                 for name in names:
                     files.remove(path / name)
-                native.when_free(path.rmdir)
+                native.remove_empty_folder(path)
 
     def remove_folders_of(self, relative: str) -> None:
         """Remove the folders above a file that is gone, as far as they are empty."""

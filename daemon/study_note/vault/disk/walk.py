@@ -34,7 +34,9 @@ def walk(root: str, unchanged: Mapping[str, str] | None = None) -> Iterator[List
         folder = pending.pop()
         try:
             # Taken before the listing, so that a change during it shows the next time.
-            stamp = native.change_stamp(os.lstat(os.path.join(root, folder)))
+            stamp = native.change_stamp(
+                os.stat(os.path.join(root, folder), follow_symlinks=not folder)
+            )
             if unchanged and unchanged.get(folder) == stamp:
                 files, subfolders = None, children.get(folder, [])
             else:

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from functools import cached_property
 
 from study_note.domain.values import WayBack
+from study_note.text.dates import seconds_of
 from study_note.text.line_ends import newline_of, with_lf
 from study_note.vault.format import escaping, tags
 from study_note.vault.format.markdown import code_span
@@ -37,7 +38,7 @@ class FrontMatter:
     @property
     def created_at(self) -> float:
         with suppress(ValueError, OverflowError):
-            return datetime.fromisoformat(self.text("date", "created")).timestamp()
+            return seconds_of(datetime.fromisoformat(self.text("date", "created")))
         return 0
 
     @property

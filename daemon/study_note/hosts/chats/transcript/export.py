@@ -17,6 +17,7 @@ from study_note.hosts.contracts.export import Chat, ExportSource, Said, seconds,
 from study_note.hosts.contracts.source import Log, LogError, Reading
 from study_note.hosts.reading.questions import stand_in, without_injected
 from study_note.system.files import read_text
+from study_note.text.dates import seconds_of
 from study_note.text.messages import Message
 
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # in output that was saved from a terminal
@@ -117,5 +118,5 @@ def _day_in(header: str) -> float:
                 return 0
         else:
             return 0
-        return seconds(datetime(year, month, day).timestamp())
+        return seconds(seconds_of(datetime(year, month, day)))
     return 0
