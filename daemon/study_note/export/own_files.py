@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from study_note.study.history.ledger import Ledger
-from study_note.system.files import write_atomically
+from study_note.system.files import remove, write_atomically
 from study_note.text.errors import StudyNoteError
 
 
@@ -43,7 +43,7 @@ class OwnFiles:
             write_atomically(path, data)
         for path in {Path(name) for name in marks} - paths.keys():
             if prune and path.parent == self._folder / prune and self._is_ours(path):
-                path.unlink()
+                remove(path)
 
     def _is_ours(self, path: Path) -> bool:
         is_plain = path.is_file() and not path.is_symlink()

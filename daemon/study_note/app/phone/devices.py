@@ -19,7 +19,7 @@ from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.system import native
 from study_note.system.clock import Clock
-from study_note.system.files import write_atomically
+from study_note.system.files import read_bytes, remove, write_atomically
 from study_note.text.errors import StudyNoteError, UsageError
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class Devices:
     def _erase(self, name: str, kind: str) -> int:
         files = self._files_of(name, kind)
         for file in files:
-            file.unlink(missing_ok=True)
+            remove(file)
             native.sync_folder(self._folder)
         return len(files)
 
@@ -131,7 +131,7 @@ class Devices:
 def _read(file: Path) -> _Record | None:
     """Read a record. One that is gone or damaged admits nobody."""
     try:
-        return _Record.model_validate_json(file.read_bytes())
+        return _Record.model_validate_json(read_bytes(file))
     except (FileNotFoundError, ValidationError):
         return None
 

@@ -32,9 +32,7 @@ _DENIED, _IN_USE = 5, (32, 33, 1224)  # a sharing violation, a lock, a mapping
 _SHARE_ALL, _CREATE_NEW, _READ_ATTRIBUTES = 7, 1, 0x80
 _FOLDERS_TOO = 0x0200_0000  # FILE_FLAG_BACKUP_SEMANTICS
 _STANDS_FOR_A_NAME = 0x2000_0000  # in the tag of a link or a junction, but not of a cloud's file
-_CONTENT_IS_ELSEWHERE = (
-    0x40_0000 | stat.FILE_ATTRIBUTE_OFFLINE
-)  # the first is RECALL_ON_DATA_ACCESS
+_RECALL_ON_DATA_ACCESS = 0x40_0000
 _TICKS_PER_SECOND, _TICKS_BEFORE_1970 = 10**7, 116_444_736 * 10**9
 _NO_HANDLE = -1
 
@@ -206,7 +204,7 @@ def is_plain_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def is_placeholder(status: os.stat_result) -> bool:
-    return bool(status.st_file_attributes & _CONTENT_IS_ELSEWHERE)
+    return bool(status.st_file_attributes & (_RECALL_ON_DATA_ACCESS | stat.FILE_ATTRIBUTE_OFFLINE))
 
 
 def is_plain_name(name: str) -> bool:
