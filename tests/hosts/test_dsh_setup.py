@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from kit.world import cli, files_under
+from study_note.config.places import Places
 
 PATCHES = {
     "absent": None,
@@ -69,6 +70,9 @@ def test_the_old_plugin_must_go_first_and_its_vault_is_kept(home, patch):
     assert "dsh plugin --profile web remove dsh-study-note" in refused.stderr
     assert (refused.returncode, patch.exists()) == (1, False)
     manifest.write_text("{}")
+    (settings := Places().config_file).parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("# 我的设置\n", "utf-16")
     assert "Keep using that folder?" in cli("setup", "dsh", input="y\ny\n").stderr
     status = json.loads(cli("status", "--json").stdout)
     assert status["notes_dir"] == str(home / ".dsh/study-notes")
+    assert "# 我的设置" in settings.read_text()

@@ -89,14 +89,15 @@ def test_two_copies_of_a_home_review_apart_and_then_agree(laptop, copy_of):
     assert not any(b"blunder" in text for text in files_under(desktop.vault).values())
 
 
-def test_the_vault_alone_restores_the_schedule(laptop, idle):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_vault_alone_restores_the_schedule(laptop, idle, encoding):
     laptop.run("review", keys=",1,,4,,3")
     before = laptop.history
     for file in idle.places.data.glob("study.db*"):
         file.unlink()
     (history,) = (laptop.vault / "_study").iterdir()
     shutil.copy(history, history.with_name("a (conflicted copy).jsonl"))
-    history.write_bytes(b"\xef\xbb\xbf" + history.read_bytes().replace(b"\n", b"\r\n"))
+    history.write_text(history.read_text(), encoding, newline="\r\n")
     assert (laptop.history, "!" in laptop.run("status").stdout) == (before, False)
 
 

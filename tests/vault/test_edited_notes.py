@@ -28,7 +28,7 @@ DAMAGE = {
     "broken metadata": lambda data: data.replace(b'{"version"', b"{version"),
     "merge conflict": lambda data: data + b"<<<<<<< HEAD\na\n=======\nb\n>>>>>>> theirs\n",
     "not UTF-8": lambda data: data + "é".encode("latin-1"),
-    "UTF-16": lambda data: data.decode().encode("utf-16"),
+    "UTF-16 that was cut off": lambda data: data.decode().encode("utf-16")[:-1],
     "over 10 MiB": lambda data: data + b"x" * (10 << 20),
     "newer format": lambda data: data.replace(b'"version":3', b'"version":4'),
 }
@@ -56,6 +56,24 @@ def test_an_ordinary_save_is_no_edit_and_keeps_every_byte(world, chat, resave):
     assert chat.text.count("\r\n") in (0, chat.text.count("\n"))
     assert chat.path.stat().st_mode == mode
     assert world.index.count("\n- [One]") == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_vault_that_powershell_saved_is_read_and_continued_in_utf8(world, chat, encoding):
+    chat.learn("One?", "So.\n\n- Q: 闭包是什么?\n  - A: 𠮷")
+    path, readme = chat.path, world.vault / "README.md"
+    for file in (path, readme):
+        text = f"\ufeff{file.read_text()}\n我的话。\n".replace("\n", "\r\n")
+        file.write_bytes(text.encode(encoding))
+    saved = path.read_bytes()
+    found = cli("search", "闭包")
+    assert (path.name in found.stdout, found.stderr) == (True, "")
+    assert "𠮷" in cli("review", input="\nq\n").stdout
+    assert path.read_bytes() == saved
+    chat.learn("And more?")
+    world.recording().learn("Two?")
+    assert (chat.titles, "我的话。\r\n" in chat.text) == (["And more"], True)
+    assert ("我的话。" in world.index, world.index.count("\n- [")) == (True, 2)
 
 
 def test_a_run_of_prettier_is_no_edit(world, chat, installed):

@@ -109,9 +109,11 @@ def test_a_pattern_cannot_leave_the_vault(idle, pattern):
     assert "relative to the vault" in cli("search", "x").stderr
 
 
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_every_kind_of_card_is_read(idle, own, saved):
-    own.write_bytes(saved(DECK).encode())
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_every_kind_of_card_is_read(idle, own, encoding, newline):
+    own.write_text(DECK, encoding, newline=newline)
     assert due(idle) == CARDS
     assert titles("--tag", "cell-biology") == ["Cells", "Organelles"]
 

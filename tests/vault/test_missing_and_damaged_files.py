@@ -89,10 +89,10 @@ def test_a_note_with_cr_line_ends_or_a_capital_suffix_is_read_and_continued(worl
     "resave",
     [
         lambda text: text.replace("listen", "écoutent").encode("latin-1"),
-        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16")[:-1],
         lambda text: text.encode("utf-16-be"),
     ],
-    ids=["latin-1", "utf-16", "utf-16 with no mark"],
+    ids=["latin-1", "half a character", "utf-16 with no mark"],
 )
 def test_a_note_that_is_not_utf8_is_named_with_the_fix(idle, note, resave):
     cli("reindex")

@@ -1,6 +1,6 @@
 """The catalogue's tables. It is a cache, so a new version replaces it and migrates nothing."""
 
-VERSION = 5
+VERSION = 6
 
 # `identity` is null for other people's files, which are kept so that they are read only once.
 # Those that `include` names have one, but no `index_row`. Of a note's copies, one is `listed`.

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from study_note.system.files import read_bytes, remove, write_atomically
+from study_note.text.decoding import as_utf8
 from study_note.text.errors import StudyNoteError
 
 
@@ -58,7 +59,7 @@ class EditedFile:
 def read(path: Path) -> str | None:
     """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
     try:
-        return read_bytes(path).decode()
+        return as_utf8(read_bytes(path)).decode()
     except FileNotFoundError:
         return None
     except UnicodeDecodeError:

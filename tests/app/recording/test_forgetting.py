@@ -47,6 +47,7 @@ def test_only_a_digest_is_left_and_the_rest_is_named(world):
     shutil.copy(world.places.study, world.places.data / "study.db.v3-1.backup")
     index_copy = world.vault / "README (conflicted copy).md"
     index_copy.write_text(f"My own line.\n{world.index}")
+    (wide_copy := world.vault / "README (2).md").write_text(index_copy.read_text(), "utf-16")
     (audit,) = world.vault.glob(".study-note/requests/*.json")
     audit.rename(audit.with_name(f".{audit.name}.icloud"))
     (world.vault / "divorce/.DS_Store").touch()
@@ -56,6 +57,7 @@ def test_only_a_digest_is_left_and_the_rest_is_named(world):
         assert world.holds(text) == [], text
     assert list(world.vault.glob(".study-note/requests/*")) == []
     assert index_copy.read_text().startswith("My own line.\n")
+    assert wide_copy.read_text() == index_copy.read_text()
     assert chat.log.path.name in said and "_study" in said
     with closing(sqlite3.connect(world.places.database)) as database:
         assert database.execute("SELECT count(*) FROM turns").fetchone() == (0,)

@@ -156,7 +156,7 @@ def _vault(settings: Settings) -> Iterator[Finding]:
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise StudyNoteError("doctor.not_writable", folder=folder)
     readme = index.path_in(vault)
-    index.surroundings(vault.read_bytes(readme, limit=index.MAX_BYTES), vault.root / readme)
+    index.surroundings(vault.read_utf8(readme, limit=index.MAX_BYTES), vault.root / readme)
     yield Finding("vault", True, _fact(vault.root))
 
 

@@ -19,8 +19,8 @@ from study_note.models.prompt import Prompt, Purpose
 from study_note.models.routes import Routes
 from study_note.models.service import Models
 from study_note.service.relays import RemoteRelays
-from study_note.system.files import read_bytes, write_atomically
-from study_note.text.decoding import encoding_of
+from study_note.system import edits
+from study_note.system.files import write_atomically
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
 
@@ -123,8 +123,7 @@ async def _greet(places: Places, settings: Settings, key: str) -> Message:
 def _save(places: Places, choice: ModelChoice, profile: Profile) -> None:
     """Change only these keys of the settings file, so that its comments and order stay."""
     file = places.config_file.resolve()
-    data = read_bytes(file) if file.exists() else b""
-    document = tomlkit.parse(data.decode(encoding_of(data)))
+    document = tomlkit.parse((edits.read(file) or "").removeprefix("\ufeff"))
     document["provider"], document["model"] = choice.provider, choice.model
     if choice.key or choice.provider == OTHER:
         tables = document.setdefault("providers", tomlkit.table(is_super_table=True))

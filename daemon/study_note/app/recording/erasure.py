@@ -111,7 +111,7 @@ def _empty_index_copies(writer: Writer) -> list[Message]:
     for path in index.copies(writer.vault):
         try:
             if change := index.copy_without_rows(writer.vault, path):
-                writer.replace_bytes(path, change[1], expected=change[0])
+                writer.replace_utf8(path, change[1], expected=change[0])
         except FORESEEN:
             left.append(Message("forget.left_in_file", path=writer.vault.root / path))
     return left

@@ -18,8 +18,9 @@ from study_note.study.history import events
 from study_note.study.history.event_store import EventStore
 from study_note.study.history.events import Event
 from study_note.system import file_stamps, native
-from study_note.system.files import append_durably
+from study_note.system.files import append_durably, read_bytes
 from study_note.system.sqlite import GIVEN_LIST, Database
+from study_note.text.decoding import as_utf8
 from study_note.text.errors import explain
 from study_note.text.messages import Message
 from study_note.vault.disk.walk import EVICTED
@@ -108,7 +109,8 @@ class HistoryFiles:
         is_earlier = path.suffix == _EARLIER_SUFFIX
 
         def sound_events() -> Iterator[Event]:
-            with io.TextIOWrapper(native.open_to_read(path), "utf-8-sig", "replace") as file:
+            content = io.BytesIO(as_utf8(read_bytes(path)))
+            with io.TextIOWrapper(content, "utf-8-sig", "replace") as file:
                 for number, line in enumerate(file, 1):
                     try:
                         if line.strip() and not line.startswith((_TITLE, _FENCE)):

@@ -53,6 +53,6 @@ def _is_named_after(path: VaultPath, other: str) -> bool:
 
 def _content(root: Path, path: VaultPath) -> bytes:
     try:
-        return Vault(root).read_bytes(path, limit=MAX_NOTE_BYTES) or b""
+        return Vault(root).read_utf8(path, limit=MAX_NOTE_BYTES) or b""
     except (OSError, VaultError):
         return b""

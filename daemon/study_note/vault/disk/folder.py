@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from study_note.system import files, locks, native
+from study_note.text.decoding import as_utf8
 from study_note.text.messages import Message
 from study_note.vault.disk.walk import evicted_name, placeholder_of
 from study_note.vault.errors import Absent, Changed, Damaged, Evicted, VaultError
@@ -67,8 +68,13 @@ class Vault:
 
     def read(self, relative: str) -> str | None:
         """Return a file's text with its byte-order mark and line ends, or None if it is absent."""
-        data = self.read_bytes(relative, limit=MAX_NOTE_BYTES)
+        data = self.read_utf8(relative, limit=MAX_NOTE_BYTES)
         return None if data is None else decoded(data, self.root / relative)
+
+    def read_utf8(self, relative: str, *, limit: int) -> bytes | None:
+        """Return a text file's bytes in UTF-8, even if it was saved in UTF-16."""
+        data = self.read_bytes(relative, limit=limit)
+        return data and as_utf8(data)
 
     def read_bytes(self, relative: str, *, limit: int) -> bytes | None:
         path = self.path(relative)
@@ -117,12 +123,12 @@ class Writer:
         old, new = None if expected is None else expected.encode(), text.encode()
         if len(new) > MAX_NOTE_BYTES:
             raise VaultError("note.full", path=self.vault.root / relative, mib=MAX_NOTE_BYTES >> 20)
-        self.replace_bytes(relative, new, expected=old)
+        self.replace_utf8(relative, new, expected=old)
 
-    def replace_bytes(self, relative: str, data: bytes, *, expected: bytes | None) -> None:
+    def replace_utf8(self, relative: str, data: bytes, *, expected: bytes | None) -> None:
         def check_unchanged() -> None:
             path = self.vault.path(relative)
-            if (files.read_bytes(path) if path.exists() else None) != expected:
+            if (as_utf8(files.read_bytes(path)) if path.exists() else None) != expected:
                 raise Changed(path)
             self._permit()
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from study_note.system import native
+from study_note.text.decoding import as_utf8
 from study_note.text.line_ends import without_bare_cr
 from study_note.vault.disk.folder import MAX_NOTE_BYTES, NOT_UTF8
 from study_note.vault.errors import Damaged
@@ -41,7 +42,7 @@ def read_head(path: str) -> Head | None:
             data += os.read(descriptor, MAX_NOTE_BYTES)
     finally:
         os.close(descriptor)
-    if _SIGN.search(data):
+    if _SIGN.search(data := as_utf8(data)):
         return _head_of(without_bare_cr(data.decode(errors="replace")))
     if b"\0" in data and _SIGN.search(data.replace(b"\0", b"")):
         raise Damaged(path, 1, NOT_UTF8)

@@ -58,7 +58,7 @@ def write(
 
     The region can run to megabytes, so it stays in UTF-8 from the catalogue to the disk.
     """
-    old = writer.vault.read_bytes(path := path_in(writer.vault), limit=MAX_BYTES)
+    old = writer.vault.read_utf8(path := path_in(writer.vault), limit=MAX_BYTES)
     before, after = surroundings(old, writer.vault.root / path)
     region = [markers.INDEX_START.encode()]
     for topic, rows in listing:
@@ -69,7 +69,7 @@ def write(
         region = [piece.replace(b"\n", newline) for piece in region]
     new = b"".join([before.encode(), *region, after.encode()])
     if new != old:
-        writer.replace_bytes(path, new, expected=old)
+        writer.replace_utf8(path, new, expected=old)
 
 
 def copies(vault: Vault) -> list[str]:
@@ -81,7 +81,7 @@ def copies(vault: Vault) -> list[str]:
 
 def copy_without_rows(vault: Vault, path: str) -> tuple[bytes, bytes] | None:
     """Return a copy's bytes as they are, and with an empty region. None if it lists nothing."""
-    old = vault.read_bytes(path, limit=MAX_BYTES)
+    old = vault.read_utf8(path, limit=MAX_BYTES)
     if not old or markers.INDEX_START.encode() not in old:
         return None
     before, after = surroundings(old, vault.root / path)
