@@ -9,17 +9,17 @@ from contextlib import suppress
 
 from study_note.config.installation import this_program
 from study_note.config.places import Places
+from study_note.service.restarts import RestartPauses
 from study_note.system import loopback
 from study_note.system.clock import Clock
 from study_note.system.logs import log, log_failure
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
 _STOP_SECONDS = 5
 
 
 async def keep_up(places: Places, port: int, clock: Clock) -> None:
     """Run the web app whenever its port is free, until this task is cancelled."""
-    pause = _FIRST_PAUSE_SECONDS
+    pauses = RestartPauses()
     while True:
         began_at = clock.now()
         try:
@@ -27,10 +27,7 @@ async def keep_up(places: Places, port: int, clock: Clock) -> None:
                 await _run(places)
         except OSError as error:
             log_failure("web_failed", error)
-        if clock.now() - began_at > _LONGEST_PAUSE_SECONDS:
-            pause = _FIRST_PAUSE_SECONDS
-        await clock.pause(pause, asyncio.Event())
-        pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+        await clock.pause(pauses.after_a_run_of(clock.now() - began_at), asyncio.Event())
 
 
 def _is_free(port: int) -> bool:

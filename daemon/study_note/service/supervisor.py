@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from study_note.service.restarts import RestartPauses
 from study_note.system import locks, native, windows_login
 from study_note.system.files import make_private_folder, read_text
 
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
 _LOCK_SECONDS = 1.0  # `service status` takes the lock for a moment
 
 
@@ -36,16 +36,13 @@ def supervise(definition: Path) -> None:
     """Run the daemon, and again after each failure. If another process does so already, return."""
     windows_login.go_to_the_background()
     with suppress(locks.Locked), locks.holding_with_pid(lock_beside(definition), _LOCK_SECONDS):
-        pause = _FIRST_PAUSE_SECONDS
+        pauses = RestartPauses()
         while True:
             began_at = time.monotonic()
             with suppress(OSError):  # an upgrade may be replacing the program
                 if not _run(read(definition)):
                     return
-            if time.monotonic() - began_at > _LONGEST_PAUSE_SECONDS:
-                pause = _FIRST_PAUSE_SECONDS
-            time.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            time.sleep(pauses.after_a_run_of(time.monotonic() - began_at))
 
 
 def _run(service: Definition) -> int:
