@@ -52,6 +52,9 @@ def test_the_null_device_is_no_terminal_to_wait_on(note):
 def test_a_setting_can_be_given_on_the_command_line(note, home):
     moved = note.parents[1].rename(home / "其他 notes")
     assert "闭包" in cli("--env", f"STUDY_NOTE_NOTES_DIR={moved}", "search", "closure").stdout
+    joined = cli(f"--env=STUDY_NOTE_NOTES_DIR={moved}", "search", "closure")
+    assert (joined.returncode, "such as: --env STUDY_NOTE_HOME=" in joined.stderr) == (2, True)
+    assert "--env" in cli("--help").stdout
 
 
 @pytest.mark.parametrize("words", [["search", "closure"], ["concepts"]], ids=" ".join)

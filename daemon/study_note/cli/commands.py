@@ -19,6 +19,7 @@ from study_note import __version__
 from study_note.cli import admin, imports, library, recording, review
 from study_note.cli.recording._note_commands import terminal_command
 from study_note.domain.commands import COMMANDS
+from study_note.text.errors import UsageError
 
 _FIRST_HEADING = "Start here"
 _FIRST = ("demo", "setup", "web", "search", "doctor")
@@ -85,9 +86,24 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _refuse_misplaced_variable(given: str) -> None:
+    """`main` takes each `--env NAME=VALUE` that leads the words, so any other form ends here."""
+    if given:
+        raise UsageError("option.env")
+
+
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
+    env: Annotated[
+        str,
+        typer.Option(
+            "--env",
+            callback=_refuse_misplaced_variable,
+            metavar="NAME=VALUE",
+            help="Set a STUDY_NOTE_ variable for this command.",
+        ),
+    ] = "",
 ) -> None:
     pass
