@@ -343,10 +343,15 @@ def on_stop_request(loop: AbstractEventLoop, stop: Callable[[], None]) -> None:
 
 
 def treat_stop_requests_as_ctrl_c() -> None:
+    """Have `kill` and a closed terminal interrupt this process. `nohup` still guards it."""
     import signal
 
+    # A script's background job starts with Ctrl-C ignored, and the requests would be lost with it.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda *_: interrupt_this_process())
 
 
 def interrupt_this_process() -> None:

@@ -68,6 +68,32 @@ def test_it_can_be_interrupted_and_resumed_beside_the_daemon(world, old, stop):
     assert world.model.questions == ["One?", "Two?", "Two?", "Three?"]
 
 
+def import_that_ignores(name):
+    """Start an import as `nohup` does, for HUP, or as a script's `&` does, for INT."""
+    ignoring = ["sh", "-c", f'trap "" {name}; exec "$@"', "sh"]
+    return subprocess.Popen([*ignoring, *PROGRAM, "import", ".dsh", "--yes"])
+
+
+@only_posix
+def test_kill_stops_it_in_the_background_of_a_script(idle, old, capfd):
+    hold = idle.model.will(Hold())
+    process = import_that_ignores("INT")
+    assert hold.reached.wait(60)
+    process.terminate()
+    assert (process.wait(30), idle.model.questions) == (1, ["One?"])
+    assert "Interrupted" in capfd.readouterr().err
+
+
+@only_posix
+def test_under_nohup_it_outlives_its_terminal(idle, old):
+    hold = idle.model.will(Hold())
+    process = import_that_ignores("HUP")
+    assert hold.reached.wait(60)
+    process.send_signal(signal.SIGHUP)
+    hold.release.set()
+    assert (process.wait(60), old.titles) == (0, ["One", "Two", "Three"])
+
+
 def test_off_cancels_it(idle, old):
     hold = idle.model.will(Hold())
     process = subprocess.Popen([*PROGRAM, "import", ".dsh", "--yes"])
