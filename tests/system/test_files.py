@@ -96,6 +96,18 @@ def test_a_file_that_stays_held_is_named_and_left_as_it_was(path, change):
     assert (os.listdir(path.parent), path.read_bytes()) == ([path.name], b"old\r\n\x1a")
 
 
+def test_a_file_that_is_marked_read_only_can_be_removed(path):
+    path.chmod(stat.S_IREAD)
+    assert (files.remove(path), files.remove(path), path.exists()) == (True, False, False)
+
+
+def test_a_failed_write_names_the_file_and_not_its_temporary_one(home):
+    (home / ".a.md.tmp").mkdir()
+    with pytest.raises(OSError) as failure:
+        files.write_atomically(home / "a.md", b"")
+    assert failure.value.filename == str(home / "a.md")
+
+
 def test_a_name_that_is_taken_is_not_given_again(path):
     (new := path.with_name("new")).write_bytes(b"new")
     with pytest.raises(FileExistsError):

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from kit.model import Hold
+from kit.notes import lesson, write_note
 from kit.systems import IS_WINDOWS, held_open, only_windows
-from kit.world import cli, until
+from kit.world import cli, files_under, until
 from study_note.app.resources import open_library
 from study_note.system import native
 
@@ -33,6 +34,34 @@ def test_a_held_index_catches_up_and_holds_up_no_note(world, chat):
         until(lambda: other.titles == ["Two"])
         other.say("sync")
     world.until(lambda: other.path.name in world.index)
+
+
+@pytest.fixture
+def note(idle):
+    write_note(idle.vault, "net/b.md", lesson("Other"))
+    return write_note(idle.vault, "net/a.md", lesson("Ports", "Resolvers listen.", ("DNS?", "53")))
+
+
+def test_a_note_that_was_held_at_its_first_reading_is_read_once_it_is_free(idle, note):
+    with open_library(idle.places) as library:
+        library.catalogue.refresh()
+    with held_open(note):
+        for words in (["review"], ["search", "resolvers"]):
+            assert ("Another program has it open" in cli(*words).stderr) == IS_WINDOWS
+    found = cli("search", "resolvers")
+    assert (note.name in found.stdout, found.stderr) == (True, "")
+    assert "DNS?" in cli("review").stdout
+
+
+@only_windows
+@pytest.mark.parametrize("target", ["html", "json"])
+def test_an_export_that_meets_a_held_note_leaves_the_last_one_whole(idle, note, target):
+    assert cli("export", target, "out/it").returncode == 0
+    whole = files_under(idle.home / "out")
+    with held_open(note):
+        refused = cli("export", target, "out/it")
+    assert (refused.returncode, files_under(idle.home / "out")) == (1, whole)
+    assert "a.md: Another program has it open. Close it there" in refused.stderr
 
 
 def test_a_held_log_is_read_once_it_is_free(world, chat):

@@ -98,6 +98,8 @@ def _derived(
     try:
         page = page_at(catalogue, path)
     except (OSError, VaultError) as error:
+        if isinstance(error, OSError):  # another program may only be holding it
+            catalogue.retry_on_the_next_walk(path)
         return None, stored_problem(error)
     if not page:
         return None, None

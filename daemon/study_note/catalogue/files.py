@@ -272,6 +272,14 @@ class Catalogue:
         _, error = self._card_syntax()
         return [*found, error.message] if error else found
 
+    def retry_on_the_next_walk(self, path: VaultPath) -> None:
+        """Have a file read again although it has not changed."""
+        folder, name = posixpath.split(path)
+        with self.database.transaction():
+            sql = "UPDATE files SET stamp = ? WHERE folder = ? AND name = ?"
+            self.database.run(sql, _UNREAD, folder, name)
+            self.database.run("UPDATE folders SET stamp = ? WHERE path = ?", _UNREAD, folder)
+
     @rebuilding
     def copied(self) -> list[str]:
         """Return the identities of the notes that have copies."""

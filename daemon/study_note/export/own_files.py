@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from study_note.study.history.ledger import Ledger
-from study_note.system.files import remove, write_atomically
+from study_note.system.files import read_bytes, remove, write_atomically
 from study_note.text.errors import StudyNoteError
 
 
@@ -47,7 +47,7 @@ class OwnFiles:
 
     def _is_ours(self, path: Path) -> bool:
         is_plain = path.is_file() and not path.is_symlink()
-        return is_plain and _mark(path.read_bytes()) in self._marks.get(str(path), "")
+        return is_plain and _mark(read_bytes(path)) in self._marks.get(str(path), "")
 
 
 def _mark(data: bytes) -> str:

@@ -14,6 +14,7 @@ from study_note.config.settings import Settings
 from study_note.domain.values import VaultPath
 from study_note.export.own_files import OwnFiles
 from study_note.study.deck import Deck
+from study_note.system.files import with_stored_name
 from study_note.text.messages import Message
 from study_note.vault.errors import VaultError
 from study_note.vault.page import Page, read_page
@@ -37,7 +38,9 @@ class Selection:
         for path in paths:
             try:
                 self.pages += filter(None, [read_page(vault, path)])
-            except (OSError, VaultError):  # the deck reports this as a problem
+            # The deck names a damaged note. One that is only held stops the export, which would
+            # otherwise replace a whole one and say nothing.
+            except VaultError:
                 if one_note:
                     raise
         self._passages = {each.id: each for page in self.pages for each in page.passages}
@@ -81,7 +84,7 @@ class Selection:
         return replace(concept, name=name, aliases=aliases)
 
     def save(self, out: str, data: bytes) -> str:
-        path = Path(out).expanduser().absolute()
+        path = with_stored_name(Path(out).expanduser().absolute())
         self.save_all(path.parent, {path.name: data})
         return str(path)
 

@@ -36,7 +36,7 @@ def rename(old: str | Path, new: str | Path) -> None:
 def remove(path: str | Path) -> bool:
     """Delete a file, and return whether it was there."""
     try:
-        native.when_free(lambda: os.unlink(path))
+        native.delete(path)
     except FileNotFoundError:
         return False
     return True
@@ -46,6 +46,14 @@ def is_within(path: str, folder: str) -> bool:
     """Whether a real path is a folder's own or lies below it, in any case that the system takes."""
     path, folder = (os.path.normcase(os.path.join(each, "")) for each in (path, folder))
     return path.startswith(folder)
+
+
+def with_stored_name(path: Path) -> Path:
+    """Spell a file's name as its folder does, where the system takes it in any case."""
+    from study_note.text.file_names import spelled_among
+
+    is_listed = path.is_file() and os.access(path.parent, os.R_OK)
+    return path.with_name(spelled_among(path.name, os.listdir(path.parent))) if is_listed else path
 
 
 def make_private_folder(folder: str | Path) -> None:
@@ -97,6 +105,14 @@ def write_atomically(
     program. The temporary file's name is fixed, so the next write clears away what a crash left.
     """
 
+    def write_temporary() -> None:
+        with open(temporary, "xb", opener=native.private_opener) as file:
+            file.write(data)
+            file.flush()
+            if path.exists():
+                native.copy_permissions(path, temporary)
+            native.sync_file(file.fileno())
+
     def put_in_place() -> None:
         if before_rename:
             before_rename()
@@ -104,18 +120,14 @@ def write_atomically(
 
     make_private_folder(path.parent)
     temporary = path.with_name(temporary_name or f".{path.name}.tmp")
-    remove(temporary)
     try:
-        with open(temporary, "xb", opener=native.private_opener) as file:
-            file.write(data)
-            file.flush()
-            if path.exists():
-                native.copy_permissions(path, temporary)
-            native.sync_file(file.fileno())
-        native.when_free(put_in_place)
+        remove(temporary)
+        try:
+            write_temporary()
+            native.when_free(put_in_place)
+        finally:
+            remove(temporary)
     except OSError as error:
         error.filename = str(path)
         raise
-    finally:
-        remove(temporary)
     native.sync_folder(path.parent)

@@ -113,6 +113,11 @@ def make_link(path: Path, target: Path) -> None:
     path.symlink_to(target)
 
 
+def delete(path: str | Path) -> None:
+    """Delete a file, even one that is marked read-only."""
+    os.unlink(path)
+
+
 def remove_empty_folder(folder: Path) -> None:
     """Delete a folder, unless the system keeps it for a program that is working in it."""
     folder.rmdir()

@@ -33,9 +33,13 @@ def explain(error: Exception) -> Message:
     if isinstance(error, StudyNoteError):
         return error.message
     if isinstance(error, OSError):
+        import errno
+
         cause = cause_of(error)
         if error.filename:
             cause = Message("labelled", label=error.filename, text=cause)
+        if error.errno == errno.EBUSY:
+            return Message("file.held", cause=cause)
         return Message("file.failed", cause=cause)
     if isinstance(error, MemoryError):
         return Message("out_of_memory")
@@ -57,5 +61,5 @@ def cause_of(error: OSError) -> Message:
         errno.EBUSY: Message("os.busy"),
         errno.EADDRINUSE: Message("os.address_in_use"),
     }
-    reason = error.strerror or str(error)
+    reason = (error.strerror or str(error)).rstrip(".。")
     return usual.get(error.errno or 0) or Message("verbatim", en=reason, zh=reason)

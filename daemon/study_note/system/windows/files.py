@@ -43,13 +43,17 @@ _create_file.restype = ctypes.c_ssize_t
 
 
 def when_free(change: Callable[[], T]) -> T:
+    # A file that is open gives "denied" to whoever would replace it.
+    return _trying_again_on((_DENIED, *_IN_USE), change)
+
+
+def _trying_again_on(errors: tuple[int, ...], change: Callable[[], T]) -> T:
     deadline, pause = time.monotonic() + _PATIENCE_SECONDS, _FIRST_PAUSE_SECONDS
     while True:
         try:
             return change()
         except OSError as error:
-            # A file that is open gives "denied" to whoever would replace it.
-            if error.winerror != _DENIED and error.winerror not in _IN_USE:
+            if error.winerror not in errors:
                 raise
             if time.monotonic() > deadline:
                 target = error.filename2
@@ -65,8 +69,9 @@ def open_to_read(path: str | Path) -> BinaryIO:
 
 
 def open_unless_link(path: str) -> int:
+    """A file that we may not read is not waited for, since a vault can hold many of them."""
     _refuse_link(path)
-    return _open_sharing(path)
+    return _trying_again_on(_IN_USE, lambda: _open_sharing(path))
 
 
 @contextmanager
@@ -107,6 +112,12 @@ def make_link(path: Path, target: Path) -> None:
     except OSError:
         with open_to_read(target) as original, open(path, "xb", opener=private_opener) as copy:
             copy.write(original.read())
+
+
+def delete(path: str | Path) -> None:
+    if when_free(lambda: os.lstat(path)).st_file_attributes & stat.FILE_ATTRIBUTE_READONLY:
+        os.chmod(path, stat.S_IWRITE)
+    when_free(lambda: os.unlink(path))
 
 
 def remove_empty_folder(folder: Path) -> None:
