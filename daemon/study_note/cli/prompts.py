@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path
 
 import typer
 
 from study_note.cli.output import words
+from study_note.cli.typed_paths import typed_path
 from study_note.system import native
 from study_note.text.decoding import decode
 from study_note.text.errors import StudyNoteError
@@ -74,9 +74,8 @@ def require_agreement(question: Message, *, yes: bool) -> None:
 def text_of(file: str, *, most_bytes: int, too_long: StudyNoteError) -> str:
     """Read a text file, or standard input if its name is `-`."""
     is_piped = file == "-"
-    with (
-        nullcontext(sys.stdin.buffer) if is_piped else Path(file).expanduser().open("rb") as source
-    ):
+    opened = nullcontext(sys.stdin.buffer) if is_piped else native.open_to_read(typed_path(file))
+    with opened as source:
         data = source.read(most_bytes + 1)
     if len(data) > most_bytes:
         raise too_long

@@ -19,7 +19,7 @@ from study_note.notes.library import Library
 from study_note.notes.writer import FoundNote
 from study_note.study import questions
 from study_note.study.questions.result import STRAY, QuestionSet, Unused
-from study_note.system.files import read_text
+from study_note.system.files import read_text, with_stored_name
 from study_note.text import language
 from study_note.text.errors import StudyNoteError, UsageError
 from study_note.text.messages import Message
@@ -55,7 +55,7 @@ def read_questions(file: Path) -> QuestionSet:
         text = "\0"
     if "\0" in text:
         raise StudyNoteError("file.not_utf8", file=file)
-    found = questions.read(text, file.stem, file.suffix)
+    found = questions.read(text, with_stored_name(file).stem, file.suffix)
     if not found.cards and all(unused.reason is STRAY for unused in found.unused):
         raise StudyNoteError("questions.none", file=file)
     return found

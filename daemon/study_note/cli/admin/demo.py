@@ -13,13 +13,16 @@ from rich.console import Console
 from study_note.app.admin.demo import record_demo, variables_for
 from study_note.cli.output import say, spoken
 from study_note.cli.review import web
+from study_note.cli.typed_paths import typed_path
 from study_note.config.installation import this_program
 from study_note.system import native
 from study_note.text.messages import Message
 
+_USUAL_FOLDER = Path("study-note-demo")
+
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("study-note-demo"),
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", parser=typed_path)] = _USUAL_FOLDER,
 ) -> None:
     """Turn a few made-up conversations into a small course in DIR, with no key or agent."""
     folder = folder.absolute()

@@ -23,29 +23,40 @@ from study_note.app.admin.model_trials import (
 from study_note.cli.options import DryRun, Json, Yes
 from study_note.cli.output import print_json, say, spoken, words
 from study_note.cli.prompts import progress_bar, require_agreement
+from study_note.cli.typed_paths import typed_path
 from study_note.config.places import Places
 from study_note.text.messages import Message
 
 
 def command(
-    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]")] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]", parser=typed_path)] = None,
     provider: Annotated[str, typer.Option(help="Try this provider, not the setting's.")] = "",
     model: Annotated[str, typer.Option(help="Try this model, not the setting's.")] = "",
     host: Annotated[str, typer.Option(help="Use this host's route; with --model, its login.")] = "",
     limit: Annotated[int | None, typer.Option(min=1, help="Play this many dialogues.")] = None,
-    keep: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the notes here.")] = None,
+    keep: Annotated[
+        Path | None, typer.Option(metavar="DIR", parser=typed_path, help="Keep the notes here.")
+    ] = None,
     prompt: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Try this prompt, not ours.")
+        Path | None,
+        typer.Option(metavar="FILE", parser=typed_path, help="Try this prompt, not ours."),
     ] = None,
     versus: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Pair the notes with those kept here, for a judge."),
+        typer.Option(
+            metavar="DIR",
+            parser=typed_path,
+            help="Pair the notes with those kept here, for a judge.",
+        ),
     ] = None,
     rival: Annotated[
         bool, typer.Option("--rival", help="Keep the notes that the chat itself would write.")
     ] = False,
     verdicts: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Only count the judge's verdicts here.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", parser=typed_path, help="Only count the judge's verdicts here."
+        ),
     ] = None,
     yes: Yes = False,
     dry_run: DryRun = False,

@@ -14,10 +14,11 @@ from study_note.app.imports.review_files import are_history_files
 from study_note.cli.imports import _picker, _questions, _reviews
 from study_note.cli.imports._conversations import Agent, AgentsModel, Offline, Options, carry_out
 from study_note.cli.options import DryRun, IntoTopic, Json, Yes
+from study_note.cli.typed_paths import typed_path, with_wildcards_expanded
 
 
 def command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", parser=typed_path)],
     list_: Annotated[
         bool, typer.Option("--list", help="List the conversations, and stop.")
     ] = False,
@@ -49,6 +50,7 @@ def command(
     json: Json = False,
 ) -> None:
     """Make notes from chat exports, logs or question files, or take reviews from Anki or JSON."""
+    paths = list(with_wildcards_expanded(paths))
     can_pick = not (yes or dry_run or match or since or until)
     wanted = filter_of(session, match, since, until, redo=redo and not (can_pick and not session))
     if list_:

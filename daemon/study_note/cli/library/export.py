@@ -10,6 +10,7 @@ from study_note.app.library.exports import export, targets
 from study_note.app.resources import open_deck
 from study_note.cli.options import Json, Tag, Topic
 from study_note.cli.output import print_json, say, warn
+from study_note.cli.typed_paths import without_stray_quote
 from study_note.config.places import Places
 from study_note.text.messages import Message
 
@@ -21,7 +22,9 @@ else:
 
 def command(
     target: Annotated[Target, typer.Argument()],
-    out: Annotated[str, typer.Argument(metavar="[OUT]", show_default=False)] = "",
+    out: Annotated[
+        str, typer.Argument(metavar="[OUT]", parser=without_stray_quote, show_default=False)
+    ] = "",
     kb: Annotated[
         str, typer.Option(metavar="NAME", help="In place of OUT, a host's knowledge base.")
     ] = "",

@@ -12,6 +12,7 @@ from study_note.app.resources import open_recorder
 from study_note.cli.options import IntoTopic, Json, Yes
 from study_note.cli.output import print_json, say, words
 from study_note.cli.prompts import require_agreement
+from study_note.cli.typed_paths import without_stray_quote
 from study_note.config.places import Places
 from study_note.control.answers import rules
 from study_note.control.protocol import Answer
@@ -20,7 +21,9 @@ from study_note.text.messages import Message
 command = group = typer.Typer(
     help="Record every conversation that begins in a folder.", no_args_is_help=True
 )
-Folder = Annotated[str, typer.Argument(metavar="[DIR]", show_default=False)]
+Folder = Annotated[
+    str, typer.Argument(metavar="[DIR]", parser=without_stray_quote, show_default=False)
+]
 Host = Annotated[str, typer.Option(help="Only this agent's conversations.")]
 
 

@@ -15,13 +15,14 @@ from study_note.app.imports.log_turns import turns_in
 from study_note.cli.frequent import note
 from study_note.cli.options import Json, Session
 from study_note.cli.output import say, words
+from study_note.cli.typed_paths import typed_path
 from study_note.domain.values import Turn
 from study_note.text.display import printable
 from study_note.text.messages import Message
 
 
 def command(
-    log: Annotated[Path | None, typer.Argument(metavar="[LOG]")] = None,
+    log: Annotated[Path | None, typer.Argument(metavar="[LOG]", parser=typed_path)] = None,
     session: Session = None,
     json: Json = False,
 ) -> None:
