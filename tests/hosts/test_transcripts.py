@@ -185,6 +185,16 @@ def test_a_folder_imports_like_an_export_and_a_longer_copy_adds_only_its_new_tur
     assert "(imported)" in cli("import", folder, input="q\n").stderr
 
 
+def test_a_chat_in_a_legacy_code_page_is_named_with_that_cause(idle):
+    (folder := idle.home / "chats").mkdir()
+    (folder / "old.txt").write_text("用户：\n什么是闭包？\nAI：\n一个函数。\n", "gbk")
+    alone = cli("import", folder, "--yes")
+    assert (alone.returncode, "old.txt is not UTF-8" in alone.stderr) == (1, True)
+    saved_chat(folder / "a.md", TURNS[0])
+    among = cli("import", folder, "--yes")
+    assert (among.returncode, "old.txt is not UTF-8" in among.stdout) == (0, True)
+
+
 def test_an_agents_own_markdown_is_not_imported_with_its_logs(idle):
     idle.conversation().turn("What is TCP?")
     for folder in (".dsh/plans", "copy/.claude/plans", ".gemini"):

@@ -36,6 +36,7 @@ class ConversationFiles:
     ) -> None:
         self._of_logs, self._agents_homes = of_logs, list(agents_homes)
         self.passed_over: list[Path] = []  # text files beside saved chats, which hold no chat
+        self.unreadable: list[Message] = []  # about text files that may hold one
 
     def read_file(self, path: Path) -> Conversations:
         """Yield the conversations in a file that a person named. Raises `LogError` for none."""
@@ -81,13 +82,14 @@ class ConversationFiles:
     def _read_folder(
         self, folder: Path, report: Callable[[Message], None], exports_only: bool
     ) -> Conversations:
-        texts, has_a_saved_chat = [], False
+        texts, unreadable, has_any, has_a_saved_chat = [], [], False, False
         for file in _files_under(folder):
             is_text = not _is_json(file) and bool(self._exports_for(file))
             is_a_persons = not is_text or self._is_a_persons(file, folder)
             try:
                 exports = self._exports_for(file) if is_a_persons else []
                 if conversations := self._read(file, exports, exports_only):
+                    has_any = True
                     has_a_saved_chat |= is_text and is_a_persons
                     yield from conversations
                 elif problem := next(filter(None, (e.damage_in(file) for e in exports)), None):
@@ -96,10 +98,11 @@ class ConversationFiles:
                     texts.append(file)
             except FORESEEN as error:
                 if is_text and explain(error).code in _NO_SIGN_OF_A_CHAT:
-                    texts.append(file)
+                    unreadable.append(explain(error))
                 else:
                     report(explain(error))
         self.passed_over += texts if has_a_saved_chat else []
+        self.unreadable += unreadable if has_a_saved_chat or not has_any else []
 
     def _is_a_persons(self, file: Path, folder: Path) -> bool:
         names = {folder.name, *file.relative_to(folder).parts} - _HIDDEN_FOLDERS_OF_CHATS

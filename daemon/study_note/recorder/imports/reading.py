@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,18 +55,20 @@ class ImportReader:
         self._problems.append(explain(error))
 
     def remarks(self) -> list[Message]:
-        """Name the text files that lay among saved chats, and held none."""
+        """Name the text files that could not be read, or lay among saved chats and held none."""
+        unreadable = self._hosts.files.unreadable
         if not (files := self._hosts.files.passed_over):
-            return []
+            return unreadable
         names = ", ".join(file.name for file in files[:_MOST_NAMED]) + "…" * (
             len(files) > _MOST_NAMED
         )
-        return [Message("transcript.passed_over", files=len(files), names=names)]
+        return [*unreadable, Message("transcript.passed_over", files=len(files), names=names)]
 
     def require_any(self, paths: list[Path]) -> None:
         """Raise if the paths gave neither a conversation nor a problem, and say what to fetch."""
         if not (self.logs_found or self._problems):
-            advice = next(filter(None, map(self._hosts.files.advice_on, paths)), None)
+            files = self._hosts.files
+            advice = next(filter(None, chain(map(files.advice_on, paths), files.unreadable)), None)
             named = ", ".join(map(str, paths))
             raise StudyNoteError(advice or Message("import.no_log", paths=named))
 
