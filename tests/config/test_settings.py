@@ -75,6 +75,14 @@ def test_backslashes_in_double_quotes_are_never_taken_for_another_folder(read, p
         read(f'notes_dir = "{path}"')
 
 
+def test_paths_are_taken_as_this_system_writes_them(read, home):
+    settings = read(f"embedding_model = '{home}'\ninclude = ['courses\\**\\*.md', 'Reading\\']")
+    assert settings.embedding_model == str(home)
+    assert list(settings.include) == ["courses/**/*.md", "Reading/"]
+    with pytest.raises(SettingsError, match="single quotes"):
+        read('include = ["courses\\notes"]')
+
+
 def test_a_bad_variable_or_encoding_is_named(read):
     with pytest.raises(SettingsError, match="Save it as UTF-8"):
         read("# 设置\nlanguage = 'en'", "gbk")

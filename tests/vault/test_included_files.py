@@ -93,7 +93,7 @@ def titles(*words):
         ("**/*.md", ["a.md", "x/b.md", "x/y/c.MD", "xy/d.md"]),
         ("x/*", ["x/b.md"]),
         ("x/*.md", ["x/b.md"]),
-        *((whole, ["x/b.md", "x/y/c.MD"]) for whole in ("x", "./x/", "x/**", "x/**/*.md")),
+        *((whole, ["x/b.md", "x/y/c.MD"]) for whole in ("x", "./X/", "x/**", "x/**/*.md")),
     ],
 )
 def test_patterns(pattern, taken):
@@ -103,7 +103,7 @@ def test_patterns(pattern, taken):
     )
 
 
-@pytest.mark.parametrize("pattern", ["../*.md", "/etc/*", "~/notes", "a\\b"])
+@pytest.mark.parametrize("pattern", ["../*.md", "/etc/*", "~/notes", "a\\..\\..", "C:\\a"])
 def test_a_pattern_cannot_leave_the_vault(idle, pattern):
     idle.configure(include=[pattern])
     assert "relative to the vault" in cli("search", "x").stderr

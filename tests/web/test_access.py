@@ -1,6 +1,7 @@
 """Who gets into the web app, and what a request can and cannot do."""
 
 import json
+import os
 import re
 import socket
 import struct
@@ -106,8 +107,12 @@ def test_only_notes_and_images_of_the_vault_are_served(idle, note, client):
         "diary.md::$DATA",
         f"\\\\?\\{idle.home}\\outside.png",
         "..\\out.md",
-        "OBSIDI~1/hidden.png",
     ]
+    if IS_WINDOWS:
+        import win32api
+
+        short = os.path.basename(win32api.GetShortPathName(str(idle.vault / ".obsidian")))
+        names.append(f"{short}/hidden.png")
     for name in names:
         for path in ("/note", "/attachment", "/edit", "/follow"):
             response = client.get(path, params=dict.fromkeys(("path", "name", "link"), name))

@@ -57,13 +57,16 @@ class SettingsError(StudyNoteError):
     pass
 
 
+_ESCAPED_BY_MISTAKE = "[\b\t\n\f\r]"  # TOML reads "D:\notes" as D, a line end and "otes"
+
+
 class _Invalid(StudyNoteError, ValueError):
     """An invalid setting. It is a `ValueError` because pydantic collects only those."""
 
 
 def _absolute(path: Path) -> Path:
-    if re.search("[\b\t\n\f\r]", str(path)):
-        raise _Invalid("settings.backslash")  # TOML reads "D:\notes" as D, a line end and "otes"
+    if re.search(_ESCAPED_BY_MISTAKE, str(path)):
+        raise _Invalid("settings.backslash")
     path = Path(os.path.expanduser(path))
     if not path.is_absolute():
         raise _Invalid("settings.absolute_path")
@@ -119,13 +122,16 @@ def _secret_pattern(pattern: str) -> str:
 
 
 def _inside_the_vault(pattern: str) -> str:
-    if pattern.startswith(("/", "~")) or ".." in pattern.split("/") or "\\" in pattern:
+    if re.search(_ESCAPED_BY_MISTAKE, pattern):
+        raise _Invalid("settings.backslash")
+    pattern = pattern.replace("\\", "/")
+    if re.match("[/~]|[A-Za-z]:/", pattern) or ".." in pattern.split("/"):
         raise _Invalid("settings.include_outside")
     return pattern
 
 
 def _model_name_or_folder(name: str) -> str:
-    if name.startswith(("/", "~")):
+    if name.startswith("~") or os.path.isabs(name):
         return os.path.expanduser(name)
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise _Invalid("settings.model_name")

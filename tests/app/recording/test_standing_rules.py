@@ -320,3 +320,12 @@ def test_a_rule_holds_for_any_spelling_of_its_folder_and_for_no_other_drive(worl
     assert sorted(world.model.questions) == ["Slashes?", "The long form?"]
     always("off", str(course).lower())
     assert json.loads(always("list", "--json")) == []
+
+
+@only_windows
+def test_a_rule_for_a_drive_that_does_not_hold_the_home_asks_too(idle):
+    others = (f"{letter}:\\" for letter in "CDZ" if f"{letter}:" != idle.home.drive.upper())
+    if not (drive := next(filter(os.path.isdir, others), None)):
+        pytest.skip("needs a second drive")
+    assert "private ones too" in cli("always", "on", drive, input="n\n").stderr
+    assert json.loads(always("list", "--json")) == []

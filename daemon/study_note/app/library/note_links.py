@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
 from study_note.catalogue.contents import page_at
@@ -16,8 +17,10 @@ from study_note.catalogue.search.passages import PassageIndex
 from study_note.domain.values import VaultPath
 from study_note.render.blocks import without_comments
 from study_note.render.obsidian import IMAGE_SUFFIXES
+from study_note.system import native
 from study_note.text.errors import FORESEEN, StudyNoteError
 from study_note.text.prose import masked
+from study_note.vault.disk.folder import Vault
 from study_note.vault.errors import VaultError
 from study_note.vault.format import escaping, links
 from study_note.vault.included import wikilinks
@@ -56,9 +59,8 @@ def attachment(catalogue: Catalogue, origin: str, name: str) -> bytes:
     """Read an image or a PDF. Like Obsidian, look beside the note, at the root, then anywhere."""
     if is_an_attachment(name) and "#" not in name and "\0" not in name + origin:
         for path in _places_for(catalogue, origin, name):
-            is_hidden = any(part[:1] in ("", ".") for part in path.split("/"))
             with suppress(VaultError, OSError):
-                if not is_hidden and catalogue.vault.path(path).is_file():
+                if _is_a_visible_file(catalogue.vault, path):
                     return catalogue.vault.read_bytes(path, limit=_MAX_ATTACHMENT_BYTES) or b""
     raise NotFound("web.no_note", path=name)
 
@@ -121,6 +123,14 @@ def _part_of(markdown: str, place: str) -> str:
             ends = (h.start() for h in headings[number + 1 :] if len(h[1]) <= len(heading[1]))
             return markdown[heading.end() : next(ends, None)].strip()
     return ""
+
+
+def _is_a_visible_file(vault: Vault, path: str) -> bool:
+    if path.startswith("/") or not (file := vault.path(path)).is_file():
+        return False
+    # The real path counts, since Windows also knows `.trash` by a short name that has no dot.
+    real, root = Path(native.real_path(file)), native.real_path(vault.root)
+    return real.is_relative_to(root) and all(p[0] != "." for p in real.relative_to(root).parts)
 
 
 def _places_for(catalogue: Catalogue, origin: str, name: str) -> Iterator[str]:

@@ -36,7 +36,7 @@ def add_rule(
     topic: str = "",
     host: str = "",
 ) -> Rule:
-    """Make a rule. If it would take in the whole home folder, `confirm` may raise to stop it."""
+    """Make a rule. If it takes in the home folder or a drive, `confirm` may raise to stop it."""
     folder = _resolved(folder)
     if not os.path.isdir(folder):
         raise UsageError("always.no_such_folder", folder=folder)
@@ -44,7 +44,7 @@ def add_rule(
         raise UsageError("always.host_has_no_folders", host=host)
     if topic.strip():
         topic = topics.from_typed(topic, topics.existing(recorder.library.vault.root))
-    if is_within(_resolved("~"), folder):
+    if is_within(_resolved("~"), folder) or os.path.dirname(folder) == folder:
         confirm(folder)
     return recorder.standing.add_rule(folder, host, topic.strip())
 

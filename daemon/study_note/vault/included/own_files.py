@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 
 from study_note.domain.values import VaultPath, digest
+from study_note.text.file_names import folded
 from study_note.text.line_ends import with_lf
 from study_note.text.prose import formula_blocks
 from study_note.vault.disk.folder import Vault
@@ -24,7 +24,7 @@ from study_note.vault.page import Page, Passage
 
 
 def matches(patterns: Iterable[str], path: VaultPath) -> bool:
-    """Whether a path matches any pattern.
+    """Whether a path matches any pattern, in any case.
 
     `*` stays within a folder, and `**` crosses any number. A folder's name matches all of it.
     """
@@ -79,10 +79,7 @@ def _headings(text: str, title: str) -> dict[int, str]:
 
 
 def _parts(path: str) -> list[str]:
-    parts = unicodedata.normalize("NFC", path).split("/")
-    return [
-        part[:-3] + ".md" if part.endswith(".MD") else part for part in parts if part.strip(".")
-    ]
+    return [part for part in folded(path).split("/") if part.strip(".")]
 
 
 def _matches(pattern: list[str], path: list[str]) -> bool:
