@@ -231,7 +231,7 @@ def test_one_notification_after_ten_minutes_with_no_conversation_text(world, cha
     assert all("then sync" in text and "Private" not in text for text in notifications())
 
 
-@pytest.mark.parametrize("broken", [b"{hook codex", b"\xff\xfe"])
+@pytest.mark.parametrize("broken", [b"{hook codex", b"{\xff}"])
 def test_a_broken_hooks_file_does_not_stop_the_rest_of_uninstall(home, agents, broken):
     cli("setup", "--yes")
     (home / ".codex/hooks.json").write_bytes(broken)
