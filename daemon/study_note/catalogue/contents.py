@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Literal, TypeVar
 
-from study_note.catalogue.files import Catalogue, stored_problem
+from study_note.catalogue.file_rows import stored_problem
+from study_note.catalogue.files import Catalogue
 from study_note.catalogue.schema import lacking
 from study_note.domain.values import VaultPath
 from study_note.vault.disk.walk import SMALL_VAULT

@@ -8,29 +8,28 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Protocol, TypeVar
 
 from study_note.catalogue import schema
 from study_note.catalogue.edit_watch import EditWatch
+from study_note.catalogue.file_rows import UNREAD, FileRows
 from study_note.config.places import Places
 from study_note.config.settings import Settings
 from study_note.domain.values import ProgressBar, VaultPath
 from study_note.system import file_stamps
 from study_note.system.sqlite import Corrupt, Database, discard
-from study_note.text.display import full_path
-from study_note.text.errors import UsageError, explain
+from study_note.text.errors import UsageError
 from study_note.text.messages import Message
-from study_note.vault.disk import copies, index, topics
+from study_note.vault.disk import topics
 from study_note.vault.disk.folder import Vault
-from study_note.vault.disk.head import GUIDE, INCLUDED, read_head
-from study_note.vault.disk.walk import EVICTED, SMALL_VAULT, Listing, walk
-from study_note.vault.errors import Damaged, Evicted, VaultError
+from study_note.vault.disk.head import GUIDE, INCLUDED
+from study_note.vault.disk.walk import SMALL_VAULT, Listing, walk
+from study_note.vault.errors import VaultError
 
 if TYPE_CHECKING:
     from study_note.catalogue.search.encoder import Encoder
 
 _OURS = "listed AND index_row IS NOT NULL"
-_UNREAD = "unread"  # in place of a stamp, so that the next walk tries the file again
 
 
 class _UsesCatalogue(Protocol):
@@ -57,15 +56,6 @@ def rebuilding(method: Callable[Concatenate[User, P], T]) -> Callable[Concatenat
         return method(user, *args, **kwargs)
 
     return call
-
-
-class _Row(NamedTuple):
-    stamp: str
-    identity: str | None = None
-    topic: str | None = None
-    index_row: str | None = None
-    tags: str | None = None
-    problem: str | None = None
 
 
 class Catalogue:
@@ -184,7 +174,7 @@ class Catalogue:
     @rebuilding
     def paths_of(self, identity: object) -> list[VaultPath]:
         """Return the note of a conversation or a question set, followed by any copies of it."""
-        return self._paths_of(str(identity))
+        return self._rows.paths_of(str(identity))
 
     @rebuilding
     def identities(self) -> list[str]:
@@ -207,7 +197,7 @@ class Catalogue:
     @rebuilding
     def copies_of(self, path: VaultPath) -> list[VaultPath]:
         sql = "SELECT identity FROM files WHERE folder = ? AND name = ?"
-        return self._paths_of(self.database.value(sql, *posixpath.split(path)))[1:]
+        return self._rows.paths_of(self.database.value(sql, *posixpath.split(path)))[1:]
 
     @rebuilding
     def paths(self, topic: str = "") -> list[VaultPath]:
@@ -277,8 +267,8 @@ class Catalogue:
         folder, name = posixpath.split(path)
         with self.database.transaction():
             sql = "UPDATE files SET stamp = ? WHERE folder = ? AND name = ?"
-            self.database.run(sql, _UNREAD, folder, name)
-            self.database.run("UPDATE folders SET stamp = ? WHERE path = ?", _UNREAD, folder)
+            self.database.run(sql, UNREAD, folder, name)
+            self.database.run("UPDATE folders SET stamp = ? WHERE path = ?", UNREAD, folder)
 
     @rebuilding
     def copied(self) -> list[str]:
@@ -307,10 +297,6 @@ class Catalogue:
         self.database.run("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")
         self.database.scrub()
 
-    def _paths_of(self, identity: object) -> list[VaultPath]:
-        sql = "SELECT path FROM files WHERE identity = ? ORDER BY listed DESC, path"
-        return self.database.column(sql, identity)
-
     def _open(self) -> None:
         try:
             self.database = Database(self._path, [schema.TABLES], durable=False)
@@ -318,6 +304,7 @@ class Catalogue:
             assert self._path
             discard(self._path)
             self.database = Database(self._path, [schema.TABLES], durable=False)
+        self._rows = FileRows(self.database, self.vault.root, self.includes)
         self._identity = file_stamps.identity(self._path) if self._path else None
 
     def _reopen(self) -> None:
@@ -341,8 +328,8 @@ class Catalogue:
             return
         with self.database.transaction():
             sql = "UPDATE files SET stamp = ? WHERE identity = ? || path"
-            self.database.run(sql, _UNREAD, INCLUDED)
-            self.database.run("UPDATE folders SET stamp = ?", _UNREAD)
+            self.database.run(sql, UNREAD, INCLUDED)
+            self.database.run("UPDATE folders SET stamp = ?", UNREAD)
             self.database.run("DELETE FROM card_syntax")
             self.database.run("INSERT INTO card_syntax VALUES (?)", syntax)
 
@@ -356,84 +343,8 @@ class Catalogue:
                 continue
             seen = hash(frozenset(listing.files.items()))
             if not is_same_folder or self._seen.get(listing.folder) != seen:
-                is_all_read = self._update(listing, is_same_folder)
+                is_all_read = self._rows.update(listing, is_same_folder)
                 self._seen[listing.folder] = seen if is_all_read else 0
         for folder in unvisited:
-            self._update(Listing(folder, "", {}), is_same_folder=False)
+            self._rows.update(Listing(folder, "", {}), is_same_folder=False)
         self._suspect.clear()
-
-    def _update(self, listing: Listing, is_same_folder: bool) -> bool:
-        """Store a folder's changes, and return whether every changed file could be read."""
-        folder, files = listing.folder, listing.files or {}
-        old = dict(self.database.rows("SELECT name, stamp FROM files WHERE folder = ?", folder))
-        gone = old.keys() - files.keys()
-        changed = sorted(files.items() - old.items())
-        rows = {
-            name: self._read(VaultPath(posixpath.join(folder, name)), stamp)
-            for name, stamp in changed
-        }
-        if rows or gone or not is_same_folder:
-            with self.database.transaction():
-                known = set(self.database.column("SELECT name FROM files WHERE folder = ?", folder))
-                for name in gone:
-                    self._replace(folder, name, None, is_known=True)
-                for name, row in rows.items():
-                    self._store(folder, name, row, is_known=name in known)
-                self.database.run("DELETE FROM folders WHERE path = ?", folder)
-                if listing.stamp:
-                    self.database.run("INSERT INTO folders VALUES (?, ?)", folder, listing.stamp)
-        return all(row.stamp != _UNREAD for row in rows.values())
-
-    def _read(self, path: VaultPath, stamp: str) -> _Row:
-        file = full_path(self.vault.root, path)
-        try:
-            if stamp == EVICTED:
-                raise Evicted(file)
-            head = read_head(file)
-        except Damaged as error:
-            return _Row(stamp, problem=stored_problem(error))
-        except (OSError, VaultError) as error:
-            return _Row(_UNREAD, problem=stored_problem(error))
-        topic = topics.of_path(path)
-        if not head:
-            return _Row(stamp, INCLUDED + path, topic) if self.includes(path) else _Row(stamp)
-        row = index.row(path, head.title, head.summary)
-        return _Row(stamp, head.identity, topic, row, json.dumps(head.tags) if head.tags else None)
-
-    def _store(self, folder: str, name: str, row: _Row, *, is_known: bool) -> None:
-        if row.problem and is_known:
-            # The failure may be temporary, so keep the row of a known note.
-            keep = "UPDATE files SET stamp = ?, problem = ? WHERE folder = ? AND name = ?"
-            is_ours = "(identity IS NOT NULL OR problem IS NOT NULL)"
-            if self.database.run(f"{keep} AND {is_ours}", row.stamp, row.problem, folder, name):
-                return
-        # A file that was never readable may not be ours, so its problem is not reported.
-        self._replace(
-            folder, name, _Row(_UNREAD) if row.stamp == _UNREAD else row, is_known=is_known
-        )
-
-    def _replace(self, folder: str, name: str, row: _Row | None, *, is_known: bool) -> None:
-        path = posixpath.join(folder, name)
-        before = self._paths_of(row.identity) if row and row.identity else []
-        delete = "DELETE FROM files WHERE folder = ? AND name = ? RETURNING identity"
-        old_identity = self.database.value(delete, folder, name) if is_known else None
-        is_alone = before in ([], [path])
-        if row:
-            self.database.run(
-                "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
-                *(folder, name, row.stamp, path, *row[1:], bool(row.identity) and is_alone),
-            )
-        if row and not is_alone:
-            self._list_live_copy(row.identity, listed=before[0])
-        if old_identity and old_identity != (row and row.identity):
-            self._list_live_copy(old_identity, listed="")
-
-    def _list_live_copy(self, identity: object, *, listed: str) -> None:
-        if paths := self._paths_of(identity):
-            live = copies.live_one(self.vault.root, paths, listed=listed or paths[0])
-            sql = "UPDATE files SET listed = (path = ?) WHERE identity = ?"
-            self.database.run(sql, live, identity)
-
-
-def stored_problem(error: Exception) -> str:
-    return json.dumps(explain(error).to_json())
