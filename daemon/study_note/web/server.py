@@ -74,9 +74,24 @@ def _serve(
             server_header=False,
             timeout_graceful_shutdown=2,
         )
-        if announce and computer:
-            announce(computer.link)
-        uvicorn.Server(config).run([listener])
+
+        def on_start() -> None:
+            if announce and computer:
+                announce(computer.link)
+
+        _Server(config, on_start).run([listener])
+
+
+class _Server(uvicorn.Server):
+    """Calls `on_start` once Ctrl-C stops it cleanly. Any earlier, it could print a traceback."""
+
+    def __init__(self, config: uvicorn.Config, on_start: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._on_start = on_start
+
+    async def startup(self, sockets: list[loopback.Listener] | None = None) -> None:
+        self._on_start()
+        await super().startup(sockets)
 
 
 def _listen_on(port: int) -> loopback.Listener:
