@@ -116,6 +116,11 @@ def test_an_exporters_header_is_no_speaker_and_dates_the_chat(idle):
     )
 
 
+@pytest.mark.parametrize("title", ["a.", "Q3", "Hint", "Question: what is a monad?", "问题"])
+def test_a_title_that_reads_like_a_cards_label_is_a_title(home, title):
+    assert said_in(saved_chat(home / "chat.md", *TURNS, title=title)) == TURNS
+
+
 def test_a_terminals_export_is_read_without_its_tools(home):
     text = (
         " ▐▛███▜▌   An agent v2\n\n❯ /usage\n  ⎿  Dismissed\n\n❯ Why is it   \n  slow?\n\n"
@@ -136,6 +141,8 @@ def test_a_terminals_export_is_read_without_its_tools(home):
         "1. What is a prompt like?\nAnswer: So:\n\nUser: Hi\nAssistant: Hello\n\n"
         "2. Two?\nAnswer: 2\n",
         "# Set\n\n## One?\nTopic: a\nAnswer: 1\n\n## Two?\nTopic: b\nAnswer: 2\n",
+        "# Q1: Who speaks first?\n\nUser: Hi\nAssistant: Hello\n\nAnswer: The user\n\n"
+        "# Q2: Two?\n\nAnswer: 2\n",
     ],
 )
 def test_a_question_file_is_never_taken_for_a_chat(idle, text):

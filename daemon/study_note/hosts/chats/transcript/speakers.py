@@ -96,7 +96,7 @@ def dialogue_in(text: str) -> Dialogue | None:
         return _single_exchange(found, lines)
     person, ai = min(pairs, key=lambda pair: _rank(*pair))
     first = min(person.labels[0], ai.labels[0]).line
-    if any(each.role is _Role.CARD and each.labels[0].line < first for each in found):
+    if any(label.line < first for label in _labels_of_cards(found, lines)):
         return None  # a question file, in which an answer quotes a chat
     rest = [each for each in found if each is not person and each is not ai]
     asking = [each for each in rest if _is_respelt(each, person)]
@@ -173,6 +173,13 @@ def _rank(person: _Speaker, ai: _Speaker) -> tuple[int, bool, bool, int, int]:
 
 def _labels_of(*speakers: _Speaker) -> list[_Label]:
     return sorted(label for each in speakers for label in each.labels)
+
+
+def _labels_of_cards(found: list[_Speaker], lines: list[str]) -> list[_Label]:
+    """List the labels of a question file. A lone top heading, such as `# Q3`, is a title."""
+    labels = _labels_of(*(each for each in found if each.role is _Role.CARD))
+    headings = [label for label in labels if lines[label.line].startswith("# ")]
+    return labels if len(headings) > 1 else [label for label in labels if label not in headings]
 
 
 def _is_respelt(other: _Speaker, speaker: _Speaker) -> bool:
