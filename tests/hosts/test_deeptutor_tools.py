@@ -287,11 +287,22 @@ def test_text_reaches_a_local_program_as_it_is(home):
     """On Windows, its command-line library would put variables' values in the text."""
     python_program(home / "bin/deeptutor", MADE_WITH_TYPER)
     words = [AWKWARD, "$$x^2$$ is 5%% of $HOME, ${HOME} and %HOME%", "'$HOME' $$ it's $$ %HOME%"]
+    words += ["~x flips which bits?", "~", "~/notes $$", "$$*$$ or 2 ** 3?"]
     tutor, text = DeepTutor(Path("~/李 雷")), "闭包\nand\r\nmore"
     ended = tutor.run(["--", *words, SentFile("a b.md")], files={"a b.md": text})
     *seen, file, its_home = json.loads(ended.output)
     assert (seen, Path(its_home)) == ([words, text], home / "李 雷")
     assert not Path(file).parent.exists()
+
+
+def test_a_wildcard_gives_a_local_program_no_files_name(home, monkeypatch):
+    python_program(home / "bin/deeptutor", MADE_WITH_TYPER)
+    (home / "diary.md").touch()
+    monkeypatch.chdir(home)
+    words = ["*", "diary.m?", f"{home}/*.md", "diary.md"]
+    ended = DeepTutor(home).run(["--", *words, SentFile("a.md")], files={"a.md": ""})
+    seen = json.loads(ended.output)[0]
+    assert ([word.lstrip() for word in seen], seen[-1]) == (words, "diary.md")
 
 
 def test_a_local_run_that_is_called_off_ends(home, model):

@@ -295,9 +295,12 @@ def command_for(program: str, search_path: str | None = None) -> list[str]:
     return [program]
 
 
-def kept_from_expansion(word: str) -> str:
-    """Escape an argument for a program made with Click, which on Windows expands variables."""
-    return word
+def kept_from_expansion(words: Iterable[str]) -> tuple[list[str], dict[str, str]]:
+    """Escape arguments for a program made with Click, which on Windows expands them like a shell.
+
+    Also returns the variables that the program must be given.
+    """
+    return list(words), {}
 
 
 def process_group(leader: int) -> AbstractContextManager[object]:

@@ -17,7 +17,7 @@ from study_note.text.errors import StudyNoteError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from pathlib import Path
     from typing import Any
 
@@ -62,9 +62,18 @@ def command_for(program: str, search_path: str | None = None) -> list[str]:
     raise StudyNoteError("program.batch_file", program=program)
 
 
-def kept_from_expansion(word: str) -> str:
-    """Click uses `expandvars`, which halves `$$` and `%%` except between single quotes."""
-    return re.sub(r"('[^']*'?)|[$%]", lambda found: found[1] or 2 * found[0], word)
+def kept_from_expansion(words: Iterable[str]) -> tuple[list[str], dict[str, str]]:
+    """Click expands a leading `~`, then variables, then wildcards."""
+    from glob import iglob
+
+    def escaped(word: str) -> str:
+        if any(path != word for path in iglob(word, recursive=True)):
+            word = f" {word}"  # no escape is undone for a wildcard, so it is kept from matching
+        # `expandvars` halves `$$` and `%%`, except between single quotes.
+        word = re.sub(r"('[^']*'?)|[$%]", lambda found: found[1] or 2 * found[0], word)
+        return re.sub("^~", "%LITERAL_TILDE%", word)
+
+    return list(map(escaped, words)), {"LITERAL_TILDE": "~"}
 
 
 @contextmanager

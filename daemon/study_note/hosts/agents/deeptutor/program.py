@@ -168,8 +168,8 @@ class DeepTutor:
             for name, text in files.items():
                 Path(folder, name).write_bytes(text.encode(errors="replace"))
             texts = (str(Path(folder, w.name)) if isinstance(w, SentFile) else w for w in words)
-            command += map(native.kept_from_expansion, texts)
-            ended = self._process(command, None, seconds, hear, variables)
+            arguments, escapes = native.kept_from_expansion(texts)
+            ended = self._process([*command, *arguments], None, seconds, hear, variables | escapes)
         return ended._replace(output=with_lf(ended.output))
 
     def _shell(self, script: str, given: bytes, seconds: float, hear: _Listener) -> CommandResult:
