@@ -183,6 +183,16 @@ def test_status_and_the_digest_lead_with_it_but_a_conversation_is_not_told(world
     assert "20 to go" in cli("review", "--exam", "midterm", input="q\n").stdout
 
 
+def test_todays_part_as_json_is_what_a_review_then_asks(idle):
+    write_cards(idle.vault, "maths", 30)
+    write_cards(idle.vault, "physics", 5)
+    add("--topic", "maths", days=2)
+    listed = json.loads(cli("review", "--exam", "midterm", "--json").stdout)
+    assert len(listed) == 20
+    assert {card["id"] for card in listed} == study(idle, "Midterm")
+    assert json.loads(cli("review", "--exam", "midterm", "--json").stdout) == []
+
+
 def test_minutes_follow_this_persons_pace(idle):
     write_cards(idle.vault, "maths", 40)
     add(days=1)

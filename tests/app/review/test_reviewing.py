@@ -120,6 +120,8 @@ def test_a_correcting_supplement_suspends_cards_until_kept_or_dropped(world, cha
     assert world.send("status")["data"]["cards_due"] == 2
     chat.learn("And really?", "I was wrong.")
     assert world.send("status")["data"]["cards_due"] == 0
+    listed = json.loads(cli("review", "--json").stdout)
+    assert [card["front"] for card in listed] == ["Old one?", "Still true?"]
     assert "Correction: I was wrong." in review("d", "y", "k")
     assert (fronts(deck().due()), deck().corrected()) == (["Still true?"], [])
 
@@ -277,6 +279,10 @@ def test_the_terminal_suspends_a_card_and_brings_it_back(idle):
     write_note(idle.vault, "a/a.md", lesson("TCP", "", ("What does TCP keep?", "Order")))
     assert "--suspended" in cli("review", input="x\n").stdout
     assert "TCP keep" not in cli("review", input="q\n").stdout
+    assert json.loads(cli("review", "--json").stdout) == []
+    (listed,) = json.loads(cli("review", "--suspended", "--json").stdout)
+    assert (listed["front"], listed["back"]) == ("What does TCP keep?", "Order")
+    assert (listed["topic"], listed["path"]) == ("a", str(idle.vault / "a/a.md"))
     assert "no longer suspended" in cli("review", "--suspended", input="b\n").stdout
     assert "TCP keep" in cli("review", input="q\n").stdout
     assert "No card is suspended" in cli("review", "--suspended").stdout

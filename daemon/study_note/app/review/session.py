@@ -115,6 +115,15 @@ class ReviewSession:
             self._queue.popleft()
         return None
 
+    def cards_ahead(self) -> list[StudyCard]:
+        """List the cards that have not been asked yet, in their order."""
+        return [*self._queue, *(() if self._has_begun else self._chosen_cards())]
+
+    def suspended_cards(self) -> list[StudyCard]:
+        """List the suspended cards of the session's topic, or of every topic."""
+        cards = card_actions.suspended_cards(self.deck)
+        return [card for card in cards if self.wanted.topic in ("", card.topic)]
+
     def take_over(self, card_id: str, last_review: float) -> bool:
         """Continue with the card that a lost session showed. False if it was answered since."""
         if card_id not in self._corrected:

@@ -18,15 +18,15 @@ from study_note.app.resources import Deck, open_deck, open_library
 from study_note.app.review import card_actions, marking
 from study_note.app.review.session import CurrentCard, Kind, ReviewSession, StudyCard
 from study_note.cli.editor import launch
-from study_note.cli.options import ForExam, Tag, Topic
-from study_note.cli.output import warn, words
+from study_note.cli.options import ForExam, Json, Tag, Topic
+from study_note.cli.output import print_json, warn, words
 from study_note.cli.prompts import first_reading, pressed_key
 from study_note.cli.sending import Agent, AgentsModel
 from study_note.config.places import Places
 from study_note.domain import cloze
 from study_note.render.plain_formulas import readable
 from study_note.system import native
-from study_note.text.display import printable
+from study_note.text.display import full_path, printable
 from study_note.text.errors import FORESEEN, StudyNoteError, explain
 from study_note.text.messages import Message
 
@@ -60,6 +60,7 @@ def command(
     ] = False,
     host: Agent = "",
     model: AgentsModel = "",
+    json: Json = False,
 ) -> None:
     """Go through the cards that are due; with --topic, through all of that topic's."""
     kind: Kind = "gaps" if gaps else ""
@@ -68,10 +69,23 @@ def command(
         warn(deck.problems())
         session = ReviewSession(deck, topic, tag, exam=exam, kind=kind, via="review")
         screen = _Screen(deck, session, NoteModel(False, host, model))
-        if suspended:
+        if json:
+            cards = session.suspended_cards() if suspended else session.cards_ahead()
+            print_json([_facts(deck, card) for card in cards])
+        elif suspended:
             screen.offer_suspended()
         else:
             screen.run()
+
+
+def _facts(deck: Deck, card: StudyCard) -> dict[str, object]:
+    return {
+        "id": card.id,
+        "topic": card.topic,
+        "front": card.card.front,
+        "back": card.card.back,
+        "path": full_path(deck.catalogue.vault.root, card.path) if card.path else None,
+    }
 
 
 class _Screen:
@@ -90,8 +104,7 @@ class _Screen:
 
     def offer_suspended(self) -> None:
         """Show each suspended card, and bring back those that the person wants."""
-        wanted = self._session.wanted.topic
-        cards = [c for c in card_actions.suspended_cards(self._deck) if wanted in ("", c.topic)]
+        cards = self._session.suspended_cards()
         with suppress(EOFError, KeyboardInterrupt):
             for left, card in zip(range(len(cards), 0, -1), cards, strict=True):
                 self._heading(Message("review.to_go", topic=card.topic, left=left), "dim")
