@@ -155,6 +155,29 @@ def test_the_logs_provider_and_credential_must_be_the_daemons(
     chat.ok("sync")
 
 
+WAITS_FOR_ITS_STATUS = """
+from urllib.request import urlopen
+if sys.argv[1] == "auth":
+    body = b'{{"stream": true, "messages": [{{"content": "Wait"}}]}}'
+    urlopen("{url}/v1/chat/completions", body).read()
+"""
+
+
+def test_sync_tries_again_if_an_attempt_from_before_the_fix_fails_after_it(idle, claude):
+    idle.model.answers = {"Wait": (hold := Hold())}
+    claude(body=WAITS_FOR_ITS_STATUS.format(url=idle.model.url) + SKIPS)
+    chat = asked_by(idle, "anthropic", "token")
+    idle.until(hold.reached.is_set, step=0)
+    moment = idle.clock.now()
+    idle.clock.now = lambda: moment  # so that no backoff runs out
+    settings = {"env": {"ANTHROPIC_AUTH_TOKEN": "t"}}
+    (idle.home / ".claude/settings.json").write_text(json.dumps(settings))
+    chat.say("sync", wait=False)
+    hold.release.set()
+    assert until(lambda: chat.status["waiting"] == 0)
+    assert chat.status["failed"] == 0
+
+
 def test_a_cloud_with_its_own_base_url_is_accepted(idle, claude):
     claude(body=SKIPS)
     cloud = {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": "http://127.0.0.1:9"}

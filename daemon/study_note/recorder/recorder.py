@@ -66,8 +66,7 @@ class Recorder:
 
     async def unstall(self) -> None:
         """Retry now the turns that are waiting on an obstacle, such as the network."""
-        await in_thread(self.store.queue.unstall)
-        self.workers.wake_all()
+        await self.workers.unstall()
 
     async def start(self, work: Awaitable[T], *, wait: bool = False) -> T | None:
         """Run `work`, and return its result.

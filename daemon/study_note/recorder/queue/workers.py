@@ -25,6 +25,7 @@ _AFTER_TROUBLE = 2.0
 class _Worker:
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     at_rest: asyncio.Event = field(default_factory=asyncio.Event)
+    was_unstalled: bool = False  # since its latest attempt began
 
 
 class Workers:
@@ -47,7 +48,11 @@ class Workers:
         worker.at_rest.clear()
         worker.woken.set()
 
-    def wake_all(self) -> None:
+    async def unstall(self) -> None:
+        """Retry now the turns that wait on an obstacle, or that run into one in this attempt."""
+        for worker, _ in self._running.values():
+            worker.was_unstalled = True
+        await in_thread(self._store.queue.unstall)
         for conversation in self._running:
             self.wake(conversation)
 
@@ -72,7 +77,7 @@ class Workers:
             while True:
                 worker.woken.clear()
                 try:
-                    rest = await self._step(conversation)
+                    rest = await self._step(conversation, worker)
                 except Withdrawn:
                     return
                 except Exception as error:  # even the queue cannot be written
@@ -90,7 +95,7 @@ class Workers:
         finally:
             self._retire(conversation, worker)
 
-    async def _step(self, conversation: Conversation) -> tuple[float, bool] | None:
+    async def _step(self, conversation: Conversation, worker: _Worker) -> tuple[float, bool] | None:
         """Work one turn if it is due. Return how long to pause and whether it is stuck."""
         if not (job := await self._next(conversation)):
             return None
@@ -100,7 +105,10 @@ class Workers:
         async with locks.holding_in_turn(self._store.consent.lock_file(conversation)), self._slots:
             job = await self._next(conversation)  # another process may have taken it
             if job and not time_to_wait(job, self._clock.now()):
+                worker.was_unstalled = False
                 await self._work(job)
+                if worker.was_unstalled:  # the obstacle that the attempt met may be gone
+                    await in_thread(self._store.queue.unstall)
         return 0, False
 
     async def _next(self, conversation: Conversation) -> Job | None:
