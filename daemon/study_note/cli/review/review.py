@@ -68,11 +68,12 @@ def command(
         deck.catalogue.progress_bar = first_reading
         warn(deck.problems())
         session = ReviewSession(deck, topic, tag, exam=exam, kind=kind, via="review")
-        screen = _Screen(deck, session, NoteModel(False, host, model))
         if json:
             cards = session.suspended_cards() if suspended else session.cards_ahead()
             print_json([_facts(deck, card) for card in cards])
-        elif suspended:
+            return
+        screen = _Screen(deck, session, NoteModel(False, host, model))
+        if suspended:
             screen.offer_suspended()
         else:
             screen.run()
