@@ -80,7 +80,9 @@ class Daemon:
             closing(native.Listener(self._places.socket)) as listener,
         ):
             await self._start()
-            server = SocketServer(self._obey, self._bridges, lambda: self.recorder.unstall())
+            server = SocketServer(
+                self._obey, self._bridges, lambda: self.recorder.workers.unstall()
+            )
             await server.start(listener)
             native.announce_readiness()
             log.info("ready", pid=os.getpid(), version=study_note.__version__)

@@ -64,10 +64,6 @@ class Recorder:
         self.workers.wake(conversation)
         return look_again
 
-    async def unstall(self) -> None:
-        """Retry now the turns that are waiting on an obstacle, such as the network."""
-        await self.workers.unstall()
-
     async def start(self, work: Awaitable[T], *, wait: bool = False) -> T | None:
         """Run `work`, and return its result.
 

@@ -34,5 +34,5 @@ async def reindex(recorder: Recorder, *, wait: bool) -> int | None:
     work = in_thread(recorder.library.indexer.write, thorough=True)
     notes = await recorder.start(work, wait=wait)
     if notes is not None:
-        await recorder.unstall()
+        await recorder.workers.unstall()
     return notes

@@ -50,7 +50,7 @@ async def switch_on(
         grant = await in_thread(recorder.opt_in.on, request, topic, rule)
     warning = await in_thread(recorder.library.indexer.catch_up)
     warning = warning or await in_thread(_vault_problem, recorder.library.vault)
-    await recorder.unstall()
+    await recorder.workers.unstall()
     recorder.watch(conversation)
     folder = recorder.library.vault.root / recorder.store.conversations[conversation].topic
     return SwitchedOn(
@@ -79,7 +79,7 @@ async def sync(recorder: Recorder, conversation: Conversation, *, wait: bool) ->
         await recorder.read(conversation, hurry=True)
         recorder.models.resume_routes()
         await in_thread(recorder.store.queue.retry_now, conversation)
-        await recorder.unstall()
+        await recorder.workers.unstall()
         recorder.watch(conversation)
 
     await _settle_switch(recorder, conversation)

@@ -49,7 +49,10 @@ class Workers:
         worker.woken.set()
 
     async def unstall(self) -> None:
-        """Retry now the turns that wait on an obstacle, or that run into one in this attempt."""
+        """Retry now the turns that are waiting on an obstacle, such as the network.
+
+        An attempt that is under way is made again if it meets one.
+        """
         for worker, _ in self._running.values():
             worker.was_unstalled = True
         await in_thread(self._store.queue.unstall)
